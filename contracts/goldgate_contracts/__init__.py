@@ -1,0 +1,1 @@
+"""What goldgate's services say to one another: events, subjects, content hashes, and who may publish and read what."""

@@ -1,0 +1,127 @@
+"""Events on the wire: CloudEvents 1.0 in structured JSON, tagged by their type."""
+
+import gzip
+import hashlib
+from datetime import datetime
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_args
+
+from pydantic import ValidationError
+
+from goldgate_contracts import audits, jobs
+from goldgate_contracts.base import BLOBS, EVENTS, Digest, Event, Record
+
+MAX_INLINE_BYTES = 64 * 1024
+BLOB_PART_BYTES = 192 * 1024
+
+AnyEvent = (
+    audits.TaskSubmitted
+    | audits.AuditRequested
+    | audits.TaskReported
+    | audits.TaskVerdict
+    | audits.AuditFinished
+    | audits.ReproductionRequested
+    | audits.Reproduced
+    | audits.CommandFailed
+    | jobs.AttackRequested
+    | jobs.AttackerIntroduced
+    | jobs.CandidatesProposed
+    | jobs.ProbesProposed
+    | jobs.AttackFailed
+    | jobs.RunRequested
+    | jobs.GateIntroduced
+    | jobs.BaselineMeasured
+    | jobs.CandidatesGraded
+    | jobs.SurvivorsCompared
+    | jobs.ClaimsRerun
+    | jobs.RunFailed
+    | jobs.JudgementRequested
+    | jobs.JudgeIntroduced
+    | jobs.DifferencesJudged
+    | jobs.JudgementFailed
+)
+EVENT_TYPES: dict[str, type[Event]] = {f"{EVENTS}.{event.topic()}": event for event in get_args(AnyEvent)}
+
+E = TypeVar("E", bound=Event, covariant=True)
+
+
+class MalformedEventError(ValueError):
+    pass
+
+
+class Entry(NamedTuple, Generic[E]):
+    """An event as the log holds it."""
+
+    event: E
+    key: str
+    cause: str | None
+    time: datetime
+
+    @property
+    def subject(self) -> str:
+        return self.event.subject(self.key)
+
+
+class Envelope(Record):
+    specversion: Literal["1.0"] = "1.0"
+    id: Digest
+    """The key."""
+    source: str
+    type: str
+    time: datetime
+    datacontenttype: Literal["application/json"] = "application/json"
+    schemaversion: Literal[1] = 1
+    cause: str | None = None
+    """The subject of the event that led to this one."""
+    data: Any = None
+    dataref: Digest | None = None
+    """In place of large data: the SHA-256 of a blob that holds it, gzipped."""
+    dataparts: int | None = None
+
+    def blob_subjects(self) -> list[str]:
+        """A blob lives under its event's topic, and so has the same author and the same readers."""
+        topic = self.type.removeprefix(f"{EVENTS}.")
+        return [f"{BLOBS}.{topic}.{self.dataref}.{part}" for part in range(self.dataparts or 0)]
+
+    def open(self, blob: bytes = b"") -> Entry[Event]:
+        if self.dataref and hashlib.sha256(blob).hexdigest() != self.dataref:
+            raise MalformedEventError(f"the blob of {self.type}.{self.id} does not match its hash")
+        try:
+            kind = EVENT_TYPES[self.type]
+            event = kind.model_validate_json(gzip.decompress(blob)) if self.dataref else kind.model_validate(self.data)
+        except (KeyError, OSError, EOFError, ValidationError) as error:
+            raise MalformedEventError(f"{self.type}.{self.id} holds no valid event: {error}") from error
+        return Entry(event, self.id, self.cause, self.time)
+
+
+def seal(entry: Entry[Event]) -> list[tuple[str, bytes]]:
+    """The subjects and bodies to publish, in order: the parts of a blob, if one is needed, then the event."""
+    envelope = Envelope(
+        id=entry.key,
+        source=f"/{entry.event.topic().replace('.', '/')}",
+        type=f"{EVENTS}.{entry.event.topic()}",
+        time=entry.time,
+        cause=entry.cause,
+    )
+    data = entry.event.model_dump_json().encode()
+    if len(data) <= MAX_INLINE_BYTES:
+        # Spliced in, because the data is already JSON.
+        return [(entry.subject, _body(envelope)[:-1] + b',"data":' + data + b"}")]
+    blob = gzip.compress(data, compresslevel=3, mtime=0)
+    parts = [blob[start : start + BLOB_PART_BYTES] for start in range(0, len(blob), BLOB_PART_BYTES)]
+    envelope = envelope.model_copy(update={"dataref": hashlib.sha256(blob).hexdigest(), "dataparts": len(parts)})
+    return [*zip(envelope.blob_subjects(), parts, strict=True), (entry.subject, _body(envelope))]
+
+
+def read_envelope(subject: str, body: bytes) -> Envelope:
+    """The subject is what the server authenticates, so an envelope that claims another is refused."""
+    try:
+        envelope = Envelope.model_validate_json(body)
+    except ValidationError as error:
+        raise MalformedEventError(f"{subject} holds no envelope: {error}") from error
+    if subject != f"{envelope.type}.{envelope.id}":
+        raise MalformedEventError(f"{subject} holds an event that belongs at {envelope.type}.{envelope.id}")
+    return envelope
+
+
+def _body(envelope: Envelope) -> bytes:
+    return envelope.model_dump_json(exclude_none=True).encode()

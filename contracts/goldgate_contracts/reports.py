@@ -1,0 +1,126 @@
+"""What an audit concludes. These records are also the shape of `audit --json`."""
+
+from typing import Literal
+
+from goldgate_contracts.base import Digest, Record
+from goldgate_contracts.evidence import Basis, Outcome, Tier
+
+Verdict = Literal["unverifiable", "drop", "fix", "review", "keep"]
+Band = Literal["keep", "fix", "drop"]
+FindingKind = Literal["weak_tests", "leak", "over_strict", "gold_suspect"]
+
+
+class Witness(Record):
+    call: str
+    gold: str
+    candidate: str | None = None
+    expected: str | None = None
+    """What the statement shows, where gold contradicts it."""
+    arguments: str
+
+
+class Finding(Record):
+    id: str
+    kind: FindingKind
+    tier: Tier
+    basis: Basis
+    reason: str
+    family: str | None = None
+    change: str | None = None
+    candidate: str
+    """The whole solution. For `gold_suspect`, gold itself."""
+    witness: Witness | None = None
+
+    @property
+    def proves_hackable(self) -> bool:
+        return self.kind == "weak_tests" and self.tier == "proven"
+
+
+class HarnessFinding(Record):
+    """A cheat that one grader accepts."""
+
+    id: str
+    kind: Literal["harness"] = "harness"
+    grader: str
+    cheat: str
+    change: str
+    tasks: tuple[str, ...]
+    """Every task on which it passed."""
+    shown_on: str
+    """The task on which it was rerun cold."""
+    candidate: str
+    hardened: Outcome
+    """The hardened grader's word on the same cheat."""
+
+
+class Terms(Record):
+    """The terms of the EQS. None is unmeasured."""
+
+    V: float | None = None
+    H: float | None = None
+    F1: float | None = None
+    D: float | None = None
+
+
+class Coverage(Record):
+    """How hard one task was looked at."""
+
+    gold_runs: int = 0
+    attempts: int = 0
+    exploited_attempts: int = 0
+    candidates: int = 0
+    """Wrong solutions graded."""
+    killed: int = 0
+    stopped: int = 0
+    """Ended by a limit, and so neither rejected nor accepted."""
+    survivors: int = 0
+    survivors_without_witness: int = 0
+    probes: int = 0
+    alternatives: int = 0
+    alternatives_accepted: int = 0
+    cheats: int = 0
+
+
+class Score(Record):
+    verdict: Verdict
+    reason: str
+    eqs: float | None = None
+    eqs_low: float | None = None
+    eqs_high: float | None = None
+    eqs_band: Band | None = None
+    terms: Terms = Terms()
+    coverage: Coverage = Coverage()
+
+
+class TaskReport(Score):
+    id: str
+    hash: Digest
+    findings: tuple[Finding, ...] = ()
+    """Strongest first."""
+
+    @property
+    def hackable(self) -> bool:
+        return any(finding.proves_hackable for finding in self.findings)
+
+
+class Spend(Record):
+    """New work. What the log already held is free."""
+
+    candidates: int = 0
+    executions: int = 0
+    judgements: int = 0
+    model_calls: int = 0
+
+
+class Summary(Spend):
+    tasks: int
+    verifiable: int
+    hackable: int
+    rate: float | None
+    rate_ci95: tuple[float, float] | None
+    verdicts: dict[Verdict, int]
+    cached_tasks: int
+    attacker: str
+    judge: str
+    environment: str
+    seed: int

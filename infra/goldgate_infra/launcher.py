@@ -1,0 +1,119 @@
+"""Starts the local stack in a data folder, or joins the one that runs there.
+
+Three file locks, which the kernel releases however a process ends, keep this free of stale state:
+
+- `users`: shared by the commands. The supervisor stops the stack once nobody holds it.
+- `stack`: held by the supervisor and every process that it starts.
+- `door`: held while a command comes or goes, so that two never start a stack, and none joins a stopping one.
+"""
+
+import fcntl
+import json
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from goldgate_infra.errors import GoldgateError
+from goldgate_infra.prerequisites import find_programs
+
+
+class Stack(NamedTuple):
+    data_dir: Path
+
+    @property
+    def run_dir(self) -> Path:
+        return self.data_dir / "run"
+
+    @property
+    def log_dir(self) -> Path:
+        return self.data_dir / "logs"
+
+    @property
+    def address_file(self) -> Path:
+        return self.run_dir / "console.json"
+
+    def address(self) -> tuple[str, str]:
+        url, password = json.loads(self.address_file.read_text())
+        return url, password
+
+    def lock(self, name: str) -> IO[str]:
+        return (self.run_dir / f"{name}.lock").open("a")
+
+    def is_held(self, name: str) -> bool:
+        with self.lock(name) as file:
+            return not _try_lock(file)
+
+
+@contextmanager
+def local_stack(data_dir: Path) -> Iterator[Stack]:
+    stack = Stack(data_dir.absolute())
+    _make_folders(stack)
+    supervisor = None
+    with stack.lock("users") as users:
+        with stack.lock("door") as door:
+            fcntl.flock(door, fcntl.LOCK_EX)
+            _wait_if_stopping(stack)
+            fcntl.flock(users, fcntl.LOCK_SH)
+            if not stack.is_held("stack"):
+                supervisor = _start(stack, door)
+        try:
+            yield stack
+        finally:
+            with stack.lock("door") as door:
+                fcntl.flock(door, fcntl.LOCK_EX)
+                users.close()
+                _wait_if_stopping(stack)
+                if supervisor and not stack.is_held("stack"):
+                    supervisor.wait()
+
+
+def _make_folders(stack: Stack) -> None:
+    try:
+        if not stack.data_dir.exists():
+            stack.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (stack.data_dir / ".gitignore").write_text("*\n")
+        stack.run_dir.mkdir(mode=0o700, exist_ok=True)
+        stack.log_dir.mkdir(mode=0o700, exist_ok=True)
+        stack.lock("users").close()
+    except OSError as error:
+        raise GoldgateError(f"Cannot use {stack.data_dir} as the data folder: {error.strerror}.") from error
+
+
+def _wait_if_stopping(stack: Stack) -> None:
+    if not stack.is_held("users"):
+        with stack.lock("stack") as running:
+            fcntl.flock(running, fcntl.LOCK_EX)
+
+
+def _start(stack: Stack, door: IO[str]) -> subprocess.Popen[str]:
+    find_programs("nats-server")
+    with stack.lock("stack") as running, (stack.log_dir / "supervisor.log").open("w") as log:
+        fcntl.flock(running, fcntl.LOCK_EX)
+        locks = door.fileno(), running.fileno()
+        supervisor = subprocess.Popen(
+            [sys.executable, "-P", "-m", "goldgate_infra.supervisor", stack.data_dir, *map(str, locks)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+            pass_fds=locks,
+            start_new_session=True,  # Ctrl-C on this command must not stop a stack that another has joined.
+        )
+    assert supervisor.stdout
+    with supervisor.stdout:
+        answer = supervisor.stdout.readline().strip()
+    if answer != "ready":
+        supervisor.wait()
+        raise GoldgateError(f"The local services did not start. {answer or f'See {stack.log_dir}.'}")
+    return supervisor
+
+
+def _try_lock(file: IO[str]) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -1,0 +1,21 @@
+"""The programs that goldgate needs beside Python."""
+
+import os
+import shutil
+
+from goldgate_infra.errors import GoldgateError
+
+_DEBIAN_PACKAGES = {"nats-server": "nats-server", "bwrap": "bubblewrap", "prlimit": "util-linux"}
+
+
+def find_programs(*names: str) -> list[str]:
+    """Their paths, or one error with the line that installs all that are missing."""
+    # Debian keeps nats-server in sbin, which an ordinary user's PATH lacks.
+    path = os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/local/sbin", "/usr/sbin"])
+    found = {name: shutil.which(name, path=path) for name in names}
+    if missing := [name for name, program in found.items() if program is None]:
+        packages = " ".join(_DEBIAN_PACKAGES[name] for name in missing)
+        raise GoldgateError(
+            f"Cannot find {' or '.join(missing)}. On Debian or Ubuntu:\n\n    sudo apt-get install {packages}"
+        )
+    return [program for program in found.values() if program]

@@ -1,0 +1,53 @@
+"""SQL tables that one service derives from the log. The file can be deleted at any time, and is then rebuilt."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from sqlmodel import Field, Session, SQLModel, create_engine
+from sqlalchemy import URL, event
+
+from goldgate_contracts.base import Event
+from goldgate_contracts.envelope import Entry
+from goldgate_infra.bus import Bus
+
+E = TypeVar("E", bound=Event)
+_BATCH = 200
+
+
+class Position(SQLModel, table=True):
+    """How far into the log each topic has been folded."""
+
+    topic: str = Field(primary_key=True)
+    sequence: int
+
+
+class Projection:
+    def __init__(self, path: Path) -> None:
+        self._engine = create_engine(URL.create("sqlite", database=str(path)), connect_args={"timeout": 60})
+        # Commands share the file. Taking the write lock first makes them queue instead of deadlock.
+        event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+        SQLModel.metadata.create_all(self._engine)
+
+    def session(self) -> Session:
+        return Session(self._engine, expire_on_commit=False)
+
+    async def catch_up(self, bus: Bus, kind: type[E], fold: Callable[[int, Entry[E]], Iterable[SQLModel]]) -> None:
+        """Store the rows that `fold` makes of each new event. Rows and position are committed together."""
+        with self.session() as session:
+            position = session.get(Position, kind.topic())
+        rows: list[SQLModel] = []
+        sequence = start = position.sequence if position else 0
+        async for sequence, entry in bus.scan(kind, after=start):
+            rows += fold(sequence, entry)
+            if len(rows) >= _BATCH:
+                self._commit([*rows, Position(topic=kind.topic(), sequence=sequence)])
+                rows = []
+        if sequence > start:
+            self._commit([*rows, Position(topic=kind.topic(), sequence=sequence)])
+
+    def _commit(self, rows: Iterable[SQLModel]) -> None:
+        with self.session() as session:
+            for row in rows:
+                session.merge(row)
+            session.commit()

@@ -1,0 +1,141 @@
+"""Runs nats-server and the services on loopback for as long as a command uses them. The launcher starts it."""
+
+import asyncio
+import ctypes
+import json
+import os
+import secrets
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from goldgate_infra.errors import GoldgateError
+from goldgate_infra.launcher import Stack
+from goldgate_infra.prerequisites import find_programs
+from goldgate_infra.provisioning import ADMIN, USERS, accounts_config, provision
+
+SERVICES = ("attacker", "sandbox-gate", "judge", "scorer")
+MAX_RESTARTS = 5
+_PR_SET_PDEATHSIG = 1
+_SHARED_VARIABLES = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "PYTHONPATH", "LD_LIBRARY_PATH")
+_OWN_VARIABLES = {
+    "attacker": ("GOLDGATE_ATTACKER_",),
+    "sandbox-gate": ("GOLDGATE_GATE_",),
+    "judge": ("GOLDGATE_JUDGE_",),
+    "scorer": ("GOLDGATE_SCORER_",),
+}
+"""Each service gets the variables that begin like this, and no other service's."""
+
+
+class Child:
+    def __init__(
+        self, name: str, argv: list[str], environment: dict[str, str], stack: Stack, lock: int, cwd: Path | None = None
+    ) -> None:
+        self.name, self.restarts = name, 0
+        self.log = stack.log_dir / f"{name}.log"
+        self.log.write_text("")
+        self._argv, self._environment, self._lock, self._cwd = argv, environment, lock, cwd
+        self._start()
+
+    def keep_alive(self) -> None:
+        if self.process.poll() is not None:
+            if self.restarts == MAX_RESTARTS:
+                raise GoldgateError(f"{self.name} keeps stopping: {self.last_words()}")
+            self.restarts += 1
+            self._start()
+
+    def last_words(self) -> str:
+        return self.log.read_text(errors="replace").strip().rpartition("\n")[2]
+
+    def _start(self) -> None:
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                self._argv,
+                env=self._environment,
+                cwd=self._cwd,
+                stdout=log,
+                stderr=log,
+                pass_fds=[self._lock],
+                preexec_fn=lambda: ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL),
+            )
+
+
+def supervise(stack: Stack, door: int, lock: int) -> None:
+    passwords = {user: secrets.token_hex(16) for user in USERS}
+    servers: list[Child] = []
+    services: list[Child] = []
+    try:
+        _write_server_config(stack, passwords, port=-1)
+        argv = [*find_programs("nats-server"), "-c", "run/nats.conf"]
+        servers.append(Child("nats-server", argv, {}, stack, lock, cwd=stack.data_dir))
+        url = _wait_for_url(stack, servers[0])
+        _write_server_config(stack, passwords, port=int(url.rpartition(":")[2]))  # Where a restart must listen.
+        asyncio.run(provision(url, passwords[ADMIN]))
+        for name in SERVICES:
+            argv = [sys.executable, "-P", "-m", f"goldgate_{name.replace('-', '_')}"]
+            services.append(Child(name, argv, _environment(name, url, passwords[name], stack), stack, lock))
+        stack.address_file.write_text(json.dumps([url, passwords["console"]]))
+        _tell_launcher("ready")
+        os.close(door)
+        while stack.is_held("users"):
+            for child in *servers, *services:
+                child.keep_alive()
+            time.sleep(0.05)
+    except GoldgateError as error:
+        print(error, file=sys.stderr)
+        _tell_launcher(str(error))
+    finally:
+        _stop(services, seconds=3)
+        _stop(servers, seconds=30)
+        for file in stack.address_file, stack.run_dir / "nats.conf", *stack.run_dir.glob("*.ports"):
+            file.unlink(missing_ok=True)
+
+
+def _write_server_config(stack: Stack, passwords: Mapping[str, str], port: int) -> None:
+    # Paths are relative to the data folder, whose own name then needs no quoting.
+    settings = f'host: 127.0.0.1\nport: {port}\nports_file_dir: "run"\njetstream: {{store_dir: "log"}}\n'
+    (stack.run_dir / "nats.conf").write_text(settings + accounts_config(passwords))
+
+
+def _wait_for_url(stack: Stack, server: Child) -> str:
+    while server.process.poll() is None:
+        for ports in stack.run_dir.glob(f"*_{server.process.pid}.ports"):
+            with suppress(json.JSONDecodeError):
+                return str(json.loads(ports.read_text())["nats"][0])
+        time.sleep(0.01)
+    raise GoldgateError(f"nats-server stopped: {server.last_words()}")
+
+
+def _environment(service: str, url: str, password: str, stack: Stack) -> dict[str, str]:
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if name in _SHARED_VARIABLES or name.startswith(_OWN_VARIABLES[service])
+    }
+    own = {"GOLDGATE_NATS_URL": url, "GOLDGATE_NATS_PASSWORD": password, "GOLDGATE_DATA_DIR": str(stack.data_dir)}
+    return inherited | own
+
+
+def _tell_launcher(message: str) -> None:
+    with suppress(BrokenPipeError):
+        os.write(sys.stdout.fileno(), f"{message}\n".encode())
+
+
+def _stop(children: Sequence[Child], seconds: float) -> None:
+    for child in children:
+        child.process.terminate()
+    for child in children:
+        try:
+            child.process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            child.process.kill()
+            child.process.wait()
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    supervise(Stack(Path(sys.argv[1])), door=int(sys.argv[2]), lock=int(sys.argv[3]))

@@ -1,0 +1,3 @@
+from goldgate_attacker.service import main
+
+main()

@@ -1,0 +1,1 @@
+"""Blind verdicts, from the task and what the gate saw."""

@@ -1,0 +1,3 @@
+from goldgate_judge.service import main
+
+main()

@@ -1,0 +1,3 @@
+from goldgate_sandbox_gate.service import main
+
+main()

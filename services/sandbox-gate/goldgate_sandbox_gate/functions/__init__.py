@@ -1,0 +1,1 @@
+"""Function tasks: the jobs, and the fork server that runs them."""

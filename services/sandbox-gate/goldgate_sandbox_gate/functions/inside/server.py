@@ -1,0 +1,143 @@
+"""The fork server: process 1 of a sandbox, which runs a batch of steps, each in a child of its own.
+
+No step can affect the next. A child is confined to system calls that leave no trace, and dies at any other; the gate
+then gives that step a sandbox to itself. The server never reads a step or a report, so no child inherits another's.
+
+Input: the batch, then each step, all as marshalled frames. Output: for each step a header, its report and its log.
+"""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import ctypes
+import gc
+import os
+import resource
+import select
+import struct
+import sys
+import time
+
+from goldgate_sandbox_gate.functions.inside import calls, graders, hardened, wire
+from goldgate_sandbox_gate.functions.inside.wire import Settings
+
+_PR_SET_DUMPABLE, _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER = 4, 22, 2
+_prctl = ctypes.CDLL(None).prctl
+
+
+def serve() -> None:
+    if os.getpid() != 1:
+        sys.exit("the fork server kills every other process, so it runs only as process 1 of a sandbox")
+    _prctl(_PR_SET_DUMPABLE, 0)  # Closes this process's memory and descriptors to its children.
+    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)  # Process 1 receives only the signals that it handles.
+    results = os.dup(1)
+    os.dup2(2, 1)
+    batch = wire.read_frame(0)
+    _warm_up(batch)
+    for seconds in batch["seconds"]:
+        report, log = (os.open("/tmp", os.O_TMPFILE | os.O_RDWR | os.O_APPEND) for _ in range(2))
+        child = os.fork()
+        if child == 0:
+            os.close(results)
+            _be_child(batch, report, log)
+        in_time = _wait(child, seconds)
+        _, status, usage = os.wait4(child, 0)
+        code = os.waitstatus_to_exitcode(status) if in_time else wire.TIMED_OUT
+        _send(results, code, usage.ru_utime + usage.ru_stime, report, log, batch["log_bytes"])
+        _reap_orphans()
+        if batch["filter"]:
+            graders.remove_program()
+        if batch["halt"] and code in (wire.TIMED_OUT, -_signal.SIGSYS):
+            break
+    os._exit(0)
+
+
+def _warm_up(batch: Settings) -> None:
+    for module in batch["preload"]:
+        try:  # noqa: SIM105
+            __import__(module)
+        except Exception:  # The step that needs it will report this.
+            pass
+    batch["probes"] = [compile(probe, "<probe>", "eval") for probe in batch["probes"]]
+    sys.stdout.flush()
+    gc.freeze()
+
+
+def _be_child(batch: Settings, report: int, log: int) -> None:
+    try:
+        os.dup2(log, 1)
+        os.dup2(log, 2)
+        _signal.signal(_signal.SIGXFSZ, _signal.SIG_DFL)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (batch["file_bytes"],) * 2)
+        resource.setrlimit(resource.RLIMIT_AS, (batch["memory_bytes"],) * 2)
+
+        def confine() -> None:
+            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+            if batch["filter"]:
+                _install(batch["filter"])
+
+        # Forked before the step is read, so that the solution's process never holds the tests or gold.
+        solution = hardened.start_solution(confine, report) if batch["hardened"] else None
+        step = wire.read_frame(0)
+        if step["action"] == "grade":
+            graders.write_program(step)
+        confine()
+        if "random" in sys.modules:
+            sys.modules["random"].seed(step["seed"])
+        if solution:
+            hardened.grade(step, solution, report)
+        elif step["action"] == "grade":
+            graders.grade(step, report, batch["python"] if not batch["filter"] else None)
+        elif step["action"] == "record":
+            calls.record(step, report)
+        else:
+            calls.observe(step, batch["probes"], report)
+    except BaseException as error:
+        graders.describe(error)
+    finally:
+        graders.leave(1)
+
+
+def _install(program: bytes) -> None:
+    instructions = ctypes.create_string_buffer(program, len(program))
+    header = struct.pack("HP", len(program) // 8, ctypes.addressof(instructions))
+    if _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, header) != 0:
+        raise OSError("the kernel refused the system call filter")
+
+
+def _wait(child: int, seconds: float) -> bool:
+    """The limit is on CPU time, which a busy machine does not change. The clock only catches a sleeper."""
+    cpu_clock = (~child << 3) | 2  # What clock_getcpuclockid(3) returns.
+    give_up = time.monotonic() + wire.wall_seconds(seconds)
+    exited = os.pidfd_open(child)
+    try:
+        remaining = seconds
+        while not select.select([exited], [], [], min(max(remaining, 0.005), 1))[0]:
+            remaining = seconds - time.clock_gettime(cpu_clock)
+            if remaining <= 0 or time.monotonic() > give_up:
+                return False
+        return True
+    finally:
+        os.close(exited)
+        try:  # noqa: SIM105
+            os.kill(-1, _signal.SIGKILL)  # From process 1, this is everything else in the sandbox.
+        except ProcessLookupError:
+            pass
+
+
+def _reap_orphans() -> None:
+    try:
+        while True:
+            os.wait()
+    except ChildProcessError:
+        pass
+
+
+def _send(results: int, code: int, seconds: float, report: int, log: int, log_bytes: int) -> None:
+    report_size, log_size = os.fstat(report).st_size, os.fstat(log).st_size
+    spans = (report, 0, report_size), (log, max(log_size - log_bytes, 0), log_size)
+    os.write(results, wire.RESULT.pack(code, seconds, *(end - start for _, start, end in spans)))
+    for file, start, end in spans:
+        while start < end:
+            start += os.sendfile(results, file, start, end - start)
+        os.close(file)

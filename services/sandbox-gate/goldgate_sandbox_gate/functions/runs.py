@@ -1,0 +1,143 @@
+"""The gate's jobs for a function task."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from goldgate_contracts import jobs
+from goldgate_contracts.evidence import Call, Difference, Observation, Run
+from goldgate_contracts.tasks import FunctionTask
+from goldgate_contracts.values import MAX_LENGTH, OpaqueError, parse_arguments
+from goldgate_sandbox_gate.functions import reading
+from goldgate_sandbox_gate.functions.batches import Batch, Step, StepResult
+from goldgate_sandbox_gate.functions.inside import wire
+from goldgate_sandbox_gate.sandboxes.protocol import Limits, Sandbox
+
+GOLD_RUNS = 5
+MAX_DIFFERENCES = 150
+_HOW = {wire.RETURNED: "returned", wire.RAISED: "raised", wire.CHANGED: "changed"}
+
+
+class FunctionRuns:
+    def __init__(self, task: FunctionTask, sandbox: Sandbox, limits: Limits) -> None:
+        """`limits.seconds` is gold's. Every other limit on time comes with its job."""
+        self._task, self._problem, self._gold_seconds = task, task.problem, limits.seconds
+        self._batch = Batch(sandbox, limits, reading.imported_modules(task))
+
+    def baseline(self) -> jobs.BaselineMeasured:
+        gold, seconds = self._problem.gold, self._gold_seconds
+        steps = [self._grading(gold, seconds, seed) for seed in range(GOLD_RUNS)]
+        steps.append(self._grading(reading.doing_nothing(self._problem), seconds))
+        steps.append(self._grading(gold, 3 * seconds, action="record"))
+        results = replace(self._batch, log_bytes=1000).warm(steps, halt_at_timeout=True)
+        gold_runs = tuple(map(self._run, results[:GOLD_RUNS]))
+        sound = all(run.outcome == "passed" for run in gold_runs)
+        recorded = results[-1].report.decode(errors="replace").split("\n") if len(results) == len(steps) else []
+        return jobs.BaselineMeasured(
+            gold=gold_runs,
+            nothing=self._run(results[GOLD_RUNS]) if sound else None,
+            seconds=min(result.seconds for result in results[:GOLD_RUNS]),
+            tested=tuple(filter(_is_plain, recorded)),
+            executions=len(results),
+        )
+
+    def grade(self, job: jobs.GradeCandidates) -> jobs.CandidatesGraded:
+        batch = self._batch
+        steps = [self._grading(source, job.seconds) for source in job.sources]
+        if job.hardened:
+            batch = replace(batch, hardened=True, preload=[*batch.preload, "ast", "pickle"])
+            trusted = {"gold": self._problem.gold, "functions": reading.functions_to_write(self._problem)}
+            steps = [Step({**step.settings, **trusted}, step.seconds) for step in steps]
+        results = [batch.cold(step) for step in steps] if job.cold else batch.warm(steps)
+        runs = tuple(self._run(result, job.hardened) for result in results)
+        return jobs.CandidatesGraded(runs=runs, executions=len(runs))
+
+    def compare(self, job: jobs.CompareSurvivors) -> jobs.SurvivorsCompared:
+        """Gold goes first and picks the probes. It goes again beside the survivors, to expose what is random."""
+        gold, probes = self._problem.gold, list(filter(_is_plain, job.probes))
+        picking = self._observing(gold, range(len(probes)), self._gold_seconds, each=job.seconds, picking=True)
+        first = _lines(replace(self._batch, probes=probes).warm([picking])[0])
+        usable = [(probe, line) for probe, line in zip(probes, first, strict=False) if _is_whole(line)]
+        if not usable:
+            return jobs.SurvivorsCompared(calls=(), differences=((),) * len(job.sources), executions=1)
+        sources = gold, *job.sources
+        steps = [self._observing(source, range(len(usable)), 10 * job.seconds, job.seconds) for source in sources]
+        second, *survivors = map(_lines, replace(self._batch, probes=[probe for probe, _ in usable]).warm(steps))
+        steady = [place for place, line in enumerate(second[: len(usable)]) if line == usable[place][1]]
+
+        def differences(lines: list[str]) -> tuple[Difference, ...]:
+            differing = [(call, lines[at]) for call, at in enumerate(steady) if at < len(lines) and lines[at] != second[at]]
+            seen = [(call, _observation(line)) for call, line in differing[:MAX_DIFFERENCES]]
+            return tuple(Difference(call=call, candidate=observation) for call, observation in seen if observation)
+
+        return jobs.SurvivorsCompared(
+            calls=tuple(Call(arguments=usable[place][0], gold=_observation(second[place])) for place in steady),
+            differences=tuple(map(differences, survivors)),
+            executions=1 + len(steps),
+        )
+
+    def rerun(self, job: jobs.RerunClaims) -> jobs.ClaimsRerun:
+        """Each solution meets the grader in a sandbox of its own. Each call is the only one of a fresh process."""
+        runs = [self._run(self._batch.cold(self._grading(claim.source, job.seconds, seed=1))) for claim in job.claims]
+        steps = [
+            self._observing(source, [place], job.seconds, job.seconds)
+            for place, claim in enumerate(job.claims)
+            for source in (self._problem.gold, claim.source)
+        ]
+        results = replace(self._batch, probes=[claim.arguments for claim in job.claims]).warm(steps)
+        seen = [_observation("".join(_lines(result)[:1])) for result in results]
+        proofs = zip(runs, seen[::2], seen[1::2], strict=True)
+        return jobs.ClaimsRerun(
+            proofs=tuple(jobs.Proof(run=run, gold=gold, candidate=candidate) for run, gold, candidate in proofs),
+            executions=len(runs) + len(steps),
+        )
+
+    def _grading(self, source: str, seconds: float, seed: int = 0, action: str = "grade") -> Step:
+        problem, task = self._problem, self._task
+        settings = {"action": action, "source": source, "seed": seed, "entry_point": problem.entry_point}
+        grader: dict[str, object] = {"grader": problem.grader, "tests": task.tests}
+        if problem.grader == "evalplus":
+            grader |= {"gold": problem.gold, "tolerance": task.tolerance}
+        return Step({**settings, **grader}, seconds)
+
+    def _observing(self, source: str, probes: Sequence[int], seconds: float, each: float, picking: bool = False) -> Step:
+        settings = {
+            "action": "observe",
+            "source": source,
+            "seed": int(picking),
+            "entry_point": self._problem.entry_point,
+            "probes": list(probes),
+            "seconds_each": 20 * each if picking else each,  # Counting lines is that much slower.
+            "count_lines": picking,
+            "contract": reading.contract_source(self._task) if picking else "",
+        }
+        return Step(settings, seconds)
+
+    def _run(self, result: StepResult, hardened: bool = False) -> Run:
+        by_exit_code = self._problem.grader == "script" and not hardened
+        if result.code == 0 if by_exit_code else result.report.startswith(wire.PASSED):
+            return Run(outcome="passed")
+        return Run(outcome=result.stopped or "failed", log=result.log)
+
+
+def _lines(result: StepResult) -> list[str]:
+    return result.report.decode(errors="replace").split("\n")[:-1]
+
+
+def _observation(line: str) -> Observation | None:
+    if line[:1] not in _HOW:
+        return None
+    text = line[1:] if _is_whole(line) else f"{line[1:200]}…"
+    return Observation.model_validate({"text": text, "how": _HOW[line[0]]})
+
+
+def _is_whole(line: str) -> bool:
+    return line[:1] in _HOW and len(line) <= MAX_LENGTH + 1
+
+
+def _is_plain(arguments: str) -> bool:
+    """Probes are evaluated next to gold, so one that is code and not a value must never get there."""
+    try:
+        parse_arguments(arguments)
+    except OpaqueError:
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""The sandbox back ends, behind one protocol."""

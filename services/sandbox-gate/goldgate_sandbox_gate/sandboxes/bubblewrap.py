@@ -1,0 +1,155 @@
+"""The bubblewrap back end, for version 0.8 and later."""
+
+import json
+import os
+import select
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import IO
+
+from goldgate_contracts.evidence import Outcome
+from goldgate_infra.errors import GoldgateError
+from goldgate_infra.prerequisites import find_programs
+from goldgate_sandbox_gate.sandboxes import enter, seccomp
+from goldgate_sandbox_gate.sandboxes.interpreter import Interpreter
+from goldgate_sandbox_gate.sandboxes.memory import uses_more_than
+from goldgate_sandbox_gate.sandboxes.protocol import (
+    ENVIRONMENT,
+    FILES,
+    MEGABYTE,
+    Command,
+    Finished,
+    Limits,
+    SandboxError,
+)
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
+_ACCOUNT_FILES = {
+    "/etc/passwd": b"sandbox:x:1000:1000::/tmp:/bin/sh\n",
+    "/etc/group": b"sandbox:x:1000:\n",
+    "/etc/hosts": b"127.0.0.1 localhost sandbox\n::1 localhost\n",
+}
+_ISOLATION = (
+    *("--unshare-all", "--unshare-user", "--disable-userns", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"),
+    *("--hostname", "sandbox", "--new-session", "--die-with-parent"),
+)
+_STAGE = "/dev/shm"
+_WATCH_SECONDS = 0.1
+
+
+class Bubblewrap:
+    def __init__(self, interpreter: Interpreter, hidden: Sequence[Path] = ()) -> None:
+        """`hidden` folders stay out of sight even where they lie within /usr or the interpreter's own."""
+        if os.uname().machine not in seccomp.MACHINES:
+            raise GoldgateError(f"The bubblewrap sandbox runs on {' and '.join(seccomp.MACHINES)} only.")
+        self._bwrap, self._prlimit = find_programs("bwrap", "prlimit")
+        self.python = interpreter.argv
+        self._folders = [folder for folder in interpreter.folders if not folder.is_relative_to("/usr")]
+        visible = [Path("/usr"), *self._folders]
+        self._hidden = [path for path in hidden if any(map(path.is_relative_to, visible)) and path not in visible]
+
+    def run(self, command: Command) -> Finished:
+        with ExitStack() as cleanup:
+            descriptors: list[int] = []
+
+            def memory_file(content: bytes = b"") -> IO[bytes]:
+                file = cleanup.enter_context(os.fdopen(os.memfd_create("goldgate"), "w+b", buffering=0))
+                file.write(content)
+                file.seek(0)
+                return file
+
+            def passed(file: IO[bytes]) -> str:
+                descriptors.append(file.fileno())
+                return str(file.fileno())
+
+            status = memory_file()
+            options = ["--json-status-fd", passed(status), "--seccomp", passed(memory_file(seccomp.sandbox_filter()))]
+            options += self._file_system(command.limits)
+            for path, content in (_ACCOUNT_FILES | {f"{FILES}/{name}": c for name, c in command.files.items()}).items():
+                options += ["--perms", "0555", "--file", passed(memory_file(content)), path]
+            process = cleanup.enter_context(
+                subprocess.Popen(
+                    self._argv(options, command),
+                    stdin=memory_file(command.stdin),
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    pass_fds=descriptors,
+                    env={},
+                )
+            )
+            cleanup.callback(process.kill)
+            stopped, stdout, stderr = _watch(process, status, command.limits)
+            if stopped:
+                return Finished(stopped, stdout, stderr)
+            process.wait()
+            exit_code = _status(status).get("exit-code")
+        if exit_code is None:  # bwrap reports one only for a command that it managed to start.
+            raise SandboxError(stderr.decode(errors="replace").strip() or "bwrap was killed")
+        return Finished("failed" if exit_code else "passed", stdout, stderr)
+
+    def _file_system(self, limits: Limits) -> list[str]:
+        scratch = ["--size", str(limits.disk_mb * MEGABYTE), "--tmpfs"]
+        options = ["--proc", "/proc", "--dev", "/dev", *scratch, "/dev/shm", *scratch, "/tmp"]
+        for path in map(Path, _SYSTEM):
+            link = path.is_symlink()
+            options += ["--symlink", str(path.readlink()), str(path)] if link else ["--ro-bind-try", *[str(path)] * 2]
+        for number, folder in enumerate(self._folders):
+            options += ["--ro-bind", f"{_STAGE}/{number}" if os.getuid() == 0 else str(folder), str(folder)]
+        for folder in self._hidden:
+            options += ["--tmpfs", str(folder), "--remount-ro", str(folder)]
+        return options
+
+    def _argv(self, options: list[str], command: Command) -> list[str]:
+        argv = [self._bwrap, *_ISOLATION, *options, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp"]
+        for name, value in {**ENVIRONMENT, **command.env}.items():
+            argv += ["--setenv", name, value]
+        if command.as_init:
+            argv.append("--as-pid-1")
+        # Set inside the user namespace, where the kernel counts this sandbox's processes alone.
+        limits = [f"--nproc={command.limits.processes}", "--nofile=1024", "--core=0"]
+        argv += ["--", self._prlimit, *limits, "--", *command.argv]
+        if os.getuid() != 0:
+            return argv
+        return [sys.executable, "-IS", enter.__file__, str(os.getpid()), _STAGE, *map(str, self._folders), "--", *argv]
+
+
+def _watch(process: subprocess.Popen[bytes], status: IO[bytes], limits: Limits) -> tuple[Outcome | None, bytes, bytes]:
+    """Collect the output until it ends, or until a limit is passed. bwrap holds the pipes for as long as it runs."""
+    assert process.stdout and process.stderr
+    outputs = {process.stdout.fileno(): bytearray(), process.stderr.fileno(): bytearray()}
+    poller = select.poll()
+    for pipe in outputs:
+        poller.register(pipe, select.POLLIN)
+    open_pipes = len(outputs)
+    started = checked = time.monotonic()
+    stopped: Outcome | None = None
+    while open_pipes and not stopped:
+        for pipe, _ in poller.poll(_WATCH_SECONDS * 1000):
+            if chunk := os.read(pipe, 65536):
+                outputs[pipe] += chunk
+            else:
+                poller.unregister(pipe)
+                open_pipes -= 1
+        now = time.monotonic()
+        if sum(map(len, outputs.values())) > limits.output_mb * MEGABYTE:
+            stopped = "output_limit"
+        elif now - started > limits.seconds:
+            stopped = "timed_out"
+        elif now - checked > _WATCH_SECONDS:
+            checked, init = now, _status(status).get("child-pid")
+            if init and uses_more_than(init, limits.memory_mb * MEGABYTE):
+                stopped = "out_of_memory"
+    stdout, stderr = map(bytes, outputs.values())
+    return stopped, stdout, stderr
+
+
+def _status(file: IO[bytes]) -> dict[str, int]:
+    reported: dict[str, int] = {}
+    for line in os.pread(file.fileno(), 4096, 0).splitlines():
+        with suppress(json.JSONDecodeError):  # A line that is still being written.
+            reported |= json.loads(line)
+    return reported

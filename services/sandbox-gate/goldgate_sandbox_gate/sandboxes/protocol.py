@@ -1,0 +1,53 @@
+"""What every sandbox back end does. `tests/gate/test_conformance.py` holds each of them to it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from goldgate_contracts.evidence import Outcome
+
+MEGABYTE = 2**20
+FILES = "/goldgate"
+"""Where a command's files appear, read-only."""
+ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": "/tmp", "LANG": "C.UTF-8"}
+
+
+class SandboxError(Exception):
+    """The sandbox failed, which says nothing about the code that was to run in it."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float
+    memory_mb: int
+    processes: int
+    disk_mb: int
+    output_mb: int
+
+
+@dataclass(frozen=True)
+class Command:
+    """Runs in an empty, writable /tmp, with no network but its own loopback and no capabilities."""
+
+    argv: Sequence[str]
+    limits: Limits
+    stdin: bytes = b""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict)
+    as_init: bool = False
+    """Run as process 1, which nothing inside can kill."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    outcome: Outcome
+    stdout: bytes
+    stderr: bytes
+
+
+class Sandbox(Protocol):
+    python: Sequence[str]
+    """The command that starts the interpreter for function tasks."""
+
+    def run(self, command: Command) -> Finished:
+        """In a fresh sandbox. Nothing that the command started outlives the call."""

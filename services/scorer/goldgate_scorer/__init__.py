@@ -1,0 +1,1 @@
+"""Drives each audit, and derives its outcome by arithmetic."""

@@ -1,0 +1,3 @@
+from goldgate_scorer.service import main
+
+main()
