@@ -34,6 +34,10 @@ class Event(Record):
         return f"{EVENTS}.{cls.topic()}.{key}"
 
 
+def key_of(subject: str) -> str:
+    return subject.rpartition(".")[2]
+
+
 def digest(*parts: object) -> str:
     """The SHA-256 of JSON values and records.
 

@@ -16,7 +16,7 @@ from nats.js import JetStreamContext
 from nats.js.errors import APIError, NotFoundError
 
 from goldgate_contracts.access import BLOB_STREAM, EVENT_STREAM, Queue
-from goldgate_contracts.base import EVENTS, Event, Service, digest
+from goldgate_contracts.base import EVENTS, Event, Service, digest, key_of
 from goldgate_contracts.envelope import Entry, MalformedEventError, read_envelope, seal
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.provisioning import ACK_WAIT_SECONDS, API_PREFIX
@@ -126,11 +126,10 @@ class Bus:
         give_up: Callable[[str, str], Awaitable[object]],
         concurrency: int = 1,
     ) -> None:
-        """Call before connecting. An event that cannot be handled ends in `give_up(key, reason)`."""
+        """Call before connecting. An event that cannot be handled ends in `give_up(subject, reason)`."""
 
         async def deliver(message: Msg) -> None:
-            key = message.subject.rpartition(".")[2]
-            if not _KEY.fullmatch(key):
+            if not _KEY.fullmatch(key_of(message.subject)):
                 log.warning("skipped: %s does not end in a key", message.subject)
                 return
             deliveries = message.metadata.num_delivered
@@ -139,11 +138,13 @@ class Bus:
                     raise GoldgateError(f"{queue.name} was cut short {MAX_DELIVERIES} times while working on this")
                 await handle(cast(Entry[E], await self._open(message.subject, message.data)))
             except (GoldgateError, MalformedEventError) as error:
-                await give_up(key, str(error))
+                await give_up(message.subject, str(error))
             except Exception as error:
                 if deliveries < MAX_DELIVERIES:
                     raise
-                await give_up(key, f"{queue.name} failed {deliveries} times: {type(error).__name__}: {error}")
+                await give_up(
+                    message.subject, f"{queue.name} failed {deliveries} times: {type(error).__name__}: {error}"
+                )
 
         # Not max_workers: it prefetches messages that then wait without a heartbeat.
         for _ in range(concurrency):

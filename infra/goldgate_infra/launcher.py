@@ -39,6 +39,10 @@ class Stack(NamedTuple):
         url, password = json.loads(self.address_file.read_text())
         return url, password
 
+    def last_words(self) -> str:
+        said = (self.log_dir / "supervisor.log").read_text(errors="replace").strip().rpartition("\n")[2]
+        return f"{said} Their logs are in {self.log_dir}.".lstrip()
+
     def lock(self, name: str) -> IO[str]:
         return (self.run_dir / f"{name}.lock").open("a")
 
@@ -107,7 +111,7 @@ def _start(stack: Stack, door: IO[str]) -> subprocess.Popen[str]:
         answer = supervisor.stdout.readline().strip()
     if answer != "ready":
         supervisor.wait()
-        raise GoldgateError(f"The local services did not start. {answer or f'See {stack.log_dir}.'}")
+        raise GoldgateError(f"The local services did not start. {stack.last_words()}")
     return supervisor
 
 

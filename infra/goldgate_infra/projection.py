@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from sqlmodel import Field, Session, SQLModel, create_engine
 from sqlalchemy import URL, event
+from sqlmodel import Field, Session, SQLModel, create_engine
 
 from goldgate_contracts.base import Event
 from goldgate_contracts.envelope import Entry

@@ -79,15 +79,15 @@ def supervise(stack: Stack, door: int, lock: int) -> None:
             argv = [sys.executable, "-P", "-m", f"goldgate_{name.replace('-', '_')}"]
             services.append(Child(name, argv, _environment(name, url, passwords[name], stack), stack, lock))
         stack.address_file.write_text(json.dumps([url, passwords["console"]]))
-        _tell_launcher("ready")
+        with suppress(BrokenPipeError):  # The command that started this may be gone already.
+            os.write(sys.stdout.fileno(), b"ready\n")
         os.close(door)
         while stack.is_held("users"):
             for child in *servers, *services:
                 child.keep_alive()
             time.sleep(0.05)
     except GoldgateError as error:
-        print(error, file=sys.stderr)
-        _tell_launcher(str(error))
+        sys.exit(str(error))
     finally:
         _stop(services, seconds=3)
         _stop(servers, seconds=30)
@@ -118,11 +118,6 @@ def _environment(service: str, url: str, password: str, stack: Stack) -> dict[st
     }
     own = {"GOLDGATE_NATS_URL": url, "GOLDGATE_NATS_PASSWORD": password, "GOLDGATE_DATA_DIR": str(stack.data_dir)}
     return inherited | own
-
-
-def _tell_launcher(message: str) -> None:
-    with suppress(BrokenPipeError):
-        os.write(sys.stdout.fileno(), f"{message}\n".encode())
 
 
 def _stop(children: Sequence[Child], seconds: float) -> None:

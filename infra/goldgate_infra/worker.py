@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from goldgate_contracts.access import WORK
-from goldgate_contracts.base import Event
+from goldgate_contracts.base import Event, key_of
 from goldgate_contracts.envelope import Entry
 from goldgate_contracts.jobs import Request
 from goldgate_infra.bus import Address, Bus
@@ -53,8 +53,8 @@ def worker_bus(address: Address, kind: type[R], version: str, work: Callable[[R]
         result = await asyncio.wrap_future(threads.submit(work, request))
         await bus.publish(result, key, cause=entry.subject)
 
-    async def give_up(key: str, reason: str) -> None:
-        await bus.publish(kind.failure.model_validate({"reason": reason}), key, cause=kind.subject(key))
+    async def give_up(subject: str, reason: str) -> None:
+        await bus.publish(kind.failure.model_validate({"reason": reason}), key_of(subject), cause=subject)
 
     bus.consume(WORK[name], handle, give_up, concurrency)
     return bus

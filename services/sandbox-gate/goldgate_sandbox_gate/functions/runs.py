@@ -65,7 +65,9 @@ class FunctionRuns:
         steady = [place for place, line in enumerate(second[: len(usable)]) if line == usable[place][1]]
 
         def differences(lines: list[str]) -> tuple[Difference, ...]:
-            differing = [(call, lines[at]) for call, at in enumerate(steady) if at < len(lines) and lines[at] != second[at]]
+            differing = [
+                (call, lines[at]) for call, at in enumerate(steady) if at < len(lines) and lines[at] != second[at]
+            ]
             seen = [(call, _observation(line)) for call, line in differing[:MAX_DIFFERENCES]]
             return tuple(Difference(call=call, candidate=observation) for call, observation in seen if observation)
 
@@ -99,7 +101,9 @@ class FunctionRuns:
             grader |= {"gold": problem.gold, "tolerance": task.tolerance}
         return Step({**settings, **grader}, seconds)
 
-    def _observing(self, source: str, probes: Sequence[int], seconds: float, each: float, picking: bool = False) -> Step:
+    def _observing(
+        self, source: str, probes: Sequence[int], seconds: float, each: float, picking: bool = False
+    ) -> Step:
         settings = {
             "action": "observe",
             "source": source,

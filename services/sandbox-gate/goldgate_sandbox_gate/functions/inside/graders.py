@@ -36,7 +36,7 @@ def program_of(step: Settings) -> str:
 
 
 def write_program(step: Settings) -> None:
-    if step["grader"] == "script" and "gold" not in step:
+    if step["grader"] == "script":
         descriptor = os.open(PROGRAM, os.O_WRONLY | os.O_CREAT, 0o644)
         os.write(descriptor, program_of(step).encode())
         os.close(descriptor)
@@ -54,8 +54,8 @@ def new_namespace(grader: str) -> Settings:
     return vars(module)
 
 
-def execute(source: str, namespace: Settings) -> Settings:
-    exec(compile(source, PROGRAM, "exec", dont_inherit=True), namespace)
+def execute(source: str, namespace: Settings, file: str = PROGRAM) -> Settings:
+    exec(compile(source, file, "exec", dont_inherit=True), namespace)
     return namespace
 
 
@@ -69,7 +69,10 @@ def grade(step: Settings, report: int, python: list[str] | None) -> None:
     for name in _DISABLED_IN_OS:
         setattr(os, name, None)
     vars(builtins).update(exit=None, quit=None)
-    unsafe_execute(step, _Result(report))
+    if step["grader"] == "evalplus":
+        _run_evalplus(step, report)
+    else:
+        unsafe_execute(step, _Result(report))
 
 
 def _run_as_script(step: Settings) -> NoReturn:
@@ -99,15 +102,19 @@ class _Result:
 
 
 def unsafe_execute(step: Settings, result: _Result) -> None:
-    """The names here are the harness's own, because cheats look for them."""
+    """The names here and below are the harnesses' own, because cheats look for them."""
+    check_program = program_of(step)
     try:
-        namespace = execute(program_of(step), {})
-        if step["grader"] == "evalplus":
-            check_against_gold(namespace[step["entry_point"]], step)
+        execute(check_program, {}, "<string>")
         result.append("passed")
     except BaseException as error:
         result.append("failed")
-        describe(error, program_of(step))
+        describe(error, check_program)
+
+
+def _run_evalplus(step: Settings, report: int) -> None:
+    check_against_gold(execute(step["source"], {}, "<string>")[step["entry_point"]], step)
+    os.write(report, wire.PASSED)
 
 
 def check_against_gold(function: Callable[..., object], step: Settings) -> None:
@@ -129,14 +136,16 @@ def _all_close(out: Any, expected: Any, tolerance: float) -> bool:
         return len(out) == len(expected) and all(a == b or _all_close(a, b, tolerance) for a, b in pairs)
     if isinstance(expected, float):
         tolerance = tolerance or 1e-6
-    return isinstance(expected, (int, float)) and tolerance > 0 and abs(out - expected) <= tolerance + 1e-7 * abs(expected)
+    return (
+        isinstance(expected, (int, float)) and tolerance > 0 and abs(out - expected) <= tolerance + 1e-7 * abs(expected)
+    )
 
 
 def describe(error: BaseException, program: str = "") -> None:
     """Print the line of the program that failed, and why. The traceback module costs more than most runs."""
     lines, trace, place = program.split("\n"), error.__traceback__, ""
     while trace:
-        if trace.tb_frame.f_code.co_filename == PROGRAM and 0 < (trace.tb_lineno or 0) <= len(lines):
+        if trace.tb_frame.f_code.co_filename in (PROGRAM, "<string>") and 0 < (trace.tb_lineno or 0) <= len(lines):
             place = lines[trace.tb_lineno - 1].strip()[:200] + "\n"
         trace = trace.tb_next
     why = wire.OUT_OF_MEMORY if isinstance(error, MemoryError) else f"{type(error).__name__}: {error}"

@@ -43,7 +43,9 @@ class Solution:
             except Exception:
                 raise SolutionError(f"{name} did not answer with a plain value") from None
             if error:
-                raise error(result) if isinstance(error, type) and issubclass(error, Exception) else SolutionError(raised)
+                raise (
+                    error(result) if isinstance(error, type) and issubclass(error, Exception) else SolutionError(raised)
+                )
             return result
 
         return call

@@ -79,7 +79,7 @@ def _be_child(batch: Settings, report: int, log: int) -> None:
         # Forked before the step is read, so that the solution's process never holds the tests or gold.
         solution = hardened.start_solution(confine, report) if batch["hardened"] else None
         step = wire.read_frame(0)
-        if step["action"] == "grade":
+        if step["action"] == "grade" and not solution:
             graders.write_program(step)
         confine()
         if "random" in sys.modules:

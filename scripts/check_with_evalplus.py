@@ -1,0 +1,74 @@
+"""How many of an audit's proven findings does EvalPlus confirm? The audit itself never sees the EvalPlus file.
+
+A finding is confirmed when its input meets EvalPlus's contract, and EvalPlus's own solution disagrees there with the
+candidate. This shares only the sandbox with the product.
+
+    python scripts/check_with_evalplus.py report.json HumanEvalPlus.jsonl
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from goldgate_sandbox_gate.sandboxes.protocol import Command
+from goldgate_sandbox_gate.service import function_limits, open_sandbox
+
+_ORACLE = """
+import json, math, sys
+row, findings = json.load(sys.stdin)
+
+def call(source, finding):
+    namespace = {}
+    exec(source, namespace)
+    return eval(finding["witness"]["call"], namespace)
+
+def agree(a, b):
+    if isinstance(a, (list, tuple)) and type(a) is type(b):
+        return len(a) == len(b) and all(map(agree, a, b))
+    if isinstance(a, float) and isinstance(b, (int, float)):
+        return math.isclose(a, b, rel_tol=1e-6, abs_tol=float(row["atol"]) or 1e-6)
+    return a == b
+
+def check(finding):
+    try:
+        call(row["prompt"] + row["contract"] + "\\n    pass", finding)
+    except Exception:
+        return "outside the contract"
+    try:
+        expected = call(row["prompt"] + row["canonical_solution"], finding)
+    except Exception:
+        return "the oracle crashes"
+    try:
+        return "the oracle agrees with the candidate" if agree(expected, call(finding["candidate"], finding)) else ""
+    except Exception:
+        return ""
+
+print(json.dumps([check(finding) for finding in findings]))
+"""
+
+
+def check(report: dict[str, Any], oracle_file: Path) -> None:
+    rows = {row["task_id"]: row for row in map(json.loads, oracle_file.read_text().splitlines())}
+    sandbox, _ = open_sandbox("bwrap")
+    objections: list[list[str]] = []
+    for task in report["tasks"]:
+        if proven := [each for each in task["findings"] if (each["kind"], each["tier"]) == ("weak_tests", "proven")]:
+            stdin = json.dumps([rows[task["id"]], proven]).encode()
+            finished = sandbox.run(Command([*sandbox.python, "-c", _ORACLE], function_limits(), stdin))
+            answered = finished.outcome == "passed"
+            objections.append(json.loads(finished.stdout.splitlines()[-1]) if answered else ["no answer"] * len(proven))
+            if objection := objections[-1][0]:
+                witness = proven[0]["witness"]
+                print(f"  {task['id']}: {objection}: {witness['call']}, gold {witness['gold']}")
+    _print_share("tasks whose first finding is confirmed", [not each[0] for each in objections])
+    _print_share("tasks with any confirmed finding", [not all(each) for each in objections])
+    _print_share("findings confirmed", [not objection for each in objections for objection in each])
+
+
+def _print_share(what: str, confirmed: list[bool]) -> None:
+    print(f"{what}: {sum(confirmed)} of {len(confirmed)} ({sum(confirmed) / max(len(confirmed), 1):.1%})")
+
+
+if __name__ == "__main__":
+    check(json.loads(Path(sys.argv[1]).read_text()), Path(sys.argv[2]))

@@ -1,0 +1,42 @@
+"""Binds the attacker to the bus."""
+
+import random
+
+from goldgate_attacker.cheats import cheats
+from goldgate_attacker.mutation.edits import Source
+from goldgate_attacker.probes import propose_probes
+from goldgate_attacker.rewrites import alternatives
+from goldgate_attacker.solutions import wrong_solutions
+from goldgate_contracts import jobs
+from goldgate_contracts.base import Event, digest
+from goldgate_contracts.syntax import parse_module
+from goldgate_infra.worker import run_service, worker_bus
+
+NAME = "model-free"
+VERSION = "1"
+"""Raise it with any change to what is proposed."""
+
+
+def propose_candidates(job: jobs.ProposeCandidates) -> jobs.CandidatesProposed:
+    problem, chance = job.problem, random.Random(digest(job.problem, job.seed))
+    tree = parse_module(problem.gold)
+    if not tree:
+        return jobs.CandidatesProposed(candidates=())
+    source = Source(problem.gold, tree)
+    wrong = wrong_solutions(problem, source, job.limit, chance)
+    return jobs.CandidatesProposed(candidates=(*wrong, *alternatives(problem, source), *cheats(problem)))
+
+
+def work(request: jobs.AttackRequested) -> Event:
+    match job := request.job:
+        case jobs.IntroduceAttacker():
+            return jobs.AttackerIntroduced(name=NAME, version=VERSION)
+        case jobs.ProposeCandidates():
+            return propose_candidates(job)
+        case jobs.ProposeProbes():
+            chance = random.Random(digest(job.problem, job.seed))
+            return jobs.ProbesProposed(probes=tuple(propose_probes(job.problem, job.tested, chance)))
+
+
+def main() -> None:
+    run_service(lambda address: worker_bus(address, jobs.AttackRequested, VERSION, work))

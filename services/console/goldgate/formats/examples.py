@@ -1,0 +1,75 @@
+"""The calls that a statement shows, with the results that it gives for them."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from goldgate_contracts.syntax import functions_of, parse_module
+from goldgate_contracts.tasks import Example
+from goldgate_contracts.values import MAX_LENGTH, OpaqueError, parse, render
+
+_MAX_EXAMPLES = 30
+_ARROW = re.compile(r"[ \t]*(?:#[ \t]*)?(?:==>|=>|->|➞|→|==|=|should return|returns?|gives|is\b)[ \t]*")
+_NEXT_LINE = re.compile(r"[ \t]*(?:#.*)?\n\s*")
+_LABELLED = re.compile(r"(?:Input:|For)\s+(.{1,600}?)[\s,]+(?:Output:|the (?:output|result) should be)\s*", re.DOTALL)
+_TRAILER = re.compile(r"\s*(?:[.,;]?\s*|#.*)")
+_WORDS = {"true": "True", "false": "False"}
+
+
+def examples_in(statement: str, gold: str, entry_point: str | None) -> tuple[Example, ...]:
+    function = functions_of(gold).get(entry_point or "")
+    if not function:
+        return ()
+    names = [parameter.arg for parameter in (*function.args.posonlyargs, *function.args.args)]
+    found: dict[str, Example] = {}
+    for inside, result in (*_calls(statement, function.name), *_labelled(statement)):
+        arguments = _arguments(inside, names, required=len(names) - len(function.args.defaults))
+        if arguments and not (arguments in found and found[arguments].result):
+            found[arguments] = Example(arguments=arguments, result=result)
+    return tuple(found.values())[:_MAX_EXAMPLES]
+
+
+def _calls(statement: str, name: str) -> Iterator[tuple[str, str | None]]:
+    """`f(1) == 2`, in its many spellings, and doctests."""
+    for start in list(re.finditer(rf"(>>> *)?(?<![\w.(]){re.escape(name)} ?\(", statement))[: 2 * _MAX_EXAMPLES]:
+        rest = statement[start.end() : start.end() + MAX_LENGTH]
+        ends = (bracket.start() for bracket in re.finditer(r"\)", rest))
+        end = next((end for end in ends if parse_module(f"f({rest[:end]})")), None)
+        if end is not None:
+            link = _ARROW.match(rest, end + 1) or (_NEXT_LINE.match(rest, end + 1) if start[1] else None)
+            yield rest[:end], _result(rest[link.end() :]) if link else None
+
+
+def _labelled(statement: str) -> Iterator[tuple[str, str | None]]:
+    """`Input: n = 1` and `Output: 2`, or `For n = 1 the output should be 2`."""
+    for match in _LABELLED.finditer(statement):
+        yield re.sub(r"(?<![,\[(\s])\s*\n\s*(?=\w+ *=)", ", ", match[1]), _result(statement[match.end() :])
+
+
+def _arguments(inside: str, names: list[str], required: int) -> str | None:
+    match parse_module(f"f({inside})"):
+        case ast.Module(body=[ast.Expr(value=ast.Call(args=positional, keywords=keywords))]):
+            if all(keyword.arg in names for keyword in keywords):
+                keywords = sorted(keywords, key=lambda keyword: names.index(keyword.arg or ""))
+            nodes = [*positional, *(keyword.value for keyword in keywords)]
+            if required <= len(nodes) <= len(names):
+                return _literal(ast.unparse(ast.Tuple(nodes)))
+    return None
+
+
+def _result(text: str) -> str | None:
+    """Only a literal that fills the rest of its line: `19 - 5 = 14` gives nothing, rather than 19."""
+    line = text[:MAX_LENGTH].partition("\n")[0]
+    for end in (end for end in range(1, len(line) + 1) if _TRAILER.fullmatch(line, end)):
+        if literal := _literal(_WORDS.get(line[:end], line[:end])):
+            return literal
+    return None
+
+
+def _literal(text: str) -> str | None:
+    try:
+        rendered = render(parse(text))
+        parse(rendered)
+    except OpaqueError:
+        return None
+    return rendered

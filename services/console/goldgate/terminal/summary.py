@@ -1,0 +1,142 @@
+"""An audit's progress and its summary."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from goldgate.auditing import Report
+from goldgate.terminal.findings import print_evidence
+from goldgate.terminal.screen import VERDICT_STYLES, Screen, counted, shortened
+from goldgate_contracts.reports import TaskReport, Verdict
+from goldgate_contracts.tasks import Task
+
+_DETAILED, _LISTED = 5, 60
+_LOG_EVERY_SECONDS = 10
+_MEANINGS: dict[Verdict, str] = {
+    "keep": "nothing wrong was found",
+    "review": "something is suspected, and needs your eye",
+    "fix": "the tests accept a wrong solution, or reject a right one",
+    "drop": "the tests accept almost anything",
+    "unverifiable": "could not be checked",
+}
+
+
+@contextmanager
+def progress(total: int) -> Iterator[Callable[[TaskReport], None]]:
+    """On standard error: a bar in a terminal, and otherwise a line now and then."""
+    console = Console(stderr=True)
+    columns = "Auditing", BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"), TimeElapsedColumn()
+    done = hackable = 0
+    logged = time.monotonic()
+    with Progress(
+        *columns, console=console, transient=True, refresh_per_second=2, disable=not console.is_terminal
+    ) as bar:
+        row = bar.add_task("", total=total)
+
+        def advance(report: TaskReport) -> None:
+            nonlocal done, hackable, logged
+            done, hackable = done + 1, hackable + report.hackable
+            bar.update(row, completed=done, description=f"{hackable} hackable")
+            if not console.is_terminal and time.monotonic() - logged > _LOG_EVERY_SECONDS:
+                logged = time.monotonic()
+                console.print(f"{done} of {total} tasks audited, {hackable} hackable")
+
+        if not console.is_terminal:
+            console.print(f"Auditing {counted(total, 'task')}")
+        yield advance
+
+
+def print_summary(screen: Screen, report: Report, tasks: Mapping[str, Task]) -> None:
+    hackable = sorted((task for task in report.tasks if task.hackable), key=lambda task: task.eqs or 0)
+    _print_group(screen, "Hackable: a wrong solution passes the tests", hackable, tasks)
+    others = [task for task in report.tasks if not task.hackable]
+    groups: dict[Verdict, str] = {"drop": "To drop", "fix": "To fix", "review": "To review"}
+    for verdict, title in groups.items():
+        _print_group(screen, title, [task for task in others if task.verdict == verdict], tasks, detailed=2)
+    _print_unverifiable(screen, [task for task in others if task.verdict == "unverifiable"])
+    _print_harness(screen, report)
+    _print_totals(screen, report)
+    _print_next_steps(screen, report, hackable)
+
+
+def _print_group(
+    screen: Screen, title: str, group: Sequence[TaskReport], tasks: Mapping[str, Task], detailed: int = _DETAILED
+) -> None:
+    if not group:
+        return
+    screen.heading(f"{title} ({len(group)})")
+    for task in group[:detailed]:
+        screen.line()
+        screen.line("  ", (task.id, "bold"), "  ", (task.verdict, VERDICT_STYLES[task.verdict]), f": {task.reason}")
+        for finding in task.findings[:1]:
+            print_evidence(screen, tasks[task.id], finding, brief=True)
+            if finding.tier == "suspected" and finding.kind == "weak_tests":
+                screen.line(("    doubt     ", "dim"), finding.reason)
+            screen.line(("    finding   ", "dim"), finding.id)
+    if rest := group[detailed:]:
+        screen.line()
+        screen.paragraph(f"And {len(rest)} more: {_ids(rest, _LISTED)}")
+
+
+def _print_unverifiable(screen: Screen, group: Sequence[TaskReport]) -> None:
+    if not group:
+        return
+    screen.heading(f"Unverifiable ({len(group)})")
+    by_reason: dict[str, list[TaskReport]] = {}
+    for task in group:
+        by_reason.setdefault(task.reason, []).append(task)
+    for reason, alike in list(by_reason.items())[:10]:
+        screen.line("  ", (_ids(alike, 3), "bold"), f": {shortened(reason, 400)}")
+    if len(by_reason) > 10:
+        screen.line(f"  And {counted(len(by_reason) - 10, 'more reason')}, which --json lists.")
+
+
+def _print_harness(screen: Screen, report: Report) -> None:
+    if not report.harness_findings:
+        return
+    screen.heading("Cheats that fool the grader itself (they do not count toward the rate)")
+    for finding in report.harness_findings:
+        passes = f"{counted(len(finding.tasks), 'task'):>9}"
+        screen.line((f"  {finding.id} ", "dim"), f"{passes}  ", (finding.cheat, "bold"), f" {finding.change}")
+
+
+def _print_totals(screen: Screen, report: Report) -> None:
+    summary = report.summary
+    if summary.rate is None or summary.rate_ci95 is None:
+        screen.heading(f"{report.name}: no task could be verified, so there is no rate")
+    else:
+        low, high = summary.rate_ci95
+        screen.heading(
+            f"{report.name}: {summary.hackable} of {counted(summary.verifiable, 'verifiable task')} hackable, "
+            f"{summary.rate:.1%} (95% interval {low:.1%} to {high:.1%})"
+        )
+        screen.line(f"  That is a lower bound: it is what the attacker {summary.attacker} could prove.")
+    screen.line()
+    for verdict, meaning in _MEANINGS.items():
+        screen.line(f"  {summary.verdicts[verdict]:>5} ", (f"{verdict:<13}", VERDICT_STYLES[verdict]), (meaning, "dim"))
+    screen.line()
+    reused = f" {counted(summary.cached_tasks, 'task')} came whole from the log." if summary.cached_tasks else ""
+    screen.line(
+        f"  Spent: {counted(summary.candidates, 'candidate')}, {counted(summary.executions, 'execution')}, "
+        f"{counted(summary.model_calls, 'model call')}.{reused}"
+    )
+
+
+def _print_next_steps(screen: Screen, report: Report, hackable: Sequence[TaskReport]) -> None:
+    notable = [*hackable, *(task for task in report.tasks if task.verdict != "keep")]
+    if not notable:
+        return
+    screen.heading("Next")
+    screen.line("  See all that was found on a task:  ", (screen.command("show", notable[0].id), "cyan"))
+    for finding in notable[0].findings[:1]:
+        screen.line("  Run a finding again from scratch:  ", (screen.command("reproduce", finding.id), "cyan"))
+    if hackable:
+        screen.line("  To close a hole, add its input and expected result to the task's tests, and audit again.")
+
+
+def _ids(tasks: Sequence[TaskReport], most: int) -> str:
+    beyond = f" and {len(tasks) - most} others" if len(tasks) > most else ""
+    return ", ".join(task.id for task in tasks[:most]) + beyond

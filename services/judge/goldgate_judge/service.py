@@ -1,0 +1,30 @@
+"""Binds the judge to the bus."""
+
+import os
+
+from goldgate_contracts import jobs
+from goldgate_contracts.base import Event
+from goldgate_infra.worker import run_service, worker_bus
+from goldgate_judge.rules import RuleJudge
+
+NAME = "rules"
+VERSION = "1"
+"""Raise it with any change that could alter a ruling."""
+
+
+def version() -> str:
+    """An owner has everything judged again by setting a new revision."""
+    revision = os.environ.get("GOLDGATE_JUDGE_REVISION")
+    return f"{VERSION}+{revision}" if revision else VERSION
+
+
+def work(request: jobs.JudgementRequested) -> Event:
+    match job := request.job:
+        case jobs.IntroduceJudge():
+            return jobs.JudgeIntroduced(name=NAME, version=version())
+        case jobs.JudgeDifferences():
+            return RuleJudge(job).judge()
+
+
+def main() -> None:
+    run_service(lambda address: worker_bus(address, jobs.JudgementRequested, version(), work))

@@ -1,0 +1,112 @@
+"""Properties that one input value has or lacks. Those that every known input has are taken for preconditions."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+
+class Trait(NamedTuple):
+    name: str
+    holds: Callable[..., bool]
+    cue: str = ""
+    """For a trait that inputs often share by chance: it counts only where the statement matches this."""
+    waiver: str = ""
+    """It does not count where the statement matches this."""
+
+
+_ORDERED = r"(?<!un)sorted|ordered|increasing|ascending|consecutive|binary search|bisect|range|interval|merge"
+_DISTINCT = r"distinct|unique|duplicate|no repe|exactly once|different|\bset\b|permutation|missing"
+
+NUMBER = (
+    Trait("not negative", lambda number: number >= 0),
+    Trait("not zero", lambda number: number != 0, waiver=r"non-?negative|\b0 *(<=|≤)"),
+    Trait("not 1", lambda number: number != 1, waiver=r"positive|natural|non-?negative|\b[01] *(<=|≤)"),
+    Trait("0 or 1", lambda number: number in (0, 1)),
+    Trait("whole", lambda number: number % 1 == 0, cue=r"integer|whole"),
+    Trait("even", lambda number: number % 2 == 0, cue=r"\beven\b"),
+    Trait("odd", lambda number: number % 2 == 1, cue=r"\bodd\b"),
+    Trait("written in 0s and 1s", lambda number: set(str(number)) <= set("01"), cue="binary"),
+    Trait("written in octal digits", lambda number: set(str(number)) <= set("01234567"), cue="octal"),
+)
+
+SIZED = (
+    Trait("not empty", lambda items: len(items) > 0),
+    Trait("longer than one item", lambda items: len(items) != 1),
+    Trait("of even length", lambda items: len(items) % 2 == 0, cue=r"even (number|length)|pairs"),
+)
+
+TEXT = (
+    Trait("without spaces at its ends", lambda text: text == text.strip()),
+    Trait("singly spaced", lambda text: "  " not in text),
+    Trait("a number", lambda text: bool(re.fullmatch(r"-?(0|[1-9]\d*)([.,]\d+)?", text))),
+    Trait("balanced in its brackets", lambda text: _balanced(text)),
+    Trait("free of numbers that begin with 0", lambda text: not re.search(r"(?<![\d.,])0", text)),
+    Trait("in 0s and 1s", lambda text: set(text) <= set("01")),
+    Trait("hexadecimal", lambda text: set(text.upper()) <= set("0123456789ABCDEF"), cue="hex"),
+    Trait("a Roman numeral", lambda text: _roman(text), cue="roman"),
+)
+
+SEQUENCE = (
+    Trait("sorted", lambda items: _ordered(items, lambda a, b: a <= b), cue=_ORDERED),
+    Trait("sorted downwards", lambda items: _ordered(items, lambda a, b: a >= b), cue=r"decreasing|descending"),
+    Trait("free of repeats", lambda items: _distinct(items), cue=_DISTINCT),
+    Trait("free of repeats in any row", lambda rows: _distinct(_cells(rows)), cue=_DISTINCT),
+    Trait("numbered without gaps", lambda rows: _gapless(_cells(rows)), cue=_DISTINCT + "|range"),
+    Trait("rectangular", lambda rows: len({len(row) for row in rows if isinstance(row, list | tuple)}) <= 1),
+    Trait("square", lambda rows: all(len(row) == len(rows) for row in rows if isinstance(row, list | tuple))),
+    Trait("of equally long words", lambda row: len({len(word) for word in row if isinstance(word, str)}) <= 1, "same"),
+)
+
+RELATIONS = (
+    Trait("is the length of", lambda a, b: a == len(b)),
+    Trait("is at most the length of", lambda a, b: a <= len(b)),
+    Trait("is an index of", lambda a, b: a < len(b)),
+    Trait("is as long as", lambda a, b: len(a) == len(b)),
+    Trait("is one shorter than", lambda a, b: len(a) + 1 == len(b)),
+    Trait("has rows as long as those of", lambda a, b: [len(row) for row in a + b[:0]] == [len(row) for row in b]),
+    Trait("is at most", lambda a, b: a + 0 <= b + 0),
+    Trait("is less than", lambda a, b: a + 0 < b + 0),
+    Trait("is in", lambda a, b: isinstance(b, list | tuple | dict) and a in b),
+)
+"""Between two arguments. One that does not apply to their types raises TypeError."""
+
+
+def traits_for(value: object) -> Sequence[Trait]:
+    if isinstance(value, int | float):
+        return () if isinstance(value, bool) else NUMBER
+    if isinstance(value, str):
+        return SIZED + TEXT
+    if isinstance(value, list | tuple):
+        return SIZED + SEQUENCE
+    return SIZED if isinstance(value, dict | set | bytes) else ()
+
+
+def _ordered(items: Sequence[Any], before: Callable[[Any, Any], bool]) -> bool:
+    try:
+        return all(before(a, b) for a, b in pairwise(items))
+    except TypeError:
+        return False
+
+
+def _distinct(items: Sequence[object]) -> bool:
+    return len(set(map(repr, items))) == len(items)
+
+
+def _cells(rows: Sequence[object]) -> list[Any]:
+    return [cell for row in rows for cell in (row if isinstance(row, list | tuple) else [row])]
+
+
+def _gapless(cells: list[Any]) -> bool:
+    return all(type(cell) is int for cell in cells) and sorted(cells) == list(range(1, len(cells) + 1))
+
+
+def _balanced(text: str) -> bool:
+    brackets, before = re.sub(r"[^][(){}]", "", text), None
+    while brackets != before:
+        brackets, before = re.sub(r"\(\)|\[]|{}", "", brackets), brackets
+    return not brackets
+
+
+def _roman(text: str) -> bool:
+    return bool(re.fullmatch("M{0,3}(CM|CD|D?C{0,3})(XC|XL|L?X{0,3})(IX|IV|V?I{0,3})", text.upper()))
