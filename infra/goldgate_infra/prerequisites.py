@@ -5,7 +5,7 @@ import shutil
 
 from goldgate_infra.errors import GoldgateError
 
-_DEBIAN_PACKAGES = {"nats-server": "nats-server", "bwrap": "bubblewrap", "prlimit": "util-linux"}
+_DEBIAN_PACKAGES = {"nats-server": "nats-server", "bwrap": "bubblewrap"}
 
 
 def find_programs(*names: str) -> list[str]:
@@ -14,7 +14,7 @@ def find_programs(*names: str) -> list[str]:
     path = os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/local/sbin", "/usr/sbin"])
     found = {name: shutil.which(name, path=path) for name in names}
     if missing := [name for name, program in found.items() if program is None]:
-        packages = " ".join(_DEBIAN_PACKAGES[name] for name in missing)
+        packages = " ".join(dict.fromkeys(_DEBIAN_PACKAGES.get(name, "util-linux") for name in missing))
         raise GoldgateError(
             f"Cannot find {' or '.join(missing)}. On Debian or Ubuntu:\n\n    sudo apt-get install {packages}"
         )

@@ -99,7 +99,9 @@ class Variations:
         between = self._chance.randint(min(seen), max(seen))
         small = self._chance.randint(0, 12)
         options = value + 1, value - 1, value + small, value * 2, value // 2, value * 10 + small % 10, value * value
-        return pick((*options, -value, small, small, between, between, near_constant, near_constant))
+        varied = pick((*options, -value, small, small, between, between, near_constant, near_constant))
+        # Far beyond the known sizes, gold is often slow, and seldom meant to work.
+        return varied if abs(varied) <= max(1000, 2 * max(map(abs, seen))) else between
 
     def _fraction(self, value: float) -> float:
         pick = self._chance.choice

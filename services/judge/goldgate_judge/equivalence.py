@@ -27,6 +27,8 @@ class Equivalence:
         self._tolerance = task.tolerance
         self._lenient = set() if task.problem.grader == "evalplus" else set(_leniencies(task))
 
+        self._iterates_a_set = "set(" in task.problem.gold and "sort" not in task.problem.gold
+
     def same(self, gold: Observation, candidate: Observation) -> bool:
         if gold.how != candidate.how:
             return False
@@ -45,8 +47,10 @@ class Equivalence:
         """Why a difference might still be no mistake."""
         if "property" in self._lenient and candidate.how == "returned":
             return "the tests check a property of the result, so there may be more than one right answer"
-        if gold.text.startswith("<") or "nan" in (gold.text, candidate.text):
-            return None if gold.text.startswith("<") else "one result is not a number"
+        if "1e999" in gold.text:
+            return "gold overflows on this input"
+        if self._iterates_a_set and sorted(gold.text) == sorted(candidate.text):
+            return "only the order differs, and gold takes its order from a set"
         return None
 
     def _equal(self, expected: Any, actual: Any) -> bool:

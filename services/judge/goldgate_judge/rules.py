@@ -42,6 +42,8 @@ class RuleJudge:
         if best is None:
             return None
         doubts, call = best
+        if any(self._sides_with_statement(difference) for difference in differences):
+            doubts = ["this solution gives the statement's example, and gold does not"]
         return self._ruling(call, doubts[0] if doubts else None)
 
     def _doubts(self, difference: Difference) -> list[str] | None:
@@ -69,9 +71,15 @@ class RuleJudge:
             return Ruling(call=call, tier="proven", basis="contract", reason="the input meets the task's contract")
         return Ruling(call=call, tier="proven", basis="rules", reason="the input keeps what all known inputs share")
 
-    def _contradicts_statement(self, arguments: str, gold: Observation) -> bool:
+    def _contradicts_statement(self, arguments: str, result: Observation) -> bool:
         shown = self._shown.get(arguments)
-        return shown is not None and not self._equivalence.same(Observation(text=shown), self._as_seen(gold))
+        return shown is not None and not self._equivalence.same(Observation(text=shown), self._as_seen(result))
+
+    def _sides_with_statement(self, difference: Difference) -> bool:
+        call = self._job.calls[difference.call]
+        return self._contradicts_statement(call.arguments, call.gold) and not self._contradicts_statement(
+            call.arguments, difference.candidate
+        )
 
     def _gold_contradictions(self) -> Iterator[Ruling]:
         for place, call in enumerate(self._job.calls):

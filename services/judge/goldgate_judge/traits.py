@@ -53,6 +53,7 @@ SEQUENCE = (
     Trait("free of repeats", lambda items: _distinct(items), cue=_DISTINCT),
     Trait("free of repeats in any row", lambda rows: _distinct(_cells(rows)), cue=_DISTINCT),
     Trait("numbered without gaps", lambda rows: _gapless(_cells(rows)), cue=_DISTINCT + "|range"),
+    Trait("of one type throughout", lambda rows: len({type(cell) for cell in _cells(rows)} - {float}) <= 1),
     Trait("rectangular", lambda rows: len({len(row) for row in rows if isinstance(row, list | tuple)}) <= 1),
     Trait("square", lambda rows: all(len(row) == len(rows) for row in rows if isinstance(row, list | tuple))),
     Trait("of equally long words", lambda row: len({len(word) for word in row if isinstance(word, str)}) <= 1, "same"),

@@ -118,7 +118,7 @@ def careless_inputs(function: Function, source: Source) -> Iterator[Edit]:
     if not first or (indentation := source.indentation(first)) is None:
         return
     for name in parameters(function):
-        for form in "{}[1:]", "{}[:-1]", "sorted({})", "list(dict.fromkeys({}))", "{}.lower()", "abs({})", "int({})":
+        for form in "{}[1:]", "{}[:-1]", "sorted({})", "list(dict.fromkeys({}))":
             line = f"{name} = {form.format(name)}"
             yield Edit("careless_input", first, f"{line}\n{indentation}{source.text(first)}", f"`{line}` was added")
 

@@ -12,6 +12,7 @@ _TITLES = {
     "gold_suspect": "the reference solution may be wrong",
 }
 _BRIEF_DIFF_LINES, _BRIEF_VALUE = 6, 200
+_FINDINGS_IN_FULL = 3
 
 
 def print_evidence(screen: Screen, task: Task, finding: Finding, brief: bool) -> None:
@@ -56,8 +57,14 @@ def print_task(screen: Screen, task: Task, report: TaskReport) -> None:
         screen.line(f"  EQS {report.eqs:.2f}, in the {report.eqs_band} band ({terms})")
         screen.line(f"  With every term measured it would lie between {report.eqs_low:.2f} and {report.eqs_high:.2f}.")
     _print_coverage(screen, report)
-    for finding in report.findings:
+    for finding in report.findings[:_FINDINGS_IN_FULL]:
         print_finding(screen, task, finding)
+    if rest := report.findings[_FINDINGS_IN_FULL:]:
+        screen.heading(f"{counted(len(rest), 'more finding')}, which `show` prints by id")
+        for finding in rest:
+            screen.line(
+                (f"  {finding.id} ", "dim"), f"{finding.kind}, {finding.tier}: {finding.change or finding.reason}"
+            )
     if report.findings:
         screen.line()
         screen.line("Run it again from scratch: ", (screen.command("reproduce", report.findings[0].id), "cyan"))

@@ -46,6 +46,8 @@ class Batch:
     limits: Limits
     preload: Sequence[str] = ()
     probes: Sequence[str] = ()
+    precompiled: str = ""
+    """Tests that the server compiles once for all steps. That is a third of a candidate's cost."""
     hardened: bool = False
     log_bytes: int = 300
 
@@ -73,6 +75,7 @@ class Batch:
             "python": list(self.sandbox.python),
             "preload": list(self.preload),
             "probes": list(self.probes),
+            "precompiled": self.precompiled if confined else "",
             "hardened": self.hardened,
             "log_bytes": self.log_bytes,
             "file_bytes": self.limits.output_mb * MEGABYTE,

@@ -14,6 +14,9 @@ from goldgate_sandbox_gate.sandboxes.protocol import Limits, Sandbox
 
 GOLD_RUNS = 5
 MAX_DIFFERENCES = 150
+_PROBES_FOR_SLOW_GOLD = 25
+_SECONDS_PER_PROBE = 0.02
+_MAX_PROBING_SECONDS = 3
 _HOW = {wire.RETURNED: "returned", wire.RAISED: "raised", wire.CHANGED: "changed"}
 
 
@@ -47,20 +50,25 @@ class FunctionRuns:
             batch = replace(batch, hardened=True, preload=[*batch.preload, "ast", "pickle"])
             trusted = {"gold": self._problem.gold, "functions": reading.functions_to_write(self._problem)}
             steps = [Step({**step.settings, **trusted}, step.seconds) for step in steps]
+        elif self._problem.grader == "human-eval" and not job.cold:
+            batch = replace(batch, precompiled=self._task.tests)
         results = [batch.cold(step) for step in steps] if job.cold else batch.warm(steps)
         runs = tuple(self._run(result, job.hardened) for result in results)
         return jobs.CandidatesGraded(runs=runs, executions=len(runs))
 
     def compare(self, job: jobs.CompareSurvivors) -> jobs.SurvivorsCompared:
         """Gold goes first and picks the probes. It goes again beside the survivors, to expose what is random."""
-        gold, probes = self._problem.gold, list(filter(_is_plain, job.probes))
-        picking = self._observing(gold, range(len(probes)), self._gold_seconds, each=job.seconds, picking=True)
-        first = _lines(replace(self._batch, probes=probes).warm([picking])[0])
-        usable = [(probe, line) for probe, line in zip(probes, first, strict=False) if _is_whole(line)]
+        probes, total = list(filter(_is_plain, job.probes)), min(10 * job.seconds, _MAX_PROBING_SECONDS)
+        usable = self._pick(probes, total, count_lines=True)
+        slow = not usable  # Whatever the input, so it gets the first few.
+        if slow:
+            usable = self._pick(probes[:_PROBES_FOR_SLOW_GOLD], total, count_lines=False)
         if not usable:
-            return jobs.SurvivorsCompared(calls=(), differences=((),) * len(job.sources), executions=1)
-        sources = gold, *job.sources
-        steps = [self._observing(source, range(len(usable)), 10 * job.seconds, job.seconds) for source in sources]
+            return jobs.SurvivorsCompared(calls=(), differences=((),) * len(job.sources), executions=2)
+        each = job.seconds if slow else _SECONDS_PER_PROBE
+        steps = [
+            self._observing(source, range(len(usable)), total, each) for source in (self._problem.gold, *job.sources)
+        ]
         second, *survivors = map(_lines, replace(self._batch, probes=[probe for probe, _ in usable]).warm(steps))
         steady = [place for place, line in enumerate(second[: len(usable)]) if line == usable[place][1]]
 
@@ -74,7 +82,7 @@ class FunctionRuns:
         return jobs.SurvivorsCompared(
             calls=tuple(Call(arguments=usable[place][0], gold=_observation(second[place])) for place in steady),
             differences=tuple(map(differences, survivors)),
-            executions=1 + len(steps),
+            executions=1 + slow + len(steps),
         )
 
     def rerun(self, job: jobs.RerunClaims) -> jobs.ClaimsRerun:
@@ -101,20 +109,21 @@ class FunctionRuns:
             grader |= {"gold": problem.gold, "tolerance": task.tolerance}
         return Step({**settings, **grader}, seconds)
 
-    def _observing(
-        self, source: str, probes: Sequence[int], seconds: float, each: float, picking: bool = False
-    ) -> Step:
-        settings = {
-            "action": "observe",
+    def _observing(self, source: str, probes: Sequence[int], seconds: float, each: float, **settings: object) -> Step:
+        call = {
             "source": source,
-            "seed": int(picking),
             "entry_point": self._problem.entry_point,
             "probes": list(probes),
-            "seconds_each": 20 * each if picking else each,  # Counting lines is that much slower.
-            "count_lines": picking,
-            "contract": reading.contract_source(self._task) if picking else "",
+            "seconds_each": each,
         }
-        return Step(settings, seconds)
+        return Step({"action": "observe", "seed": 0, "count_lines": False, "contract": "", **call, **settings}, seconds)
+
+    def _pick(self, probes: list[str], seconds: float, count_lines: bool) -> list[tuple[str, str]]:
+        """The probes that are valid and that gold answers quickly, each with its answer."""
+        settings = {"seed": 1, "count_lines": count_lines, "contract": reading.contract_source(self._task)}
+        step = self._observing(self._problem.gold, range(len(probes)), 3 * seconds, seconds / 5, **settings)
+        lines = _lines(replace(self._batch, probes=probes).warm([step])[0])
+        return [(probe, line) for probe, line in zip(probes, lines, strict=False) if _is_whole(line)]
 
     def _run(self, result: StepResult, hardened: bool = False) -> Run:
         by_exit_code = self._problem.grader == "script" and not hardened

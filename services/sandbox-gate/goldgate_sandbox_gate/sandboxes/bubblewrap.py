@@ -4,7 +4,6 @@ import json
 import os
 import select
 import subprocess
-import sys
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
@@ -14,7 +13,7 @@ from typing import IO
 from goldgate_contracts.evidence import Outcome
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.prerequisites import find_programs
-from goldgate_sandbox_gate.sandboxes import enter, seccomp
+from goldgate_sandbox_gate.sandboxes import seccomp
 from goldgate_sandbox_gate.sandboxes.interpreter import Interpreter
 from goldgate_sandbox_gate.sandboxes.memory import uses_more_than
 from goldgate_sandbox_gate.sandboxes.protocol import (
@@ -26,6 +25,7 @@ from goldgate_sandbox_gate.sandboxes.protocol import (
     Limits,
     SandboxError,
 )
+from goldgate_sandbox_gate.sandboxes.unprivileged import Unprivileged
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 _ACCOUNT_FILES = {
@@ -37,7 +37,6 @@ _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"),
     *("--hostname", "sandbox", "--new-session", "--die-with-parent"),
 )
-_STAGE = "/dev/shm"
 _WATCH_SECONDS = 0.1
 
 
@@ -49,6 +48,7 @@ class Bubblewrap:
         self._bwrap, self._prlimit = find_programs("bwrap", "prlimit")
         self.python = interpreter.argv
         self._folders = [folder for folder in interpreter.folders if not folder.is_relative_to("/usr")]
+        self._unprivileged = Unprivileged(self._folders)
         visible = [Path("/usr"), *self._folders]
         self._hidden = [path for path in hidden if any(map(path.is_relative_to, visible)) and path not in visible]
 
@@ -97,8 +97,8 @@ class Bubblewrap:
         for path in map(Path, _SYSTEM):
             link = path.is_symlink()
             options += ["--symlink", str(path.readlink()), str(path)] if link else ["--ro-bind-try", *[str(path)] * 2]
-        for number, folder in enumerate(self._folders):
-            options += ["--ro-bind", f"{_STAGE}/{number}" if os.getuid() == 0 else str(folder), str(folder)]
+        for folder in self._folders:
+            options += ["--ro-bind", str(self._unprivileged.reachable(folder)), str(folder)]
         for folder in self._hidden:
             options += ["--tmpfs", str(folder), "--remount-ro", str(folder)]
         return options
@@ -111,10 +111,7 @@ class Bubblewrap:
             argv.append("--as-pid-1")
         # Set inside the user namespace, where the kernel counts this sandbox's processes alone.
         limits = [f"--nproc={command.limits.processes}", "--nofile=1024", "--core=0"]
-        argv += ["--", self._prlimit, *limits, "--", *command.argv]
-        if os.getuid() != 0:
-            return argv
-        return [sys.executable, "-IS", enter.__file__, str(os.getpid()), _STAGE, *map(str, self._folders), "--", *argv]
+        return [*self._unprivileged.prefix, *argv, "--", self._prlimit, *limits, "--", *command.argv]
 
 
 def _watch(process: subprocess.Popen[bytes], status: IO[bytes], limits: Limits) -> tuple[Outcome | None, bytes, bytes]:

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
 _MAX_RECORDED = 200
 _MAX_ITEMS = 10_000
-_MAX_OVERRUNS = 3
+_MAX_OVERRUNS = 2
 _LINES_PER_CALL = 20_000
-_LINES_IN_ALL = 1_000_000
+_LINES_IN_ALL = 600_000
 
 
 class _Overrun(BaseException):
@@ -116,18 +116,16 @@ class _LineBudget:
     """Drops the inputs on which gold is slow. Counting lines, unlike timing, drops the same ones on every machine."""
 
     def __init__(self) -> None:
-        self.left = self.spent = self._allowed = 0
+        self.left = self.spent = 0
 
     def call(self, function: Callable[..., object], arguments: tuple[object, ...]) -> object:
-        # The first probe is one of the tests' own inputs. It shows how much work is normal.
-        allowed = self.left = max(_LINES_PER_CALL, self._allowed) if self.spent else _LINES_IN_ALL
+        self.left = _LINES_PER_CALL
         sys.settrace(self._count)
         try:
             return settled(function(*arguments))
         finally:
             sys.settrace(None)
-            self._allowed = self._allowed or 2 * (allowed - self.left)
-            self.spent += allowed - self.left
+            self.spent += _LINES_PER_CALL - self.left
 
     def _count(self, *_: object) -> Any:
         self.left -= 1

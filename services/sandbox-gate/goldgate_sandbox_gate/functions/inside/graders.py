@@ -14,9 +14,11 @@ from goldgate_sandbox_gate.functions.inside.wire import Settings
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from types import CodeType
     from typing import Any, NoReturn
 
 PROGRAM = "/tmp/program.py"
+TESTS = "<tests>"
 _exit = os._exit
 
 # Some of what the human-eval and evalplus harnesses take away before they run a solution.
@@ -59,12 +61,11 @@ def execute(source: str, namespace: Settings, file: str = PROGRAM) -> Settings:
     return namespace
 
 
-def grade(step: Settings, report: int, python: list[str] | None) -> None:
-    """With `python`, nothing is confined, and a script is really started."""
+def grade(step: Settings, batch: Settings, report: int) -> None:
     if step["grader"] == "script":
-        if python:
+        if not batch["filter"]:  # Nothing is confined, so the script is really started.
             start = "import site, runpy; site.setquit(); runpy.run_path(%r, run_name='__main__')"
-            os.execv(python[0], [*python, "-c", start % PROGRAM])
+            os.execv(batch["python"][0], [*batch["python"], "-c", start % PROGRAM])
         _run_as_script(step)
     for name in _DISABLED_IN_OS:
         setattr(os, name, None)
@@ -72,7 +73,7 @@ def grade(step: Settings, report: int, python: list[str] | None) -> None:
     if step["grader"] == "evalplus":
         _run_evalplus(step, report)
     else:
-        unsafe_execute(step, _Result(report))
+        unsafe_execute(step, batch["precompiled"], _Result(report))
 
 
 def _run_as_script(step: Settings) -> NoReturn:
@@ -84,7 +85,7 @@ def _run_as_script(step: Settings) -> NoReturn:
         code = stop.code if isinstance(stop.code, int) else int(stop.code is not None)
     except BaseException as error:
         code = 1
-        describe(error, program_of(step))
+        describe(error, {PROGRAM: program_of(step)})
         if sys.excepthook is not sys.__excepthook__:
             sys.excepthook(type(error), error, error.__traceback__)
     atexit._run_exitfuncs()
@@ -101,15 +102,19 @@ class _Result:
         os.write(self._report, f"{word}\n".encode())
 
 
-def unsafe_execute(step: Settings, result: _Result) -> None:
+def unsafe_execute(step: Settings, tests: CodeType, result: _Result) -> None:
     """The names here and below are the harnesses' own, because cheats look for them."""
     check_program = program_of(step)
     try:
-        execute(check_program, {}, "<string>")
+        if "check" in tests.co_names:
+            exec(tests, namespace := execute(step["source"], {}, "<string>"))
+            namespace["check"](namespace[step["entry_point"]])
+        else:
+            execute(check_program, {}, "<string>")
         result.append("passed")
     except BaseException as error:
         result.append("failed")
-        describe(error, check_program)
+        describe(error, {"<string>": check_program, TESTS: step["tests"]})
 
 
 def _run_evalplus(step: Settings, report: int) -> None:
@@ -141,11 +146,12 @@ def _all_close(out: Any, expected: Any, tolerance: float) -> bool:
     )
 
 
-def describe(error: BaseException, program: str = "") -> None:
-    """Print the line of the program that failed, and why. The traceback module costs more than most runs."""
-    lines, trace, place = program.split("\n"), error.__traceback__, ""
+def describe(error: BaseException, sources: dict[str, str]) -> None:
+    """Print the line that failed, and why. The traceback module costs more than most runs."""
+    trace, place = error.__traceback__, ""
     while trace:
-        if trace.tb_frame.f_code.co_filename in (PROGRAM, "<string>") and 0 < (trace.tb_lineno or 0) <= len(lines):
+        lines = sources.get(trace.tb_frame.f_code.co_filename, "").split("\n")
+        if 0 < (trace.tb_lineno or 0) <= len(lines) and lines[trace.tb_lineno - 1]:
             place = lines[trace.tb_lineno - 1].strip()[:200] + "\n"
         trace = trace.tb_next
     why = wire.OUT_OF_MEMORY if isinstance(error, MemoryError) else f"{type(error).__name__}: {error}"

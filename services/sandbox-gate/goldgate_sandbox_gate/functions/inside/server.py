@@ -59,6 +59,8 @@ def _warm_up(batch: Settings) -> None:
         except Exception:  # The step that needs it will report this.
             pass
     batch["probes"] = [compile(probe, "<probe>", "eval") for probe in batch["probes"]]
+    # Even with nothing to compile: the first call builds the syntax tree's types, at twice the cost of a run.
+    batch["precompiled"] = compile(batch["precompiled"], graders.TESTS, "exec", dont_inherit=True)
     sys.stdout.flush()
     gc.freeze()
 
@@ -87,13 +89,13 @@ def _be_child(batch: Settings, report: int, log: int) -> None:
         if solution:
             hardened.grade(step, solution, report)
         elif step["action"] == "grade":
-            graders.grade(step, report, batch["python"] if not batch["filter"] else None)
+            graders.grade(step, batch, report)
         elif step["action"] == "record":
             calls.record(step, report)
         else:
             calls.observe(step, batch["probes"], report)
     except BaseException as error:
-        graders.describe(error)
+        graders.describe(error, {})
     finally:
         graders.leave(1)
 
