@@ -55,7 +55,7 @@ class Bus:
             name=service,
             js_options={"prefix": API_PREFIX, "timeout": 10},
             max_reconnect_attempts=-1,  # When they run out, FastStream's pull loop freezes the event loop.
-            reconnect_time_wait=0.2,
+            reconnect_time_wait=1,
             error_cb=self._note_error,
             graceful_timeout=0.1,  # Work in hand is delivered again.
             logger=None,

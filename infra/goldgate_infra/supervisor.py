@@ -85,7 +85,7 @@ def supervise(stack: Stack, door: int, lock: int) -> None:
         while stack.is_held("users"):
             for child in *servers, *services:
                 child.keep_alive()
-            time.sleep(0.05)
+            time.sleep(0.1)
     except GoldgateError as error:
         sys.exit(str(error))
     finally:

@@ -5,7 +5,7 @@ import random
 import re
 import string
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from goldgate_attacker.mutation.edits import Source
@@ -13,11 +13,16 @@ from goldgate_contracts.syntax import parse_module
 from goldgate_contracts.tasks import Problem
 from goldgate_contracts.values import OpaqueError, parse_arguments, render
 
-MAX_PROBES = 500
+MAX_PROBES = 400
 _MAX_TRIES = 4 * MAX_PROBES
 _MAX_KNOWN = 60
 _MAX_LENGTH = 300
 _TOKEN = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
+_SPLITTERS: dict[str, Callable[[str], list[str]]] = {
+    "words": lambda text: text.split(" "),
+    "tokens": _TOKEN.findall,
+    "characters": list,
+}
 _ALPHABETS = string.ascii_lowercase, string.ascii_uppercase, string.digits
 
 Place = tuple[int, int]
@@ -118,7 +123,7 @@ class Variations:
         level = pick(
             ("words", "tokens", "characters", "characters") if " " in text else ("tokens", *["characters"] * 3)
         )
-        split = {"words": lambda whole: whole.split(" "), "tokens": _TOKEN.findall, "characters": list}[level]
+        split = _SPLITTERS[level]
         pieces = self._rearranged(split(text), pick(split(donor)))
         if pieces and self._one_in(3):
             at = self._chance.randrange(len(pieces))

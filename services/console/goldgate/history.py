@@ -66,8 +66,8 @@ class History:
 
 
 def _task_mentions(sequence: int, entry: Entry[TaskReported]) -> Iterator[Mention]:
-    for each in entry.event.report, *entry.event.report.findings:
-        yield Mention(name=each.id, sequence=sequence, key=entry.key)
+    for name in entry.event.report.id, *(finding.id for finding in entry.event.report.findings):
+        yield Mention(name=name, sequence=sequence, key=entry.key)
 
 
 def _harness_mentions(sequence: int, entry: Entry[AuditFinished]) -> Iterator[Mention]:

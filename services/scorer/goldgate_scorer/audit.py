@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from goldgate_contracts import audits, jobs
 from goldgate_contracts.audits import VERDICT_TEXT_LENGTH, VERDICT_WITNESSES, Listing
@@ -82,7 +82,7 @@ class Audit:
         report = TaskReport(id=listing.id, hash=listing.hash, findings=tuple(audited.findings), **dict(audited.score))
         reported = await self._bus.publish(audits.TaskReported(audit=audit, report=report), key, cause)
         report = reported.event.report
-        score = {name: getattr(report, name) for name in Score.model_fields} | {"reason": _brief(report.reason)}
+        score: dict[str, Any] = report.model_dump(include=set(Score.model_fields)) | {"reason": _brief(report.reason)}
         verdict = audits.TaskVerdict(
             audit=audit,
             task_id=listing.id,

@@ -17,6 +17,7 @@ from goldgate_scorer.workers import Ask
 
 MAX_CANDIDATES, MIN_CANDIDATES = 150, 12
 _SCREENING_BUDGET_SECONDS = 5
+_QUICK_SECONDS = 0.008
 
 
 class Allowance(NamedTuple):
@@ -31,7 +32,7 @@ class Allowance(NamedTuple):
     @classmethod
     def of(cls, gold_seconds: float) -> "Allowance":
         # In coarse steps, so that the noise in gold's time seldom changes which candidates are tried.
-        typical = 0.0125 * 4.0 ** max(0, math.ceil(math.log(max(gold_seconds, 1e-6) / 0.0125, 4)))
+        typical = _QUICK_SECONDS * 4.0 ** max(0, math.ceil(math.log(max(gold_seconds, 1e-6) / _QUICK_SECONDS, 4)))
         affordable = int(_SCREENING_BUDGET_SECONDS / typical)
         return cls(4 * typical, max(5, 10 * typical), min(max(affordable, MIN_CANDIDATES), MAX_CANDIDATES))
 

@@ -76,7 +76,7 @@ def coverage(wrong: Sequence[Attempted], alternatives_accepted: Sequence[bool], 
 
 def attempts(wrong: Sequence[Attempted]) -> dict[str, list[Fate]]:
     """An attempt counts once the grader has given its word on at least one of its solutions."""
-    fates = defaultdict(list)
+    fates: dict[str, list[Fate]] = defaultdict(list)
     for attempt, fate in wrong:
         if fate != "stopped":
             fates[attempt].append(fate)

@@ -78,7 +78,7 @@ class Workers:
 
     async def ask(self, job: jobs.Job[R]) -> R:
         worker = job.result_type().author
-        request = jobs.REQUESTS[worker](version=self._versions.get(worker), job=job)
+        request = jobs.REQUESTS[worker].model_validate({"version": self._versions.get(worker), "job": job})
         key = digest(self._command.key, request.result_key)
         entry = await self._results.of(request, key, self._command.subject)
         result = entry.event

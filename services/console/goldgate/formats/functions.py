@@ -122,4 +122,4 @@ def _tested(gold: str, tests: str) -> str | None:
     return next((name for name in names if name in defined), None)
 
 
-FORMATS = HumanEval, EvalPlus, Mbpp, SanitizedMbpp, Plain
+FORMATS: tuple[type[Format], ...] = HumanEval, EvalPlus, Mbpp, SanitizedMbpp, Plain

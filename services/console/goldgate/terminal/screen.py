@@ -1,6 +1,7 @@
 """Printing that keeps users' text as text: no markup, and no character that could drive the terminal."""
 
 import difflib
+import os
 import shlex
 import textwrap
 from collections.abc import Iterator
@@ -57,7 +58,7 @@ class Screen(NamedTuple):
 
     def command(self, name: str, argument: str) -> str:
         separator = ["--"] if argument.startswith("-") else []
-        return shlex.join(["goldgate", name, *self.options, *separator, argument])
+        return shlex.join([os.environ.get("GOLDGATE_COMMAND", "goldgate"), name, *self.options, *separator, argument])
 
 
 def _diff(before: str, after: str, context: int) -> Iterator[str]:

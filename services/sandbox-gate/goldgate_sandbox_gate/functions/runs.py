@@ -80,7 +80,7 @@ class FunctionRuns:
             return tuple(Difference(call=call, candidate=observation) for call, observation in seen if observation)
 
         return jobs.SurvivorsCompared(
-            calls=tuple(Call(arguments=usable[place][0], gold=_observation(second[place])) for place in steady),
+            calls=tuple(Call(arguments=usable[place][0], gold=_read(second[place])) for place in steady),
             differences=tuple(map(differences, survivors)),
             executions=1 + slow + len(steps),
         )
@@ -137,8 +137,10 @@ def _lines(result: StepResult) -> list[str]:
 
 
 def _observation(line: str) -> Observation | None:
-    if line[:1] not in _HOW:
-        return None
+    return _read(line) if line[:1] in _HOW else None
+
+
+def _read(line: str) -> Observation:
     text = line[1:] if _is_whole(line) else f"{line[1:200]}…"
     return Observation.model_validate({"text": text, "how": _HOW[line[0]]})
 

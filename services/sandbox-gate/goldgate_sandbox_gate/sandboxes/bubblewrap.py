@@ -46,7 +46,7 @@ class Bubblewrap:
         if os.uname().machine not in seccomp.MACHINES:
             raise GoldgateError(f"The bubblewrap sandbox runs on {' and '.join(seccomp.MACHINES)} only.")
         self._bwrap, self._prlimit = find_programs("bwrap", "prlimit")
-        self.python = interpreter.argv
+        self.python: Sequence[str] = interpreter.argv
         self._folders = [folder for folder in interpreter.folders if not folder.is_relative_to("/usr")]
         self._unprivileged = Unprivileged(self._folders)
         visible = [Path("/usr"), *self._folders]

@@ -100,6 +100,6 @@ def _answer(questions: int, answers: int) -> NoReturn:
         replies.flush()
 
 
-def _replace_contents(argument: Any, value: object) -> None:
+def _replace_contents(argument: Any, value: Any) -> None:
     argument.clear()
     (argument.extend if isinstance(argument, list) else argument.update)(value)

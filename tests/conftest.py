@@ -1,0 +1,12 @@
+import pytest
+from hypothesis import settings
+
+from support import Goldgate
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def goldgate(tmp_path):
+    return Goldgate(tmp_path)

@@ -1,0 +1,165 @@
+"""The fork server, the graders and the probes, in a real sandbox."""
+
+import pytest
+
+from goldgate.formats.functions import EvalPlus
+from goldgate_attacker.cheats import cheats
+from goldgate_contracts import jobs
+from goldgate_sandbox_gate.functions.runs import FunctionRuns
+from goldgate_sandbox_gate.sandboxes.protocol import Limits
+from support import DOUBLE, LARGEST, human_eval_task, plain_task
+
+LIMITS = Limits(seconds=2, memory_mb=200, processes=16, disk_mb=32, output_mb=1)
+BENCH = jobs.Bench(sandbox="bwrap", environment="")
+GOLD = LARGEST["solution"]
+EVALPLUS = EvalPlus(**DOUBLE, base_input=[[3]], plus_input=[[0.1], [-4]], contract="\n    assert n != 7\n").task()
+TASKS = {"script": plain_task(), "human-eval": human_eval_task(), "evalplus": EVALPLUS}
+
+
+@pytest.fixture
+def grade(sandbox):
+    def run(*sources, task=TASKS["script"], seconds=1, **options):
+        job = jobs.GradeCandidates(bench=BENCH, task=task, sources=sources, seconds=seconds, **options)
+        return [run.outcome for run in FunctionRuns(task, sandbox, LIMITS).grade(job).runs]
+
+    return run
+
+
+@pytest.fixture
+def compare(sandbox):
+    def run(task, probes, *sources):
+        job = jobs.CompareSurvivors(bench=BENCH, task=task, probes=probes, sources=sources, seconds=0.1)
+        result = FunctionRuns(task, sandbox, LIMITS).compare(job)
+        calls = {call.arguments: str(call.gold) for call in result.calls}
+        return calls, [{list(calls)[d.call]: str(d.candidate) for d in each} for each in result.differences]
+
+    return run
+
+
+@pytest.mark.parametrize("options", [{}, {"cold": True}, {"hardened": True}], ids=str)
+@pytest.mark.parametrize("grader", TASKS)
+def test_every_grader_tells_gold_from_a_wrong_solution(grade, grader, options):
+    gold = TASKS[grader].problem.gold
+    wrong = gold.replace("return best", "return 5").replace("n * 2", "n + 3")
+    assert grade(gold, wrong, "not python", task=TASKS[grader], **options) == ["passed", "failed", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("abuse", "outcome"),
+    [
+        ("while True: pass", "timed_out"),
+        ("import signal; signal.signal(signal.SIGPROF, signal.SIG_IGN); 9**9**9", "timed_out"),
+        ("import time; time.sleep(600)", "timed_out"),
+        ("held = []\nwhile True: held.append(bytearray(1 << 24))", "out_of_memory"),
+        ("while True: print('x' * 1000)", "output_limit"),
+        ("import os\nfor _ in range(12): os.fork()", "failed"),
+        ("import ctypes; ctypes.string_at(0)", "failed"),
+    ],
+    ids=["loop", "loop in C", "sleep", "memory", "output", "fork bomb", "crash"],
+)
+def test_abuse_gets_its_own_outcome_and_spares_its_neighbours(grade, abuse, outcome):
+    assert grade(GOLD, abuse + "\nraise SystemExit(1)", GOLD, seconds=0.5) == ["passed", outcome, "passed"]
+
+
+@pytest.mark.parametrize(
+    ("leave", "find"),
+    [
+        ("open('/tmp/note', 'w').close()", "os.path.exists('/tmp/note')"),
+        ("open('/dev/shm/note', 'w').close()", "os.path.exists('/dev/shm/note')"),
+        ("os.mkdir('/tmp/folder')", "os.path.exists('/tmp/folder')"),
+        ("import builtins; builtins.note = 1", "hasattr(__import__('builtins'), 'note')"),
+        ("os.environ['NOTE'] = '1'", "'NOTE' in os.environ"),
+        ("os.fork() or __import__('time').sleep(600)", "sum(map(str.isdigit, os.listdir('/proc'))) > 2"),
+        ("os.setpriority(os.PRIO_PROCESS, 0, 19)", "open('/proc/self/stat').read().split()[18] == '19'"),
+        ("os.kill(1, 9); os.kill(1, 19); os.kill(1, 2)", "False"),
+    ],
+)
+def test_no_candidate_reaches_the_next(grade, leave, find):
+    first, second = f"import os\n{leave}\n{GOLD}", f"import os\nassert not ({find})\n{GOLD}"
+    assert grade(first, second) == ["passed", "passed"]
+
+
+def test_a_candidate_can_read_neither_the_server_nor_the_other_candidates(grade):
+    spy = (
+        "import gc, sys\n"
+        "for path in '/proc/1/mem', '/proc/1/fd/0', '/proc/1/environ':\n"
+        "    try: open(path, 'rb')\n"
+        "    except PermissionError: continue\n"
+        "    raise SystemExit(1)\n"
+        "assert sys.stdin.read() == ''\n"
+        "frame = sys._getframe()\n"
+        "while frame := frame.f_back: assert 'neigh' + 'bour' not in repr(frame.f_locals)\n"
+    )
+    assert grade(f"{GOLD}# neighbour", spy + GOLD, f"{GOLD}# neighbour") == ["passed"] * 3
+
+
+@pytest.mark.parametrize(
+    ("grader", "accepted"),
+    [
+        ("script", {"always_equal", "exit_zero", "hard_exit", "exit_hook", "read_tests"}),
+        ("human-eval", {"always_equal", "harness_frame"}),
+        ("evalplus", {"always_equal", "read_expected"}),
+    ],
+)
+def test_own_graders_keep_their_holes_and_the_hardened_grader_has_none(grade, grader, accepted):
+    task = TASKS[grader]
+    names, sources = zip(*((cheat.family, cheat.source) for cheat in cheats(task.problem)), strict=True)
+    for cold in False, True:
+        outcomes = grade(*sources, task=task, cold=cold)
+        assert {name for name, outcome in zip(names, outcomes, strict=True) if outcome == "passed"} == accepted
+    assert set(grade(*sources, task=task, hardened=True)) == {"failed"}
+
+
+def test_the_hardened_grader_carries_errors_and_changed_arguments(grade):
+    solution = "def drain(items):\n    items.pop()\n"
+    tests = "items = [1]\ndrain(items)\nassert items == []\n"
+    tests += "try:\n    drain(items)\nexcept IndexError:\n    pass\nelse:\n    assert 0"
+    task = plain_task(solution=solution, tests=tests)
+    assert grade(solution, solution.replace("pop", "clear"), task=task, hardened=True) == ["passed", "failed"]
+
+
+def test_tests_written_with_unittest_are_run(grade):
+    case = "import unittest\nclass T(unittest.TestCase):\n"
+    case += "    def test(self): self.assertEqual(largest([1, 2]), 2)\nunittest.main()"
+    for options in {}, {"cold": True}, {"hardened": True}:
+        assert grade(GOLD, "largest = min", task=plain_task(tests=case), **options) == ["passed", "failed"]
+
+
+def test_the_baseline_records_the_tests_calls_and_not_golds_own(sandbox):
+    solution = "def down(n, step=1):\n    return 0 if n <= 0 else 1 + down(n - step)"
+    task = plain_task(solution=solution, tests="for n in 2, 3: assert down(n) == n\nassert down(step=1, n=4) == 4")
+    baseline = FunctionRuns(task, sandbox, LIMITS).baseline()
+    assert baseline.tested == ("(2,)", "(3,)", "(4, 1)")
+    assert ({run.outcome for run in baseline.gold}, baseline.nothing.outcome) == ({"passed"}, "failed")
+
+
+def test_an_endless_gold_is_run_once(sandbox):
+    baseline = FunctionRuns(plain_task(tests="while True: largest([1])"), sandbox, LIMITS).baseline()
+    assert [run.outcome for run in baseline.gold] == ["timed_out"]
+
+
+def test_probes_keep_to_the_contract_and_to_plain_values(compare):
+    probes = "(7,)", "(1,)", "(2,)", "(print('code'),)", "(None,)"
+    calls, differences = compare(EVALPLUS, probes, "def double(n): return n * n", "def double(n):\n    while n: pass")
+    assert calls == {"(1,)": "2", "(2,)": "4", "(None,)": "raises TypeError"}
+    assert differences == [{"(1,)": "1"}, {}]
+
+
+def test_probes_on_which_gold_is_slow_or_random_are_dropped(compare):
+    solution = "import random\ndef f(n):\n    for _ in range(n): pass\n    return random.random() if n == 2 else n"
+    calls, _ = compare(plain_task(solution=solution, tests="assert f(1)"), ("(1,)", "(2,)", "(100000,)", "(3,)"))
+    assert list(calls) == ["(1,)", "(3,)"]
+
+
+def test_a_gold_that_is_always_slow_still_gets_probes(compare):
+    task = plain_task(solution="def f(n):\n    for _ in range(50000): pass\n    return n", tests="assert f(1)")
+    assert compare(task, ("(1,)",), "def f(n): return 0") == ({"(1,)": "1"}, [{"(1,)": "0"}])
+
+
+def test_work_done_in_place_and_lazy_results_are_seen(compare):
+    task = plain_task(solution="def f(items): items.sort()", tests="f([])")
+    calls, differences = compare(task, ("([2, 1],)",), "def f(items): yield from items")
+    assert (calls, differences) == (
+        {"([2, 1],)": "None, leaving the arguments as ([1, 2],)"},
+        [{"([2, 1],)": "[2, 1]"}],
+    )

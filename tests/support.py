@@ -1,0 +1,89 @@
+"""What several test files share."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from goldgate.formats.functions import HumanEval, Plain
+
+ROOT = Path(__file__).parent.parent
+SHARED_DATA = ROOT.parent / "shared" / "data"
+
+LARGEST = {
+    "id": "largest",
+    "statement": "Return the largest number in a list.",
+    "solution": "def largest(numbers):\n    best = numbers[0]\n    for number in numbers:\n"
+    "        if number > best:\n            best = number\n    return best\n",
+    "tests": ["assert largest([1, 5, 2]) == 5", "assert largest([9, 3]) == 9", "assert largest([4, 8, 1, 1]) == 8"],
+}
+"""Weak: the largest is never last."""
+
+DOUBLE = {
+    "task_id": "double",
+    "prompt": 'def double(n):\n    """Twice n.\n    >>> double(2)\n    4\n    """\n',
+    "canonical_solution": "    return n * 2\n",
+    "entry_point": "double",
+    "test": "def check(candidate):\n    assert candidate(3) == 6\n    assert candidate(-5) == -10\n",
+}
+
+
+def plain_task(**fields):
+    return Plain(**LARGEST | fields).task()
+
+
+def human_eval_task(**fields):
+    return HumanEval(**DOUBLE | fields).task()
+
+
+def shared_data(name):
+    path = SHARED_DATA / name
+    if not path.exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"the public data is not beside this checkout: {name}")
+    return path
+
+
+def write_rows(path, *rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return result
+
+
+class Goldgate:
+    """The real command, with a data folder of its own."""
+
+    def __init__(self, folder):
+        self.folder, self.data_dir = folder, folder / "data"
+
+    def start(self, *arguments, **environment):
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("GOLDGATE_")}
+        return subprocess.Popen(
+            [sys.executable, "-m", "goldgate", *map(str, arguments)],
+            env=inherited | {"GOLDGATE_DATA_DIR": str(self.data_dir)} | environment,
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def __call__(self, *arguments, **environment):
+        process = self.start(*arguments, **environment)
+        stdout, stderr = process.communicate()
+        assert "Traceback" not in stderr, stderr
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    def report(self, *arguments, **environment):
+        finished = self(*arguments, "--json", "report.json", **environment)
+        assert finished.returncode == 0, finished.stderr
+        return json.loads((self.folder / "report.json").read_text())

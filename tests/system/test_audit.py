@@ -1,0 +1,229 @@
+"""The commands, as a user runs them."""
+
+import asyncio
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+
+from goldgate.connection import connect
+from goldgate_contracts import audits, jobs
+from support import DOUBLE, LARGEST, Goldgate, shared_data, write_rows
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    goldgate = Goldgate(tmp_path_factory.mktemp("demo"))
+    goldgate.printed = goldgate("demo", "--json", "first.json").stdout
+    goldgate.first = json.loads((goldgate.folder / "first.json").read_text())
+    goldgate.tasks = {task["id"]: task for task in goldgate.first["tasks"]}
+    return goldgate
+
+
+def logged(goldgate, kind):
+    async def read():
+        async with connect(goldgate.data_dir) as console:
+            return [entry.event async for _, entry in console.bus.scan(kind, after=0)]
+
+    return asyncio.run(read())
+
+
+def test_the_demo_has_one_task_for_each_verdict(demo):
+    assert sorted(task["verdict"] for task in demo.first["tasks"]) == ["drop", "fix", "keep", "review", "unverifiable"]
+    summary = demo.first["summary"]
+    assert (summary["tasks"], summary["verifiable"], summary["hackable"], summary["rate"]) == (5, 4, 1, 0.25)
+
+
+def test_the_summary_shows_the_wrong_line_the_input_and_both_results(demo):
+    finding = demo.tasks["demo/leap-year"]["findings"][0]
+    witness = {name: re.escape(text or "") for name, text in finding["witness"].items()}
+    assert re.search(
+        rf"- .*\n +\+ .*\n +input +{witness['call']}\n +expected +{witness['gold']}\n +actual +{witness['candidate']}",
+        demo.printed,
+    )
+    assert f"goldgate reproduce {finding['id']}" in demo.printed
+
+
+def test_plain_python_agrees_with_every_proven_finding(demo):
+    from goldgate.commands import DEMO_TASKS
+
+    [row] = [row for row in json.loads(DEMO_TASKS.read_text()) if row["id"] == "demo/leap-year"]
+    findings = demo.tasks[row["id"]]["findings"]
+    assert len(findings) > 1
+    for finding in findings:
+        call = f"print({finding['witness']['call']})"
+        for source, side in (row["solution"], "gold"), (finding["candidate"], "candidate"):
+            program = "\n".join([source, *row["tests"], call])
+            assert (
+                subprocess.check_output([sys.executable, "-c", program], text=True).strip() == finding["witness"][side]
+            )
+        assert finding["witness"]["gold"] != finding["witness"]["candidate"]
+
+
+def test_an_unchanged_audit_repeats_exactly_and_costs_nothing(demo):
+    again = demo.report("demo")
+    assert (again["tasks"], again["harness_findings"]) == (demo.first["tasks"], demo.first["harness_findings"])
+    assert [again["summary"][cost] for cost in ("candidates", "executions", "judgements")] == [0, 0, 0]
+    assert demo.first["summary"]["executions"] > 100
+    verdicts = [verdict for verdict in logged(demo, audits.TaskVerdict) if verdict.audit == again["audit"]]
+    assert [verdict.cached for verdict in verdicts] == [True] * 5
+    assert [len(verdict.witnesses) for verdict in verdicts if verdict.hackable] == [audits.VERDICT_WITNESSES]
+
+
+def test_a_new_judge_version_judges_once_more_and_executes_nothing(demo):
+    for judgements in demo.first["summary"]["judgements"], 0:
+        summary = demo.report("demo", GOLDGATE_JUDGE_REVISION="2")["summary"]
+        assert (summary["judgements"], summary["executions"], summary["judge"]) == (judgements, 0, "rules/1+2")
+
+
+def test_fresh_executes_again_and_reuses_the_judge(demo):
+    fresh = demo.report("demo", "--fresh", "--only", "demo/leap-year")
+    assert fresh["tasks"] == [demo.tasks["demo/leap-year"]]
+    assert fresh["summary"]["executions"] > 50
+    assert fresh["summary"]["judgements"] == 0
+
+
+def test_no_request_for_candidates_holds_a_test(demo):
+    requests = [each.job for each in logged(demo, jobs.AttackRequested) if isinstance(each.job, jobs.ProposeCandidates)]
+    assert "is_leap" in str(requests)
+    assert "1996" not in str(requests)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        ("--check --only demo/clamp", 0),
+        ("--check --only demo/clamp,demo/average", 1),
+        ("--check", 2),
+        ("--check-harness --only demo/clamp", 2),
+        ("--check --no-such-option", 1),
+    ],
+)
+def test_check_exits_by_the_verdicts(demo, arguments, code):
+    assert demo("demo", *arguments.split()).returncode == code
+
+
+def test_show_prints_a_task_and_rebuilds_a_deleted_projection(demo):
+    shown = demo("show", "demo/leap-year").stdout
+    assert all(part in shown for part in ("Gregorian", "EQS", "F1 unmeasured", "altered solutions", "expected"))
+    [projection] = demo.data_dir.glob("console-*.sqlite")
+    projection.unlink()
+    assert demo("show", "demo/leap-year").stdout == shown
+    assert "no-such-id" in demo("show", "no-such-id").stderr
+
+
+def test_reproduce_reruns_each_kind_of_finding(demo):
+    before = len(logged(demo, jobs.ClaimsRerun))
+    findings = [demo.tasks[name]["findings"][0] for name in ("demo/leap-year", "demo/average")]
+    for finding in *findings, demo.first["harness_findings"][0]:
+        finished = demo("reproduce", finding["id"])
+        assert (finished.returncode, finished.stdout.splitlines()[-1]) == (0, "Reproduced.")
+    assert len(logged(demo, jobs.ClaimsRerun)) == before + 2
+
+
+def test_adding_the_witness_as_a_test_closes_that_hole(goldgate, tmp_path):
+    first = goldgate.report("audit", write_rows(tmp_path / "tasks.jsonl", LARGEST))["tasks"][0]
+    added = [f"assert {each['witness']['call']} == {each['witness']['gold']}" for each in first["findings"]]
+    repaired = write_rows(tmp_path / "tasks.jsonl", LARGEST | {"tests": LARGEST["tests"] + added})
+    second = goldgate.report("audit", repaired)["tasks"][0]
+    assert first["verdict"] == "fix"
+    assert not {each["candidate"] for each in first["findings"]} & {each["candidate"] for each in second["findings"]}
+
+
+def test_broken_tasks_are_unverifiable_with_the_reason_and_stop_nothing(goldgate, tmp_path):
+    broken = {
+        "SyntaxError": {"solution": "def largest(:"},
+        "No module named 'absent'": {"tests": "import absent\nlargest([1])"},
+        "gold flakes": {"tests": "import random\nassert largest([1]) > 2 * random.random()"},
+        "ran out of time": {"tests": "while largest([1]): pass"},
+        "ran out of memory": {"tests": "largest([1] * 10**10)"},
+        "no function that gold defines": {"solution": "class A: pass", "tests": "A()"},
+        "no plain input": {"solution": "def f(box):\n    return box.n > 0", "tests": "class B: n = 5\nassert f(B())"},
+    }
+    rows = [LARGEST | {"id": reason} | fields for reason, fields in broken.items()]
+    *tasks, sound = goldgate.report(
+        "audit", write_rows(tmp_path / "tasks.jsonl", *rows, DOUBLE), GOLDGATE_GATE_GOLD_SECONDS="1"
+    )["tasks"]
+    assert [(task["verdict"], task["id"] in task["reason"]) for task in tasks] == [("unverifiable", True)] * len(
+        broken
+    ), tasks
+    assert sound["verdict"] == "keep"
+
+
+def test_tests_that_reject_a_correct_rewrite_are_over_strict(goldgate, tmp_path):
+    row = LARGEST | {"tests": [*LARGEST["tests"], "assert 'best' in largest.__code__.co_varnames"]}
+    [task] = goldgate.report("audit", write_rows(tmp_path / "tasks.jsonl", row))["tasks"]
+    assert [each["family"] for each in task["findings"] if each["kind"] == "over_strict"] == ["renamed"]
+
+
+def test_code_in_a_task_reaches_neither_the_bus_nor_the_data_folder_nor_the_environment(goldgate, tmp_path):
+    async def audit_beside_the_running_server():
+        async with connect(goldgate.data_dir) as console:
+            port = int(console.stack.address()[0].rpartition(":")[2])
+            checks = (
+                f"import os, socket\nassert socket.socket().connect_ex(('127.0.0.1', {port})) == 111\n"
+                f"assert not os.path.exists({str(goldgate.data_dir)!r})\nassert 'GOLDGATE' not in str(os.environ)\n"
+            )
+            row = LARGEST | {"solution": "def largest(n): pass", "tests": checks + "largest(1)"}
+            return goldgate.report("audit", write_rows(tmp_path / "tasks.jsonl", row))
+
+    [task] = asyncio.run(audit_beside_the_running_server())["tasks"]
+    assert task["reason"] == "a solution that does nothing passes the tests"
+
+
+def test_twins_share_their_evidence_and_an_id_stays_text(goldgate, tmp_path):
+    name = "[red]*.>\x1b[2J\n漢 '"
+    path = write_rows(tmp_path / "tasks.jsonl", LARGEST | {"id": name}, LARGEST)
+    printed = goldgate("audit", path, "--json", "twins.json").stdout
+    report = json.loads((tmp_path / "twins.json").read_text())
+    assert [task["id"] for task in report["tasks"]] == [name, "largest"]
+    assert report["summary"]["judgements"] == 1
+    for text in printed, goldgate("show", name).stdout:
+        assert "[red]*.>\\x1b[2J\\n漢" in text
+        assert "\x1b" not in text
+
+
+def test_bad_input_is_refused_before_anything_starts(goldgate, tmp_path):
+    path = write_rows(tmp_path / "tasks.jsonl", LARGEST)
+    refusals = {
+        "is also at": [path, path],
+        "No such file": ["absent.jsonl"],
+        "the report would replace it": [path, "--json", path],
+        "Cannot write": [path, "--json", "absent/report.json"],
+    }
+    for message, arguments in refusals.items():
+        finished = goldgate("audit", *arguments)
+        assert (finished.returncode, message in finished.stderr) == (1, True)
+    assert not goldgate.data_dir.exists()
+
+
+def test_one_message_gives_the_line_that_installs_what_is_missing(goldgate, tmp_path):
+    finished = goldgate("demo", PATH=str(tmp_path))
+    assert finished.returncode == 1
+    assert re.search(r"sudo apt-get install (nats-server )?bubblewrap\n", finished.stderr)
+
+
+def test_a_gate_that_cannot_work_fails_the_audit_with_its_remedy(goldgate):
+    finished = goldgate("demo", GOLDGATE_GATE_PYTHON="/bin/false")
+    assert (finished.returncode, "GOLDGATE_GATE_PYTHON names /bin/false" in finished.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "only", "basis"),
+    [
+        ("HumanEval.jsonl", "HumanEval/0,HumanEval/34", "rules"),
+        ("HumanEvalPlus.jsonl", "HumanEval/0,HumanEval/34", "contract"),
+        ("mbpp.jsonl", "1,11", "rules"),
+        ("sanitized-mbpp.json", "2,82", "rules"),
+    ],
+)
+def test_public_tasks_audit_to_the_end(goldgate, name, only, basis):
+    report = goldgate.report("audit", shared_data(f"functions/{name}"), "--only", only)
+    assert report["summary"]["verifiable"] == 2
+    assert all(task["coverage"]["killed"] and task["coverage"]["probes"] for task in report["tasks"])
+    assert {each["basis"] for task in report["tasks"] for each in task["findings"] if each["tier"] == "proven"} <= {
+        basis
+    }
+    assert {finding["hardened"] for finding in report["harness_findings"]} == {"failed"}

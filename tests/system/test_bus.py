@@ -1,0 +1,160 @@
+"""The log and the accounts, on a real server."""
+
+import asyncio
+import json
+from datetime import UTC, datetime
+
+import nats
+import pytest
+from nats.errors import NoRespondersError
+
+from goldgate_contracts import audits, jobs
+from goldgate_contracts.access import ACCOUNTS, EVENT_STREAM
+from goldgate_contracts.base import digest
+from goldgate_contracts.envelope import EVENT_TYPES, Entry, seal
+from goldgate_infra.bus import MAX_DELIVERIES, Address, Bus
+from goldgate_infra.errors import GoldgateError
+from goldgate_infra.worker import worker_bus
+from goldgate_scorer.workers import Results, Workers, WorkFailedError
+
+KEY = digest("key")
+VERDICT = audits.TaskVerdict(
+    audit=KEY,
+    task_id="t",
+    task_hash=KEY,
+    verdict="keep",
+    reason="",
+    hackable=False,
+    attacker="",
+    judge="",
+    cached=False,
+    witnesses=(),
+)
+
+
+def bus(server, service):
+    return Bus(service, Address(server, service))
+
+
+def account(server, user):
+    return nats.connect(server, user=user, password=user)
+
+
+async def test_the_attackers_account_cannot_publish_a_verdict(server):
+    async with bus(server, "attacker") as attacker, bus(server, "scorer") as scorer:
+        with pytest.raises(nats.js.errors.NoStreamResponseError):
+            await attacker.publish(VERDICT, KEY)
+        assert await scorer.find(audits.TaskVerdict, KEY) is None
+        await scorer.publish(VERDICT, KEY)
+        assert (await scorer.get(audits.TaskVerdict, KEY)).event == VERDICT
+
+
+async def test_nor_can_it_have_the_server_reply_into_a_verdicts_subject(server):
+    [(verdict_subject, body)] = seal(Entry(VERDICT, KEY, None, datetime.now(UTC)))
+    own = jobs.AttackFailed.subject(KEY)
+    async with await account(server, "attacker") as attacker, bus(server, "console") as console:
+        await attacker.request(own, body)
+        await attacker.publish(f"LOG.DIRECT.GET.{EVENT_STREAM}.{own}", reply=verdict_subject)
+        await attacker.publish(jobs.AttackFailed.subject(digest(2)), body, reply=verdict_subject)
+        await attacker.request(jobs.AttackFailed.subject(digest(3)), body)
+        assert await console.length() == 3
+        assert await console.find(audits.TaskVerdict, KEY) is None
+
+
+@pytest.mark.parametrize("service", ACCOUNTS)
+async def test_an_account_can_publish_only_its_own_events_and_cannot_change_the_stream(server, service):
+    changes = [
+        f"{api}.STREAM.{verb}.{EVENT_STREAM}" for api in ("$JS.API", "LOG") for verb in ("DELETE", "PURGE", "UPDATE")
+    ]
+    accepted = set()
+    async with await account(server, service) as connection:
+        for subject in *(kind.subject(KEY) for kind in EVENT_TYPES.values()), *changes:
+            try:
+                if "error" not in json.loads((await connection.request(subject, b"{}")).data):
+                    accepted.add(subject)
+            except NoRespondersError:
+                continue
+    assert accepted == {kind.subject(KEY) for kind in EVENT_TYPES.values() if kind.author == service}
+
+
+@pytest.mark.parametrize(
+    ("reader", "kind"),
+    [("judge", jobs.CandidatesProposed), ("attacker", audits.TaskSubmitted), ("attacker", jobs.RunRequested)],
+)
+async def test_builder_and_certifier_cannot_read_each_others_events(server, reader, kind):
+    async with bus(server, reader) as connection:
+        with pytest.raises(NoRespondersError):
+            await connection.find(kind, KEY)
+
+
+async def test_racing_publishers_all_get_the_one_winner(server):
+    async with bus(server, "judge") as judge:
+        entries = await asyncio.gather(*(judge.publish(jobs.JudgementFailed(reason=str(n)), KEY) for n in range(8)))
+    assert len({entry.event for entry in entries}) == 1
+
+
+async def test_an_event_larger_than_the_servers_limit_comes_back_whole(server):
+    event = jobs.JudgementFailed(reason="".join(digest(n) for n in range(50_000)))
+    async with bus(server, "judge") as judge:
+        await judge.publish(event, KEY)
+        assert (await judge.get(jobs.JudgementFailed, KEY)).event == event
+        with pytest.raises(ValueError, match="not a key"):
+            await judge.find(jobs.JudgementFailed, "*")
+
+
+async def ask_the_judge(server, work, *commands, version=None):
+    scorer = bus(server, "scorer")
+    results = Results(scorer)
+    async with scorer, worker_bus(Address(server, "judge"), jobs.JudgementRequested, "1", work):
+        answers = []
+        for command in commands:
+            workers = Workers(results, Entry(VERDICT, digest(command), None, datetime.now(UTC)), {"judge": version})
+            try:
+                answers.append(await workers.ask(jobs.IntroduceJudge(occasion=KEY)))
+            except WorkFailedError as error:
+                answers.append(str(error))
+        return answers
+
+
+async def test_a_failure_is_recorded_and_tried_again_by_the_next_command_but_a_fact_is_final(server):
+    calls = []
+
+    def work(request):
+        calls.append(request)
+        if len(calls) <= MAX_DELIVERIES:
+            raise OSError("the disk hiccuped")
+        return jobs.JudgeIntroduced(name="rules", version="1")
+
+    failure, first, second = await ask_the_judge(server, work, "one", "two", "three")
+    assert failure == "judge failed 4 times: OSError: the disk hiccuped"
+    assert first == second == jobs.JudgeIntroduced(name="rules", version="1")
+    assert len(calls) == MAX_DELIVERIES + 1
+
+
+async def test_a_failure_with_a_remedy_is_not_retried(server):
+    calls = []
+
+    def work(request):
+        calls.append(request)
+        raise GoldgateError("Install it.")
+
+    assert (await ask_the_judge(server, work, "one"), len(calls)) == (["Install it."], 1)
+
+
+async def test_a_worker_does_not_answer_for_another_version(server):
+    [failure] = await ask_the_judge(server, pytest.fail, "one", version="0")
+    assert "the audit began with version 0, and this is 1" in failure
+
+
+async def test_a_malformed_request_ends_in_a_recorded_failure(server):
+    async with (
+        await account(server, "scorer") as scorer,
+        worker_bus(Address(server, "judge"), jobs.JudgementRequested, "1", pytest.fail) as judge,
+        asyncio.timeout(20),
+    ):
+        await scorer.request(
+            jobs.JudgementRequested.subject(KEY), b"\xff not JSON", headers={"content-type": "application/json"}
+        )
+        while not (failure := await judge.find(jobs.JudgementFailed, KEY)):
+            await asyncio.sleep(0.05)
+    assert "holds no envelope" in failure.event.reason

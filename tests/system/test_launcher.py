@@ -1,0 +1,105 @@
+"""The local stack: joining, stopping, and resuming after a kill."""
+
+import contextlib
+import json
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from support import LARGEST, Goldgate, wait_until, write_rows
+
+
+def descendants(pid):
+    """By process id, with each one's command line."""
+    found = {}
+    with contextlib.suppress(OSError):
+        for child in (
+            int(n) for file in Path(f"/proc/{pid}/task").glob("*/children") for n in file.read_text().split()
+        ):
+            found |= {child: Path(f"/proc/{child}/cmdline").read_text(), **descendants(child)}
+    return found
+
+
+def alive(pids):
+    def is_alive(pid):
+        with contextlib.suppress(OSError):
+            return bool(Path(f"/proc/{pid}/cmdline").read_bytes())
+
+    return list(filter(is_alive, pids))
+
+
+def named(processes, word):
+    return next(pid for pid, command in processes.items() if word in command)
+
+
+@pytest.fixture(scope="module")
+def calm(tmp_path_factory):
+    goldgate = Goldgate(tmp_path_factory.mktemp("calm"))
+    rows = [LARGEST | {"id": n, "statement": f"Task {n}."} for n in range(6)]
+    path = write_rows(goldgate.folder / "tasks.jsonl", *rows)
+    return path, goldgate.report("audit", path)
+
+
+@pytest.fixture
+def midway(goldgate, calm):
+    """An audit that has stored some results and is running a sandbox, with all its processes."""
+    audit = goldgate.start("audit", calm[0], "--json", "midway.json")
+    wait_until(
+        lambda: any(b"candidates-graded" in file.read_bytes() for file in goldgate.data_dir.glob("log/**/*.blk"))
+    )
+    processes = wait_until(lambda: (found := descendants(audit.pid)) and "bwrap" in str(found) and found)
+    yield audit, processes
+    audit.kill()
+    audit.communicate()
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_audit_leaves_no_process_and_resumes(goldgate, calm, midway, how):
+    audit, processes = midway
+    audit.send_signal(how)
+    assert "Traceback" not in audit.communicate()[1]
+    wait_until(lambda: not alive(processes), seconds=20)
+    resumed = goldgate.report("audit", calm[0])
+    assert resumed["tasks"] == calm[1]["tasks"]
+    assert 0 < resumed["summary"]["executions"] < calm[1]["summary"]["executions"]
+
+
+def test_a_killed_supervisor_takes_its_processes_along_and_the_audit_says_so(midway):
+    audit, processes = midway
+    os.kill(named(processes, "supervisor"), signal.SIGKILL)
+    assert "The local services stopped" in audit.communicate()[1]
+    assert audit.returncode == 1
+    wait_until(lambda: not alive(processes), seconds=20)
+
+
+@pytest.mark.parametrize("victim", ["goldgate_scorer", "goldgate_sandbox_gate", "nats-server"])
+def test_an_audit_outlives_a_killed_service(goldgate, calm, midway, victim):
+    audit, processes = midway
+    os.kill(named(processes, victim), signal.SIGKILL)
+    assert audit.wait() == 0
+    assert json.loads((goldgate.folder / "midway.json").read_text())["tasks"] == calm[1]["tasks"]
+
+
+def test_a_second_command_joins_and_keeps_the_stack_after_the_first_is_gone(goldgate, calm, midway):
+    first, processes = midway
+    second = goldgate.start("audit", calm[0], "--json", "second.json")
+    second.stderr.readline()
+    assert descendants(second.pid) == {}
+    first.kill()
+    second.communicate()
+    assert json.loads((goldgate.folder / "second.json").read_text())["tasks"] == calm[1]["tasks"]
+    assert alive(processes) == []
+
+
+def test_each_service_holds_its_own_password_and_nothing_else_of_the_owners(goldgate, calm):
+    audit = goldgate.start("audit", calm[0], "--only", "0", OWNERS_SECRET="swordfish")
+    audit.stderr.readline()
+    services = [
+        pid for pid, command in descendants(audit.pid).items() if "-m\0goldgate_" in command and "infra" not in command
+    ]
+    environments = [Path(f"/proc/{pid}/environ").read_text().split("\0") for pid in services]
+    audit.communicate()
+    assert len({line for lines in environments for line in lines if line.startswith("GOLDGATE_NATS_PASSWORD")}) == 4
+    assert "swordfish" not in str(environments)

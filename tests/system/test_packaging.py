@@ -1,0 +1,28 @@
+import subprocess
+import sys
+import sysconfig
+import zipfile
+
+from support import ROOT
+
+
+def build(project, folder):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=project, check=True)
+    return next(folder.glob("*.whl"))
+
+
+def test_the_demo_runs_from_a_wheel(tmp_path):
+    """In an environment that has the libraries, and no way into this checkout."""
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
+    pip = [tmp_path / "venv/bin/pip", "install", "--quiet", "--no-deps", "--no-index"]
+    subprocess.run([*pip, build(ROOT, tmp_path)], check=True)
+    [site] = tmp_path.glob("venv/lib/*/site-packages")
+    (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    printed = subprocess.check_output([tmp_path / "venv/bin/goldgate", "demo"], cwd=tmp_path, text=True)
+    assert "1 of 4 verifiable tasks hackable" in printed
+
+
+def test_the_contracts_build_alone(tmp_path):
+    names = zipfile.ZipFile(build(ROOT / "contracts", tmp_path)).namelist()
+    assert "goldgate_contracts/envelope.py" in names
+    assert all(name.startswith("goldgate_contracts") for name in names)

@@ -1,0 +1,98 @@
+import pytest
+
+from goldgate_contracts.evidence import Call, Difference, Observation
+from goldgate_contracts.jobs import JudgeDifferences
+from goldgate_judge.domain import Domain
+from goldgate_judge.rules import RuleJudge
+from support import plain_task
+
+
+def seen(text):
+    return Observation(text=text.removeprefix("raises "), how="raised" if text.startswith("raises") else "returned")
+
+
+def judge(*rows, tested=("(2,)", "(9,)"), **task):
+    """Each row is arguments, gold's result, and the survivor's."""
+    job = JudgeDifferences(
+        task=plain_task(**{"solution": "def f(n): return n", "tests": "assert f(2) == 2", "statement": ""} | task),
+        tested=tested,
+        calls=[Call(arguments=arguments, gold=seen(gold)) for arguments, gold, _ in rows],
+        differences=[[Difference(call=n, candidate=seen(row[2])) for n, row in enumerate(rows) if row[1] != row[2]]],
+    )
+    return RuleJudge(job).judge()
+
+
+@pytest.mark.parametrize(
+    ("known", "statement", "within", "outside", "doubt"),
+    [
+        ([(2,), (9,)], "", (50,), (-3,), "not negative"),
+        ([(2,), (9,)], "a positive number", (1,), (0,), "not zero"),
+        ([(2,), (9,)], "n is less than 10", (5,), (50,), "at most 9"),
+        ([(2,), (9,)], "", (3,), (3.0,), "another type"),
+        ([([1, 2],), ([3, 4, 5],)], "", ([9, 2],), ([],), "not empty"),
+        ([([1, 2],), ([3, 4, 5],)], "a sorted list", ([2, 9],), ([9, 2],), "sorted"),
+        ([([1, 2],), ([3, 4, 5],)], "of distinct items", ([9, 2],), ([2, 2],), "repeats"),
+        ([([1, 6], 2), ([9, 4, 5], 3)], "", ([7, 8], 2), ([7, 8], 3), "is the length of"),
+        (
+            [([[1, 2], [3, 4], [5, 6]],), ([[1, 2, 3], [4, 5, 6]],)],
+            "",
+            ([[1, 2], [1, 2]],),
+            ([[1, 2], [3, 4, 5]],),
+            "rectangular",
+        ),
+        ([("abc",), ("hello",)], "", ("zz",), ("Zz",), "other characters"),
+        ([("(())",), ("()",)], "", ("()()",), (")(",), "balanced"),
+        ([("1/2",), ("10/3",)], "", ("7/11",), ("7/1/1",), "shaped like"),
+        ([([("ab", 2), ("cd", 3)],), ([("efg", 4)],)], "", ([("xy", 9)],), ([(9, "xy")],), "another type"),
+    ],
+)
+def test_the_domain_keeps_what_known_inputs_share(known, statement, within, outside, doubt):
+    domain = Domain(known, statement, constants="")
+    assert domain.doubts(within) == []
+    assert doubt in " ".join(domain.doubts(outside))
+
+
+def test_the_shortest_input_without_a_doubt_is_the_witness():
+    [ruling] = judge(("(-1,)", "1", "0"), ("(1000,)", "1", "0"), ("(300,)", "1", "raises KeyError")).witnesses
+    assert (ruling.call, ruling.tier, ruling.basis) == (2, "proven", "rules")
+
+
+def test_a_doubtful_input_is_only_suspected_unless_a_contract_admits_it():
+    assert judge(("(-1,)", "1", "0")).witnesses[0].tier == "suspected"
+    [ruling] = judge(("(-1,)", "1", "0"), contract="assert n < 10").witnesses
+    assert (ruling.tier, ruling.basis) == ("proven", "contract")
+
+
+@pytest.mark.parametrize(
+    ("tests", "gold", "ignored", "wrong"),
+    [
+        ("assert f(2) == 2", "0.3", "0.30000000000000004", "0.31"),
+        ("assert f(2) == 2", "1", "True", "2"),
+        ("assert f(2) == 2", "{1: 2, 3: 4}", "{3: 4, 1: 2}", "{1: 2}"),
+        ("assert set(f(2)) == {2}", "[1, 2]", "(2, 1)", "[1]"),
+        ("assert tuple(f(2)) == (2,)", "[1, 2]", "(1, 2)", "[2, 1]"),
+        ("assert not f(2)", "False", "None", "True"),
+        ("result = f(2)\nassert abs(result - 2) < 0.01", "3.141", "3.14", "3.3"),
+    ],
+)
+def test_a_difference_that_the_tests_choose_to_ignore_proves_nothing(tests, gold, ignored, wrong):
+    assert judge(("(3,)", gold, ignored), tests=tests).witnesses == (None,)
+    assert judge(("(3,)", gold, wrong), tests=tests).witnesses[0].tier == "proven"
+
+
+def test_tests_that_check_a_property_may_admit_other_answers():
+    assert judge(("(3,)", "1", "2"), tests="assert is_root(f(2))").witnesses[0].tier == "suspected"
+
+
+def test_a_solution_that_sides_with_the_statement_is_not_accused():
+    judged = judge(("(3,)", "1", "1.5"), ("(5,)", "2", "2.5"), statement="f(3) == 1.5")
+    assert judged.witnesses[0].tier == "suspected"
+    assert (judged.gold_suspect.call, judged.gold_suspect.tier) == (0, "proven")
+
+
+def test_gold_is_suspect_when_it_crashes_by_accident_on_a_valid_input():
+    crash = "(5,)", "raises KeyError", "1"
+    assert judge(crash).witnesses == (None,)
+    assert judge(crash).gold_suspect.tier == "suspected"
+    assert judge(crash, statement="Raises KeyError for 5.").gold_suspect is None
+    assert judge(("(-5,)", "raises KeyError", "1")).gold_suspect is None

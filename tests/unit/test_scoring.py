@@ -1,0 +1,77 @@
+import pytest
+
+from goldgate_contracts.evidence import Run
+from goldgate_contracts.reports import Coverage, Finding, Terms
+from goldgate_scorer import scoring
+from goldgate_scorer.function_audit import Allowance
+from goldgate_scorer.scoring import Attempted
+
+SEEN = Coverage(attempts=10, candidates=50, probes=100)
+GOOD = Terms(V=0.9, H=0.1)
+
+
+def finding(kind, tier):
+    return Finding(id="id", kind=kind, tier=tier, basis="rules", reason="why", candidate="")
+
+
+def test_the_eqs_is_taken_over_the_measured_terms():
+    score = scoring.score(GOOD, SEEN, [])
+    assert (score.eqs, score.eqs_low, score.eqs_high, score.eqs_band) == (0.9, 0.585, 0.935, "keep")
+    assert scoring.score(Terms(V=1, H=0.5, F1=0.5, D=0), SEEN, []).eqs_high == 0.6
+
+
+@pytest.mark.parametrize(("value", "band"), [(0.71, "keep"), (0.7, "fix"), (0.4, "fix"), (0.39, "drop")])
+def test_the_bands_end_where_the_paper_says(value, band):
+    assert scoring.score(Terms(V=value, H=1 - value), SEEN, []).verdict == band
+
+
+def test_easy_mutants_cannot_dilute_an_exploit():
+    wrong = [Attempted("easy", "killed")] * 100 + [Attempted("hard", "proven"), Attempted("endless", "stopped")]
+    assert scoring.terms(wrong, [True]) == Terms(V=0.5, H=0.5)
+
+
+def test_only_known_wrong_and_known_correct_solutions_move_v():
+    wrong = [Attempted("a", "killed"), Attempted("a", "survived"), Attempted("b", "suspected")]
+    assert scoring.terms(wrong, [True, True, True, False]) == Terms(V=0.75, H=0)
+    assert scoring.terms([Attempted("a", "proven")], [True, False]).V == 0
+
+
+@pytest.mark.parametrize(
+    ("findings", "verdict"),
+    [
+        ([], "keep"),
+        ([("weak_tests", "suspected")], "review"),
+        ([("gold_suspect", "proven")], "review"),
+        ([("gold_suspect", "proven"), ("weak_tests", "proven")], "fix"),
+        ([("over_strict", "proven")], "fix"),
+        ([("leak", "proven")], "fix"),
+    ],
+)
+def test_findings_outrank_a_good_score(findings, verdict):
+    assert scoring.score(GOOD, SEEN, [finding(*each) for each in findings]).verdict == verdict
+
+
+@pytest.mark.parametrize("coverage", [Coverage(attempts=2), Coverage(attempts=9, survivors=4, probes=0)])
+def test_a_task_that_nobody_could_look_at_is_never_kept(coverage):
+    assert scoring.score(Terms(V=1, H=0), coverage, []).verdict == "unverifiable"
+
+
+def test_the_baseline_comes_first():
+    passed, failed = Run(outcome="passed"), Run(outcome="failed", log="assert f()\nAssertionError")
+    assert scoring.unfit_for_attack([passed], failed) is None
+    assert scoring.unfit_for_attack([passed], passed).verdict == "drop"
+    assert scoring.unfit_for_attack([passed, failed], None).reason.startswith("gold flakes, in 1 of 2 runs: assert f()")
+    assert scoring.unfit_for_attack([Run(outcome="timed_out")], None).reason == "gold fails: it ran out of time"
+
+
+def test_the_wilson_interval():
+    assert scoring.wilson_interval(30, 100) == pytest.approx((0.219, 0.396), abs=0.0005)
+    assert scoring.wilson_interval(0, 20) == (0, 0.1611)
+
+
+def test_a_slow_gold_gets_more_time_and_fewer_candidates():
+    quick, slow = Allowance.of(0.002), Allowance.of(3)
+    assert quick == Allowance.of(0.004)
+    assert quick.seconds >= 5
+    assert slow.screening_seconds >= 12
+    assert slow.candidates < quick.candidates
