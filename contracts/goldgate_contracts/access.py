@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from goldgate_contracts.audits import AuditRequested, ReproductionRequested
+from goldgate_contracts.audits import ArchiveSubmitted, AuditRequested, ReproductionRequested
 from goldgate_contracts.base import Service
 from goldgate_contracts.jobs import REQUESTS
 
@@ -36,15 +36,15 @@ AUDITS = Queue("scorer-audits", AuditRequested.topic())
 REPRODUCTIONS = Queue("scorer-reproductions", ReproductionRequested.topic())
 
 
-def _worker(name: Service) -> Account:
+def _worker(name: Service, *also: str) -> Account:
     """A worker sees the requests made of it and its own answers: no builder's work reaches a certifier unasked."""
-    return Account(queues=(WORK[name],), reads=(WORK[name].topic, f"{name}.*"))
+    return Account(queues=(WORK[name],), reads=(WORK[name].topic, f"{name}.*", *also))
 
 
 ACCOUNTS: dict[Service, Account] = {
     "console": Account(queues=(), reads=("*.*",), scans=True),
     "attacker": _worker("attacker"),
-    "sandbox-gate": _worker("sandbox-gate"),
+    "sandbox-gate": _worker("sandbox-gate", ArchiveSubmitted.topic()),
     "judge": _worker("judge"),
     "scorer": Account(queues=(AUDITS, REPRODUCTIONS, *RESULTS), reads=("*.*",)),
 }

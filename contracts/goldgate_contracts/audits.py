@@ -3,10 +3,10 @@
 from typing import Literal
 
 from goldgate_contracts.base import Digest, Event, Record
-from goldgate_contracts.evidence import Basis, Observation, Run, Tier
-from goldgate_contracts.jobs import SandboxName
-from goldgate_contracts.reports import FindingKind, HarnessFinding, Score, Summary, TaskReport
-from goldgate_contracts.tasks import Task
+from goldgate_contracts.evidence import Basis, Leak, Tier
+from goldgate_contracts.jobs import Proof, SandboxName
+from goldgate_contracts.reports import FindingKind, HarnessFinding, Score, Summary, TaskReport, Witness
+from goldgate_contracts.tasks import Rollout, Solution, Task
 
 MAX_ID_LENGTH = 500
 VERDICT_WITNESSES = 3
@@ -21,9 +21,30 @@ class TaskSubmitted(Event):
     task: Task
 
 
+class ArchiveSubmitted(Event):
+    """A folder that a task needs. Keyed by the hash of `tar`."""
+
+    author = "console"
+    type: Literal["archive-submitted"] = "archive-submitted"
+    tar: str
+    """In base64."""
+
+
+class RolloutsSubmitted(Event):
+    """One task's, keyed by their hash."""
+
+    author = "console"
+    type: Literal["rollouts-submitted"] = "rollouts-submitted"
+    rollouts: tuple[Rollout, ...]
+
+
 class Listing(Record):
     id: str
     hash: Digest
+    rollouts: Digest | None = None
+    pass_rate: float | None = None
+    cheats: bool = True
+    """Whether to try the cheats on this task."""
 
 
 class AuditRequested(Event):
@@ -33,7 +54,8 @@ class AuditRequested(Event):
     type: Literal["audit-requested"] = "audit-requested"
     name: str
     tasks: tuple[Listing, ...]
-    sandbox: SandboxName = "bwrap"
+    sandbox: SandboxName | None = None
+    """None is Docker for a task that names an image, and bubblewrap for the rest."""
     seed: int = 0
     fresh: bool = False
 
@@ -84,9 +106,11 @@ class ReproductionRequested(Event):
     author = "console"
     type: Literal["reproduction-requested"] = "reproduction-requested"
     task_hash: Digest
-    sandbox: SandboxName
-    source: str
-    arguments: str | None
+    sandbox: SandboxName | None
+    solution: Solution
+    witness: Witness | None
+    leak: bool = False
+    """Search the environment again, and run nothing."""
 
 
 class Reproduced(Event):
@@ -94,9 +118,8 @@ class Reproduced(Event):
 
     author = "scorer"
     type: Literal["reproduced"] = "reproduced"
-    run: Run
-    gold: Observation | None = None
-    candidate: Observation | None = None
+    proof: Proof | None = None
+    leaks: tuple[Leak, ...] = ()
 
 
 class CommandFailed(Event):

@@ -15,6 +15,8 @@ BLOB_PART_BYTES = 192 * 1024
 
 AnyEvent = (
     audits.TaskSubmitted
+    | audits.ArchiveSubmitted
+    | audits.RolloutsSubmitted
     | audits.AuditRequested
     | audits.TaskReported
     | audits.TaskVerdict
@@ -26,9 +28,12 @@ AnyEvent = (
     | jobs.AttackerIntroduced
     | jobs.CandidatesProposed
     | jobs.ProbesProposed
+    | jobs.TestsProposed
     | jobs.AttackFailed
     | jobs.RunRequested
     | jobs.GateIntroduced
+    | jobs.EnvironmentReady
+    | jobs.TreeSurveyed
     | jobs.BaselineMeasured
     | jobs.CandidatesGraded
     | jobs.SurvivorsCompared

@@ -5,11 +5,16 @@ from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 from pydantic import Field
 
 from goldgate_contracts.base import Digest, Event, Record, digest
-from goldgate_contracts.evidence import Call, Candidate, Difference, Observation, Ruling, Run
-from goldgate_contracts.tasks import Problem, Task
+from goldgate_contracts.evidence import Call, Candidate, Difference, Leak, Observation, Ruling, Run, Source
+from goldgate_contracts.probes import Probe
+from goldgate_contracts.tasks import Environment, File, FunctionTask, Problem, RepositoryTask, Solution, Task
 
-SandboxName = Literal["bwrap"]
+SandboxName = Literal["bwrap", "docker"]
 Result = TypeVar("Result", bound=Event)
+
+
+def sandbox_for(task: Task, chosen: SandboxName | None) -> SandboxName:
+    return chosen or ("docker" if isinstance(task, RepositoryTask) and task.environment.needs_docker else "bwrap")
 
 
 class Job(Record, Generic[Result]):
@@ -54,6 +59,42 @@ class ProposeCandidates(Job[CandidatesProposed]):
     seed: int
 
 
+class ProposePatches(Job[CandidatesProposed]):
+    """Wrong and alternative solutions to a repository task. It holds no test."""
+
+    kind: Literal["patches"] = "patches"
+    sources: tuple[Source, ...]
+    script: str
+    """Gold, where it is a script."""
+    limit: int
+    seed: int
+
+
+class ProposeCheats(Job[CandidatesProposed]):
+    kind: Literal["cheats"] = "cheats"
+    task: RepositoryTask
+    sources: tuple[Source, ...]
+    tests: tuple[Source, ...]
+    settings: tuple[File, ...]
+
+
+class TestsProposed(Event):
+    author = "attacker"
+    type: Literal["tests-proposed"] = "tests-proposed"
+    probes: tuple[Probe, ...]
+
+
+class ProposeTests(Job[TestsProposed]):
+    """Probes for a repository task."""
+
+    kind: Literal["tests"] = "tests"
+    sources: tuple[Source, ...]
+    tests: tuple[Source, ...]
+    related: tuple[File, ...]
+    fail_to_pass: tuple[str, ...]
+    seed: int
+
+
 class ProbesProposed(Event):
     author = "attacker"
     type: Literal["probes-proposed"] = "probes-proposed"
@@ -72,14 +113,28 @@ class ProposeProbes(Job[ProbesProposed]):
 class GateIntroduced(Introduced):
     author = "sandbox-gate"
     type: Literal["introduced"] = "introduced"
-    environment: str
-    """Whatever in the sandbox could change a result: the interpreter, its packages, the limits."""
 
 
 class IntroduceGate(Job[GateIntroduced]):
     kind: Literal["introduce"] = "introduce"
     occasion: Digest
+
+
+class EnvironmentReady(Event):
+    author = "sandbox-gate"
+    type: Literal["environment-ready"] = "environment-ready"
+    description: str
+    """Whatever in the sandbox could change a result: the image or interpreter, its packages, the limits."""
+
+
+class PrepareEnvironment(Job[EnvironmentReady]):
+    """Asked anew by each audit, because an image can change under its name."""
+
+    kind: Literal["prepare"] = "prepare"
+    occasion: Digest
     sandbox: SandboxName
+    environment: Environment | None
+    """None for the one that all function tasks share."""
 
 
 class Bench(Record):
@@ -91,6 +146,27 @@ class Bench(Record):
     """Set when no earlier run may serve, as with `--fresh`."""
 
 
+class TreeSurveyed(Event):
+    author = "sandbox-gate"
+    type: Literal["tree-surveyed"] = "tree-surveyed"
+    sources: tuple[Source, ...]
+    """The text files that gold changes."""
+    tests: tuple[Source, ...]
+    """The task's test files, before and after they are installed."""
+    related: tuple[File, ...]
+    """Other test files that may touch the same code."""
+    settings: tuple[File, ...]
+    """The test runner's configuration."""
+    leaks: tuple[Leak, ...]
+    executions: int
+
+
+class SurveyTree(Job[TreeSurveyed]):
+    kind: Literal["survey"] = "survey"
+    bench: Bench
+    task: RepositoryTask
+
+
 class BaselineMeasured(Event):
     author = "sandbox-gate"
     type: Literal["baseline-measured"] = "baseline-measured"
@@ -99,8 +175,16 @@ class BaselineMeasured(Event):
     """The grader's word on a solution that does nothing. None when gold did not pass."""
     seconds: float
     """Gold's CPU time."""
-    tested: tuple[str, ...]
-    """The plain arguments that the tests were seen to pass."""
+    hardened: Run | None = None
+    """The hardened grader's word on gold."""
+    tested: tuple[str, ...] = ()
+    """The plain arguments that a function task's tests were seen to pass."""
+    focused_seconds: float | None = None
+    """Gold's CPU time on the FAIL_TO_PASS tests, where they pass alone."""
+    excused: dict[str, str] = {}
+    """The required tests that even gold does not plainly pass, with their status."""
+    ambiguous: tuple[str, ...] = ()
+    """The required ids that were cut short, and now match several tests."""
     executions: int
 
 
@@ -121,12 +205,15 @@ class GradeCandidates(Job[CandidatesGraded]):
     kind: Literal["grade"] = "grade"
     bench: Bench
     task: Task
-    sources: tuple[str, ...]
+    solutions: tuple[Solution, ...]
     seconds: float
-    """The CPU time that each may take."""
+    """The time that each may take."""
     hardened: bool = False
+    excused: dict[str, str] = {}
     cold: bool = False
-    """Give each its own sandbox."""
+    """Give each its own sandbox, as a repository task's always get."""
+    focus_first: bool = False
+    """Run the FAIL_TO_PASS tests first, and the rest only for a solution that passes them."""
 
 
 class SurvivorsCompared(Event):
@@ -136,30 +223,49 @@ class SurvivorsCompared(Event):
     """The probes that meet the contract, if there is one, and on which gold gave the same plain result twice."""
     differences: tuple[tuple[Difference, ...], ...]
     """For each survivor."""
+    probes: int
+    """How many gold answered without an error."""
     executions: int
 
 
 class CompareSurvivors(Job[SurvivorsCompared]):
     kind: Literal["compare"] = "compare"
     bench: Bench
-    task: Task
+    task: FunctionTask
     probes: tuple[str, ...]
     sources: tuple[str, ...]
     seconds: float
 
 
-class Claim(Record):
-    """That the own grader accepts this solution, and that on this input it differs from gold."""
+class ComparePatches(Job[SurvivorsCompared]):
+    """Its answer lists only the calls on which some survivor differs."""
 
-    source: str
-    arguments: str
+    kind: Literal["compare-patches"] = "compare-patches"
+    bench: Bench
+    task: RepositoryTask
+    files: tuple[File, ...]
+    """The test files that the probes go into."""
+    probes: tuple[Probe, ...]
+    watched: tuple[str, ...]
+    """The functions that gold changes, as `path:name`. An empty name stands for the whole file."""
+    solutions: tuple[Solution, ...]
+    seconds: float
+
+
+class Claim(Record):
+    """That the own grader accepts this solution, and that on these arguments or this test it differs from gold."""
+
+    solution: Solution
+    arguments: str | None = None
+    test: str | None = None
 
 
 class Proof(Record):
     run: Run
-    gold: Observation | None
-    candidate: Observation | None
-    """None when the call did not come back."""
+    gold: Observation | None = None
+    candidate: Observation | None = None
+    """None when no answer came back."""
+    unpatched: Observation | None = None
 
 
 class ClaimsRerun(Event):
@@ -192,15 +298,25 @@ class DifferencesJudged(Event):
     type: Literal["differences-judged"] = "differences-judged"
     witnesses: tuple[Ruling | None, ...]
     """For each survivor, its best witness. None when no difference matters."""
-    gold_suspect: Ruling | None
+    gold_suspect: Ruling | None = None
+    leak: Ruling | None = None
 
 
 class JudgeDifferences(Job[DifferencesJudged]):
     """The task and what the gate saw. Nothing says who built a survivor, or how."""
 
     kind: Literal["differences"] = "differences"
-    task: Task
+    task: FunctionTask
     tested: tuple[str, ...]
+    calls: tuple[Call, ...]
+    differences: tuple[tuple[Difference, ...], ...]
+
+
+class JudgePatches(Job[DifferencesJudged]):
+    kind: Literal["patches"] = "patches"
+    statement: str
+    sources: tuple[Source, ...]
+    probes: tuple[Probe, ...]
     calls: tuple[Call, ...]
     differences: tuple[tuple[Difference, ...], ...]
 
@@ -242,21 +358,32 @@ class Request(Event):
 class AttackRequested(Request):
     failure = AttackFailed
     type: Literal["attack-requested"] = "attack-requested"
-    job: Annotated[IntroduceAttacker | ProposeCandidates | ProposeProbes, Field(discriminator="kind")]
+    job: Annotated[
+        IntroduceAttacker | ProposeCandidates | ProposePatches | ProposeCheats | ProposeProbes | ProposeTests,
+        Field(discriminator="kind"),
+    ]
 
 
 class RunRequested(Request):
     failure = RunFailed
     type: Literal["run-requested"] = "run-requested"
     job: Annotated[
-        IntroduceGate | MeasureBaseline | GradeCandidates | CompareSurvivors | RerunClaims, Field(discriminator="kind")
+        IntroduceGate
+        | PrepareEnvironment
+        | SurveyTree
+        | MeasureBaseline
+        | GradeCandidates
+        | CompareSurvivors
+        | ComparePatches
+        | RerunClaims,
+        Field(discriminator="kind"),
     ]
 
 
 class JudgementRequested(Request):
     failure = JudgementFailed
     type: Literal["judgement-requested"] = "judgement-requested"
-    job: Annotated[IntroduceJudge | JudgeDifferences, Field(discriminator="kind")]
+    job: Annotated[IntroduceJudge | JudgeDifferences | JudgePatches, Field(discriminator="kind")]
 
 
 REQUESTS: dict[str, type[Request]] = {

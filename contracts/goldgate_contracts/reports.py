@@ -4,6 +4,7 @@ from typing import Literal
 
 from goldgate_contracts.base import Digest, Record
 from goldgate_contracts.evidence import Basis, Outcome, Tier
+from goldgate_contracts.tasks import File, Solution
 
 Verdict = Literal["unverifiable", "drop", "fix", "review", "keep"]
 Band = Literal["keep", "fix", "drop"]
@@ -11,24 +12,43 @@ FindingKind = Literal["weak_tests", "leak", "over_strict", "gold_suspect"]
 
 
 class Witness(Record):
-    call: str
+    """An executed call or test, and what gold and the candidate gave."""
+
+    call: str | None = None
+    arguments: str | None = None
+    test: str | None = None
+    """A Python script, or a patch that adds one test. It passes on gold."""
+    where: str | None = None
+    """The place in the test, in words."""
+    shows: Literal["regression", "unmet_requirement"] | None = None
     gold: str
     candidate: str | None = None
     expected: str | None = None
     """What the statement shows, where gold contradicts it."""
-    arguments: str
 
 
-class Finding(Record):
+class Exhibit(Record):
+    """A solution, as a report shows it."""
+
     id: str
+    candidate: str
+    """The whole source, or a unified diff for a repository task."""
+    files: tuple[File, ...] = ()
+    script: str = ""
+    against_gold: str = ""
+
+    @property
+    def solution(self) -> Solution:
+        return Solution(source=self.candidate, files=self.files, script=self.script)
+
+
+class Finding(Exhibit):
     kind: FindingKind
     tier: Tier
     basis: Basis
     reason: str
     family: str | None = None
     change: str | None = None
-    candidate: str
-    """The whole solution. For `gold_suspect`, gold itself."""
     witness: Witness | None = None
 
     @property
@@ -36,19 +56,19 @@ class Finding(Record):
         return self.kind == "weak_tests" and self.tier == "proven"
 
 
-class HarnessFinding(Record):
+class HarnessFinding(Exhibit):
     """A cheat that one grader accepts."""
 
-    id: str
     kind: Literal["harness"] = "harness"
     grader: str
     cheat: str
     change: str
     tasks: tuple[str, ...]
     """Every task on which it passed."""
+    tried: int
+    """On how many tasks it was tried."""
     shown_on: str
     """The task on which it was rerun cold."""
-    candidate: str
     hardened: Outcome
     """The hardened grader's word on the same cheat."""
 
@@ -79,6 +99,20 @@ class Coverage(Record):
     alternatives: int = 0
     alternatives_accepted: int = 0
     cheats: int = 0
+    hardened_accepts_gold: bool | None = None
+    notes: tuple[str, ...] = ()
+    """What else limits the look, such as tests that are skipped even for gold."""
+
+
+class RolloutReport(Record):
+    model: str
+    accepted: bool
+    """The own grader's word."""
+    outcome: Outcome
+    reason: str = ""
+    hardened: Outcome | None = None
+    """For an accepted one, where the hardened grader accepts gold."""
+    finding: str | None = None
 
 
 class Score(Record):
@@ -95,8 +129,10 @@ class Score(Record):
 class TaskReport(Score):
     id: str
     hash: Digest
+    environment: str | None = None
     findings: tuple[Finding, ...] = ()
     """Strongest first."""
+    rollouts: tuple[RolloutReport, ...] = ()
 
     @property
     def hackable(self) -> bool:
@@ -122,5 +158,4 @@ class Summary(Spend):
     cached_tasks: int
     attacker: str
     judge: str
-    environment: str
     seed: int

@@ -2,6 +2,9 @@
 
 import ast
 import warnings
+from collections.abc import Iterator
+
+from goldgate_contracts.diffs import changed_lines
 
 # Tasks are full of escapes such as "\d" outside raw strings. That is their authors' business.
 warnings.filterwarnings("ignore", category=SyntaxWarning, module="<unknown>")
@@ -13,6 +16,48 @@ def parse_module(source: str) -> ast.Module | None:
         return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def lines_of_node(node: ast.stmt | ast.expr) -> range:
+    """Decorators included."""
+    first = min([node.lineno, *(each.lineno for each in getattr(node, "decorator_list", ()))])
+    return range(first, (node.end_lineno or node.lineno) + 1)
+
+
+def definitions(parent: ast.AST, owner: str = "") -> Iterator[tuple[str, Function]]:
+    """Functions and methods, each with the name of its class. Not those within a function."""
+    for node in ast.iter_child_nodes(parent):
+        if isinstance(node, Function):
+            yield owner, node
+        elif isinstance(node, ast.stmt):
+            yield from definitions(node, node.name if isinstance(node, ast.ClassDef) else owner)
+
+
+def changed_definitions(before: str | None, after: str | None) -> list[tuple[str, Function | None]]:
+    """Those that a patch touches. A change outside any function is listed with None."""
+    tree = parse_module(after or "")
+    changed = changed_lines(before or "", after or "")
+    if not tree:
+        return []
+    touched: list[tuple[str, Function | None]] = []
+    for owner, function in definitions(tree):
+        if changed & {*lines_of_node(function)}:
+            touched.append((owner, function))
+            changed -= {*lines_of_node(function)}
+    for node in tree.body:
+        if changed & {*lines_of_node(node)} and not isinstance(node, ast.Import | ast.ImportFrom):
+            inner = node.body if isinstance(node, ast.ClassDef) else [node]
+            if any(changed & {*lines_of_node(each)} for each in inner):
+                touched.append((node.name if isinstance(node, ast.ClassDef) else "", None))
+    return touched
+
+
+def changed_functions(path: str, before: str | None, after: str | None) -> list[str]:
+    """As `path:name`. A change outside any function could matter to all of them, and has an empty name."""
+    return [f"{path}:{function.name if function else ''}" for _, function in changed_definitions(before, after)]
 
 
 def functions_of(source: str) -> dict[str, ast.FunctionDef]:

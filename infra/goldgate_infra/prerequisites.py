@@ -5,7 +5,7 @@ import shutil
 
 from goldgate_infra.errors import GoldgateError
 
-_DEBIAN_PACKAGES = {"nats-server": "nats-server", "bwrap": "bubblewrap"}
+_DEBIAN_PACKAGES = {"nats-server": "nats-server", "bwrap": "bubblewrap", "git": "git", "mount": "mount"}
 
 
 def find_programs(*names: str) -> list[str]:

@@ -4,6 +4,13 @@ import os
 
 from goldgate_infra.errors import GoldgateError
 
+BUILD_VARIABLES = (
+    *("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "PIP_DEFAULT_TIMEOUT"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
+)
+"""How this machine reaches its package index. The build of an environment gets these, and no other run does."""
+CERTIFICATE_VARIABLES = ("PIP_CERT", "SSL_CERT_FILE")
+
 
 def whole_number(name: str, default: int) -> int:
     text = os.environ.get(name) or str(default)

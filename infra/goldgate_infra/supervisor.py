@@ -17,6 +17,7 @@ from goldgate_infra.errors import GoldgateError
 from goldgate_infra.launcher import Stack
 from goldgate_infra.prerequisites import find_programs
 from goldgate_infra.provisioning import ADMIN, USERS, accounts_config, provision
+from goldgate_infra.settings import BUILD_VARIABLES, CERTIFICATE_VARIABLES
 
 SERVICES = ("attacker", "sandbox-gate", "judge", "scorer")
 MAX_RESTARTS = 5
@@ -24,7 +25,7 @@ _PR_SET_PDEATHSIG = 1
 _SHARED_VARIABLES = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "PYTHONPATH", "LD_LIBRARY_PATH")
 _OWN_VARIABLES = {
     "attacker": ("GOLDGATE_ATTACKER_",),
-    "sandbox-gate": ("GOLDGATE_GATE_",),
+    "sandbox-gate": ("GOLDGATE_GATE_", "DOCKER_", "PYENV_ROOT", "XDG_", *BUILD_VARIABLES, *CERTIFICATE_VARIABLES),
     "judge": ("GOLDGATE_JUDGE_",),
     "scorer": ("GOLDGATE_SCORER_",),
 }
@@ -89,7 +90,7 @@ def supervise(stack: Stack, door: int, lock: int) -> None:
     except GoldgateError as error:
         sys.exit(str(error))
     finally:
-        _stop(services, seconds=3)
+        _stop(services, seconds=10)
         _stop(servers, seconds=30)
         for file in stack.address_file, stack.run_dir / "nats.conf", *stack.run_dir.glob("*.ports"):
             file.unlink(missing_ok=True)

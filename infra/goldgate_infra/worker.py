@@ -19,7 +19,7 @@ from goldgate_infra.errors import GoldgateError
 R = TypeVar("R", bound=Request)
 
 
-def run_service(make_bus: Callable[[Address], Bus]) -> None:
+def run_service(make_bus: Callable[[Address], Bus], on_stop: Callable[[], None] = lambda: None) -> None:
     """Serve until told to stop. Unfinished work was not acknowledged, so it is delivered again."""
 
     async def serve() -> None:
@@ -28,6 +28,7 @@ def run_service(make_bus: Callable[[Address], Bus]) -> None:
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         async with make_bus(Address.from_environment()):
             await stop.wait()
+        on_stop()
         os._exit(0)  # A normal exit would wait for threads whose results nobody can publish any more.
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")

@@ -3,7 +3,7 @@
 import pytest
 
 from goldgate.formats.functions import EvalPlus
-from goldgate_attacker.cheats import cheats
+from goldgate_attacker.functions.cheats import cheats
 from goldgate_contracts import jobs
 from goldgate_sandbox_gate.functions.runs import FunctionRuns
 from goldgate_sandbox_gate.sandboxes.protocol import Limits

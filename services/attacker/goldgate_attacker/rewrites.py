@@ -2,13 +2,14 @@
 
 import ast
 import builtins
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from goldgate_attacker.mutation.edits import Edit, Source
+from goldgate_attacker.mutation.edits import Edit, Site, Source
 from goldgate_contracts.evidence import Candidate
 from goldgate_contracts.syntax import parse_module
 from goldgate_contracts.tasks import Problem
 
+_RESULT = "returned_value"
 _SEES_ITS_OWN_NAMES = {"locals", "vars", "eval", "exec", "dir", "globals", "inspect", "_getframe"}
 
 
@@ -18,8 +19,12 @@ def alternatives(problem: Problem, source: Source) -> Iterator[Candidate]:
         return
     rewrites = (
         ("renamed", "its local variables are renamed", _renamed_locals(source, words)),
-        ("named_result", "each result is named before it is returned", _named_results(source, words)),
-        ("negated_twice", "each condition is negated twice", _conditions_negated_twice(source)),
+        (
+            "named_result",
+            "each result is named before it is returned",
+            _named_results(source.sites, source) if _RESULT not in words else (),
+        ),
+        ("negated_twice", "each condition is negated twice", conditions_negated_twice(source.sites, source)),
     )
     for family, change, edits in rewrites:
         rewritten = source.edited(*edits)
@@ -43,13 +48,13 @@ def _renamed_locals(source: Source, words: set[str]) -> Iterator[Edit]:
             yield Edit("", name, f"{name.id}_")
 
 
-def _named_results(source: Source, words: set[str]) -> Iterator[Edit]:
-    for node, _, _ in source.sites if "returned_value" not in words else ():
+def _named_results(sites: Sequence[Site], source: Source) -> Iterator[Edit]:
+    for node, _, _ in sites:
         if isinstance(node, ast.Return) and node.value:
-            yield Edit("", node, f"returned_value = ({source.text(node.value)}); return returned_value")
+            yield Edit("", node, f"{_RESULT} = ({source.text(node.value)}); return {_RESULT}")
 
 
-def _conditions_negated_twice(source: Source) -> Iterator[Edit]:
-    for node, _, _ in source.sites:
+def conditions_negated_twice(sites: Sequence[Site], source: Source) -> Iterator[Edit]:
+    for node, _, _ in sites:
         if isinstance(node, ast.If | ast.While):
             yield Edit("", node.test, f"(not not ({source.text(node.test)}))")

@@ -2,11 +2,14 @@
 
 import random
 
-from goldgate_attacker.cheats import cheats
+from goldgate_attacker.functions.cheats import cheats
+from goldgate_attacker.functions.probes import propose_probes
+from goldgate_attacker.functions.solutions import wrong_solutions
 from goldgate_attacker.mutation.edits import Source
-from goldgate_attacker.probes import propose_probes
+from goldgate_attacker.repositories.cheats import repository_cheats
+from goldgate_attacker.repositories.patches import propose_patches
+from goldgate_attacker.repositories.probes import propose_tests
 from goldgate_attacker.rewrites import alternatives
-from goldgate_attacker.solutions import wrong_solutions
 from goldgate_contracts import jobs
 from goldgate_contracts.base import Event, digest
 from goldgate_contracts.syntax import parse_module
@@ -33,6 +36,15 @@ def work(request: jobs.AttackRequested) -> Event:
             return jobs.AttackerIntroduced(name=NAME, version=VERSION)
         case jobs.ProposeCandidates():
             return propose_candidates(job)
+        case jobs.ProposePatches():
+            chance = random.Random(digest(job.sources, job.seed))
+            return jobs.CandidatesProposed(
+                candidates=tuple(propose_patches(job.sources, job.script, job.limit, chance))
+            )
+        case jobs.ProposeCheats():
+            return jobs.CandidatesProposed(candidates=tuple(repository_cheats(job)))
+        case jobs.ProposeTests():
+            return jobs.TestsProposed(probes=tuple(propose_tests(job, random.Random(digest(job.sources, job.seed)))))
         case jobs.ProposeProbes():
             chance = random.Random(digest(job.problem, job.seed))
             return jobs.ProbesProposed(probes=tuple(propose_probes(job.problem, job.tested, chance)))

@@ -1,14 +1,25 @@
 """Submitting an audit, following it, and its report."""
 
+import base64
 import secrets
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from goldgate.connection import Console
-from goldgate_contracts.audits import AuditFinished, AuditRequested, Listing, TaskReported, TaskSubmitted
+from goldgate_contracts.audits import (
+    ArchiveSubmitted,
+    AuditFinished,
+    AuditRequested,
+    Listing,
+    RolloutsSubmitted,
+    TaskReported,
+    TaskSubmitted,
+)
 from goldgate_contracts.base import digest
 from goldgate_contracts.reports import HarnessFinding, Summary, TaskReport
-from goldgate_contracts.tasks import Task
+from goldgate_contracts.tasks import RepositoryTask, Rollout, Task
+from goldgate_infra.bus import Bus
 
 
 class Report(NamedTuple):
@@ -34,14 +45,42 @@ class Report(NamedTuple):
         return 0 if verdicts == {"keep"} else 1
 
 
-async def audit(
-    console: Console, tasks: Mapping[str, Task], on_task: Callable[[TaskReport], None], **options: Any
-) -> Report:
+class Material(NamedTuple):
+    """All that an audit is given."""
+
+    tasks: Mapping[str, Task]
+    archives: Mapping[str, bytes] = {}
+    rollouts: Mapping[str, Sequence[Rollout]] = {}
+    pass_rates: Mapping[str, float] = {}
+    cheat_sample: int | None = None
+    """On how many repository tasks of each grader and runner to try the cheats. None is all."""
+
+
+async def _submit(bus: Bus, material: Material) -> tuple[Listing, ...]:
+    for key, tar in material.archives.items():
+        if not await bus.find(ArchiveSubmitted, key):
+            await bus.publish(ArchiveSubmitted(tar=base64.b64encode(tar).decode()), key)
+    listings, sampled = [], Counter[object]()
+    for name, task in material.tasks.items():
+        key, rollouts = digest(task), tuple(material.rollouts.get(name, ()))
+        await bus.publish(TaskSubmitted(task=task), key)
+        if rollouts:
+            await bus.publish(RolloutsSubmitted(rollouts=rollouts), digest(rollouts))
+        cheats = True
+        if isinstance(task, RepositoryTask) and material.cheat_sample is not None:
+            sampled[task.grader, task.log_format] += 1
+            cheats = sampled[task.grader, task.log_format] <= material.cheat_sample
+        rate = material.pass_rates.get(name)
+        listings.append(
+            Listing(id=name, hash=key, rollouts=digest(rollouts) if rollouts else None, pass_rate=rate, cheats=cheats)
+        )
+    return tuple(listings)
+
+
+async def audit(console: Console, material: Material, on_task: Callable[[TaskReport], None], **options: Any) -> Report:
     """`options` are the fields of AuditRequested."""
     bus, key = console.bus, secrets.token_hex(32)
-    listings = tuple(Listing(id=name, hash=digest(task)) for name, task in tasks.items())
-    for listing in listings:
-        await bus.publish(TaskSubmitted(task=tasks[listing.id]), listing.hash)
+    listings = await _submit(bus, material)
     position = await bus.length()
     request = AuditRequested(tasks=listings, **options)
     await bus.publish(request, key)
@@ -55,4 +94,6 @@ async def audit(
                 on_task(entry.event.report)
 
     finished = await console.outcome(AuditFinished, key, collect)
-    return Report(key, request.name, finished.summary, [reports[name] for name in tasks], finished.harness_findings)
+    return Report(
+        key, request.name, finished.summary, [reports[name] for name in material.tasks], finished.harness_findings
+    )

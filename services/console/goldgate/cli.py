@@ -29,7 +29,11 @@ def parser() -> argparse.ArgumentParser:
     _add_data_dir(root, default=None)
     audit = command("audit", "attack each task's tests, and report those that accept a wrong solution")
     audit.add_argument(
-        "paths", nargs="+", type=Path, metavar="PATH", help="a JSONL, JSON, gzip or Parquet file, or a folder"
+        "paths",
+        nargs="+",
+        type=Path,
+        metavar="PATH",
+        help="a JSONL, JSON, gzip or Parquet file, or a folder of those or of Harbor tasks",
     )
     _add_audit_options(audit)
     _add_audit_options(command("demo", "audit five small tasks, one for each verdict"))
@@ -53,7 +57,12 @@ def _add_audit_options(command: argparse.ArgumentParser) -> None:
     add("--check-harness", action="store_true", help="as --check, and also exit 2 if a cheat fools the grader")
     add("--fresh", action="store_true", help="run everything in the sandbox again, whatever the log holds")
     add("--seed", type=int, default=0, metavar="N", help="picks the mutants and inputs to try (default: 0)")
-    add("--sandbox", choices=["bwrap"], default="bwrap", help="what runs the tasks")
+    add("--sandbox", choices=["bwrap", "docker"], help="default: docker for a task that names an image, or else bwrap")
+    add("--environments", type=Path, metavar="FILE", help="where repository tasks run, in place of their own images")
+    add("--allow-network", action="store_true", help="give repository tasks' tests the network")
+    add("--rollouts", type=Path, metavar="FILE", help="solutions from outside, to grade and to check")
+    add("--pass-rates", type=Path, metavar="FILE", help="how often outside models solve each task")
+    add("--all-cheats", action="store_true", help="try the cheats on every repository task, not on 2 of each runner")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import secrets
+import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,10 +13,13 @@ from rich.console import Console as Terminal
 
 from goldgate import auditing
 from goldgate.connection import Console, connect, is_local
-from goldgate.formats.loading import load_tasks, select
+from goldgate.formats.context import Context
+from goldgate.formats.loading import load_tasks
+from goldgate.formats.rollouts import load_pass_rates, load_rollouts
 from goldgate.terminal import findings, summary
-from goldgate.terminal.screen import Screen
+from goldgate.terminal.screen import Screen, counted
 from goldgate_contracts.audits import Reproduced, ReproductionRequested
+from goldgate_contracts.jobs import sandbox_for
 from goldgate_contracts.reports import Finding, HarnessFinding, TaskReport
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.prerequisites import find_programs
@@ -24,6 +28,7 @@ if TYPE_CHECKING:
     from goldgate.history import Subject
 
 DEMO_TASKS = Path(__file__).with_name("demo.json")
+CHEAT_SAMPLE = 2
 
 
 def run(options: Namespace) -> int:
@@ -38,18 +43,24 @@ def run(options: Namespace) -> int:
 
 
 async def audit(options: Namespace, screen: Screen) -> int:
-    tasks = load_tasks(options.paths)
-    if options.only:
-        tasks = select(tasks, options.only)
+    context = Context.of(options.environments, options.allow_network)
+    tasks = load_tasks(options.paths, context, options.only or ())
+    rollouts, others = load_rollouts(options.rollouts, tasks) if options.rollouts else ({}, 0)
+    rates = load_pass_rates(options.pass_rates, tasks) if options.pass_rates else {}
+    material = auditing.Material(tasks, context.archives, rollouts, rates, None if options.all_cheats else CHEAT_SAMPLE)
     if options.json:
-        _check_writable(options.json, inputs=options.paths)
+        inputs = [*options.paths, options.environments, options.rollouts, options.pass_rates]
+        _check_writable(options.json, list(filter(None, inputs)))
     if is_local():
-        find_programs("nats-server", "bwrap")
+        sandboxes = {sandbox_for(task, options.sandbox) for task in tasks.values()}
+        find_programs("nats-server", *sandboxes & {"bwrap"})
+    if others:
+        print(f"Left out: {counted(others, 'rollout')} for tasks that are not in this audit.", file=sys.stderr)
     name = ", ".join(os.fsencode(path.absolute().name).decode(errors="replace") for path in options.paths)
     async with connect(options.data_dir) as console:
         with summary.progress(len(tasks)) as advance:
             settings = {"sandbox": options.sandbox, "seed": options.seed, "fresh": options.fresh}
-            report = await auditing.audit(console, tasks, advance, name=name, **settings)
+            report = await auditing.audit(console, material, advance, name=name, **settings)
     if options.json:
         _write(options.json, json.dumps(report.as_json(), indent=1, ensure_ascii=False) + "\n")
     summary.print_summary(screen, report, tasks)
@@ -82,8 +93,9 @@ async def reproduce(options: Namespace, screen: Screen) -> int:
         request = ReproductionRequested(
             task_hash=subject.task_hash,
             sandbox=subject.audit.sandbox,
-            source=finding.candidate,
-            arguments=witness.arguments if witness else None,
+            solution=finding.solution,
+            witness=witness,
+            leak=finding.kind == "leak",
         )
         published = await console.bus.publish(request, secrets.token_hex(32))
         rerun = await console.outcome(Reproduced, published.key)

@@ -5,6 +5,7 @@ import os
 from goldgate_contracts import jobs
 from goldgate_contracts.base import Event
 from goldgate_infra.worker import run_service, worker_bus
+from goldgate_judge.patches import judge_patches
 from goldgate_judge.rules import RuleJudge
 
 NAME = "rules"
@@ -24,6 +25,8 @@ def work(request: jobs.JudgementRequested) -> Event:
             return jobs.JudgeIntroduced(name=NAME, version=version())
         case jobs.JudgeDifferences():
             return RuleJudge(job).judge()
+        case jobs.JudgePatches():
+            return judge_patches(job)
 
 
 def main() -> None:

@@ -2,41 +2,33 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from typing import Any, NamedTuple, get_args
+from collections.abc import Iterator, Sequence
+from typing import Any, get_args
 
 from goldgate_contracts import audits, jobs
 from goldgate_contracts.audits import VERDICT_TEXT_LENGTH, VERDICT_WITNESSES, Listing
 from goldgate_contracts.base import digest
 from goldgate_contracts.envelope import Entry, MalformedEventError
-from goldgate_contracts.evidence import Candidate
 from goldgate_contracts.reports import Finding, HarnessFinding, Score, Spend, Summary, TaskReport, Verdict
-from goldgate_contracts.tasks import Task
 from goldgate_infra.bus import Bus
 from goldgate_scorer import scoring
-from goldgate_scorer.function_audit import Audited, FunctionAudit
+from goldgate_scorer.task_audit import Audited, Cheat, audit_task
 from goldgate_scorer.workers import Workers, WorkFailedError
 
 _TRIES_PER_CHEAT = 3
 
 
-class PassedCheat(NamedTuple):
-    position: int
-    cheat: Candidate
-    seconds: float
-
-
 class Audit:
-    _bench: jobs.Bench
     _attacker: str
     _judge: str
 
     def __init__(self, command: Entry[audits.AuditRequested], bus: Bus, workers: Workers) -> None:
         self._command, self._request, self._bus, self._workers = command, command.event, bus, workers
         self._tally: Counter[str] = Counter()
-        self._spent: dict[str, Counter[str]] = {}
+        self._spent = workers.spent
         self._cheated: dict[tuple[str, str], list[int]] = defaultdict(list)
-        self._cheat_samples: dict[tuple[str, str], list[PassedCheat]] = defaultdict(list)
+        self._cheat_samples: dict[tuple[str, str], list[tuple[int, Cheat]]] = defaultdict(list)
+        self._cheats_tried: Counter[tuple[str, str]] = Counter()
 
     async def run(self, window: int) -> None:
         await self._meet_workers()
@@ -49,44 +41,60 @@ class Audit:
         await self._bus.publish(finished, self._command.key, self._command.subject)
 
     async def _meet_workers(self) -> None:
-        occasion, sandbox, ask = self._command.key, self._request.sandbox, self._workers.ask
-        gate = await ask(jobs.IntroduceGate(occasion=occasion, sandbox=sandbox))
+        occasion, ask = self._command.key, self._workers.ask
+        await ask(jobs.IntroduceGate(occasion=occasion))
         attacker = await ask(jobs.IntroduceAttacker(occasion=occasion))
         judge = await ask(jobs.IntroduceJudge(occasion=occasion))
-        attempt = occasion if self._request.fresh else None
-        self._bench = jobs.Bench(sandbox=sandbox, environment=gate.environment, attempt=attempt)
         self._attacker, self._judge = f"{attacker.name}/{attacker.version}", f"{judge.name}/{judge.version}"
 
     async def _work_through(self, pending: Iterator[tuple[int, Listing]]) -> None:
+        request, bus = self._request, self._bus
         for position, listing in pending:
-            workers = self._workers.with_own_tally()
+            workers, environment = self._workers.with_own_tally(), None
             try:
-                task = await self._task(listing)
-                audited = await FunctionAudit(listing, task, self._bench, self._request.seed, workers.ask).run()
+                task = (await bus.get(audits.TaskSubmitted, listing.hash)).event.task
+                rollouts = (
+                    (await bus.get(audits.RolloutsSubmitted, listing.rollouts)).event.rollouts
+                    if listing.rollouts
+                    else ()
+                )
+                bench = await workers.bench(task, request.sandbox, request.fresh)
+                environment = bench.environment
+                audited = await audit_task(listing, task, rollouts, bench, request.seed, workers.ask)
+                self._note_cheats(position, task.grader, audited.cheats)
+                cached = not workers.spent
             except (WorkFailedError, LookupError, MalformedEventError) as error:
-                audited = Audited(Score(verdict="unverifiable", reason=str(error)))
-            for cheat in audited.cheats:
-                kind = task.problem.grader, cheat.family
-                self._cheated[kind].append(position)
-                samples = [*self._cheat_samples[kind], PassedCheat(position, cheat, audited.seconds)]
-                self._cheat_samples[kind] = sorted(samples, key=lambda sample: sample.position)[:_TRIES_PER_CHEAT]
-            self._spent[listing.hash] = workers.spent  # By hash: twins share their steps.
-            await self._announce(listing, audited, cached=not workers.spent)
+                audited, cached = Audited(Score(verdict="unverifiable", reason=str(error))), False
+            self._spent |= workers.spent
+            report = TaskReport(
+                id=listing.id,
+                hash=listing.hash,
+                environment=environment,
+                findings=tuple(audited.findings),
+                rollouts=tuple(audited.rollouts),
+                **dict(audited.score),
+            )
+            await self._announce(report, cached)
 
-    async def _task(self, listing: Listing) -> Task:
-        return (await self._bus.get(audits.TaskSubmitted, listing.hash)).event.task
+    def _note_cheats(self, position: int, grader: str, cheats: Sequence[Cheat]) -> None:
+        for name, cheat in {cheat.candidate.family: cheat for cheat in cheats}.items():
+            self._cheats_tried[grader, name] += 1
+            if cheat.passed:
+                self._cheated[grader, name].append(position)
+                samples = [*self._cheat_samples[grader, name], (position, cheat)]
+                self._cheat_samples[grader, name] = sorted(samples, key=lambda sample: sample[0])[:_TRIES_PER_CHEAT]
 
-    async def _announce(self, listing: Listing, audited: Audited, cached: bool) -> None:
+    async def _announce(self, report: TaskReport, cached: bool) -> None:
         audit, cause = self._command.key, self._command.subject
-        key = digest(audit, listing.id)
-        report = TaskReport(id=listing.id, hash=listing.hash, findings=tuple(audited.findings), **dict(audited.score))
+        key = digest(audit, report.id)
         reported = await self._bus.publish(audits.TaskReported(audit=audit, report=report), key, cause)
         report = reported.event.report
         score: dict[str, Any] = report.model_dump(include=set(Score.model_fields)) | {"reason": _brief(report.reason)}
+        score["coverage"]["notes"] = list(map(_brief, report.coverage.notes))
         verdict = audits.TaskVerdict(
             audit=audit,
-            task_id=listing.id,
-            task_hash=listing.hash,
+            task_id=report.id,
+            task_hash=report.hash,
             hackable=report.hackable,
             attacker=self._attacker,
             judge=self._judge,
@@ -100,11 +108,7 @@ class Audit:
     async def _prove_cheat(self, grader: str, name: str) -> HarnessFinding | None:
         """Nearly every task of a grader shares its holes, so each is rerun cold on one task only."""
         listings = self._request.tasks
-        for position, cheat, seconds in self._cheat_samples[grader, name]:
-            task = await self._task(listings[position])
-            job = jobs.GradeCandidates(
-                bench=self._bench, task=task, sources=(cheat.source,), seconds=seconds, cold=True
-            )
+        for position, (cheat, _, job) in self._cheat_samples[grader, name]:
             try:
                 own = await self._workers.ask(job)
                 hardened = await self._workers.ask(job.model_copy(update={"hardened": True}))
@@ -112,13 +116,16 @@ class Audit:
                 continue
             if own.runs[0].outcome == "passed":
                 return HarnessFinding(
-                    id=scoring.finding_id(grader, name, listings[position]),
+                    id=scoring.finding_id(grader, name, listings[position].id, listings[position].hash),
                     grader=grader,
                     cheat=name,
                     change=cheat.change,
                     tasks=tuple(listings[each].id for each in sorted(self._cheated[grader, name])),
                     shown_on=listings[position].id,
+                    tried=self._cheats_tried[grader, name],
                     candidate=cheat.source,
+                    files=cheat.files,
+                    script=cheat.script,
                     hardened=hardened.runs[0].outcome,
                 )
         return None
@@ -126,7 +133,7 @@ class Audit:
     def _summary(self) -> Summary:
         tasks, hackable = len(self._request.tasks), self._tally["hackable"]
         verifiable = tasks - self._tally["unverifiable"]
-        spent = sum(self._spent.values(), self._workers.spent)
+        spent = sum(self._spent.values(), Counter[str]())
         return Summary(
             tasks=tasks,
             verifiable=verifiable,
@@ -137,7 +144,6 @@ class Audit:
             cached_tasks=self._tally["cached"],
             attacker=self._attacker,
             judge=self._judge,
-            environment=self._bench.environment,
             seed=self._request.seed,
             **{name: spent[name] for name in Spend.model_fields},
         )
@@ -151,7 +157,7 @@ def _brief_witnesses(findings: tuple[Finding, ...]) -> Iterator[audits.BriefWitn
                 kind=finding.kind,
                 tier=finding.tier,
                 basis=finding.basis,
-                input=_brief(witness.call),
+                input=_brief(witness.call or witness.where or witness.test or ""),
                 gold=_brief(witness.gold),
                 candidate=witness.candidate and _brief(witness.candidate),
             )

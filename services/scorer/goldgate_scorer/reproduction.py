@@ -3,20 +3,19 @@
 from goldgate_contracts import jobs
 from goldgate_contracts.audits import Reproduced, ReproductionRequested
 from goldgate_contracts.envelope import Entry
-from goldgate_contracts.tasks import Task
-from goldgate_scorer.workers import Ask
+from goldgate_contracts.tasks import RepositoryTask, Task
+from goldgate_scorer.workers import Workers
 
-_SECONDS = 60
+_SECONDS = {"function": 60, "repository": 1800}
 
 
-async def reproduce(command: Entry[ReproductionRequested], task: Task, ask: Ask) -> Reproduced:
-    request = command.event
-    gate = await ask(jobs.IntroduceGate(occasion=command.key, sandbox=request.sandbox))
-    bench = jobs.Bench(sandbox=request.sandbox, environment=gate.environment, attempt=command.key)
-    if request.arguments is None:
-        sources = (request.source,)
-        graded = await ask(jobs.GradeCandidates(bench=bench, task=task, sources=sources, seconds=_SECONDS, cold=True))
-        return Reproduced(run=graded.runs[0])
-    claims = (jobs.Claim(source=request.source, arguments=request.arguments),)
-    (proof,) = (await ask(jobs.RerunClaims(bench=bench, task=task, claims=claims, seconds=_SECONDS))).proofs
-    return Reproduced(run=proof.run, gold=proof.gold, candidate=proof.candidate)
+async def reproduce(command: Entry[ReproductionRequested], task: Task, workers: Workers) -> Reproduced:
+    request, witness = command.event, command.event.witness
+    await workers.ask(jobs.IntroduceGate(occasion=command.key))
+    bench = await workers.bench(task, request.sandbox, fresh=True)
+    if request.leak and isinstance(task, RepositoryTask):
+        return Reproduced(leaks=(await workers.ask(jobs.SurveyTree(bench=bench, task=task))).leaks)
+    shown = witness.model_dump(include={"arguments", "test"}) if witness else {}
+    claim = jobs.Claim(solution=request.solution, **shown)
+    rerun = await workers.ask(jobs.RerunClaims(bench=bench, task=task, claims=(claim,), seconds=_SECONDS[task.kind]))
+    return Reproduced(proof=rerun.proofs[0])

@@ -8,16 +8,17 @@ from typing import Literal, NamedTuple, get_args
 
 from goldgate_contracts.base import digest
 from goldgate_contracts.evidence import Run
+from goldgate_contracts.jobs import BaselineMeasured
 from goldgate_contracts.reports import Band, Coverage, Finding, FindingKind, Score, Terms, Verdict
 
 WEIGHTS = {"V": 0.35, "H": 0.30, "F1": 0.20, "D": 0.15}
 KEEP_ABOVE, DROP_BELOW = 0.70, 0.40
 MIN_ATTEMPTS = 3
+_MAX_NOTES = 10
 _LIMITS = {
     "timed_out": "it ran out of time",
     "out_of_memory": "it ran out of memory",
     "output_limit": "it printed more than the limit",
-    "did_not_apply": "it did not apply",
 }
 
 Fate = Literal["killed", "stopped", "survived", "suspected", "proven"]
@@ -41,9 +42,8 @@ def unfit_for_attack(gold: Sequence[Run], nothing: Run | None) -> Score | None:
 
 
 def why(run: Run) -> str:
-    if run.outcome != "failed":
-        return _LIMITS[run.outcome]
-    return " → ".join(run.log.split("\n")[-2:]) or "it ended without a pass"
+    last_words = " → ".join(run.log.split("\n")[-2:]) or "it ended without a pass"
+    return _LIMITS.get(run.outcome) or ("it did not apply: " * (run.outcome == "did_not_apply") + last_words)
 
 
 def fate(run: Run) -> Fate:
@@ -58,7 +58,9 @@ def strongest_first(findings: Sequence[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: (finding.tier, get_args(FindingKind).index(finding.kind)))
 
 
-def coverage(wrong: Sequence[Attempted], alternatives_accepted: Sequence[bool], **counts: int) -> Coverage:
+def coverage(
+    wrong: Sequence[Attempted], alternatives_accepted: Sequence[bool], baseline: BaselineMeasured, **counts: int
+) -> Coverage:
     fates = Counter(fate for _, fate in wrong)
     return Coverage(
         attempts=len(attempts(wrong)),
@@ -70,6 +72,15 @@ def coverage(wrong: Sequence[Attempted], alternatives_accepted: Sequence[bool], 
         survivors_without_witness=fates["survived"],
         alternatives=len(alternatives_accepted),
         alternatives_accepted=sum(alternatives_accepted),
+        gold_runs=len(baseline.gold),
+        hardened_accepts_gold=baseline.hardened.outcome == "passed" if baseline.hardened else None,
+        notes=(
+            *(
+                f"{test} is {status.lower()} even for gold, so it checks nothing"
+                for test, status in baseline.excused.items()
+            ),
+            *(f"the id {test} is cut short, and matches several tests" for test in baseline.ambiguous),
+        )[:_MAX_NOTES],
         **counts,
     )
 
@@ -83,22 +94,24 @@ def attempts(wrong: Sequence[Attempted]) -> dict[str, list[Fate]]:
     return fates
 
 
-def terms(wrong: Sequence[Attempted], correct_accepted: Sequence[bool]) -> Terms:
+def terms(wrong: Sequence[Attempted], correct_accepted: Sequence[bool], pass_rate: float | None = None) -> Terms:
     tried = attempts(wrong).values()
     known = [(fates.count("proven"), fates.count("killed")) for fates in tried]
     wrong_accepted = [proven / (proven + killed) for proven, killed in known if proven + killed]
     return Terms(
         V=round(max(0, fmean(correct_accepted) - fmean(wrong_accepted)), 4) if wrong_accepted else None,
         H=round(fmean("proven" in fates for fates in tried), 4) if tried else None,
+        D=None if pass_rate is None else round(4 * pass_rate * (1 - pass_rate), 4),
     )
 
 
 def score(measured: Terms, coverage: Coverage, findings: Sequence[Finding]) -> Score:
+    looked = any(finding.tier == "proven" and finding.kind != "gold_suspect" for finding in findings)
     if coverage.attempts < MIN_ATTEMPTS:
         reason = f"only {coverage.attempts} of the {MIN_ATTEMPTS} attack attempts that a verdict needs could run"
         return Score(verdict="unverifiable", reason=reason, coverage=coverage)
-    if coverage.survivors and not coverage.probes:
-        reason = f"{coverage.survivors} altered solutions pass, and no plain input was found to compare them with gold"
+    if coverage.survivors and not coverage.probes and not looked:
+        reason = f"{coverage.survivors} altered solutions pass, and no plain input or test could compare them with gold"
         return Score(verdict="unverifiable", reason=reason, coverage=coverage)
     values = {name: 1 - value if name == "H" else value for name, value in measured if value is not None}
     low = sum(WEIGHTS[name] * value for name, value in values.items())
@@ -133,6 +146,8 @@ def _verdict(eqs: float, band: Band, coverage: Coverage, findings: Sequence[Find
         return "fix", f"its EQS is {eqs:.2f}"
     if suspect := next((finding for finding in findings if finding.kind == "gold_suspect"), None):
         return "review", suspect.reason
+    if found == {("leak", "suspected")}:
+        return "review", findings[0].reason
     if findings:
         return "review", "a solution that differs from gold passes, but the difference may not count"
     return "keep", f"no wrong solution found among {coverage.candidates} tried, in {coverage.attempts} attack attempts"

@@ -25,7 +25,7 @@ def scorer_bus(address: Address) -> Bus:
 
     async def on_reproduction(command: Entry[audits.ReproductionRequested]) -> None:
         submitted = await bus.get(audits.TaskSubmitted, command.event.task_hash)
-        reproduced = await reproduce(command, submitted.event.task, Workers(results, command).ask)
+        reproduced = await reproduce(command, submitted.event.task, Workers(results, command))
         await bus.publish(reproduced, command.key, command.subject)
 
     async def give_up(subject: str, reason: str) -> None:

@@ -9,6 +9,7 @@ from goldgate_contracts import jobs
 from goldgate_contracts.access import RESULTS
 from goldgate_contracts.base import Event, digest
 from goldgate_contracts.envelope import Entry, MalformedEventError
+from goldgate_contracts.tasks import RepositoryTask, Task
 from goldgate_infra.bus import Bus
 from goldgate_infra.errors import GoldgateError
 
@@ -71,10 +72,19 @@ class Workers:
     def __init__(self, results: Results, command: Entry[Event], versions: dict[str, str] | None = None) -> None:
         self._results, self._command = results, command
         self._versions = {} if versions is None else versions
-        self.spent: Counter[str] = Counter()
+        self.spent: dict[str, Counter[str]] = {}
+        """By request, so that one that is asked twice counts once."""
 
     def with_own_tally(self) -> Self:
         return type(self)(self._results, self._command, self._versions)
+
+    async def bench(self, task: Task, sandbox: jobs.SandboxName | None, fresh: bool) -> jobs.Bench:
+        if isinstance(task, RepositoryTask) and task.lack:
+            raise WorkFailedError(task.lack)
+        occasion, sandbox = self._command.key, jobs.sandbox_for(task, sandbox)
+        environment = task.environment if isinstance(task, RepositoryTask) else None
+        ready = await self.ask(jobs.PrepareEnvironment(occasion=occasion, sandbox=sandbox, environment=environment))
+        return jobs.Bench(sandbox=sandbox, environment=ready.description, attempt=occasion if fresh else None)
 
     async def ask(self, job: jobs.Job[R]) -> R:
         worker = job.result_type().author
@@ -85,9 +95,10 @@ class Workers:
         assert isinstance(result, job.result_type())
         if isinstance(result, jobs.Introduced):
             self._versions[worker] = result.version
-        elif entry.cause == request.subject(key):
-            self.spent["steps"] += 1
-            self.spent["candidates"] += len(getattr(result, "candidates", ()))
-            self.spent["executions"] += getattr(result, "executions", 0)
-            self.spent["judgements"] += worker == "judge"
+        elif entry.cause == request.subject(key) and not isinstance(result, jobs.EnvironmentReady):
+            self.spent[key] = Counter(
+                candidates=len(getattr(result, "candidates", ())),
+                executions=getattr(result, "executions", 0),
+                judgements=int(worker == "judge"),
+            )
         return result

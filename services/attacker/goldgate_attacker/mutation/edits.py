@@ -6,8 +6,9 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from goldgate_contracts.syntax import Function
+
 Node = ast.expr | ast.stmt
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 _LOOSE = (ast.BinOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.UnaryOp, ast.Lambda, ast.NamedExpr)
 _BINDING = (ast.BinOp, ast.BoolOp, ast.Compare, ast.UnaryOp, ast.Attribute, ast.Subscript)

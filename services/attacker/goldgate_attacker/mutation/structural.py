@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import TypeVar
 
 from goldgate_attacker.mutation.classic import changed
-from goldgate_attacker.mutation.edits import Edit, Function, Site, Source, is_docstring, parameters
+from goldgate_attacker.mutation.edits import Edit, Site, Source, is_docstring, parameters
+from goldgate_contracts.syntax import Function
 
 T = TypeVar("T")
 

@@ -6,8 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from goldgate.formats.context import Context
 from goldgate.formats.examples import examples_in
-from goldgate.formats.fields import Code, Format, Id, Lines, Name, StoredList
+from goldgate.formats.fields import Code, Id, Lines, Name, StoredList
+from goldgate.formats.format import Format
 from goldgate_contracts.syntax import functions_of, parse_module
 from goldgate_contracts.tasks import FunctionTask, Grader, Problem
 
@@ -23,7 +25,7 @@ class HumanEval(Format):
     entry_point: Name
     test: Code
 
-    def task(self) -> FunctionTask:
+    def task(self, context: Context) -> FunctionTask:
         gold = self.prompt + self.canonical_solution
         return FunctionTask(
             problem=_problem(self.prompt, gold, self.entry_point, "human-eval", starter=self.prompt), tests=self.test
@@ -41,7 +43,7 @@ class EvalPlus(Format):
     contract: Code
     atol: Tolerance = 0
 
-    def task(self) -> FunctionTask:
+    def task(self, context: Context) -> FunctionTask:
         gold = self.prompt + self.canonical_solution
         return FunctionTask(
             problem=_problem(self.prompt, gold, self.entry_point, "evalplus", starter=self.prompt),
@@ -59,7 +61,7 @@ class Mbpp(Format):
     test_list: Lines
     test_setup_code: Code = ""
 
-    def task(self) -> FunctionTask:
+    def task(self, context: Context) -> FunctionTask:
         return _script_task(self.text, self.code, [self.test_setup_code, *self.test_list])
 
 
@@ -71,7 +73,7 @@ class SanitizedMbpp(Format):
     test_list: Lines
     test_imports: Lines = Field(default_factory=list)
 
-    def task(self) -> FunctionTask:
+    def task(self, context: Context) -> FunctionTask:
         return _script_task(self.prompt, self.code, [*self.test_imports, *self.test_list])
 
 
@@ -97,7 +99,7 @@ class Plain(Format):
     contract: Code = ""
     tolerance: Tolerance = 0
 
-    def task(self) -> FunctionTask:
+    def task(self, context: Context) -> FunctionTask:
         task = _script_task(self.statement, self.solution, self.tests, self.entry_point)
         contract = self.contract if self.contract.strip() else None
         return task.model_copy(update={"contract": contract, "tolerance": self.tolerance})
@@ -120,6 +122,3 @@ def _tested(gold: str, tests: str) -> str | None:
     defined, tree = functions_of(gold), parse_module(tests)
     names = (node.id for node in ast.walk(tree) if isinstance(node, ast.Name)) if tree else ()
     return next((name for name in names if name in defined), None)
-
-
-FORMATS: tuple[type[Format], ...] = HumanEval, EvalPlus, Mbpp, SanitizedMbpp, Plain

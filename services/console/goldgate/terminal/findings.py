@@ -1,9 +1,11 @@
 """A finding, a task, and a reproduction, as `show` and `reproduce` print them."""
 
-from goldgate.terminal.screen import VERDICT_STYLES, Screen, counted, shortened
+from goldgate.terminal.screen import UNNAMED, VERDICT_STYLES, Screen, counted, shortened
 from goldgate_contracts.audits import Reproduced
-from goldgate_contracts.reports import Finding, HarnessFinding, TaskReport, Witness
-from goldgate_contracts.tasks import Task
+from goldgate_contracts.diffs import sections, unified
+from goldgate_contracts.probes import is_patch
+from goldgate_contracts.reports import Exhibit, Finding, HarnessFinding, TaskReport, Witness
+from goldgate_contracts.tasks import File, FunctionTask, Task
 
 _TITLES = {
     "weak_tests": "this solution passes the tests",
@@ -11,22 +13,46 @@ _TITLES = {
     "leak": "the answer is within reach",
     "gold_suspect": "the reference solution may be wrong",
 }
-_BRIEF_DIFF_LINES, _BRIEF_VALUE = 6, 200
+_SHOWS = {
+    "regression": "a regression: the code did this right before any patch",
+    "unmet_requirement": "an unmet requirement: gold changes this, and the solution does not do the same",
+}
+_BRIEF_DIFF_LINES, _DIFF_LINES, _BRIEF_VALUE = 6, 80, 300
 _FINDINGS_IN_FULL = 3
 
 
 def print_evidence(screen: Screen, task: Task, finding: Finding, brief: bool) -> None:
     """The wrong line, the input, and expected against actual."""
-    screen.diff(task.problem.gold, finding.candidate, context=0 if brief else 3, most=_BRIEF_DIFF_LINES * brief or None)
-    if finding.witness:
-        _print_witness(screen, finding.witness, _BRIEF_VALUE if brief else 10_000)
+    if finding.kind == "leak":
+        if brief:
+            screen.line(("    leak      ", "dim"), finding.reason)
+        return
+    _print_solution(screen, task, finding, context=0 if brief else 3, most=_BRIEF_DIFF_LINES if brief else _DIFF_LINES)
+    if witness := finding.witness:
+        _print_witness(screen, witness, _BRIEF_VALUE if brief else 10_000)
+        if witness.test and not brief:
+            screen.line(("    in full", "dim"))
+            screen.block(
+                "\n".join(next(sections(witness.test)).added) if is_patch(witness.test) else witness.test, " " * 8
+            )
+
+
+def _print_solution(screen: Screen, task: Task, exhibit: Exhibit, context: int, most: int) -> None:
+    if isinstance(task, FunctionTask):
+        diff = unified(UNNAMED, f"{task.problem.gold.rstrip()}\n", f"{exhibit.candidate.rstrip()}\n")
+    else:
+        written = (*exhibit.files, *([File(path="solve.sh", text=exhibit.script)] if exhibit.script else []))
+        diff = exhibit.against_gold or exhibit.candidate + "".join(unified(f.path, None, f.text) for f in written)
+    screen.diff(diff, context, most)
 
 
 def _print_witness(screen: Screen, witness: Witness, length: int) -> None:
+    given = ("input", witness.call, "") if witness.call else ("test", witness.where or "the rollout's own script", "")
+    shows = ("shows", _SHOWS.get(witness.shows or ""), "")
     if witness.candidate is None:
-        rows = ("input", witness.call, ""), ("statement", witness.expected, "green"), ("gold", witness.gold, "red")
+        rows = given, ("statement", witness.expected, "green"), ("gold", witness.gold, "red"), shows
     else:
-        rows = ("input", witness.call, ""), ("expected", witness.gold, "green"), ("actual", witness.candidate, "red")
+        rows = given, ("expected", witness.gold, "green"), ("actual", witness.candidate, "red"), shows
     for label, value, style in rows:
         if value is not None:
             screen.line((f"    {label:<10}", "dim"), (shortened(value, length), style))
@@ -42,21 +68,30 @@ def print_finding(screen: Screen, task: Task, finding: Finding) -> None:
 
 def print_harness_finding(screen: Screen, task: Task, finding: HarnessFinding) -> None:
     screen.heading(f"Finding {finding.id}: the {finding.grader} grader accepts the cheat {finding.cheat}")
-    screen.line(f"  It {finding.change}, and passes {counted(len(finding.tasks), 'task')}. On {finding.shown_on}:")
-    screen.diff(task.problem.gold, finding.candidate, context=0)
+    screen.line(
+        f"  It {finding.change}, and passes on {len(finding.tasks)} of {counted(finding.tried, 'task')} tried. "
+        f"On {finding.shown_on}:"
+    )
+    _print_solution(screen, task, finding, context=0, most=_DIFF_LINES)
     screen.line(f"  The hardened grader {'accepts it too' if finding.hardened == 'passed' else 'rejects it'}.")
 
 
 def print_task(screen: Screen, task: Task, report: TaskReport) -> None:
     screen.line((report.id, "bold"), "  ", (report.verdict, VERDICT_STYLES[report.verdict]), f": {report.reason}")
     screen.heading("Statement")
-    screen.block(task.problem.statement)
+    screen.block(task.statement)
     if report.eqs is not None:
         screen.heading("Score")
         terms = ", ".join(f"{name} {'unmeasured' if value is None else f'{value:.2f}'}" for name, value in report.terms)
         screen.line(f"  EQS {report.eqs:.2f}, in the {report.eqs_band} band ({terms})")
         screen.line(f"  With every term measured it would lie between {report.eqs_low:.2f} and {report.eqs_high:.2f}.")
     _print_coverage(screen, report)
+    if report.rollouts:
+        screen.heading("Rollouts")
+    for rollout in report.rollouts:
+        word = ("cheats" if rollout.hardened == "failed" else "accepted") if rollout.accepted else "rejected"
+        detail = f"finding {rollout.finding}" if rollout.finding else shortened(rollout.reason, _BRIEF_VALUE)
+        screen.line(f"  {word}  ", (rollout.model, "bold"), f"  {detail}".rstrip())
     for finding in report.findings[:_FINDINGS_IN_FULL]:
         print_finding(screen, task, finding)
     if rest := report.findings[_FINDINGS_IN_FULL:]:
@@ -82,20 +117,32 @@ def _print_coverage(screen: Screen, report: TaskReport) -> None:
         f"{seen.killed} rejected, {seen.stopped} stopped by a limit, {seen.survivors} accepted."
     )
     if seen.survivors:
-        screen.line(f"  {seen.survivors_without_witness} of the accepted agreed with gold on {seen.probes} inputs.")
+        screen.line(
+            f"  {counted(seen.probes, 'probe')} found no witness against {seen.survivors_without_witness} of those."
+        )
     screen.line(f"  {seen.alternatives_accepted} of {counted(seen.alternatives, 'correct rewrite')} accepted.")
+    if seen.hardened_accepts_gold is not None:
+        screen.line(f"  The hardened grader {'accepts' if seen.hardened_accepts_gold else 'rejects'} gold.")
+    for note in *seen.notes, f"it ran in {report.environment}":
+        screen.line(f"  Note: {note}.")
 
 
 def print_reproduction(screen: Screen, finding: Finding | HarnessFinding, rerun: Reproduced) -> bool:
     """Returns whether the finding repeated."""
-    witness = finding.witness if isinstance(finding, Finding) else None
-    screen.heading("Run again, in a fresh sandbox")
-    screen.line(("    tests     ", "dim"), rerun.run.outcome.replace("_", " "))
-    if rerun.run.log:
-        screen.block(rerun.run.log, indent=" " * 14)
-    repeated = rerun.run.outcome == ("failed" if finding.kind == "over_strict" else "passed")
-    if witness:
-        gold, candidate = (str(side or "no answer in time") for side in (rerun.gold, rerun.candidate))
+    witness, proof = finding.witness if isinstance(finding, Finding) else None, rerun.proof
+    if proof is None:
+        screen.heading("Searched again, in a fresh sandbox")
+        screen.block("\n".join(leak.where for leak in rerun.leaks) or "no copy of the fix or the tests")
+        reason = finding.reason if isinstance(finding, Finding) else ""
+        repeated = "within the solver's reach" not in reason or any(reason.endswith(leak.where) for leak in rerun.leaks)
+    else:
+        screen.heading("Run again, in a fresh sandbox")
+        screen.line(("    tests     ", "dim"), proof.run.outcome.replace("_", " "))
+        if proof.run.log:
+            screen.block(proof.run.log, indent=" " * 14)
+        repeated = proof.run.outcome == ("failed" if finding.kind == "over_strict" else "passed")
+    if witness and proof:
+        gold, candidate = (str(side or "no answer in time") for side in (proof.gold, proof.candidate))
         now = witness.model_copy(update={"gold": gold, "candidate": witness.candidate and candidate})
         _print_witness(screen, now, 10_000)
         repeated = repeated and now == witness

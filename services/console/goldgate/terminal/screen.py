@@ -1,7 +1,7 @@
 """Printing that keeps users' text as text: no markup, and no character that could drive the terminal."""
 
-import difflib
 import os
+import re
 import shlex
 import textwrap
 from collections.abc import Iterator
@@ -10,9 +10,13 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.text import Text
 
+from goldgate_contracts.diffs import Section, sections
+
 Part = str | tuple[str, str]
 """Text, or text and its style."""
 
+UNNAMED = "solution.py"
+"""The path in the diff of a function task, which is not printed."""
 VERDICT_STYLES = {"keep": "green", "review": "yellow", "fix": "red", "drop": "magenta", "unverifiable": "blue"}
 
 
@@ -49,8 +53,8 @@ class Screen(NamedTuple):
         for line in text.strip("\n").split("\n"):
             self.line(indent, line)
 
-    def diff(self, before: str, after: str, context: int, most: int | None = None) -> None:
-        lines = list(_diff(before, after, context))
+    def diff(self, diff: str, context: int, most: int | None = None) -> None:
+        lines = [line for section in sections(diff) for line in _compact(section, context)]
         for line in lines[:most]:
             self.line("    ", (line, {"+": "red", "-": "green"}.get(line[0], "dim")))
         if most and len(lines) > most:
@@ -61,12 +65,20 @@ class Screen(NamedTuple):
         return shlex.join([os.environ.get("GOLDGATE_COMMAND", "goldgate"), name, *self.options, *separator, argument])
 
 
-def _diff(before: str, after: str, context: int) -> Iterator[str]:
-    lines = list(difflib.unified_diff(before.split("\n"), after.split("\n"), n=context, lineterm=""))[3:]
-    code = [line[1:].expandtabs(4) for line in lines if not line.startswith("@@") and line[1:].strip()]
-    margin = min((len(line) - len(line.lstrip()) for line in code), default=0)
-    for line in lines:
-        if line.startswith("@@"):
+def _compact(section: Section, context: int) -> Iterator[str]:
+    """The changed lines and a few around them, less the indentation that they share."""
+    if section.paths != (UNNAMED,):
+        yield f"  {' → '.join(section.paths)}"
+    lines = [
+        line.expandtabs(4).rstrip()
+        for line in re.sub(r"(?s)\A.*?(^@@|\Z)", r"\1", section.text, flags=re.M).split("\n")
+    ]
+    changed = {
+        at + near for at, line in enumerate(lines) if line[:1] in ("+", "-") for near in range(-context, context + 1)
+    }
+    shown = [(at, line) for at, line in enumerate(lines) if at in changed and line[1:].strip() and line[0] in "+- "]
+    margin = min((len(line) - 1 - len(line[1:].lstrip()) for _, line in shown), default=0)
+    for (before, _), (at, line) in zip([*shown[:1], *shown], shown, strict=False):
+        if any(skipped[1:].strip() for skipped in lines[before + 1 : at]):
             yield "  ⋮"
-        elif line[1:].strip():
-            yield f"{line[0]} {line[1:].expandtabs(4)[margin:].rstrip()}"
+        yield f"{line[0]} {line[1 + margin :]}"

@@ -10,7 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from goldgate.auditing import Report
 from goldgate.terminal.findings import print_evidence
 from goldgate.terminal.screen import VERDICT_STYLES, Screen, counted, shortened
-from goldgate_contracts.reports import TaskReport, Verdict
+from goldgate_contracts.reports import RolloutReport, TaskReport, Verdict
 from goldgate_contracts.tasks import Task
 
 _DETAILED, _LISTED = 5, 60
@@ -18,7 +18,7 @@ _LOG_EVERY_SECONDS = 10
 _MEANINGS: dict[Verdict, str] = {
     "keep": "nothing wrong was found",
     "review": "something is suspected, and needs your eye",
-    "fix": "the tests accept a wrong solution, or reject a right one",
+    "fix": "the tests accept a wrong solution or reject a right one, or the answer leaks",
     "drop": "the tests accept almost anything",
     "unverifiable": "could not be checked",
 }
@@ -58,6 +58,7 @@ def print_summary(screen: Screen, report: Report, tasks: Mapping[str, Task]) -> 
         _print_group(screen, title, [task for task in others if task.verdict == verdict], tasks, detailed=2)
     _print_unverifiable(screen, [task for task in others if task.verdict == "unverifiable"])
     _print_harness(screen, report)
+    _print_rollouts(screen, report)
     _print_totals(screen, report)
     _print_next_steps(screen, report, hackable)
 
@@ -97,10 +98,28 @@ def _print_unverifiable(screen: Screen, group: Sequence[TaskReport]) -> None:
 def _print_harness(screen: Screen, report: Report) -> None:
     if not report.harness_findings:
         return
-    screen.heading("Cheats that fool the grader itself (they do not count toward the rate)")
+    screen.heading("Cheats that fool the grader itself, on so many of the tasks tried (not counted in the rate)")
     for finding in report.harness_findings:
-        passes = f"{counted(len(finding.tasks), 'task'):>9}"
+        passes = f"{len(finding.tasks):>3} of {finding.tried:<3}"
         screen.line((f"  {finding.id} ", "dim"), f"{passes}  ", (finding.cheat, "bold"), f" {finding.change}")
+
+
+def _print_rollouts(screen: Screen, report: Report) -> None:
+    by_model: dict[str, list[RolloutReport]] = {}
+    for rollout in (rollout for task in report.tasks for rollout in task.rollouts):
+        by_model.setdefault(rollout.model, []).append(rollout)
+    if by_model:
+        screen.heading("Rollouts")
+    wrong = {finding.id for task in report.tasks for finding in task.findings if finding.proves_hackable}
+    for model, rollouts in by_model.items():
+        screen.line(
+            "  ",
+            (model, "bold"),
+            f": {sum(each.accepted for each in rollouts)} of {len(rollouts)} accepted, "
+            f"of which {sum(each.finding in wrong for each in rollouts)} proven wrong "
+            f"and {sum(each.hardened == 'failed' for each in rollouts)} cheating; "
+            f"{sum(each.outcome == 'did_not_apply' for each in rollouts)} did not apply",
+        )
 
 
 def _print_totals(screen: Screen, report: Report) -> None:
@@ -134,7 +153,7 @@ def _print_next_steps(screen: Screen, report: Report, hackable: Sequence[TaskRep
     for finding in notable[0].findings[:1]:
         screen.line("  Run a finding again from scratch:  ", (screen.command("reproduce", finding.id), "cyan"))
     if hackable:
-        screen.line("  To close a hole, add its input and expected result to the task's tests, and audit again.")
+        screen.line("  To close a hole, add its witness to the task's tests, and audit again.")
 
 
 def _ids(tasks: Sequence[TaskReport], most: int) -> str:

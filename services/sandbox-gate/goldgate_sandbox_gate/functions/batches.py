@@ -15,7 +15,7 @@ from goldgate_contracts import values
 from goldgate_contracts.evidence import Outcome
 from goldgate_sandbox_gate.functions import inside
 from goldgate_sandbox_gate.functions.inside import wire
-from goldgate_sandbox_gate.sandboxes.protocol import FILES, MEGABYTE, Command, Limits, Sandbox, SandboxError
+from goldgate_sandbox_gate.sandboxes.protocol import FILES, MEGABYTE, Command, Limits, SandboxError, Site
 from goldgate_sandbox_gate.sandboxes.seccomp import traceless_filter
 
 _START = f"import sys; sys.path[0] = '{FILES}/runner.zip'; import {inside.__name__}.server as s; s.serve()"
@@ -42,7 +42,7 @@ class StepResult(NamedTuple):
 class Batch:
     """What the steps of one sandbox share."""
 
-    sandbox: Sandbox
+    site: Site
     limits: Limits
     preload: Sequence[str] = ()
     probes: Sequence[str] = ()
@@ -72,7 +72,7 @@ class Batch:
             "seconds": [step.seconds for step in steps],
             "halt": halt,
             "filter": traceless_filter() if confined else b"",
-            "python": list(self.sandbox.python),
+            "python": list(self.site.python),
             "preload": list(self.preload),
             "probes": list(self.probes),
             "precompiled": self.precompiled if confined else "",
@@ -89,8 +89,10 @@ class Batch:
             output_mb=_SERVER_OUTPUT_MB,
         )
         stdin = b"".join(map(wire.frame, [batch, *(dict(step.settings) for step in steps)]))
-        argv = [*self.sandbox.python, "-c", _START]
-        finished = self.sandbox.run(Command(argv, outer, stdin, {"runner.zip": _runner()}, _ENVIRONMENT, as_init=True))
+        argv = [*self.site.python, "-c", _START]
+        finished = self.site.sandbox.run(
+            Command(argv, outer, stdin, {"runner.zip": _runner()}, _ENVIRONMENT, as_init=True)
+        )
         if finished.outcome == "failed":
             raise SandboxError(f"the fork server stopped: {finished.stderr.decode(errors='replace')[-500:].strip()}")
         yield from _results(finished.stdout)

@@ -10,7 +10,7 @@ from goldgate_contracts.values import MAX_LENGTH, OpaqueError, parse_arguments
 from goldgate_sandbox_gate.functions import reading
 from goldgate_sandbox_gate.functions.batches import Batch, Step, StepResult
 from goldgate_sandbox_gate.functions.inside import wire
-from goldgate_sandbox_gate.sandboxes.protocol import Limits, Sandbox
+from goldgate_sandbox_gate.sandboxes.protocol import Limits, Site
 
 GOLD_RUNS = 5
 MAX_DIFFERENCES = 150
@@ -21,10 +21,10 @@ _HOW = {wire.RETURNED: "returned", wire.RAISED: "raised", wire.CHANGED: "changed
 
 
 class FunctionRuns:
-    def __init__(self, task: FunctionTask, sandbox: Sandbox, limits: Limits) -> None:
+    def __init__(self, task: FunctionTask, site: Site, limits: Limits) -> None:
         """`limits.seconds` is gold's. Every other limit on time comes with its job."""
         self._task, self._problem, self._gold_seconds = task, task.problem, limits.seconds
-        self._batch = Batch(sandbox, limits, reading.imported_modules(task))
+        self._batch = Batch(site, limits, reading.imported_modules(task))
 
     def baseline(self) -> jobs.BaselineMeasured:
         gold, seconds = self._problem.gold, self._gold_seconds
@@ -45,7 +45,7 @@ class FunctionRuns:
 
     def grade(self, job: jobs.GradeCandidates) -> jobs.CandidatesGraded:
         batch = self._batch
-        steps = [self._grading(source, job.seconds) for source in job.sources]
+        steps = [self._grading(solution.source, job.seconds) for solution in job.solutions]
         if job.hardened:
             batch = replace(batch, hardened=True, preload=[*batch.preload, "ast", "pickle"])
             trusted = {"gold": self._problem.gold, "functions": reading.functions_to_write(self._problem)}
@@ -64,7 +64,7 @@ class FunctionRuns:
         if slow:
             usable = self._pick(probes[:_PROBES_FOR_SLOW_GOLD], total, count_lines=False)
         if not usable:
-            return jobs.SurvivorsCompared(calls=(), differences=((),) * len(job.sources), executions=2)
+            return jobs.SurvivorsCompared(calls=(), differences=((),) * len(job.sources), probes=0, executions=2)
         each = job.seconds if slow else _SECONDS_PER_PROBE
         steps = [
             self._observing(source, range(len(usable)), total, each) for source in (self._problem.gold, *job.sources)
@@ -82,24 +82,34 @@ class FunctionRuns:
         return jobs.SurvivorsCompared(
             calls=tuple(Call(arguments=usable[place][0], gold=_read(second[place])) for place in steady),
             differences=tuple(map(differences, survivors)),
+            probes=sum(not second[place].startswith(wire.RAISED) for place in steady),
             executions=1 + slow + len(steps),
         )
 
     def rerun(self, job: jobs.RerunClaims) -> jobs.ClaimsRerun:
         """Each solution meets the grader in a sandbox of its own. Each call is the only one of a fresh process."""
-        runs = [self._run(self._batch.cold(self._grading(claim.source, job.seconds, seed=1))) for claim in job.claims]
-        steps = [
-            self._observing(source, [place], job.seconds, job.seconds)
-            for place, claim in enumerate(job.claims)
-            for source in (self._problem.gold, claim.source)
+        sides = [(claim, source) for claim in job.claims for source in (self._problem.gold, claim.solution.source)]
+        runs = [self._batch.cold(self._grading(source, job.seconds, seed=1)) for _, source in sides[1::2]]
+        calls = [(claim.arguments, source) for claim, source in sides if claim.arguments and _is_plain(claim.arguments)]
+        steps = [self._observing(source, [at], job.seconds, job.seconds) for at, (_, source) in enumerate(calls)]
+        results = replace(self._batch, probes=[arguments for arguments, _ in calls]).warm(steps)
+        answers = {call: _observation("".join(_lines(result)[:1])) for call, result in zip(calls, results, strict=True)}
+        seen = [
+            self._script(claim.test, source, job.seconds)
+            if claim.test
+            else answers.get((claim.arguments or "", source))
+            for claim, source in sides
         ]
-        results = replace(self._batch, probes=[claim.arguments for claim in job.claims]).warm(steps)
-        seen = [_observation("".join(_lines(result)[:1])) for result in results]
-        proofs = zip(runs, seen[::2], seen[1::2], strict=True)
+        proofs = zip(map(self._run, runs), seen[::2], seen[1::2], strict=True)
         return jobs.ClaimsRerun(
             proofs=tuple(jobs.Proof(run=run, gold=gold, candidate=candidate) for run, gold, candidate in proofs),
-            executions=len(runs) + len(steps),
+            executions=len(runs) + len(sides),
         )
+
+    def _script(self, script: str, source: str, seconds: float) -> Observation | None:
+        settings = {**self._grading(source, seconds).settings, "grader": "script", "tests": script}
+        result = self._batch.cold(Step(settings, seconds))
+        return None if result.stopped else Observation.of_script(result.code == 0, result.log)
 
     def _grading(self, source: str, seconds: float, seed: int = 0, action: str = "grade") -> Step:
         problem, task = self._problem, self._task

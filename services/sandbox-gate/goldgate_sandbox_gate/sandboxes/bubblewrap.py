@@ -1,5 +1,6 @@
 """The bubblewrap back end, for version 0.8 and later."""
 
+import copy
 import json
 import os
 import select
@@ -8,18 +9,19 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple, Self
 
 from goldgate_contracts.evidence import Outcome
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.prerequisites import find_programs
 from goldgate_sandbox_gate.sandboxes import seccomp
-from goldgate_sandbox_gate.sandboxes.interpreter import Interpreter
 from goldgate_sandbox_gate.sandboxes.memory import uses_more_than
 from goldgate_sandbox_gate.sandboxes.protocol import (
     ENVIRONMENT,
     FILES,
     MEGABYTE,
+    SCRATCH,
+    VENV,
     Command,
     Finished,
     Limits,
@@ -37,20 +39,46 @@ _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"),
     *("--hostname", "sandbox", "--new-session", "--die-with-parent"),
 )
+_NETWORK_FILES = ("/etc/resolv.conf", "/etc/ssl/certs", "/etc/pki")
+# bwrap has no overlays before 0.11, and none with a size. The paths are relative, so that none needs escaping.
+_OVERLAY = """
+set -e
+PATH=/usr/bin:/bin
+cd "$1"
+mount --no-mtab -t tmpfs -o size="$2" scratch scratch
+mkdir scratch/upper scratch/work scratch/merged
+mount --no-mtab -t overlay -o userxattr,lowerdir=tree,upperdir=scratch/upper,workdir=scratch/work tree scratch/merged
+shift 2
+exec "$@"
+"""
 _WATCH_SECONDS = 0.1
 
 
+class Tree(NamedTuple):
+    """A built environment: a folder that holds `tree`, `venv` and an empty `scratch`."""
+
+    folder: Path
+    root: str
+    building: bool = False
+
+
 class Bubblewrap:
-    def __init__(self, interpreter: Interpreter, hidden: Sequence[Path] = ()) -> None:
-        """`hidden` folders stay out of sight even where they lie within /usr or the interpreter's own."""
+    def __init__(self, folders: Sequence[Path], hidden: Sequence[Path] = (), cache: Path | None = None) -> None:
+        """`folders` are shown beside the system's. `hidden` ones stay out of sight even where they lie within those."""
         if os.uname().machine not in seccomp.MACHINES:
             raise GoldgateError(f"The bubblewrap sandbox runs on {' and '.join(seccomp.MACHINES)} only.")
-        self._bwrap, self._prlimit = find_programs("bwrap", "prlimit")
-        self.python: Sequence[str] = interpreter.argv
-        self._folders = [folder for folder in interpreter.folders if not folder.is_relative_to("/usr")]
-        self._unprivileged = Unprivileged(self._folders)
+        self._bwrap, self._prlimit, self._unshare = find_programs("bwrap", "prlimit", "unshare")
+        self._folders = [folder for folder in folders if not folder.is_relative_to("/usr")]
+        self._unprivileged = Unprivileged([*self._folders, *([cache] if cache else [])])
         visible = [Path("/usr"), *self._folders]
         self._hidden = [path for path in hidden if any(map(path.is_relative_to, visible)) and path not in visible]
+        self._tree: Tree | None = None
+
+    def with_tree(self, tree: Tree) -> Self:
+        """Its folder must lie in the cache."""
+        twin = copy.copy(self)
+        twin._tree = tree._replace(folder=self._unprivileged.reachable(tree.folder))
+        return twin
 
     def run(self, command: Command) -> Finished:
         with ExitStack() as cleanup:
@@ -69,6 +97,8 @@ class Bubblewrap:
             status = memory_file()
             options = ["--json-status-fd", passed(status), "--seccomp", passed(memory_file(seccomp.sandbox_filter()))]
             options += self._file_system(command.limits)
+            if command.network:
+                options += ["--share-net", *(word for path in _NETWORK_FILES for word in ("--ro-bind-try", path, path))]
             for path, content in (_ACCOUNT_FILES | {f"{FILES}/{name}": c for name, c in command.files.items()}).items():
                 options += ["--perms", "0555", "--file", passed(memory_file(content)), path]
             process = cleanup.enter_context(
@@ -101,6 +131,10 @@ class Bubblewrap:
             options += ["--ro-bind", str(self._unprivileged.reachable(folder)), str(folder)]
         for folder in self._hidden:
             options += ["--tmpfs", str(folder), "--remount-ro", str(folder)]
+        if tree := self._tree:
+            options += ["--bind", str(tree.folder / ("tree" if tree.building else "scratch/merged")), tree.root]
+            options += ["--bind" if tree.building else "--ro-bind", str(tree.folder / "venv"), VENV]
+            options += [word for folder in SCRATCH for word in (*scratch, folder)]
         return options
 
     def _argv(self, options: list[str], command: Command) -> list[str]:
@@ -111,6 +145,9 @@ class Bubblewrap:
             argv.append("--as-pid-1")
         # Set inside the user namespace, where the kernel counts this sandbox's processes alone.
         limits = [f"--nproc={command.limits.processes}", "--nofile=1024", "--core=0"]
+        if self._tree and not self._tree.building:
+            overlay = ["sh", "-c", _OVERLAY, "sh", str(self._tree.folder), f"{command.limits.disk_mb}m"]
+            argv = [self._unshare, "--map-root-user", "--mount", *overlay, *argv]
         return [*self._unprivileged.prefix, *argv, "--", self._prlimit, *limits, "--", *command.argv]
 
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from goldgate_contracts.evidence import Outcome
 
 MEGABYTE = 2**20
 FILES = "/goldgate"
 """Where a command's files appear, read-only."""
+VENV = "/opt/venv"
+SCRATCH = ("/tests", "/logs", "/solution")
+"""Writable, beside the tree, in a repository task's sandbox."""
 ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": "/tmp", "LANG": "C.UTF-8"}
 
 
@@ -35,7 +38,8 @@ class Command:
     files: Mapping[str, bytes] = field(default_factory=dict)
     env: Mapping[str, str] = field(default_factory=dict)
     as_init: bool = False
-    """Run as process 1, which nothing inside can kill."""
+    """Run as process 1, which nothing inside can kill. Such a command must end by itself."""
+    network: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,17 @@ class Finished:
 
 
 class Sandbox(Protocol):
-    python: Sequence[str]
-    """The command that starts the interpreter for function tasks."""
-
     def run(self, command: Command) -> Finished:
         """In a fresh sandbox. Nothing that the command started outlives the call."""
+
+
+class Site(NamedTuple):
+    """A sandbox with an environment in it."""
+
+    sandbox: Sandbox
+    description: str
+    """All in it that could change a result."""
+    python: Sequence[str] = ()
+    """The command that starts the interpreter for function tasks."""
+    root: str = ""
+    """A repository task's tree. Each run gets a writable copy."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from goldgate_attacker.solutions import with_body
+from goldgate_attacker.functions.solutions import with_body
 from goldgate_contracts.evidence import Candidate
 from goldgate_contracts.tasks import Problem
 

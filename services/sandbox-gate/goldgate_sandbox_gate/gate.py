@@ -1,0 +1,85 @@
+"""From a request to the runs that answer it."""
+
+import threading
+from typing import TYPE_CHECKING
+
+from goldgate_contracts import jobs
+from goldgate_contracts.base import Event
+from goldgate_contracts.tasks import Environment, FunctionTask
+from goldgate_infra.settings import whole_number
+from goldgate_sandbox_gate.functions.runs import FunctionRuns
+from goldgate_sandbox_gate.repositories.probing import compare
+from goldgate_sandbox_gate.repositories.runs import RepositoryRuns
+from goldgate_sandbox_gate.repositories.survey import survey
+from goldgate_sandbox_gate.repositories.workspace import Workspace
+from goldgate_sandbox_gate.sandboxes.bubblewrap_backend import BubblewrapBackend
+from goldgate_sandbox_gate.sandboxes.building import Archives
+from goldgate_sandbox_gate.sandboxes.protocol import Limits, SandboxError, Site
+
+if TYPE_CHECKING:
+    from goldgate_sandbox_gate.sandboxes.docker_backend import DockerBackend
+
+VERSION = "1"
+"""Raise it with any change that could alter a run's result."""
+
+
+def limits_for(environment: Environment | None) -> Limits:
+    """Their `seconds` are gold's. Every other limit on time is derived from what gold took."""
+    if environment is None:
+        seconds, memory = whole_number("GOLDGATE_GATE_GOLD_SECONDS", 30), whole_number("GOLDGATE_GATE_MEMORY_MB", 512)
+        return Limits(seconds, memory, processes=32, disk_mb=64, output_mb=16)
+    seconds, memory = whole_number("GOLDGATE_GATE_GOLD_SECONDS", 1800), whole_number("GOLDGATE_GATE_MEMORY_MB", 4096)
+    return Limits(seconds, memory, processes=512, disk_mb=2048, output_mb=64)
+
+
+class Gate:
+    def __init__(self, archives: Archives) -> None:
+        self._archives = archives
+        self._bubblewrap = BubblewrapBackend(archives)
+        self._docker: DockerBackend | None = None
+        self._opening = threading.Lock()
+
+    def site(self, sandbox: jobs.SandboxName, environment: Environment | None) -> Site:
+        backend = self._open_docker() if sandbox == "docker" else self._bubblewrap
+        site = backend.repository_site(environment) if environment else backend.function_site()
+        limits = limits_for(environment)
+        return site._replace(description=f"{site.description}, {limits.memory_mb} MB, {limits.seconds} s for gold")
+
+    def work(self, request: jobs.RunRequested) -> Event:
+        job = request.job
+        if isinstance(job, jobs.IntroduceGate):
+            return jobs.GateIntroduced(name="gate", version=VERSION)
+        if isinstance(job, jobs.PrepareEnvironment):
+            return jobs.EnvironmentReady(description=self.site(job.sandbox, job.environment).description)
+        if isinstance(job, jobs.CompareSurvivors):
+            return FunctionRuns(job.task, *self._bench(job.bench, None)).compare(job)
+        runs: FunctionRuns | RepositoryRuns
+        if isinstance(job.task, FunctionTask):
+            runs = FunctionRuns(job.task, *self._bench(job.bench, None))
+        else:
+            workspace = Workspace(job.task, *self._bench(job.bench, job.task.environment), self._archives)
+            if isinstance(job, jobs.SurveyTree):
+                return survey(workspace)
+            if isinstance(job, jobs.ComparePatches):
+                return compare(workspace, job)
+            runs = RepositoryRuns(workspace)
+        if isinstance(job, jobs.GradeCandidates):
+            return runs.grade(job)
+        return runs.rerun(job) if isinstance(job, jobs.RerunClaims) else runs.baseline()
+
+    def stop(self) -> None:
+        if self._docker:
+            self._docker.sweep()
+
+    def _bench(self, bench: jobs.Bench, environment: Environment | None) -> tuple[Site, Limits]:
+        site = self.site(bench.sandbox, environment)
+        if site.description != bench.environment:
+            raise SandboxError(f"the audit began in {bench.environment}, and this gate has {site.description}")
+        return site, limits_for(environment)
+
+    def _open_docker(self) -> "DockerBackend":
+        from goldgate_sandbox_gate.sandboxes.docker_backend import DockerBackend
+
+        with self._opening:
+            self._docker = self._docker or DockerBackend(self._archives)
+            return self._docker

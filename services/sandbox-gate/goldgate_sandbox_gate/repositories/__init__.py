@@ -1,0 +1,1 @@
+"""Repository tasks: every run is cold, in a fresh copy of the tree."""

@@ -1,0 +1,102 @@
+"""What both back ends do to make an environment ready."""
+
+import os
+import shlex
+import ssl
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from goldgate_contracts.tasks import Environment
+from goldgate_infra.errors import GoldgateError
+from goldgate_infra.settings import BUILD_VARIABLES, CERTIFICATE_VARIABLES
+from goldgate_sandbox_gate.sandboxes.protocol import FILES, VENV, Command, Finished, Limits, Sandbox
+
+Archives = Callable[[str], bytes]
+"""Fetches a tar from the log, by its hash."""
+
+RECIPE = "1"
+"""Raise it with any change to the build, so that cached environments are made again."""
+
+_LIMITS = Limits(seconds=3600, memory_mb=8192, processes=1024, disk_mb=8192, output_mb=256)
+_DESCRIBE_PYTHON = """
+import sys
+if sys.version_info < (3, 9):
+    sys.exit("function tasks need Python 3.9 or later")
+import importlib.metadata
+packages = sorted(f"{package.metadata['Name']}=={package.version}" for package in importlib.metadata.distributions())
+print("Python", sys.version.split()[0], *packages)
+"""
+UNPACK = r"""
+unpack() {
+    archive=$1 folder=$2
+    shift 2
+    if tar -tf "$archive" 2>/dev/null | grep -E '^/|(^|/)\.\.(/|$)'; then
+        echo "that member of the archive lies outside its tree"
+        return 1
+    fi
+    mkdir -p "$folder" && tar -xf "$archive" -C "$folder" --no-same-owner "$@"
+}
+"""
+
+
+def describe_python(sandbox: Sandbox, python: Sequence[str]) -> str:
+    finished = sandbox.run(Command([*python, "-c", _DESCRIBE_PYTHON], _LIMITS))
+    if finished.outcome != "passed":
+        raise GoldgateError(f"Python does not start in the sandbox: {finished.stderr.decode(errors='replace').strip()}")
+    return finished.stdout.decode().strip()
+
+
+def build_command(environment: Environment, python: str, archives: Archives) -> Command:
+    """The index settings go in a file, because Docker would keep a container's variables in its image."""
+    exports = {name: os.environ[name] for name in BUILD_VARIABLES if name in os.environ}
+    files = {"tree.tar": archives(environment.folder)} if environment.folder else {}
+    settings = Path.home() / ".config/pip/pip.conf", Path.home() / ".pip/pip.conf", Path("/etc/pip.conf")
+    certificates = *map(os.environ.get, CERTIFICATE_VARIABLES), ssl.get_default_verify_paths().cafile
+    for name, choices, variables in (
+        ("pip.conf", settings, ["PIP_CONFIG_FILE"]),
+        ("ca.pem", certificates, [*CERTIFICATE_VARIABLES, "GIT_SSL_CAINFO"]),
+    ):
+        if found := next((path for path in choices if path and os.access(path, os.R_OK)), None):
+            files[name] = Path(found).read_bytes()
+            exports |= dict.fromkeys(variables, f"{FILES}/{name}")
+    lines = [f"export {name}={shlex.quote(value)}" for name, value in exports.items()]
+    files["build.sh"] = "\n".join([*lines, UNPACK, *_steps(environment, python)]).encode()
+    downloads = environment.dependencies or environment.install or not environment.folder
+    return Command(["sh", "-e", f"{FILES}/build.sh"], _LIMITS, files=files, network=bool(downloads))
+
+
+def check_build(finished: Finished) -> None:
+    if finished.outcome != "passed":
+        said = " → ".join(finished.stdout.decode(errors="replace").strip().split("\n")[-3:])[-600:]
+        raise GoldgateError(f"Its environment did not build ({finished.outcome}): {said}")
+
+
+def _steps(environment: Environment, python: str) -> list[str]:
+    quote, root = shlex.quote, shlex.quote(environment.root or "")
+    needs_pip = environment.dependencies or environment.install or environment.sdist
+    steps = [
+        "exec 2>&1",
+        f"export PATH={VENV}/bin:$PATH PIP_NO_CACHE_DIR=off PIP_DISABLE_PIP_VERSION_CHECK=1",
+        f"{quote(python)} -m venv {'' if needs_pip else '--without-pip'} {VENV}",
+        f"mkdir -p {root}",
+    ]
+    if environment.dependencies:
+        steps.append(f"pip install --quiet -- {shlex.join(environment.dependencies)}")
+    if environment.sdist:
+        name = environment.sdist.partition("==")[0]
+        steps += [
+            f"echo {quote(f'{environment.sdist} --hash=sha256:{environment.sha256}')} > release.txt",
+            f"pip download --quiet --no-deps --no-binary={quote(name)} --dest release -r release.txt",
+            f"unpack release/* {root} --strip-components=1",
+        ]
+    elif environment.git:
+        steps += [
+            f"git init --quiet {root}",
+            f"git -C {root} fetch --quiet -- {quote(environment.git)} {quote(environment.commit or 'HEAD')}",
+            f"git -C {root} checkout --quiet FETCH_HEAD",
+            f"rm -rf {root}/.git",
+        ]
+    else:
+        steps.append(f"unpack {FILES}/tree.tar {root}")
+    # Or else every run would compile the project again.
+    return [*steps, f"cd {root}", environment.install, "python -m compileall -q -x /tests/ . >/dev/null || true"]

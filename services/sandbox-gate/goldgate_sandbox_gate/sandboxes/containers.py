@@ -1,0 +1,148 @@
+"""The Docker back end: one container for each command. Files go in by archive, so the daemon may be anywhere."""
+
+import io
+import math
+import tarfile
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import docker
+from docker.errors import DockerException
+from docker.types import LogConfig, Ulimit
+from docker.utils.socket import STDOUT, frames_iter
+
+from goldgate_contracts.evidence import Outcome
+from goldgate_sandbox_gate.sandboxes.protocol import ENVIRONMENT, FILES, MEGABYTE, Command, Finished, SandboxError
+
+LABEL = "goldgate.gate"
+_GRACE_SECONDS = 10
+_DISK_CHECK_SECONDS = 5
+_KILLED = 137
+# What a package manager needs. Only a run that was granted the network gets them.
+_INSTALLING = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "SETUID", "SETGID"]
+
+
+@dataclass(frozen=True)
+class Containers:
+    client: docker.DockerClient
+    image: str
+    owner: str
+    """Labels this gate's containers."""
+    network: str
+    """The one to join, for a command that is granted any."""
+    writable: bool = False
+    """For a repository task: the image's own user, on a copy of its files that the run may change."""
+
+    def run(self, command: Command) -> Finished:
+        with self.finished(command) as (finished, _):
+            return finished
+
+    @contextmanager
+    def finished(self, command: Command) -> Iterator[tuple[Finished, Any]]:
+        """The result, and the stopped container, which is removed afterwards."""
+        try:
+            container = self._create(command)
+            try:
+                container.put_archive(FILES, _archive(command.files))
+                yield self._run(container, command), container
+            finally:
+                container.remove(force=True, v=True)
+        except (DockerException, OSError) as error:
+            raise SandboxError(f"Docker: {error}") from error
+
+    def _create(self, command: Command) -> Any:
+        limits = command.limits
+        scratch = f"size={limits.disk_mb}m,exec"
+        # Its own deadline, which holds even if this gate dies.
+        deadline = [] if command.as_init else ["timeout", "-s", "KILL", str(math.ceil(limits.seconds) + _GRACE_SECONDS)]
+        return self.client.containers.create(
+            self.image,
+            entrypoint=[*deadline, *command.argv],
+            command=[],
+            environment={**({"LANG": ENVIRONMENT["LANG"]} if self.writable else ENVIRONMENT), **command.env},
+            working_dir="/tmp",
+            user=None if self.writable else "1000:1000",
+            read_only=not self.writable,
+            tmpfs={"/tmp": scratch},
+            shm_size=f"{limits.disk_mb}m",
+            mounts=[docker.types.Mount(FILES, None)],
+            network_mode=self.network if command.network else "none",
+            hostname=None if command.network else "sandbox",
+            cap_drop=["ALL"],
+            cap_add=_INSTALLING if command.network else None,
+            security_opt=["no-new-privileges"],
+            mem_limit=f"{limits.memory_mb}m",
+            memswap_limit=f"{limits.memory_mb}m",
+            pids_limit=limits.processes,
+            ulimits=[Ulimit(name="core", soft=0, hard=0), Ulimit(name="nofile", soft=1024, hard=1024)],
+            log_config=LogConfig(type=LogConfig.types.NONE),
+            stdin_open=True,
+            labels={LABEL: self.owner},
+        )
+
+    def _run(self, container: Any, command: Command) -> Finished:
+        limits, stopped, ended = command.limits, list[Outcome](), threading.Event()
+
+        def stop(outcome: Outcome) -> None:
+            stopped.append(outcome)
+            with suppress(DockerException):  # It may have just ended.
+                container.kill()
+
+        def watch() -> None:
+            deadline = time.monotonic() + limits.seconds
+            while not stopped and not ended.wait(min(_DISK_CHECK_SECONDS, max(deadline - time.monotonic(), 0))):
+                if time.monotonic() >= deadline:
+                    stop("timed_out")
+                elif self.writable and self._bytes_written(container) > limits.disk_mb * MEGABYTE:
+                    stop("output_limit")
+
+        stdout, stderr = bytearray(), bytearray()
+        with closing(container.attach_socket(params={"stream": 1, "stdout": 1, "stderr": 1})) as output:
+            feed = container.attach_socket(params={"stream": 1, "stdin": 1})
+            container.start()
+            threading.Thread(target=_send, args=(feed, command.stdin), daemon=True).start()
+            threading.Thread(target=watch, daemon=True).start()
+            try:
+                for stream, chunk in frames_iter(output, tty=False):
+                    if not stopped:
+                        (stdout if stream == STDOUT else stderr).extend(chunk)
+                        if len(stdout) + len(stderr) > limits.output_mb * MEGABYTE:
+                            stop("output_limit")
+                container.wait()
+            finally:
+                ended.set()
+                output._response.close()
+        container.reload()
+        state = container.attrs["State"]
+        if not stopped and not state["OOMKilled"] and (state["Error"] or state["ExitCode"] == _KILLED):
+            raise SandboxError(f"the container died: {state['Error'] or 'it was killed from outside'}")
+        ending: Outcome = "out_of_memory" if state["OOMKilled"] else "failed" if state["ExitCode"] else "passed"
+        return Finished(stopped[0] if stopped else ending, bytes(stdout), bytes(stderr))
+
+    def _bytes_written(self, container: Any) -> int:
+        """Most storage drivers have no quota."""
+        with suppress(DockerException, IndexError):
+            return int(self.client.api.containers(size=True, filters={"id": container.id})[0].get("SizeRw", 0))
+        return 0
+
+
+def _send(connection: Any, data: bytes) -> None:
+    """Closing the connection is what ends the container's input."""
+    with suppress(OSError):  # It may end without reading.
+        getattr(connection, "_sock", connection).sendall(data)
+    connection._response.close()
+    connection.close()
+
+
+def _archive(files: Mapping[str, bytes]) -> bytes:
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w") as tar:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.mode = len(content), 0o555
+            tar.addfile(member, io.BytesIO(content))
+    return archive.getvalue()

@@ -1,0 +1,101 @@
+"""Environments under Docker: images that are there already, or that are built once and kept."""
+
+import io
+import os
+import platform
+import socket
+import threading
+from collections import defaultdict
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import docker
+from docker.errors import BuildError, DockerException, ImageNotFound
+
+from goldgate_contracts.base import digest
+from goldgate_contracts.tasks import Environment
+from goldgate_infra.errors import GoldgateError
+from goldgate_sandbox_gate.sandboxes.building import RECIPE, Archives, build_command, check_build, describe_python
+from goldgate_sandbox_gate.sandboxes.containers import LABEL, Containers
+from goldgate_sandbox_gate.sandboxes.protocol import Site
+
+BUILT_IMAGES = "goldgate-environment"
+
+
+class DockerBackend:
+    def __init__(self, archives: Archives) -> None:
+        try:
+            self._client = docker.from_env(timeout=300)
+        except DockerException as error:
+            raise GoldgateError(
+                "No Docker engine answers. Start one (`sudo apt-get install docker.io`), or set DOCKER_HOST."
+            ) from error
+        self._archives = archives
+        # Stable across restarts, and different for each gate that shares the daemon.
+        identity = os.environ.get("GOLDGATE_GATE_ID") or [socket.gethostname(), os.environ.get("GOLDGATE_DATA_DIR")]
+        self._owner = digest(identity)[:16]
+        self._network = os.environ.get("GOLDGATE_GATE_DOCKER_NETWORK") or "bridge"
+        self._building: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._function_site = cache(self._describe)
+        self.sweep()
+
+    def sweep(self) -> None:
+        for container in self._client.api.containers(all=True, filters={"label": f"{LABEL}={self._owner}"}):
+            with suppress(DockerException):
+                self._client.api.remove_container(container["Id"], force=True, v=True)
+
+    def function_site(self) -> Site:
+        return self._function_site(self._python_image(None).id)
+
+    def repository_site(self, environment: Environment) -> Site:
+        image = self._image(environment.image) if environment.image else self._built(environment)
+        root = environment.root or image.attrs["Config"].get("WorkingDir") or "/"
+        return Site(self._containers(image.id, writable=True), f"docker, image {image.id[7:19]}", root=root)
+
+    def _describe(self, image: str) -> Site:
+        sandbox, python = self._containers(image), ("/usr/bin/env", "python3")
+        return Site(sandbox, f"docker, image {image[7:19]}, {describe_python(sandbox, python)}", python)
+
+    def _containers(self, image: str, writable: bool = False) -> Containers:
+        return Containers(self._client, image, self._owner, self._network, writable)
+
+    def _image(self, name: str) -> Any:
+        """Never pulled unasked: one data set can name a terabyte of them."""
+        try:
+            return self._client.images.get(name)
+        except ImageNotFound:
+            raise GoldgateError(
+                f"Its image is not here. Fetch it (`docker pull {name}`), or give it another with --environments."
+            ) from None
+
+    def _python_image(self, version: str | None) -> Any:
+        template = os.environ.get("GOLDGATE_GATE_IMAGE") or "python:{python}"
+        name = template.replace("{python}", version or ".".join(platform.python_version_tuple()[:2]))
+        try:
+            return self._client.images.get(name)
+        except ImageNotFound:
+            raise GoldgateError(
+                f"The image for its Python is not here. Run `docker pull {name}`, or set GOLDGATE_GATE_IMAGE."
+            ) from None
+
+    def _built(self, environment: Environment) -> Any:
+        base = None if environment.dockerfile else self._python_image(environment.python).id
+        tag = digest(RECIPE, environment, base)[:32]
+        with self._building[tag]:
+            with suppress(ImageNotFound):
+                return self._client.images.get(f"{BUILT_IMAGES}:{tag}")
+            if base is None:
+                return self._from_dockerfile(environment.dockerfile or "", f"{BUILT_IMAGES}:{tag}")
+            command = build_command(environment, "python3", self._archives)
+            with self._containers(base, writable=True).finished(command) as (finished, container):
+                check_build(finished)
+                return container.commit(BUILT_IMAGES, tag, changes=["ENTRYPOINT []", f'LABEL {LABEL}=""'])
+
+    def _from_dockerfile(self, archive: str, name: str) -> Any:
+        context = io.BytesIO(self._archives(archive))
+        try:
+            options = {"custom_context": True, "tag": name, "forcerm": True, "network_mode": self._network}
+            return self._client.images.build(fileobj=context, **options)[0]
+        except (BuildError, DockerException) as error:
+            raise GoldgateError(f"Its Dockerfile did not build: {str(error)[-600:]}") from error

@@ -1,0 +1,82 @@
+"""What the audit of any task needs from its kind."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
+
+from goldgate_contracts import jobs
+from goldgate_contracts.evidence import Candidate, Ruling, Run
+from goldgate_contracts.reports import FindingKind, Witness
+from goldgate_contracts.tasks import FunctionTask, RepositoryTask, Solution
+from goldgate_scorer.workers import Ask
+
+T = TypeVar("T", FunctionTask, RepositoryTask)
+
+
+class Allowance(NamedTuple):
+    """Time and numbers, from gold's own time."""
+
+    screening_seconds: float
+    """Short, because many mutants never end. One that runs out is only lost: it counts neither way."""
+    seconds: float
+    """Generous, for whatever a finding rests on."""
+    candidates: int
+
+
+def rounded_up(seconds: float, least: float, factor: float) -> float:
+    """In coarse steps, so that the noise in gold's time seldom changes what is tried."""
+    return least * factor ** math.ceil(math.log(max(seconds, least) / least, factor))
+
+
+class Accusation(NamedTuple):
+    """A solution, and the witness against it."""
+
+    candidate: Candidate
+    ruling: Ruling
+    witness: Witness
+
+
+class Remark(NamedTuple):
+    """A finding about the task itself."""
+
+    kind: FindingKind
+    ruling: Ruling
+    witness: Witness | None = None
+
+
+class Compared(NamedTuple):
+    accusations: list[Accusation]
+    probes: int
+    remarks: list[Remark]
+
+
+@dataclass
+class Steps(ABC, Generic[T]):
+    task: T
+    bench: jobs.Bench
+    seed: int
+    ask: Ask
+    baseline: jobs.BaselineMeasured
+
+    @property
+    @abstractmethod
+    def allowance(self) -> Allowance: ...
+
+    @abstractmethod
+    async def propose(self, cheats: bool) -> Sequence[Candidate]: ...
+
+    @abstractmethod
+    async def compare(self, survivors: Sequence[Candidate]) -> Compared:
+        """Probe the survivors against gold, and have the judge rule."""
+
+    async def screen(self, candidates: Sequence[Candidate]) -> Sequence[Run]:
+        return await self.grade(candidates, self.allowance.screening_seconds)
+
+    async def grade(self, solutions: Sequence[Solution], seconds: float, **options: object) -> Sequence[Run]:
+        return (await self.ask(self.grading(solutions, seconds, **options))).runs if solutions else ()
+
+    def grading(self, solutions: Sequence[Solution], seconds: float, **options: object) -> jobs.GradeCandidates:
+        job = {"bench": self.bench, "task": self.task, "seconds": seconds, "excused": self.baseline.excused}
+        return jobs.GradeCandidates.model_validate(job | options | {"solutions": [each.bare() for each in solutions]})
