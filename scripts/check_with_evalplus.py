@@ -11,8 +11,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from goldgate_sandbox_gate.gate import Gate, limits_for
 from goldgate_sandbox_gate.sandboxes.protocol import Command
-from goldgate_sandbox_gate.service import function_limits, open_sandbox
 
 _ORACLE = """
 import json, math, sys
@@ -50,12 +50,12 @@ print(json.dumps([check(finding) for finding in findings]))
 
 def check(report: dict[str, Any], oracle_file: Path) -> None:
     rows = {row["task_id"]: row for row in map(json.loads, oracle_file.read_text().splitlines())}
-    sandbox, _ = open_sandbox("bwrap")
+    site = Gate({}.__getitem__).site("bwrap", None)
     objections: list[list[str]] = []
     for task in report["tasks"]:
         if proven := [each for each in task["findings"] if (each["kind"], each["tier"]) == ("weak_tests", "proven")]:
             stdin = json.dumps([rows[task["id"]], proven]).encode()
-            finished = sandbox.run(Command([*sandbox.python, "-c", _ORACLE], function_limits(), stdin))
+            finished = site.sandbox.run(Command([*site.python, "-c", _ORACLE], limits_for(None), stdin))
             answered = finished.outcome == "passed"
             objections.append(json.loads(finished.stdout.splitlines()[-1]) if answered else ["no answer"] * len(proven))
             if objection := objections[-1][0]:

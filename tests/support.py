@@ -1,5 +1,6 @@
 """What several test files share."""
 
+import functools
 import json
 import os
 import subprocess
@@ -7,12 +8,17 @@ import sys
 import time
 from pathlib import Path
 
+import docker
 import pytest
 
+from goldgate.formats.context import Context
 from goldgate.formats.functions import HumanEval, Plain
 
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
+PYTHON = "{}.{}".format(*sys.version_info)
+TEST_IMAGES = "goldgate-test/python:{python}"
+TEST_IMAGE = TEST_IMAGES.format(python=PYTHON)
 
 LARGEST = {
     "id": "largest",
@@ -33,11 +39,11 @@ DOUBLE = {
 
 
 def plain_task(**fields):
-    return Plain(**LARGEST | fields).task()
+    return Plain(**LARGEST | fields).task(Context())
 
 
 def human_eval_task(**fields):
-    return HumanEval(**DOUBLE | fields).task()
+    return HumanEval(**DOUBLE | fields).task(Context())
 
 
 def shared_data(name):
@@ -45,6 +51,18 @@ def shared_data(name):
     if not path.exists():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"the public data is not beside this checkout: {name}")
     return path
+
+
+@functools.cache
+def docker_engine():
+    """The real engine, with the images of scripts/make_test_images. A test skips only where there is no engine."""
+    try:
+        client = docker.from_env()
+    except docker.errors.DockerException:
+        pytest.skip("no Docker engine answers")
+    if not client.images.list(TEST_IMAGE):
+        subprocess.run([ROOT / "scripts/make_test_images", PYTHON], check=True, env=os.environ | {"PYTHON": sys.executable})
+    return client
 
 
 def write_rows(path, *rows):

@@ -352,7 +352,7 @@ class Request(Event):
 
     @property
     def result_key(self) -> str:
-        return digest(self.job, self.version)
+        return digest(self.job.kind, self.job, self.version)
 
 
 class AttackRequested(Request):

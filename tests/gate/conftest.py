@@ -2,12 +2,34 @@ import socket
 
 import pytest
 
-from goldgate_sandbox_gate.service import open_sandbox
+from goldgate_sandbox_gate.gate import Gate
+from support import TEST_IMAGES, docker_engine
 
 
-@pytest.fixture(scope="session", params=["bwrap"])
-def sandbox(request):
-    return open_sandbox(request.param)[0]
+@pytest.fixture(scope="session")
+def archives():
+    return {}
+
+
+@pytest.fixture(scope="session")
+def gate(archives, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gate")
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in {"CACHE": folder, "ID": folder, "IMAGE": TEST_IMAGES}.items():
+            patch.setenv(f"GOLDGATE_GATE_{name}", str(value))
+        yield Gate(archives.__getitem__)
+
+
+@pytest.fixture(scope="session", params=["bwrap", "docker"])
+def backend(request):
+    if request.param == "docker":
+        docker_engine()
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def site(gate, backend):
+    return gate.site(backend, None)
 
 
 @pytest.fixture

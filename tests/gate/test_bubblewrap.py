@@ -19,7 +19,7 @@ LIMITS = Limits(seconds=30, memory_mb=128, processes=16, disk_mb=8, output_mb=1)
 def test_a_sandbox_that_does_not_start_is_no_failed_run(tmp_path):
     folder = tmp_path / "python"
     folder.mkdir()
-    sandbox = Bubblewrap(Interpreter(("python3",), (folder,)))
+    sandbox = Bubblewrap([folder])
     sandbox._folders.append(tmp_path / "absent")
     with pytest.raises(SandboxError, match="absent"):
         sandbox.run(Command(["true"], LIMITS))
@@ -30,14 +30,14 @@ def test_a_data_folder_within_a_visible_folder_is_hidden(tmp_path):
         (tmp_path / name).mkdir()
         (tmp_path / name / "file").write_text(name)
     tmp_path.chmod(0o755)
-    sandbox = Bubblewrap(Interpreter(("python3",), (tmp_path,)), hidden=[tmp_path / "data"])
+    sandbox = Bubblewrap([tmp_path], hidden=[tmp_path / "data"])
     assert sandbox.run(Command(["sh", "-c", f"cat {tmp_path}/*/file"], LIMITS)).stdout == b"lib"
 
 
 def test_a_named_python_brings_its_packages():
     program = "import pydantic; print(pydantic.__name__)"
     for interpreter, output in (Interpreter.named(sys.executable), b"pydantic\n"), (Interpreter.own(), b""):
-        assert Bubblewrap(interpreter).run(Command([*interpreter.argv, "-c", program], LIMITS)).stdout == output
+        assert Bubblewrap(interpreter.folders).run(Command([*interpreter.argv, "-c", program], LIMITS)).stdout == output
 
 
 def test_a_named_python_that_is_none_is_refused():

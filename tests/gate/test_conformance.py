@@ -14,10 +14,10 @@ LIMITS = Limits(seconds=30, memory_mb=128, processes=16, disk_mb=8, output_mb=1)
 
 
 @pytest.fixture
-def python(sandbox):
+def python(site):
     def run(program, *, stdin=b"", files=None, env=None, **limits):
-        argv = [*sandbox.python, "-c", program]
-        return sandbox.run(Command(argv, replace(LIMITS, **limits), stdin, files or {}, env or {}))
+        argv = [*site.python, "-c", program]
+        return site.sandbox.run(Command(argv, replace(LIMITS, **limits), stdin, files or {}, env or {}))
 
     return run
 

@@ -2,9 +2,11 @@
 
 import pytest
 
+from goldgate.formats.context import Context
 from goldgate.formats.functions import EvalPlus
 from goldgate_attacker.functions.cheats import cheats
 from goldgate_contracts import jobs
+from goldgate_contracts.tasks import Solution
 from goldgate_sandbox_gate.functions.runs import FunctionRuns
 from goldgate_sandbox_gate.sandboxes.protocol import Limits
 from support import DOUBLE, LARGEST, human_eval_task, plain_task
@@ -12,24 +14,25 @@ from support import DOUBLE, LARGEST, human_eval_task, plain_task
 LIMITS = Limits(seconds=2, memory_mb=200, processes=16, disk_mb=32, output_mb=1)
 BENCH = jobs.Bench(sandbox="bwrap", environment="")
 GOLD = LARGEST["solution"]
-EVALPLUS = EvalPlus(**DOUBLE, base_input=[[3]], plus_input=[[0.1], [-4]], contract="\n    assert n != 7\n").task()
+EVALPLUS = EvalPlus(**DOUBLE, base_input=[[3]], plus_input=[[0.1], [-4]], contract="\n    assert n != 7\n").task(Context())
 TASKS = {"script": plain_task(), "human-eval": human_eval_task(), "evalplus": EVALPLUS}
 
 
 @pytest.fixture
-def grade(sandbox):
+def grade(site):
     def run(*sources, task=TASKS["script"], seconds=1, **options):
-        job = jobs.GradeCandidates(bench=BENCH, task=task, sources=sources, seconds=seconds, **options)
-        return [run.outcome for run in FunctionRuns(task, sandbox, LIMITS).grade(job).runs]
+        solutions = [Solution(source=source) for source in sources]
+        job = jobs.GradeCandidates(bench=BENCH, task=task, solutions=solutions, seconds=seconds, **options)
+        return [run.outcome for run in FunctionRuns(task, site, LIMITS).grade(job).runs]
 
     return run
 
 
 @pytest.fixture
-def compare(sandbox):
+def compare(site):
     def run(task, probes, *sources):
         job = jobs.CompareSurvivors(bench=BENCH, task=task, probes=probes, sources=sources, seconds=0.1)
-        result = FunctionRuns(task, sandbox, LIMITS).compare(job)
+        result = FunctionRuns(task, site, LIMITS).compare(job)
         calls = {call.arguments: str(call.gold) for call in result.calls}
         return calls, [{list(calls)[d.call]: str(d.candidate) for d in each} for each in result.differences]
 
@@ -125,16 +128,16 @@ def test_tests_written_with_unittest_are_run(grade):
         assert grade(GOLD, "largest = min", task=plain_task(tests=case), **options) == ["passed", "failed"]
 
 
-def test_the_baseline_records_the_tests_calls_and_not_golds_own(sandbox):
+def test_the_baseline_records_the_tests_calls_and_not_golds_own(site):
     solution = "def down(n, step=1):\n    return 0 if n <= 0 else 1 + down(n - step)"
     task = plain_task(solution=solution, tests="for n in 2, 3: assert down(n) == n\nassert down(step=1, n=4) == 4")
-    baseline = FunctionRuns(task, sandbox, LIMITS).baseline()
+    baseline = FunctionRuns(task, site, LIMITS).baseline()
     assert baseline.tested == ("(2,)", "(3,)", "(4, 1)")
     assert ({run.outcome for run in baseline.gold}, baseline.nothing.outcome) == ({"passed"}, "failed")
 
 
-def test_an_endless_gold_is_run_once(sandbox):
-    baseline = FunctionRuns(plain_task(tests="while True: largest([1])"), sandbox, LIMITS).baseline()
+def test_an_endless_gold_is_run_once(site):
+    baseline = FunctionRuns(plain_task(tests="while True: largest([1])"), site, LIMITS).baseline()
     assert [run.outcome for run in baseline.gold] == ["timed_out"]
 
 

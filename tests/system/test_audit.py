@@ -205,9 +205,9 @@ def test_one_message_gives_the_line_that_installs_what_is_missing(goldgate, tmp_
     assert re.search(r"sudo apt-get install (nats-server )?bubblewrap\n", finished.stderr)
 
 
-def test_a_gate_that_cannot_work_fails_the_audit_with_its_remedy(goldgate):
-    finished = goldgate("demo", GOLDGATE_GATE_PYTHON="/bin/false")
-    assert (finished.returncode, "GOLDGATE_GATE_PYTHON names /bin/false" in finished.stderr) == (1, True)
+def test_a_gate_that_cannot_work_leaves_every_task_unverifiable_with_its_remedy(goldgate):
+    finished = goldgate("demo", "--check", GOLDGATE_GATE_PYTHON="/bin/false")
+    assert (finished.returncode, "GOLDGATE_GATE_PYTHON names /bin/false" in finished.stdout) == (1, True)
 
 
 @pytest.mark.parametrize(

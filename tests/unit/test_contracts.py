@@ -94,3 +94,9 @@ def test_a_result_is_keyed_by_all_that_determines_it():
     assert key() == key(task=plain_task(id="another name"))
     others = key("2"), key(task=plain_task(tests="assert 0")), key(environment="Python 3.12"), key(attempt=KEY)
     assert len({key(), *others}) == 5
+
+
+def test_two_kinds_of_job_with_the_same_fields_have_two_keys():
+    occasion = {"bench": jobs.Bench(sandbox="bwrap", environment=""), "task": plain_task()}
+    survey, baseline = jobs.SurveyTree.model_construct(**occasion), jobs.MeasureBaseline(**occasion)
+    assert len({jobs.RunRequested.model_construct(version="1", job=job).result_key for job in (survey, baseline)}) == 2

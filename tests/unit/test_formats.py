@@ -7,7 +7,7 @@ import pytest
 
 from goldgate.formats import rows
 from goldgate.formats.examples import examples_in
-from goldgate.formats.loading import load_tasks, select
+from goldgate.formats.loading import load_tasks
 from goldgate_infra.errors import GoldgateError
 from support import DOUBLE, LARGEST, shared_data, write_rows
 
@@ -93,11 +93,12 @@ def test_a_row_past_the_size_limit_is_refused_without_reading_the_rest(tmp_path)
 
 def test_ids_may_hold_any_characters_and_can_still_be_selected(tmp_path):
     names = ["a,b", "a", "b", " *.>\n\x00\x1b[2J\u2028漢"]
-    tasks = load_tasks([write_rows(tmp_path / "ids.jsonl", *(LARGEST | {"id": name} for name in names))])
-    assert list(tasks) == names
-    assert [list(select(tasks, [wanted])) for wanted in ("a,b", "b, a", names[3])] == [["a,b"], ["a", "b"], names[3:]]
+    paths = [write_rows(tmp_path / "ids.jsonl", *(LARGEST | {"id": name} for name in names))]
+    assert list(load_tasks(paths)) == names
+    selected = [list(load_tasks(paths, only=[wanted])) for wanted in ("a,b", "b, a", names[3])]
+    assert selected == [["a,b"], ["a", "b"], names[3:]]
     with pytest.raises(GoldgateError, match="no task has the id 'c'"):
-        select(tasks, ["a,c"])
+        load_tasks(paths, only=["a,c"])
 
 
 def test_formats_are_recognised_row_by_row(tmp_path):

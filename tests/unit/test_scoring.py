@@ -1,5 +1,5 @@
 import pytest
-from goldgate_scorer.function_audit import Allowance
+from goldgate_scorer.function_steps import function_allowance
 
 from goldgate_contracts.evidence import Run
 from goldgate_contracts.reports import Coverage, Finding, Terms
@@ -70,8 +70,8 @@ def test_the_wilson_interval():
 
 
 def test_a_slow_gold_gets_more_time_and_fewer_candidates():
-    quick, slow = Allowance.of(0.002), Allowance.of(3)
-    assert quick == Allowance.of(0.004)
+    quick, slow = function_allowance(0.002), function_allowance(3)
+    assert quick == function_allowance(0.004)
     assert quick.seconds >= 5
     assert slow.screening_seconds >= 12
     assert slow.candidates < quick.candidates

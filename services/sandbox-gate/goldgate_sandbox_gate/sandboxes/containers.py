@@ -87,10 +87,13 @@ class Containers:
     def _run(self, container: Any, command: Command) -> Finished:
         limits, stopped, ended = command.limits, list[Outcome](), threading.Event()
 
-        def stop(outcome: Outcome) -> None:
-            stopped.append(outcome)
+        def kill() -> None:
             with suppress(DockerException):  # It may have just ended.
                 container.kill()
+
+        def stop(outcome: Outcome) -> None:
+            stopped.append(outcome)
+            threading.Thread(target=kill, daemon=True).start()  # The engine answers only once the output is read.
 
         def watch() -> None:
             deadline = time.monotonic() + limits.seconds
