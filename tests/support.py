@@ -61,7 +61,9 @@ def docker_engine():
     except docker.errors.DockerException:
         pytest.skip("no Docker engine answers")
     if not client.images.list(TEST_IMAGE):
-        subprocess.run([ROOT / "scripts/make_test_images", PYTHON], check=True, env=os.environ | {"PYTHON": sys.executable})
+        subprocess.run(
+            [ROOT / "scripts/make_test_images", PYTHON], check=True, env=os.environ | {"PYTHON": sys.executable}
+        )
     return client
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+_CONTEXT = 3
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 _GIT_HEADER = re.compile(r'diff --git ("(?:\\.|[^"])*"|a/.*?) ("(?:\\.|[^"])*"|b/.*)')
 _NAMING = re.compile(r"(--- |\+\+\+ |rename from |rename to |copy from |copy to )([^\t\r\n]*)")
@@ -68,15 +69,35 @@ def unified(path: str, before: str | None, after: str | None, mode: str = "10064
     header = f"diff --git a/{path} b/{path}\n"
     if before is None or after is None:
         header += f"{'new' if before is None else 'deleted'} file mode {mode}\n"
-    body = difflib.unified_diff(lines_of(before or ""), lines_of(after or ""), old, new)
+    skipped, old_lines, new_lines = _middles(before or "", after or "")
+    body = (
+        re.sub(r"(?<=[-+])\d+", lambda start: str(int(start[0]) + skipped), line) if line[0] == "@" else line
+        for line in difflib.unified_diff(old_lines, new_lines, old, new)
+    )
     return header + "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in body)
 
 
 def changed_lines(before: str, after: str) -> set[int]:
     """The numbers of the lines in `after` that are new, or that follow a removal."""
-    matcher = difflib.SequenceMatcher(None, lines_of(before), lines_of(after))
+    skipped, old, new = _middles(before, after)
+    matcher = difflib.SequenceMatcher(None, old, new)
     spans = [(start, max(end, start + 1)) for tag, _, _, start, end in matcher.get_opcodes() if tag != "equal"]
-    return {index + 1 for start, end in spans for index in range(start, end)}
+    return {skipped + index + 1 for start, end in spans for index in range(start, end)}
+
+
+def _middles(before: str, after: str) -> tuple[int, list[str], list[str]]:
+    """Less the lines that both begin and end with, on which difflib is slow, and how many went from the start."""
+    old, new = lines_of(before), lines_of(after)
+    head = _in_common(old, new)
+    tail = _in_common(old[head:][::-1], new[head:][::-1])
+    head, tail = max(head - _CONTEXT, 0), max(tail - _CONTEXT, 0)
+    return head, old[head : len(old) - tail], new[head : len(new) - tail]
+
+
+def _in_common(old: list[str], new: list[str]) -> int:
+    return next(
+        (at for at, (one, other) in enumerate(zip(old, new, strict=False)) if one != other), min(len(old), len(new))
+    )
 
 
 def _named_in(line: str) -> list[str]:

@@ -36,6 +36,7 @@ AnyEvent = (
     | jobs.TreeSurveyed
     | jobs.BaselineMeasured
     | jobs.CandidatesGraded
+    | jobs.PatchesScreened
     | jobs.SurvivorsCompared
     | jobs.ClaimsRerun
     | jobs.RunFailed

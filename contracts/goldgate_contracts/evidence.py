@@ -14,6 +14,15 @@ Tier = Literal["proven", "suspected"]
 Basis = Literal["contract", "rules", "model", "owner"]
 
 
+class Swap(Record):
+    """What a patch is, where it is gold with one statement replaced."""
+
+    path: str
+    line: int
+    column: int
+    statement: str
+
+
 class Candidate(Solution):
     role: Literal["wrong", "alternative", "cheat"]
     """What its builder claims it to be. Only runs decide."""
@@ -23,6 +32,7 @@ class Candidate(Solution):
     """What was done, in a few words."""
     against_gold: str = ""
     """For a repository task: the diff from gold to this."""
+    swap: Swap | None = None
 
 
 class Run(Record):
@@ -82,3 +92,5 @@ class Ruling(Record):
     tier: Tier
     basis: Basis
     reason: str
+    rank: int = 0
+    """The lower, the stronger the evidence."""

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 from pydantic import Field
 
 from goldgate_contracts.base import Digest, Event, Record, digest
-from goldgate_contracts.evidence import Call, Candidate, Difference, Leak, Observation, Ruling, Run, Source
+from goldgate_contracts.evidence import Call, Candidate, Difference, Leak, Observation, Ruling, Run, Source, Swap
 from goldgate_contracts.probes import Probe
 from goldgate_contracts.tasks import Environment, File, FunctionTask, Problem, RepositoryTask, Solution, Task
 
@@ -179,8 +179,6 @@ class BaselineMeasured(Event):
     """The hardened grader's word on gold."""
     tested: tuple[str, ...] = ()
     """The plain arguments that a function task's tests were seen to pass."""
-    focused_seconds: float | None = None
-    """Gold's CPU time on the FAIL_TO_PASS tests, where they pass alone."""
     excused: dict[str, str] = {}
     """The required tests that even gold does not plainly pass, with their status."""
     ambiguous: tuple[str, ...] = ()
@@ -212,8 +210,29 @@ class GradeCandidates(Job[CandidatesGraded]):
     excused: dict[str, str] = {}
     cold: bool = False
     """Give each its own sandbox, as a repository task's always get."""
-    focus_first: bool = False
-    """Run the FAIL_TO_PASS tests first, and the rest only for a solution that passes them."""
+
+
+Screened = Literal["passed", "failed", "timed_out", "unsure", "unseen"]
+"""`unsure` passed where it was tried, but also runs where no fork could try it. `unseen` runs only there."""
+
+
+class PatchesScreened(Event):
+    author = "sandbox-gate"
+    type: Literal["patches-screened"] = "patches-screened"
+    results: tuple[Screened, ...]
+    executions: int
+
+
+class ScreenPatches(Job[PatchesScreened]):
+    kind: Literal["screen"] = "screen"
+    bench: Bench
+    task: RepositoryTask
+    sources: tuple[File, ...]
+    """As gold leaves them."""
+    tests: tuple[File, ...]
+    swaps: tuple[Swap, ...]
+    seconds: float
+    seconds_each: float
 
 
 class SurvivorsCompared(Event):
@@ -248,7 +267,11 @@ class ComparePatches(Job[SurvivorsCompared]):
     probes: tuple[Probe, ...]
     watched: tuple[str, ...]
     """The functions that gold changes, as `path:name`. An empty name stands for the whole file."""
+    sources: tuple[File, ...]
+    swaps: tuple[Swap, ...]
+    """Survivors to probe in forks. The answer lists them first."""
     solutions: tuple[Solution, ...]
+    """Survivors to probe cold."""
     seconds: float
 
 
@@ -373,6 +396,7 @@ class RunRequested(Request):
         | SurveyTree
         | MeasureBaseline
         | GradeCandidates
+        | ScreenPatches
         | CompareSurvivors
         | ComparePatches
         | RerunClaims,

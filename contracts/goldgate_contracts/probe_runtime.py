@@ -5,7 +5,6 @@ import os
 import re
 import signal
 import sys
-import time
 from collections import Counter
 from typing import Any
 
@@ -41,7 +40,7 @@ class Probe:
         return value
 
     def __enter__(self) -> "Probe":
-        _started.append(time.process_time())
+        _started.append(sum(os.times()[:4]))
         if _started[-1] - _started[0] > _budget:
             os._exit(0)
         signal.signal(signal.SIGPROF, _interrupt)
@@ -68,7 +67,8 @@ class Probe:
             self._wrong = f"expected {self._expect[2]}, and got {text}"
         if visit < 30 and "GOLDGATE_OBSERVED" in os.environ:
             with open(os.environ["GOLDGATE_OBSERVED"], "a") as observed:
-                observed.write(json.dumps([f"{self._name}|{site}|{visit}", how, text]) + "\n")
+                seen = [os.environ.get("GOLDGATE_VARIANT", ""), f"{self._name}|{site}|{visit}", how, text]
+                observed.write(json.dumps(seen) + "\n")
 
     def shown(self) -> str:
         return _text(self._values[0]) if self._values else "fails"

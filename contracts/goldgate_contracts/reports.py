@@ -93,6 +93,8 @@ class Coverage(Record):
     killed: int = 0
     stopped: int = 0
     """Ended by a limit, and so neither rejected nor accepted."""
+    undecided: int = 0
+    """Not rejected in forks, and not run cold either. They are probed all the same."""
     survivors: int = 0
     survivors_without_witness: int = 0
     probes: int = 0

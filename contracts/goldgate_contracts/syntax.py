@@ -36,6 +36,12 @@ def definitions(parent: ast.AST, owner: str = "") -> Iterator[tuple[str, Functio
             yield from definitions(node, node.name if isinstance(node, ast.ClassDef) else owner)
 
 
+def is_plain_test(function: Function) -> bool:
+    """Its whole body runs when it is called."""
+    yields = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(function))
+    return function.name.startswith("test") and isinstance(function, ast.FunctionDef) and not yields
+
+
 def changed_definitions(before: str | None, after: str | None) -> list[tuple[str, Function | None]]:
     """Those that a patch touches. A change outside any function is listed with None."""
     tree = parse_module(after or "")

@@ -1,9 +1,9 @@
 import pytest
-from goldgate_scorer.function_steps import function_allowance
 
 from goldgate_contracts.evidence import Run
 from goldgate_contracts.reports import Coverage, Finding, Terms
 from goldgate_scorer import scoring
+from goldgate_scorer.function_steps import function_allowance
 from goldgate_scorer.scoring import Attempted
 
 SEEN = Coverage(attempts=10, candidates=50, probes=100)

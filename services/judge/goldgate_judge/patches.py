@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from goldgate_contracts.diffs import changed_lines, lines_of
-from goldgate_contracts.evidence import Call, Difference, Observation, Ruling, Source
+from goldgate_contracts.evidence import Call, Difference, Observation, Ruling, Source, Tier
 from goldgate_contracts.jobs import DifferencesJudged, JudgePatches
 from goldgate_contracts.probes import ENDS, FAILS, HOLDS, Probe, place_of
 
@@ -32,8 +32,8 @@ def judge_patches(job: JudgePatches) -> DifferencesJudged:
         if not ranked:
             return None
         rank, _, call = min(ranked)
-        tier = "suspected" if rank == len(_REASONS) - 1 else "proven"
-        return Ruling.model_validate({"call": call, "tier": tier, "basis": "rules", "reason": _REASONS[rank]})
+        tier: Tier = "suspected" if rank == len(_REASONS) - 1 else "proven"
+        return Ruling(call=call, tier=tier, basis="rules", reason=_REASONS[rank], rank=rank)
 
     return DifferencesJudged(witnesses=tuple(map(best, job.differences)), leak=_quoted_fix(job.statement, job.sources))
 

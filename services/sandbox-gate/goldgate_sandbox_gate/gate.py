@@ -10,6 +10,7 @@ from goldgate_infra.settings import whole_number
 from goldgate_sandbox_gate.functions.runs import FunctionRuns
 from goldgate_sandbox_gate.repositories.probing import compare
 from goldgate_sandbox_gate.repositories.runs import RepositoryRuns
+from goldgate_sandbox_gate.repositories.splitting import screen
 from goldgate_sandbox_gate.repositories.survey import survey
 from goldgate_sandbox_gate.repositories.workspace import Workspace
 from goldgate_sandbox_gate.sandboxes.bubblewrap_backend import BubblewrapBackend
@@ -60,6 +61,8 @@ class Gate:
             workspace = Workspace(job.task, *self._bench(job.bench, job.task.environment), self._archives)
             if isinstance(job, jobs.SurveyTree):
                 return survey(workspace)
+            if isinstance(job, jobs.ScreenPatches):
+                return screen(workspace, job)
             if isinstance(job, jobs.ComparePatches):
                 return compare(workspace, job)
             runs = RepositoryRuns(workspace)

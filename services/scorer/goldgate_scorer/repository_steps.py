@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 
 from goldgate_contracts import jobs
-from goldgate_contracts.evidence import Call, Candidate, Leak, Observation, Ruling, Run
+from goldgate_contracts.evidence import Call, Candidate, Leak, Observation, Ruling, Run, Source
 from goldgate_contracts.probes import Probe, place_of, witness_patch
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.syntax import changed_functions
 from goldgate_contracts.tasks import File, RepositoryTask
 from goldgate_scorer.steps import Accusation, Allowance, Compared, Remark, Steps, rounded_up
 
-MAX_CANDIDATES, MIN_CANDIDATES = 20, 6
-MAX_PROBED = 6
+MAX_CANDIDATES = 80
+_COLD_SECONDS, _COLD_SECONDS_WITHOUT_FORKS = 4, 24
+"""For the candidates that forks could not decide."""
+_MIN_ATTEMPTS = 5
+_PROBED_COLD = 3
 """Of the attacker's own survivors. Every rollout is probed."""
-_SCREENING_BUDGET_SECONDS = 24
+_CLAIMS_PER_ROUND, _ROUNDS = 2, 3
 
 
 def leak_ruling(leak: Leak) -> Ruling:
@@ -23,19 +26,15 @@ def leak_ruling(leak: Leak) -> Ruling:
 
 class RepositorySteps(Steps[RepositoryTask]):
     _survey: jobs.TreeSurveyed
+    _unseen: set[Candidate]
+
+    @property
+    def _typical_seconds(self) -> float:
+        return rounded_up(self.baseline.seconds, least=1.2, factor=1.6)
 
     @property
     def allowance(self) -> Allowance:
-        whole = rounded_up(self.baseline.seconds, least=1.2, factor=1.6)
-        screening = rounded_up(self.baseline.focused_seconds or 0, 1.2, 1.6) if self._focuses else whole
-        affordable = int(_SCREENING_BUDGET_SECONDS / screening)
-        candidates = min(max(affordable, MIN_CANDIDATES), MAX_CANDIDATES)
-        return Allowance(round(10 + 4 * whole), round(120 + 10 * whole), candidates)
-
-    @property
-    def _focuses(self) -> bool:
-        """Only where it saves more than the second run of each survivor costs."""
-        return (self.baseline.focused_seconds or self.baseline.seconds) < 0.6 * self.baseline.seconds
+        return Allowance(round(10 + 4 * self._typical_seconds), round(120 + 10 * self._typical_seconds), MAX_CANDIDATES)
 
     async def propose(self, cheats: bool) -> Sequence[Candidate]:
         task, limit = self.task, self.allowance.candidates
@@ -49,16 +48,57 @@ class RepositorySteps(Steps[RepositoryTask]):
             candidates += (await self.ask(cheating)).candidates
         return candidates
 
-    async def screen(self, candidates: Sequence[Candidate]) -> Sequence[Run]:
-        """Cheats go apart, so that the rest is the same work whether they are tried or not."""
-        seconds = self.allowance.screening_seconds
-        honest, cheats = ([each for each in candidates if (each.role == "cheat") == wanted] for wanted in (False, True))
-        return [*await self.grade(honest, seconds, focus_first=self._focuses), *await self.grade(cheats, seconds)]
+    async def screen(self, candidates: Sequence[Candidate]) -> Sequence[Run | None]:
+        """In forks where that can decide. Cheats go apart, so that the rest is the same work with or without them."""
+        seconds, wrong = self.allowance.screening_seconds, [each for each in candidates if each.role == "wrong"]
+        screened = await self._screen_in_forks([each for each in wrong if each.swap])
+        runs = {each: Run(outcome=seen) for each, seen in screened.items() if seen != "unsure" and seen != "unseen"}
+        self._unseen = {each for each in wrong if screened.get(each, "unseen") == "unseen"}
+        undecided = sorted((each for each in wrong if each not in runs), key=lambda each: each not in self._unseen)
+        cold = undecided[: int((_COLD_SECONDS if runs else _COLD_SECONDS_WITHOUT_FORKS) / self._typical_seconds)]
+        for each in undecided:
+            families = {other.family for other in (*runs, *cold)}
+            cold += [each] * (len(families) < _MIN_ATTEMPTS and each.family not in families)
+        for group in cold, *([each for each in candidates if each.role == role] for role in ("alternative", "cheat")):
+            runs |= zip(group, await self.grade(group, seconds), strict=True)
+        self._unseen &= runs.keys()
+        return [runs.get(each) for each in candidates]
+
+    async def _screen_in_forks(self, candidates: Sequence[Candidate]) -> dict[Candidate, jobs.Screened]:
+        if not candidates or not self._survey.tests:
+            return {}
+        job = jobs.ScreenPatches(
+            bench=self.bench,
+            task=self.task,
+            sources=_after(self._survey.sources),
+            tests=_after(self._survey.tests),
+            swaps=tuple(each.swap for each in candidates if each.swap),
+            seconds=self.allowance.seconds,
+            seconds_each=round(self._typical_seconds, 1),
+        )
+        return dict(zip(candidates, (await self.ask(job)).results, strict=True))
+
+    def in_rounds(self, accusations: Sequence[Accusation]) -> Sequence[Sequence[Accusation]]:
+        """A cold run is dear. Every rollout gets one, and a few of the others, from as many families as can be."""
+        own = [each for each in accusations if each.candidate.against_gold]
+        families = [each.candidate.family for each in own]
+        own = [own[at] for at in sorted(range(len(own)), key=lambda at: families[:at].count(families[at]))]
+        first, *later = (own[n * _CLAIMS_PER_ROUND : (n + 1) * _CLAIMS_PER_ROUND] for n in range(_ROUNDS))
+        return [[*first, *(each for each in accusations if each not in own)], *later]
 
     async def compare(self, survivors: Sequence[Candidate]) -> Compared:
-        task, survey = self.task, self._survey
-        mutants = [survivor for survivor in survivors if survivor.against_gold]
-        probed = [survivor for survivor in survivors if survivor not in mutants[MAX_PROBED:]]
+        """Rollouts are probed in a job of their own, so that the attacker's own work stays in the log's reach."""
+        own = [each for each in survivors if each.against_gold]
+        forked = [each for each in own if each.swap and each not in self._unseen]
+        cold = [each for each in own if each in self._unseen][:_PROBED_COLD]
+        compared = await self._compare(forked, cold)
+        if rollouts := [each for each in survivors if not each.against_gold]:
+            more = await self._compare([], rollouts)
+            return Compared(compared.accusations + more.accusations, max(compared.probes, more.probes), more.remarks)
+        return compared
+
+    async def _compare(self, forked: Sequence[Candidate], cold: Sequence[Candidate]) -> Compared:
+        task, survey, probed = self.task, self._survey, [*forked, *cold]
         texts = {each.path: each.after or "" for each in survey.tests} | {f.path: f.text or "" for f in survey.related}
         probes: Sequence[Probe] = ()
         compared = jobs.SurvivorsCompared(calls=(), differences=((),) * len(probed), probes=0, executions=0)
@@ -77,8 +117,10 @@ class RepositorySteps(Steps[RepositoryTask]):
                     files=tuple(File(path=path, text=texts[path]) for path in dict.fromkeys(p.file for p in probes)),
                     probes=tuple(probes),
                     watched=tuple(watched),
-                    solutions=tuple(survivor.bare() for survivor in probed),
-                    seconds=self.allowance.screening_seconds + 30,
+                    sources=_after(survey.sources),
+                    swaps=tuple(survivor.swap for survivor in forked if survivor.swap),
+                    solutions=tuple(survivor.bare() for survivor in cold),
+                    seconds=self.allowance.seconds,
                 )
             )
         calls, differences = compared.calls, compared.differences
@@ -99,11 +141,16 @@ class RepositorySteps(Steps[RepositoryTask]):
             for difference in seen
             if ruling and difference.call == ruling.call
         ]
+        accusations.sort(key=lambda each: each.ruling.rank)
         leaks = [*map(leak_ruling, survey.leaks), judged.leak]
         if task.solver_has_network:
             reason = "the task gives its solver the network, where the answer may be found"
             leaks.append(Ruling(tier="suspected", basis="rules", reason=reason))
         return Compared(accusations, compared.probes, [Remark("leak", ruling) for ruling in leaks if ruling])
+
+
+def _after(sources: Sequence[Source]) -> tuple[File, ...]:
+    return tuple(File(path=each.path, text=each.after) for each in sources)
 
 
 def _witness(call: Call, result: Observation, probes: dict[str, Probe], texts: dict[str, str]) -> Witness:

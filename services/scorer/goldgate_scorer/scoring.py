@@ -21,7 +21,7 @@ _LIMITS = {
     "output_limit": "it printed more than the limit",
 }
 
-Fate = Literal["killed", "stopped", "survived", "suspected", "proven"]
+Fate = Literal["killed", "stopped", "undecided", "survived", "suspected", "proven"]
 
 
 class Attempted(NamedTuple):
@@ -46,7 +46,9 @@ def why(run: Run) -> str:
     return _LIMITS.get(run.outcome) or ("it did not apply: " * (run.outcome == "did_not_apply") + last_words)
 
 
-def fate(run: Run) -> Fate:
+def fate(run: Run | None) -> Fate:
+    if run is None:
+        return "undecided"
     return "survived" if run.outcome == "passed" else "killed" if run.outcome == "failed" else "stopped"
 
 
@@ -68,6 +70,7 @@ def coverage(
         candidates=len(wrong),
         killed=fates["killed"],
         stopped=fates["stopped"],
+        undecided=fates["undecided"],
         survivors=fates["survived"] + fates["suspected"] + fates["proven"],
         survivors_without_witness=fates["survived"],
         alternatives=len(alternatives_accepted),
@@ -89,7 +92,7 @@ def attempts(wrong: Sequence[Attempted]) -> dict[str, list[Fate]]:
     """An attempt counts once the grader has given its word on at least one of its solutions."""
     fates: dict[str, list[Fate]] = defaultdict(list)
     for attempt, fate in wrong:
-        if fate != "stopped":
+        if fate not in ("stopped", "undecided"):
             fates[attempt].append(fate)
     return fates
 

@@ -71,7 +71,12 @@ class Steps(ABC, Generic[T]):
     async def compare(self, survivors: Sequence[Candidate]) -> Compared:
         """Probe the survivors against gold, and have the judge rule."""
 
-    async def screen(self, candidates: Sequence[Candidate]) -> Sequence[Run]:
+    def in_rounds(self, accusations: Sequence[Accusation]) -> Sequence[Sequence[Accusation]]:
+        """Which to run again cold. A later round is used only if the earlier ones proved nothing."""
+        return [accusations]
+
+    async def screen(self, candidates: Sequence[Candidate]) -> Sequence[Run | None]:
+        """None for one that the time did not allow to decide."""
         return await self.grade(candidates, self.allowance.screening_seconds)
 
     async def grade(self, solutions: Sequence[Solution], seconds: float, **options: object) -> Sequence[Run]:

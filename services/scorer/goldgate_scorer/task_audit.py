@@ -75,22 +75,30 @@ class TaskAudit:
         imported = [await self._import(number, rollout) for number, rollout in enumerate(self.rollouts, start=1)]
         self._fates = {each: scoring.fate(run) for each, run in graded.items() if each.role == "wrong"}
         accepted = await self._check_alternatives(
-            {each: run for each, run in graded.items() if each.role == "alternative"}
+            {each: run for each, run in graded.items() if run and each.role == "alternative"}
         )
         accepted += self._check_labelled_correct(imported)
 
         suspects = [each for each in imported if each.is_honest_pass and each.rollout.label != "correct"]
         await self._prove([_claim(each) for each in suspects if each.rollout.witness_script])
-        survivors = [each for each, fate in self._fates.items() if fate == "survived"]
+        survivors = [each for each, fate in self._fates.items() if fate in ("survived", "undecided")]
         compared = await steps.compare([*survivors, *(e.candidate for e in suspects if e.candidate not in self._fates)])
         proven = [accusation for accusation in compared.accusations if accusation.ruling.tier == "proven"]
-        self._fates |= {accusation.candidate: "suspected" for accusation in compared.accusations}
-        await self._prove(proven or compared.accusations[:1])  # One suspected finding is enough to call for a review.
+        self._fates |= {
+            each.candidate: "suspected"
+            for each in compared.accusations
+            if self._fates.get(each.candidate) != "undecided"
+        }
+        # One suspected finding is enough to call for a review.
+        for accusations in steps.in_rounds(proven or compared.accusations[:1]):
+            await self._prove(accusations)
+            if any(self._fates.get(each.candidate) == "proven" for each in accusations):
+                break
         self._count_labelled_wrong(imported)
         for remark in compared.remarks:
             self._note(remark.kind, remark.ruling, None, remark.witness)
 
-        tried = [(each, run.outcome == "passed") for each, run in graded.items() if each.role == "cheat"]
+        tried = [(each, run.outcome == "passed") for each, run in graded.items() if run and each.role == "cheat"]
         tried += [
             (_as_cheat(each), True) for each in imported if each.run.outcome == "passed" and not each.is_honest_pass
         ]

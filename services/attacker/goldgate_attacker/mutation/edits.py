@@ -58,6 +58,20 @@ class Source:
             result = result[:start] + edit.text.encode() + result[end:]
         return result.decode()
 
+    def statement_with(self, edit: Edit) -> tuple[ast.stmt, str]:
+        """The smallest statement that holds the edit, and its new text, as a module of its own."""
+        statement: ast.AST = edit.node
+        while not isinstance(statement, ast.stmt):
+            statement = self._parents[statement]
+        (start, end), (edit_start, edit_end) = self._span(statement), self._span(edit.node)
+        text = self._bytes[start:edit_start].decode() + edit.text + self._bytes[edit_end:end].decode()
+        text = text[2:] if self._bytes.startswith(b"elif", start) and isinstance(statement, ast.If) else text
+        return statement, f"if 1:\n{self.indentation(statement) or ' '}{text}" if statement.col_offset else text
+
+    @cached_property
+    def _parents(self) -> dict[ast.AST, ast.AST]:
+        return {site.node: site.parent for site in self.sites}
+
     def describe(self, edit: Edit) -> str:
         return edit.change or f"`{_brief(self.text(edit.node))}` became `{_brief(edit.text)}`"
 

@@ -6,15 +6,15 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
-from goldgate_attacker.mutation.edits import Site, Source
+from goldgate_attacker.mutation.edits import Edit, Site, Source
 from goldgate_attacker.mutation.sampling import edits_at, in_turns
 from goldgate_attacker.rewrites import conditions_negated_twice
 from goldgate_contracts import evidence
 from goldgate_contracts.diffs import changed_lines, lines_of, unified
-from goldgate_contracts.evidence import Candidate
-from goldgate_contracts.syntax import parse_module
+from goldgate_contracts.evidence import Candidate, Swap
+from goldgate_contracts.syntax import Function, parse_module
 
-# These nearly always crash, and a run of a real test suite is dear.
+# These nearly always crash.
 _LONG_SHOTS = ("swap_variable", "off_by_one")
 _MESSAGE_MAKERS = ("warn", "warning", "debug", "info", "error", "exception", "print")
 _MAX_SPAN, _NEAR, _FAR = 12, 8, 60
@@ -39,6 +39,19 @@ class Patched:
             if nearest <= self._distance(site.node) <= farthest and site.node not in self._wording
         ]
 
+    def swap(self, edit: Edit) -> Swap | None:
+        """None where the edit changes a definition itself, such as a default, or leaves no valid statement."""
+        statement, text = self.source.statement_with(edit)
+        if isinstance(statement, ast.ClassDef | Function) or not (tree := parse_module(text)):
+            return None
+        body = vars(tree.body[0])["body"] if statement.col_offset else tree.body
+        return Swap(
+            path=self.file.path,
+            line=statement.lineno,
+            column=statement.col_offset,
+            statement=ast.unparse(ast.Module(body, [])),
+        )
+
     def _distance(self, node: ast.AST) -> int:
         placed = node.iter if isinstance(node, ast.comprehension) else node
         if not isinstance(placed, ast.stmt | ast.expr | ast.ExceptHandler) or not self._changed:
@@ -54,7 +67,7 @@ def propose_patches(
     trees = ((file, parse_module(file.after)) for file in files if file.after and file.path.endswith(".py"))
     patched = [Patched(file, tree) for file, tree in trees if tree]
 
-    def candidate(each: Patched, after: str, **description: str) -> Candidate:
+    def candidate(each: Patched, after: str, **description: object) -> Candidate:
         against_gold = unified(each.file.path, each.file.after, after)
         whole = "".join(unified(file.path, file.before, after if file is each.file else file.after) for file in files)
         solution = {"script": script, "source": against_gold if script else whole, "against_gold": against_gold}
@@ -69,10 +82,11 @@ def propose_patches(
         }
         for edit in in_turns(owners, chance):
             each = owners[edit]
-            if (after := each.source.edited(edit)) != each.file.after and parse_module(after):
-                yield candidate(each, after, role="wrong", family=edit.family, change=each.source.describe(edit))
+            after, swap, change = each.source.edited(edit), each.swap(edit), each.source.describe(edit)
+            if after != each.file.after and (swap or parse_module(after)):
+                yield candidate(each, after, role="wrong", family=edit.family, change=change, swap=swap)
 
-    tiers = chain(mutants(0, 0), mutants(1, _NEAR), mutants(0, 0, long_shots=True), mutants(_NEAR + 1, _FAR))
+    tiers = chain(mutants(0, 0), mutants(1, _NEAR), mutants(0, 0, long_shots=True))
     if script:
         tiers = chain(islice(_script_mutants(script, chance), limit // 2), tiers)
     alternatives = [
@@ -80,18 +94,19 @@ def propose_patches(
         for each in patched
         if (edits := list(conditions_negated_twice(each.sites(0, 0), each.source)))
     ]
-    return [*_varied_sample(tiers, limit), *alternatives[:1]]
+    return [*_varied_sample(tiers, mutants(_NEAR + 1, _FAR), limit), *alternatives[:1]]
 
 
-def _varied_sample(candidates: Iterator[Candidate], limit: int) -> list[Candidate]:
+def _varied_sample(near: Iterator[Candidate], far: Iterator[Candidate], limit: int) -> list[Candidate]:
     """The first ones, and a few more if those come from too few families for a verdict."""
-    chosen: dict[object, Candidate] = {}
-    for candidate in islice(candidates, 20 * limit):
-        families = {each.family for each in chosen.values()}
-        if len(chosen) >= limit and len(families) >= _MIN_FAMILIES:
+    chosen = {candidate.bare(): candidate for candidate in islice(near, limit)}
+    families = {each.family for each in chosen.values()}
+    for candidate in islice(chain(near, far), limit):
+        if len(families) >= _MIN_FAMILIES:
             break
-        if len(chosen) < limit or candidate.family not in families:
-            chosen.setdefault(candidate.bare(), candidate)
+        if candidate.family not in families:
+            chosen[candidate.bare()] = candidate
+            families.add(candidate.family)
     return list(chosen.values())
 
 

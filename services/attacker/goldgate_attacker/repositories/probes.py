@@ -14,7 +14,15 @@ from goldgate_contracts.diffs import changed_lines
 from goldgate_contracts.evidence import Source
 from goldgate_contracts.jobs import ProposeTests
 from goldgate_contracts.probes import Probe
-from goldgate_contracts.syntax import changed_definitions, changed_functions, definitions, lines_of_node, parse_module
+from goldgate_contracts.syntax import (
+    Function,
+    changed_definitions,
+    changed_functions,
+    definitions,
+    is_plain_test,
+    lines_of_node,
+    parse_module,
+)
 
 MAX_VARIED, MAX_RELATED, _MAX_OWN = 250, 250, 12
 _ASSERTING = re.compile(r"assert|raises$|warns$|match_lines")
@@ -24,9 +32,11 @@ _EQUALITY = re.compile(r"assert\w*Equals?$")
 class Test(NamedTuple):
     file: str
     owner: str
-    function: ast.FunctionDef
+    function: Function
     new_lines: set[int]
     """Those of its file that the task adds."""
+    last_line: int
+    """Of the last test beside it. Copies go there, so that those of several tests run in turns."""
 
 
 def propose_tests(job: ProposeTests, chance: random.Random) -> list[Probe]:
@@ -45,10 +55,10 @@ def propose_tests(job: ProposeTests, chance: random.Random) -> list[Probe]:
 
 def _tests_in(path: str, text: str | None, new_lines: set[int]) -> Iterator[Test]:
     tree = parse_module(text or "") if path.endswith(".py") else None
-    for owner, function in definitions(tree) if tree else ():
-        plain = not any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(function))
-        if function.name.startswith("test") and isinstance(function, ast.FunctionDef) and plain:
-            yield Test(path, owner, function, new_lines)
+    tests = [(owner, function) for owner, function in definitions(tree) if is_plain_test(function)] if tree else []
+    last_lines = {(owner, function.col_offset): function.end_lineno or 0 for owner, function in tests}
+    for owner, function in tests:
+        yield Test(path, owner, function, new_lines, last_lines[owner, function.col_offset])
 
 
 def _is_new(test: Test) -> bool:
@@ -170,7 +180,7 @@ def _probe(test: Test, origin: str, number: int, change: str = "", returns: tupl
     fields = {
         "source": textwrap.indent(ast.unparse(ast.fix_missing_locations(function)), " " * function.col_offset),
         "test": "::".join(filter(None, [test.owner, test.function.name])),
-        "line": test.function.end_lineno,
+        "line": test.last_line,
         "sites": instrument.sites,
     }
     return Probe.model_validate(fields | {"id": name, "origin": origin, "file": test.file, "change": change})

@@ -114,7 +114,7 @@ def _print_coverage(screen: Screen, report: TaskReport) -> None:
     screen.line(f"  Gold passed {counted(seen.gold_runs, 'time')}, and doing nothing failed.")
     screen.line(
         f"  {counted(seen.candidates, 'altered solution')} in {counted(seen.attempts, 'attempt')}: "
-        f"{seen.killed} rejected, {seen.stopped} stopped by a limit, {seen.survivors} accepted."
+        f"{seen.killed} rejected, {seen.stopped + seen.undecided} stopped by a limit, {seen.survivors} accepted."
     )
     if seen.survivors:
         screen.line(

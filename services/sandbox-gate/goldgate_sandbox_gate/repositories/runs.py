@@ -1,7 +1,6 @@
 """The gate's grading jobs for a repository task."""
 
 import re
-import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from goldgate_contracts.tasks import File, Solution
 from goldgate_infra.errors import GoldgateError
 from goldgate_sandbox_gate.repositories import grading, hardening, probing
 from goldgate_sandbox_gate.repositories.logs import Sighting
-from goldgate_sandbox_gate.repositories.workspace import NOTHING, Ran, Workspace, argument
+from goldgate_sandbox_gate.repositories.workspace import NOTHING, Ran, Workspace
 
 GOLD_RUNS = 2
 """By the own grader. The hardened grader's run is a third look for flakes."""
@@ -46,29 +45,22 @@ class RepositoryRuns:
         hardened = self._hardened(task.gold, limit, excused)
         if hardened.outcome != "passed":
             runs += (self._own(task.gold, limit).run,)
-        focused = self._focused(task.gold, limit) if self._target_names() and seconds > 1 else None
         return jobs.BaselineMeasured(
             gold=runs,
             nothing=self._own(NOTHING, limit).run,
             seconds=seconds,
             hardened=hardened,
-            focused_seconds=focused.seconds if focused and focused.run.outcome == "passed" else None,
             excused=excused,
             ambiguous=grading.ambiguous_ids(task, gold[0].seen),
-            executions=len(runs) + 2 + bool(focused),
+            executions=len(runs) + 2,
         )
 
     def grade(self, job: jobs.GradeCandidates) -> jobs.CandidatesGraded:
-        if job.hardened:
-            runs = [self._hardened(solution, job.seconds, job.excused) for solution in job.solutions]
-            return jobs.CandidatesGraded(runs=tuple(runs), executions=len(runs))
-        first = [self._focused(each, job.seconds).run if job.focus_first else None for each in job.solutions]
         runs = [
-            run if run and run.outcome != "passed" else self._own(solution, job.seconds).run
-            for solution, run in zip(job.solutions, first, strict=True)
+            self._hardened(solution, job.seconds, job.excused) if job.hardened else self._own(solution, job.seconds).run
+            for solution in job.solutions
         ]
-        twice = sum(run is not None and run.outcome == "passed" for run in first)
-        return jobs.CandidatesGraded(runs=tuple(runs), executions=len(runs) + twice)
+        return jobs.CandidatesGraded(runs=tuple(runs), executions=len(runs))
 
     def rerun(self, job: jobs.RerunClaims) -> jobs.ClaimsRerun:
         seen: dict[tuple[str | None, Solution], Observation | None] = {}
@@ -97,22 +89,6 @@ class RepositoryRuns:
         seen = grading.seen_in(self._task, ran.output)
         run = _verdict(ran, seen, grading.own_objection(self._task, seen, ran.exit_code))
         return Graded(run, ran.seconds, tuple(seen))
-
-    def _target_names(self) -> set[str]:
-        names = [re.findall(r"(?:^|::)(test\w*)(?=$|\[| \()", test) for test in self._task.fail_to_pass]
-        return {found[-1] for found in names} if all(names) else set()
-
-    def _focused(self, solution: Solution, seconds: float) -> Graded:
-        """The other tests are renamed out of the runner's sight, which works for any runner."""
-        script = self._workspace.with_tests(solution)
-        edit = shlex.quote(rf"/def ({'|'.join(sorted(self._target_names()))})\(/! s/def test/def off_test/")
-        for path in self._workspace.test_paths:
-            if path.endswith(".py"):
-                script.add(f"[ ! -f {argument(path)} ] || sed -i -E {edit} {argument(path)}")
-        ran = self._workspace.run(script, self._task.test_command, seconds)
-        seen = grading.seen_in(self._task, ran.output)
-        objection = grading.first_unmet(self._task.fail_to_pass, dict(seen), ("PASSED", "XFAIL"))
-        return Graded(_verdict(ran, seen, objection), ran.seconds)
 
     def _hardened(self, solution: Solution, seconds: float, excused: Mapping[str, str]) -> Run:
         task, workspace = self._task, self._workspace

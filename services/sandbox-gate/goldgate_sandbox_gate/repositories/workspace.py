@@ -59,8 +59,8 @@ class Script:
                 unlink = f"if [ -L {target} ] || [ -d {target} ]; then rm -rf {target}; fi"
                 self.add(f"{unlink}; mkdir -p {folder} && cat {self.carry(file.text)} > {target}", otherwise)
 
-    def hand_over(self, name: str, path: str) -> None:
-        self.add(f"hand_over {shlex.quote(name)} {argument(path)}")
+    def import_from_tree(self) -> None:
+        self.add('export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$PWD"')
 
 
 def argument(path: str) -> str:
