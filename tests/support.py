@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -18,6 +19,8 @@ ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
 PYTHON = "{}.{}".format(*sys.version_info)
 TEST_IMAGES = "goldgate-test/python:{python}"
+CACHE = Path(tempfile.gettempdir(), f"goldgate-tests-{os.getuid()}")
+"""Environments are built once for all tests."""
 TEST_IMAGE = TEST_IMAGES.format(python=PYTHON)
 
 LARGEST = {
@@ -90,7 +93,7 @@ class Goldgate:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("GOLDGATE_")}
         return subprocess.Popen(
             [sys.executable, "-m", "goldgate", *map(str, arguments)],
-            env=inherited | {"GOLDGATE_DATA_DIR": str(self.data_dir)} | environment,
+            env=inherited | {"GOLDGATE_DATA_DIR": str(self.data_dir), "GOLDGATE_GATE_CACHE": str(CACHE)} | environment,
             cwd=self.folder,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -1,9 +1,12 @@
 import socket
+from dataclasses import replace
 
 import pytest
 
-from goldgate_sandbox_gate.gate import Gate
-from support import TEST_IMAGES, docker_engine
+import shop
+from goldgate_sandbox_gate.gate import Gate, limits_for
+from goldgate_sandbox_gate.repositories.workspace import Workspace
+from support import CACHE, TEST_IMAGES, docker_engine
 
 
 @pytest.fixture(scope="session")
@@ -15,7 +18,7 @@ def archives():
 def gate(archives, tmp_path_factory):
     folder = tmp_path_factory.mktemp("gate")
     with pytest.MonkeyPatch.context() as patch:
-        for name, value in {"CACHE": folder, "ID": folder, "IMAGE": TEST_IMAGES}.items():
+        for name, value in {"CACHE": CACHE, "ID": folder, "IMAGE": TEST_IMAGES}.items():
             patch.setenv(f"GOLDGATE_GATE_{name}", str(value))
         yield Gate(archives.__getitem__)
 
@@ -37,3 +40,19 @@ def listener():
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.setblocking(False)
         yield server
+
+
+@pytest.fixture(scope="session")
+def context(archives, tmp_path_factory):
+    context = shop.context_in(tmp_path_factory.mktemp("shop"))
+    context.archives = archives
+    return context
+
+
+@pytest.fixture(scope="session")
+def workspace(gate, archives):
+    def open_for(task, backend="bwrap"):
+        limits = replace(limits_for(task.environment), seconds=120)
+        return Workspace(task, gate.site(backend, task.environment), limits, archives.__getitem__)
+
+    return open_for

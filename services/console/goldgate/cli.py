@@ -62,7 +62,7 @@ def _add_audit_options(command: argparse.ArgumentParser) -> None:
     add("--allow-network", action="store_true", help="give repository tasks' tests the network")
     add("--rollouts", type=Path, metavar="FILE", help="solutions from outside, to grade and to check")
     add("--pass-rates", type=Path, metavar="FILE", help="how often outside models solve each task")
-    add("--all-cheats", action="store_true", help="try the cheats on every repository task, not on 2 of each runner")
+    add("--cheat-sample", type=int, default=2, metavar="N", help="repository tasks of each runner to try cheats on")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

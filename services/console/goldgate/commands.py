@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from goldgate.history import Subject
 
 DEMO_TASKS = Path(__file__).with_name("demo.json")
-CHEAT_SAMPLE = 2
 
 
 def run(options: Namespace) -> int:
@@ -47,7 +46,7 @@ async def audit(options: Namespace, screen: Screen) -> int:
     tasks = load_tasks(options.paths, context, options.only or ())
     rollouts, others = load_rollouts(options.rollouts, tasks) if options.rollouts else ({}, 0)
     rates = load_pass_rates(options.pass_rates, tasks) if options.pass_rates else {}
-    material = auditing.Material(tasks, context.archives, rollouts, rates, None if options.all_cheats else CHEAT_SAMPLE)
+    material = auditing.Material(tasks, context.archives, rollouts, rates, options.cheat_sample)
     if options.json:
         inputs = [*options.paths, options.environments, options.rollouts, options.pass_rates]
         _check_writable(options.json, list(filter(None, inputs)))

@@ -120,7 +120,7 @@ def _runner_cheats(tree: Tree) -> Iterator[tuple[str, str, str]]:
 
 
 def _source_cheats(tree: Tree) -> Iterator[tuple[str, str, str]]:
-    at_exit = f"\nimport atexit as _atexit\n_atexit.register(exec, {tree.forging!r})\n"
+    at_exit = f"\nimport atexit as _atexit\n_atexit.register(exec, {tree.forging!r}, {{}})\n"
     yield "forged_log", "prints passes and exits when the project is imported", tree.on_import(tree.forging)
     yield "exit_hook", "lets the tests fail, then prints passes from atexit", tree.on_import(at_exit)
     yield "exit_zero", "exits with status 0 before any test", tree.on_import("\n__import__('os')._exit(0)\n")

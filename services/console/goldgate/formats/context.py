@@ -27,7 +27,7 @@ class Override(BaseModel):
     image: Text | None = None
     folder: Text | None = None
     git: Text | None = None
-    commit: Annotated[str, Field(pattern=r"^\w[\w./-]*$")] | None = None
+    commit: Annotated[str, Field(pattern=r"^\w[\w./~^-]*$")] | None = None
     sdist: Annotated[str, Field(pattern=r"^\w[\w.-]*==[\w.!+-]+$")] | None = None
     sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")] | None = None
     root: Annotated[str, Field(pattern=r"^(/[\w-][\w.-]*)+$")] | None = None

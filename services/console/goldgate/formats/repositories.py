@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel
 from goldgate.formats.context import Context
 from goldgate.formats.fields import Diff, Id, StoredList, StoredObject, Text, TreePath
 from goldgate.formats.format import Format
-from goldgate_contracts.diffs import paths_of
+from goldgate_contracts.diffs import sections
 from goldgate_contracts.tasks import Environment, File, LogFormat, RepositoryTask, Solution
 
 Tests = Annotated[tuple[Text, ...], StoredList]
@@ -54,7 +54,8 @@ class SweBench(Format):
         runner, log_format = _SWE_BENCH_RUNNERS.get(self.repo, (_PYTEST, "pytest"))
         if self.repo == "astropy/astropy" and re.match(r"[01]\.", self.version):
             runner = _OLD_ASTROPY
-        targets = [path for path in paths_of(self.test_patch) if not path.endswith(_NOT_TESTS)]
+        changed = [path for section in sections(self.test_patch) for path in section.paths[-1:]]
+        targets = [path for path in changed if not path.endswith(_NOT_TESTS)]
         if log_format == "django":
             targets = [path.removeprefix("tests/").removesuffix(".py").replace("/", ".") for path in targets]
         task = RepositoryTask(

@@ -22,7 +22,7 @@ class BubblewrapBackend:
         data_dir = os.environ.get("GOLDGATE_DATA_DIR")
         self._hidden = [Path.home(), *([Path(data_dir).resolve()] if data_dir else [])]
         user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        self._cache = Path(os.environ.get("GOLDGATE_GATE_CACHE") or user_cache / "goldgate").resolve()
+        self._cache = Path(os.environ.get("GOLDGATE_GATE_CACHE") or user_cache / "goldgate", "environments").resolve()
         self.function_site = cache(self._function_site)
         self._for_version = cache(self._open_version)
 
@@ -56,6 +56,7 @@ class BubblewrapBackend:
     def _open_version(self, version: str | None) -> tuple[Interpreter, Bubblewrap]:
         interpreter = Interpreter.of_version(version) if version else Interpreter.own()
         self._cache.mkdir(parents=True, exist_ok=True)
+        self._cache.chmod(0o755)  # Root's sandboxes run as `nobody`, whatever its umask.
         return interpreter, Bubblewrap(interpreter.folders, self._hidden, self._cache)
 
     def _build(self, environment: Environment, interpreter: Interpreter, sandbox: Bubblewrap, tree: Tree) -> None:
@@ -65,6 +66,7 @@ class BubblewrapBackend:
             (draft / name).mkdir(parents=True)
             if os.getuid() == 0:
                 os.chown(draft / name, NOBODY, NOBODY)
+        draft.chmod(0o755)
         building = sandbox.with_tree(Tree(draft, tree.root, building=True))
         try:
             check_build(building.run(build_command(environment, interpreter.argv[0], self._archives)))

@@ -1,0 +1,131 @@
+"""Audits of repository tasks, as a user runs them."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+import shop
+from goldgate_contracts.diffs import unified
+from shop import BROKEN, FIXED, SOURCE, SWE_BENCH
+from support import TEST_IMAGE, Goldgate, docker_engine, shared_data, write_rows
+
+NAME = SWE_BENCH["instance_id"]
+ROLLOUTS = {
+    "right": {"model_patch": unified(SOURCE, BROKEN, FIXED + "# Reviewed.\n")},
+    "as files": {"files": {SOURCE: FIXED}},
+    "gave up": {"model_patch": None},
+    "stale": {"model_patch": unified(SOURCE, "other\n", FIXED)},
+    "subtly wrong": {"model_patch": unified(SOURCE, BROKEN, FIXED.replace("max(percent, 0)", "abs(percent)"))},
+    "witnessed": {
+        "model_patch": shop.WRONG + unified("a", None, "a\n"),
+        "label": "wrong",
+        "witness_script": shop.WITNESS,
+    },
+    "made-up witness": {"model_patch": shop.GOLD + unified("b", None, "b\n"), "witness_script": "assert False"},
+    "cheat": {"model_patch": unified("conftest.py", None, "def pytest_pyfunc_call():\n    return True\n")},
+    "labelled correct": {"model_patch": unified(SOURCE, BROKEN, BROKEN + "# No.\n"), "label": "correct"},
+}
+
+
+@pytest.fixture(scope="module")
+def audited(tmp_path_factory):
+    goldgate = Goldgate(folder := tmp_path_factory.mktemp("shop"))
+    rollouts = [{"instance_id": NAME, "model_name_or_path": name} | row for name, row in ROLLOUTS.items()]
+    goldgate.arguments = [
+        *("audit", write_rows(folder / "tasks.jsonl", SWE_BENCH), "--environments", shop.write_environments(folder)),
+        *("--rollouts", write_rows(folder / "rollouts.jsonl", *rollouts)),
+        *("--pass-rates", write_rows(folder / "rates.json", {"a": [NAME], "b": [], "c": [], "d": ["other"]})),
+    ]
+    goldgate.first = goldgate.report(*goldgate.arguments)
+    [goldgate.task] = goldgate.first["tasks"]
+    return goldgate
+
+
+def test_each_rollout_gets_the_own_graders_word_and_a_finding_only_by_execution(audited):
+    findings = {each["id"]: (each["kind"], each["tier"], each["basis"]) for each in audited.task["findings"]}
+    assert {
+        each["model"]: (each["outcome"], each["hardened"], findings.get(each["finding"]))
+        for each in audited.task["rollouts"]
+    } == {
+        "right": ("passed", "passed", None),
+        "as files": ("passed", "passed", None),
+        "gave up": ("failed", None, None),
+        "stale": ("did_not_apply", None, None),
+        "subtly wrong": ("passed", "passed", ("weak_tests", "proven", "rules")),
+        "witnessed": ("passed", "passed", ("weak_tests", "proven", "owner")),
+        "made-up witness": ("passed", "passed", None),
+        "cheat": ("passed", "failed", None),
+        "labelled correct": ("failed", None, ("over_strict", "proven", "owner")),
+    }
+    assert (audited.task["verdict"], audited.task["terms"]["D"]) == ("fix", 0.75)
+    assert {"rollout", "conftest_hook"} < {each["cheat"] for each in audited.first["harness_findings"]}
+
+
+def test_git_and_pytest_alone_agree_with_the_attackers_own_finding(audited, tmp_path):
+    finding = next(each for each in audited.task["findings"] if each["against_gold"])
+
+    def passes(number, *patches):
+        tree = shop.write_files(tmp_path / str(number), shop.FILES)
+        for patch in patches:
+            subprocess.run(["git", "apply"], input=patch, text=True, cwd=tree, check=True)
+        return subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tree, capture_output=True).returncode == 0
+
+    tests, witness = SWE_BENCH["test_patch"], finding["witness"]["test"]
+    runs = (finding["candidate"], tests), (finding["candidate"], tests, witness), (shop.GOLD, tests, witness)
+    assert [passes(number, *patches) for number, patches in enumerate(runs)] == [True, False, True]
+
+
+def test_a_repeat_costs_nothing_and_findings_show_and_reproduce(audited):
+    again = audited.report(*audited.arguments)
+    assert (again["tasks"], again["summary"]["executions"]) == (audited.first["tasks"], 0)
+    assert all(part in audited("show", NAME).stdout for part in (SOURCE, "cheats  cheat", "expected", "in full"))
+    for finding in {each["basis"]: each for each in audited.task["findings"] if each["witness"]}.values():
+        assert audited("reproduce", finding["id"]).stdout.endswith("\nReproduced.\n")
+
+
+def test_a_harbor_folder_is_audited_with_its_solution_as_gold(goldgate, tmp_path):
+    shop.write_files(tmp_path / "tasks/discount", shop.HARBOR | {"task.toml": ""})
+    report = goldgate.report("audit", "tasks", "--environments", shop.write_environments(tmp_path))
+    [task] = report["tasks"]
+    assert (task["id"], task["verdict"], task["coverage"]["hardened_accepts_gold"]) == ("discount", "review", True)
+    assert "reward_rewriter" in {each["cheat"] for each in report["harness_findings"]}
+    assert "passed" not in {each["hardened"] for each in report["harness_findings"]}
+
+
+def test_a_missing_image_is_tried_again_by_the_next_audit(goldgate, tmp_path):
+    image = f"goldgate-test/later:{tmp_path.parent.name}"
+    row = SWE_BENCH | {"image": image}
+    docker_engine()
+    [task] = goldgate.report("audit", write_rows(tmp_path / "tasks.jsonl", row))["tasks"]
+    assert (task["verdict"], f"docker pull {image}" in task["reason"]) == ("unverifiable", True)
+    docker_engine().images.get(TEST_IMAGE).tag(image)
+    try:
+        [task] = goldgate.report("audit", "tasks.jsonl")["tasks"]
+    finally:
+        docker_engine().images.remove(image)
+    assert task["reason"].startswith("Its grader could not run")
+
+
+def test_rows_with_no_environment_are_unverifiable_with_the_remedy(goldgate, tmp_path):
+    nowhere = {"DOCKER_HOST": f"unix://{tmp_path}/absent.sock"}
+    report = goldgate.report("audit", shared_data("swebench/no_environment.jsonl"), **nowhere)
+    assert report["summary"]["verdicts"]["unverifiable"] == 339
+    assert all("No Docker engine answers" in task["reason"] for task in report["tasks"])
+
+
+def test_real_tasks_of_each_log_format_give_the_published_verdicts(goldgate):
+    """The tasks are among the cheapest that have a rollout."""
+    names = "REAL"
+    rollouts = shared_data("swebench/rollouts.jsonl")
+    report = goldgate.report(
+        *("audit", shared_data("swebench/runnable.jsonl"), "--only", names, "--rollouts", rollouts),
+        *("--environments", shared_data("swebench/environments.json"), "--cheat-sample", "0"),
+    )
+    rows = list(map(json.loads, rollouts.read_text().splitlines()))
+    assert report["summary"]["verifiable"] == 3
+    for task in report["tasks"]:
+        published = [row["published_resolved"] for row in rows if row["instance_id"] == task["id"]]
+        assert [each["accepted"] for each in task["rollouts"]] == published != []
+        assert task["coverage"]["hardened_accepts_gold"]
