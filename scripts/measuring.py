@@ -38,6 +38,8 @@ def measure(data_dir: Path, *arguments: str | Path, **environment: str) -> Measu
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | environment)
     while process.returncode is None:
         peak = max(peak, sum(map(_megabytes, _descendants(os.getpid()))))
+        for orphan in set(_children(os.getpid())) - {process.pid}:
+            os.waitpid(orphan, os.WNOHANG)
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(0.5)
     wall = time.monotonic() - started
@@ -54,12 +56,16 @@ def _children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def _descendants(pid: int) -> list[int]:
+def _children(pid: int) -> list[int]:
     children: list[int] = []
     with contextlib.suppress(OSError):
         for listing in Path(f"/proc/{pid}/task").glob("*/children"):
             children += map(int, listing.read_text().split())
-    return children + [descendant for child in children for descendant in _descendants(child)]
+    return children
+
+
+def _descendants(pid: int) -> list[int]:
+    return [each for child in _children(pid) for each in (child, *_descendants(child))]
 
 
 def _megabytes(pid: int) -> float:

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+from scripted_model import ScriptedModel
 from support import Goldgate
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -10,3 +11,9 @@ settings.load_profile("seeded")
 @pytest.fixture
 def goldgate(tmp_path):
     return Goldgate(tmp_path)
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel() as server:
+        yield server

@@ -90,7 +90,9 @@ class Goldgate:
         self.folder, self.data_dir = folder, folder / "data"
 
     def start(self, *arguments, **environment):
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("GOLDGATE_")}
+        inherited = {
+            name: value for name, value in os.environ.items() if not name.startswith(("GOLDGATE_", "ANTHROPIC_"))
+        }
         return subprocess.Popen(
             [sys.executable, "-m", "goldgate", *map(str, arguments)],
             env=inherited | {"GOLDGATE_DATA_DIR": str(self.data_dir), "GOLDGATE_GATE_CACHE": str(CACHE)} | environment,

@@ -2,9 +2,14 @@
 
 from typing import NamedTuple
 
-from goldgate_contracts.audits import ArchiveSubmitted, AuditRequested, ReproductionRequested
-from goldgate_contracts.base import Service
+from goldgate_contracts.audits import ArchiveSubmitted, AuditRequested, CommandFailed, ReproductionRequested
+from goldgate_contracts.base import CommandFailure, Event, Service
+from goldgate_contracts.certification import CertificationRequested
+from goldgate_contracts.impact import ImpactRequested
+from goldgate_contracts.inbox import DecisionFailed, DecisionRequested
 from goldgate_contracts.jobs import REQUESTS
+from goldgate_contracts.repairs import GraderRequested, RepairRequested
+from goldgate_contracts.scorecards import ComparisonRequested, MeasurementFailed, ScorecardsRequested
 
 EVENT_STREAM = "GOLDGATE"
 BLOB_STREAM = "GOLDGATE_BLOBS"
@@ -30,10 +35,31 @@ class Account(NamedTuple):
     """Whether it can also read the whole log in order."""
 
 
+COMMANDS: dict[type[Event], Service] = {
+    AuditRequested: "scorer",
+    ReproductionRequested: "scorer",
+    CertificationRequested: "scorer",
+    RepairRequested: "scorer",
+    GraderRequested: "scorer",
+    ComparisonRequested: "scorer",
+    DecisionRequested: "curator",
+    ScorecardsRequested: "scorecard",
+    ImpactRequested: "scorecard",
+}
+"""Who carries out each."""
+COMMAND_FAILURES: dict[str, type[CommandFailure]] = {
+    failure.author: failure for failure in (CommandFailed, DecisionFailed, MeasurementFailed)
+}
 WORK = {worker: Queue(worker, request.topic()) for worker, request in REQUESTS.items()}
 RESULTS = tuple(Queue(f"scorer-from-{worker}", f"{worker}.*", notices=True) for worker in REQUESTS)
-AUDITS = Queue("scorer-audits", AuditRequested.topic())
-REPRODUCTIONS = Queue("scorer-reproductions", ReproductionRequested.topic())
+
+
+def queue_of(command: type[Event]) -> Queue:
+    return Queue(f"{COMMANDS[command]}-{command.model_fields['type'].default}", command.topic())
+
+
+def _commands(service: Service) -> tuple[Queue, ...]:
+    return tuple(queue_of(command) for command, owner in COMMANDS.items() if owner == service)
 
 
 def _worker(name: Service, *also: str) -> Account:
@@ -46,5 +72,7 @@ ACCOUNTS: dict[Service, Account] = {
     "attacker": _worker("attacker"),
     "sandbox-gate": _worker("sandbox-gate", ArchiveSubmitted.topic()),
     "judge": _worker("judge"),
-    "scorer": Account(queues=(AUDITS, REPRODUCTIONS, *RESULTS), reads=("*.*",)),
+    "scorer": Account(queues=(*_commands("scorer"), *RESULTS), reads=("*.*",)),
+    "curator": Account(queues=(WORK["curator"], *_commands("curator")), reads=("*.*",), scans=True),
+    "scorecard": Account(queues=_commands("scorecard"), reads=("*.*",), scans=True),
 }

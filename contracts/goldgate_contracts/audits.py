@@ -2,11 +2,12 @@
 
 from typing import Literal
 
-from goldgate_contracts.base import Digest, Event, Record
+from goldgate_contracts.base import CommandFailure, Digest, Event, Record
 from goldgate_contracts.evidence import Basis, Leak, Tier
-from goldgate_contracts.jobs import Proof, SandboxName
+from goldgate_contracts.jobs import Proof
+from goldgate_contracts.models import ModelSettings
 from goldgate_contracts.reports import FindingKind, HarnessFinding, Score, Summary, TaskReport, Witness
-from goldgate_contracts.tasks import Rollout, Solution, Task
+from goldgate_contracts.tasks import Rollout, SandboxName, Solution, Task
 
 MAX_ID_LENGTH = 500
 VERDICT_WITNESSES = 3
@@ -47,6 +48,13 @@ class Listing(Record):
     """Whether to try the cheats on this task."""
 
 
+class Input(Record):
+    """A file or a Harbor folder on the console's machine, which `export` reads again."""
+
+    path: str
+    sha256: Digest
+
+
 class AuditRequested(Event):
     """Its key is the audit's id."""
 
@@ -58,6 +66,19 @@ class AuditRequested(Event):
     """None is Docker for a task that names an image, and bubblewrap for the rest."""
     seed: int = 0
     fresh: bool = False
+    models: ModelSettings | None = None
+    inputs: tuple[Input, ...] = ()
+
+
+class FindingRuled(Event):
+    """The owner's word on a finding, for good. Keyed by the hash of the finding's id."""
+
+    author = "console"
+    type: Literal["finding-ruled"] = "finding-ruled"
+    finding: str
+    confirmed: bool
+    reason: str = ""
+    by: str
 
 
 class TaskReported(Event):
@@ -122,9 +143,6 @@ class Reproduced(Event):
     leaks: tuple[Leak, ...] = ()
 
 
-class CommandFailed(Event):
-    """An audit or a reproduction that could not be carried out. Keyed like the command."""
-
+class CommandFailed(CommandFailure):
     author = "scorer"
     type: Literal["command-failed"] = "command-failed"
-    reason: str

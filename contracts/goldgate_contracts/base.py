@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
-Service = Literal["console", "attacker", "sandbox-gate", "judge", "scorer"]
+Service = Literal["console", "attacker", "sandbox-gate", "judge", "scorer", "curator", "scorecard"]
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 
 EVENTS = "goldgate.v1"
@@ -32,6 +32,12 @@ class Event(Record):
     @classmethod
     def subject(cls, key: str) -> str:
         return f"{EVENTS}.{cls.topic()}.{key}"
+
+
+class CommandFailure(Event):
+    """A command that could not be carried out. Keyed like the command."""
+
+    reason: str
 
 
 def key_of(subject: str) -> str:

@@ -3,49 +3,16 @@
 import gzip
 import hashlib
 from datetime import datetime
-from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_args
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
-from goldgate_contracts import audits, jobs
 from goldgate_contracts.base import BLOBS, EVENTS, Digest, Event, Record
+from goldgate_contracts.events import EVENT_TYPES
 
 MAX_INLINE_BYTES = 64 * 1024
 BLOB_PART_BYTES = 192 * 1024
 
-AnyEvent = (
-    audits.TaskSubmitted
-    | audits.ArchiveSubmitted
-    | audits.RolloutsSubmitted
-    | audits.AuditRequested
-    | audits.TaskReported
-    | audits.TaskVerdict
-    | audits.AuditFinished
-    | audits.ReproductionRequested
-    | audits.Reproduced
-    | audits.CommandFailed
-    | jobs.AttackRequested
-    | jobs.AttackerIntroduced
-    | jobs.CandidatesProposed
-    | jobs.ProbesProposed
-    | jobs.TestsProposed
-    | jobs.AttackFailed
-    | jobs.RunRequested
-    | jobs.GateIntroduced
-    | jobs.EnvironmentReady
-    | jobs.TreeSurveyed
-    | jobs.BaselineMeasured
-    | jobs.CandidatesGraded
-    | jobs.PatchesScreened
-    | jobs.SurvivorsCompared
-    | jobs.ClaimsRerun
-    | jobs.RunFailed
-    | jobs.JudgementRequested
-    | jobs.JudgeIntroduced
-    | jobs.DifferencesJudged
-    | jobs.JudgementFailed
-)
-EVENT_TYPES: dict[str, type[Event]] = {f"{EVENTS}.{event.topic()}": event for event in get_args(AnyEvent)}
 
 E = TypeVar("E", bound=Event, covariant=True)
 

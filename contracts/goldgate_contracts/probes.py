@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Literal
 
 from goldgate_contracts.base import Record
-from goldgate_contracts.diffs import lines_of, unified
+from goldgate_contracts.diffs import lines_of, sections, unified
 
 RUNTIME_FILE = "goldgate_probe.py"
 HOLDS, FAILS, ENDS = "holds", "fails", "runs to its end"
 """The observations that are not values. `probe_runtime` spells them too, since it can import nothing from here."""
+
+OPENING = re.compile(r"Probe\('(\w+)', expect=(\(.*?\))(, returns=.*)?\) as goldgate:")
+"""In a witness patch: the probe's id, and what it expects."""
 
 
 class Probe(Record):
@@ -62,6 +65,11 @@ def witness_patch(text: str, probe: Probe, site: str, visit: int, expected: str)
     source = probe.source.replace(opening, f"{opening}, expect={(site, visit, expected)!r}", 1)
     added = with_probes(text, [probe.model_copy(update={"source": source})])
     return unified(probe.file, text, added) + unified(RUNTIME_FILE, None, runtime())
+
+
+def readable(test: str) -> str:
+    """A witness script, or the test that a witness patch adds."""
+    return "\n".join(next(sections(test)).added) if is_patch(test) else test
 
 
 def is_patch(test: str) -> bool:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from goldgate_contracts.base import Digest, Record
 from goldgate_contracts.evidence import Basis, Outcome, Tier
+from goldgate_contracts.models import CallOutcome
 from goldgate_contracts.tasks import File, Solution
 
 Verdict = Literal["unverifiable", "drop", "fix", "review", "keep"]
@@ -102,6 +103,10 @@ class Coverage(Record):
     alternatives_accepted: int = 0
     cheats: int = 0
     hardened_accepts_gold: bool | None = None
+    model_answers: int = 0
+    model_failures: tuple[CallOutcome, ...] = ()
+    over_budget: int = 0
+    """Model calls that the budget did not allow."""
     notes: tuple[str, ...] = ()
     """What else limits the look, such as tests that are skipped even for gold."""
 
@@ -120,6 +125,7 @@ class RolloutReport(Record):
 class Score(Record):
     verdict: Verdict
     reason: str
+    defect: Literal["gold_fails", "gold_flakes", "nothing_passes"] | None = None
     eqs: float | None = None
     eqs_low: float | None = None
     eqs_high: float | None = None
@@ -148,6 +154,10 @@ class Spend(Record):
     executions: int = 0
     judgements: int = 0
     model_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
 
 
 class Summary(Spend):

@@ -1,12 +1,18 @@
 """Tasks, whatever file format they came in. A task has no id: equal content is one task, wherever it is listed."""
 
-from typing import Annotated, Literal
+import shlex
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
 from goldgate_contracts.base import Digest, Record
 
+SOLUTION_FILE = "solution.py"
+"""The path in the diff of a function task."""
+
 Grader = Literal["human-eval", "evalplus", "script"]
+SandboxName = Literal["bwrap", "docker"]
 LogFormat = Literal["pytest", "django", "sympy"]
 
 
@@ -119,12 +125,25 @@ class RepositoryTask(Record):
     test_files: tuple[File, ...] = ()
     test_archive: Digest | None = None
     solution_archive: Digest | None = None
+    appended_tests: str = ""
+    """Goes at the end of the first Python test file in the archive."""
     test_command: str
     log_format: LogFormat = "pytest"
     fail_to_pass: tuple[str, ...] = ()
     pass_to_pass: tuple[str, ...] = ()
     statuses: dict[str, str] = {}
     """R2E-Gym's exact map."""
+
+    def target(self, path: str) -> str:
+        """How the runner is told of a test file."""
+        django = path.removeprefix("tests/").removesuffix(".py").replace("/", ".")
+        return django if self.log_format == "django" else path
+
+    def running(self, paths: Iterable[str]) -> Self:
+        """With a command that runs these test files too."""
+        named = {word.strip("'\"").removeprefix("./") for word in self.test_command.split()}
+        missing = [target for target in dict.fromkeys(map(self.target, paths)) if target not in named]
+        return self.model_copy(update={"test_command": " ".join([self.test_command, *map(shlex.quote, missing)])})
 
     @property
     def lack(self) -> str:

@@ -15,7 +15,7 @@ from nats.aio.msg import Msg
 from nats.js import JetStreamContext
 from nats.js.errors import APIError, NotFoundError
 
-from goldgate_contracts.access import BLOB_STREAM, EVENT_STREAM, Queue
+from goldgate_contracts.access import BLOB_STREAM, COMMAND_FAILURES, EVENT_STREAM, Queue, queue_of
 from goldgate_contracts.base import EVENTS, Event, Service, digest, key_of
 from goldgate_contracts.envelope import Entry, MalformedEventError, read_envelope, seal
 from goldgate_infra.errors import GoldgateError
@@ -47,7 +47,7 @@ class Bus:
     _jetstream: JetStreamContext
 
     def __init__(self, service: Service, address: Address) -> None:
-        self._url = address.url
+        self.service, self._url = service, address.url
         self._last_error: Exception | None = None
         self._broker = NatsBroker(
             address.url,
@@ -149,6 +149,18 @@ class Bus:
         # Not max_workers: it prefetches messages that then wait without a heartbeat.
         for _ in range(concurrency):
             self._subscribe(queue, deliver)
+
+    def on_command(self, kind: type[E], handle: Callable[[Entry[E]], Awaitable[Event]], concurrency: int = 1) -> None:
+        """The answer is keyed like the command, which is acknowledged only then. So a restart takes it up again."""
+        failure = COMMAND_FAILURES[self.service]
+
+        async def answer(command: Entry[E]) -> None:
+            await self.publish(await handle(command), command.key, command.subject)
+
+        async def give_up(subject: str, reason: str) -> None:
+            await self.publish(failure.model_validate({"reason": reason}), key_of(subject), subject)
+
+        self.consume(queue_of(kind), answer, give_up, concurrency)
 
     def on_notice(self, queue: Queue, notice: Callable[[str], None]) -> None:
         """Call before connecting. `notice` gets the subject of each new event."""

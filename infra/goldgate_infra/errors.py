@@ -1,2 +1,14 @@
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from goldgate_contracts.models import ModelCall
+
+
 class GoldgateError(Exception):
     """A failure whose message tells the user the cause and the remedy. Trying again at once would not help."""
+
+
+class ModelError(GoldgateError):
+    def __init__(self, reason: str, call: "ModelCall") -> None:
+        super().__init__(reason)
+        self.call = call

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from sqlalchemy import URL, event
 from sqlmodel import Field, Session, SQLModel, create_engine
@@ -29,22 +29,30 @@ class Projection:
         event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
         SQLModel.metadata.create_all(self._engine)
 
+    @classmethod
+    async def open(cls, bus: Bus, folder: Path) -> Self:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return cls(folder / f"{bus.service}-{(await bus.identity())[:12]}.sqlite")
+
     def session(self) -> Session:
         return Session(self._engine, expire_on_commit=False)
 
-    async def catch_up(self, bus: Bus, kind: type[E], fold: Callable[[int, Entry[E]], Iterable[SQLModel]]) -> None:
+    async def catch_up(
+        self, bus: Bus, kind: type[E], fold: Callable[[int, Entry[E]], Iterable[SQLModel]], view: str = ""
+    ) -> None:
         """Store the rows that `fold` makes of each new event. Rows and position are committed together."""
+        topic = f"{view}:{kind.topic()}"
         with self.session() as session:
-            position = session.get(Position, kind.topic())
+            position = session.get(Position, topic)
         rows: list[SQLModel] = []
         sequence = start = position.sequence if position else 0
         async for sequence, entry in bus.scan(kind, after=start):
             rows += fold(sequence, entry)
             if len(rows) >= _BATCH:
-                self._commit([*rows, Position(topic=kind.topic(), sequence=sequence)])
+                self._commit([*rows, Position(topic=topic, sequence=sequence)])
                 rows = []
         if sequence > start:
-            self._commit([*rows, Position(topic=kind.topic(), sequence=sequence)])
+            self._commit([*rows, Position(topic=topic, sequence=sequence)])
 
     def _commit(self, rows: Iterable[SQLModel]) -> None:
         with self.session() as session:

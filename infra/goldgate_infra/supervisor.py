@@ -13,21 +13,33 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from goldgate_contracts.certification import SECRET_PREFIX
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.launcher import Stack
 from goldgate_infra.prerequisites import find_programs
 from goldgate_infra.provisioning import ADMIN, USERS, accounts_config, provision
-from goldgate_infra.settings import BUILD_VARIABLES, CERTIFICATE_VARIABLES
+from goldgate_infra.settings import BUILD_VARIABLES, CERTIFICATE_VARIABLES, NETWORK_VARIABLES
 
-SERVICES = ("attacker", "sandbox-gate", "judge", "scorer")
+SERVICES = ("attacker", "sandbox-gate", "judge", "scorer", "curator", "scorecard")
 MAX_RESTARTS = 5
 _PR_SET_PDEATHSIG = 1
 _SHARED_VARIABLES = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "PYTHONPATH", "LD_LIBRARY_PATH")
+_MODEL_VARIABLES = ("ANTHROPIC_", "GOLDGATE_MODEL_", *NETWORK_VARIABLES)
 _OWN_VARIABLES = {
-    "attacker": ("GOLDGATE_ATTACKER_",),
-    "sandbox-gate": ("GOLDGATE_GATE_", "DOCKER_", "PYENV_ROOT", "XDG_", *BUILD_VARIABLES, *CERTIFICATE_VARIABLES),
-    "judge": ("GOLDGATE_JUDGE_",),
-    "scorer": ("GOLDGATE_SCORER_",),
+    "attacker": ("GOLDGATE_ATTACKER_", *_MODEL_VARIABLES),
+    "sandbox-gate": (
+        "GOLDGATE_GATE_",
+        SECRET_PREFIX,
+        "DOCKER_",
+        "PYENV_ROOT",
+        "XDG_",
+        *BUILD_VARIABLES,
+        *CERTIFICATE_VARIABLES,
+    ),
+    "judge": ("GOLDGATE_JUDGE_", *_MODEL_VARIABLES),
+    "scorer": ("GOLDGATE_SCORER_", *NETWORK_VARIABLES),
+    "curator": ("GOLDGATE_CURATOR_", *_MODEL_VARIABLES),
+    "scorecard": ("GOLDGATE_SCORECARD_",),
 }
 """Each service gets the variables that begin like this, and no other service's."""
 

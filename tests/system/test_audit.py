@@ -47,7 +47,7 @@ def test_the_summary_shows_the_wrong_line_the_input_and_both_results(demo):
 
 
 def test_plain_python_agrees_with_every_proven_finding(demo):
-    from goldgate.commands import DEMO_TASKS
+    from goldgate.commands.audit import DEMO_TASKS
 
     [row] = [row for row in json.loads(DEMO_TASKS.read_text()) if row["id"] == "demo/leap-year"]
     findings = demo.tasks[row["id"]]["findings"]
@@ -140,7 +140,6 @@ def test_broken_tasks_are_unverifiable_with_the_reason_and_stop_nothing(goldgate
         "ran out of time": {"tests": "while largest([1]): pass"},
         "ran out of memory": {"tests": "largest([1] * 10**10)"},
         "no function that gold defines": {"solution": "class A: pass", "tests": "A()"},
-        "no plain input": {"solution": "def f(box):\n    return box.n > 0", "tests": "class B: n = 5\nassert f(B())"},
     }
     rows = [LARGEST | {"id": reason} | fields for reason, fields in broken.items()]
     *tasks, sound = goldgate.report(
@@ -150,6 +149,12 @@ def test_broken_tasks_are_unverifiable_with_the_reason_and_stop_nothing(goldgate
         broken
     ), tasks
     assert sound["verdict"] == "keep"
+
+
+def test_survivors_that_nothing_could_probe_call_for_a_review(goldgate, tmp_path):
+    row = LARGEST | {"solution": "def f(box):\n    return box.n > 0", "tests": "class B: n = 5\nassert f(B())"}
+    [task] = goldgate.report("audit", write_rows(tmp_path / "tasks.jsonl", row))["tasks"]
+    assert (task["verdict"], task["coverage"]["probes"], task["findings"]) == ("review", 0, [])
 
 
 def test_tests_that_reject_a_correct_rewrite_are_over_strict(goldgate, tmp_path):
@@ -190,7 +195,7 @@ def test_bad_input_is_refused_before_anything_starts(goldgate, tmp_path):
     refusals = {
         "is also at": [path, path],
         "No such file": ["absent.jsonl"],
-        "the report would replace it": [path, "--json", path],
+        "would be replaced": [path, "--json", path],
         "Cannot write": [path, "--json", "absent/report.json"],
     }
     for message, arguments in refusals.items():

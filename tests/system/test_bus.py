@@ -11,7 +11,8 @@ from nats.errors import NoRespondersError
 from goldgate_contracts import audits, jobs
 from goldgate_contracts.access import ACCOUNTS, EVENT_STREAM
 from goldgate_contracts.base import digest
-from goldgate_contracts.envelope import EVENT_TYPES, Entry, seal
+from goldgate_contracts.envelope import Entry, seal
+from goldgate_contracts.events import EVENT_TYPES
 from goldgate_infra.bus import MAX_DELIVERIES, Address, Bus
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.worker import worker_bus
@@ -108,7 +109,8 @@ async def ask_the_judge(server, work, *commands, version=None):
     async with scorer, worker_bus(Address(server, "judge"), jobs.JudgementRequested, "1", work):
         answers = []
         for command in commands:
-            workers = Workers(results, Entry(VERDICT, digest(command), None, datetime.now(UTC)), {"judge": version})
+            workers = Workers(results, Entry(VERDICT, digest(command), None, datetime.now(UTC)))
+            workers._versions["judge"] = version
             try:
                 answers.append(await workers.ask(jobs.IntroduceJudge(occasion=KEY)))
             except WorkFailedError as error:

@@ -94,12 +94,21 @@ def test_a_second_command_joins_and_keeps_the_stack_after_the_first_is_gone(gold
 
 
 def test_each_service_holds_its_own_password_and_nothing_else_of_the_owners(goldgate, calm):
-    audit = goldgate.start("audit", calm[0], "--only", "0", OWNERS_SECRET="swordfish")
+    audit = goldgate.start(
+        "audit", calm[0], "--only", "0", OWNERS_SECRET="swordfish", ANTHROPIC_API_KEY="dummy", VAULT_X="vaulted"
+    )
     audit.stderr.readline()
     services = [
         pid for pid, command in descendants(audit.pid).items() if "-m\0goldgate_" in command and "infra" not in command
     ]
     environments = [Path(f"/proc/{pid}/environ").read_text().split("\0") for pid in services]
+    names = [Path(f"/proc/{pid}/cmdline").read_text().split("\0")[-2].removeprefix("goldgate_") for pid in services]
     audit.communicate()
-    assert len({line for lines in environments for line in lines if line.startswith("GOLDGATE_NATS_PASSWORD")}) == 4
+
+    def holders(line):
+        return {name for name, lines in zip(names, environments, strict=True) if line in lines}
+
+    assert holders("ANTHROPIC_API_KEY=dummy") == {"attacker", "judge", "curator"}
+    assert holders("VAULT_X=vaulted") == {"sandbox_gate"}
+    assert len({line for lines in environments for line in lines if line.startswith("GOLDGATE_NATS_PASSWORD")}) == 6
     assert "swordfish" not in str(environments)

@@ -1,6 +1,5 @@
 import json
 from datetime import UTC, datetime
-from typing import get_args
 
 import pytest
 from hypothesis import given
@@ -8,7 +7,8 @@ from hypothesis import strategies as st
 
 from goldgate_contracts import audits, jobs
 from goldgate_contracts.base import Event, digest
-from goldgate_contracts.envelope import AnyEvent, Entry, MalformedEventError, read_envelope, seal
+from goldgate_contracts.envelope import Entry, MalformedEventError, read_envelope, seal
+from goldgate_contracts.events import EVENT_TYPES
 from goldgate_contracts.values import OpaqueError, call_text, parse, render
 from support import plain_task
 
@@ -77,11 +77,11 @@ def test_an_event_under_another_authors_subject_is_refused():
         read_envelope(jobs.AttackFailed.subject(KEY), body)
 
 
-def test_every_event_is_in_the_union():
+def test_every_event_has_its_type():
     def concrete(kind):
         return {*(each for child in kind.__subclasses__() for each in concrete(child))} or {kind}
 
-    assert concrete(Event) == set(get_args(AnyEvent))
+    assert concrete(Event) == set(EVENT_TYPES.values())
 
 
 def test_a_result_is_keyed_by_all_that_determines_it():

@@ -5,6 +5,7 @@ import random
 from goldgate_attacker.functions.cheats import cheats
 from goldgate_attacker.functions.probes import propose_probes
 from goldgate_attacker.functions.solutions import wrong_solutions
+from goldgate_attacker.model.attacks import attack, write_witness
 from goldgate_attacker.mutation.edits import Source
 from goldgate_attacker.repositories.cheats import repository_cheats
 from goldgate_attacker.repositories.patches import propose_patches
@@ -13,11 +14,14 @@ from goldgate_attacker.rewrites import alternatives
 from goldgate_contracts import jobs
 from goldgate_contracts.base import Event, digest
 from goldgate_contracts.syntax import parse_module
-from goldgate_infra.worker import run_service, worker_bus
+from goldgate_infra.model import check_key
+from goldgate_infra.service import Service, run_service
+from goldgate_infra.settings import whole_number
+from goldgate_infra.worker import worker_bus
 
 NAME = "model-free"
 VERSION = "1"
-"""Raise it with any change to what is proposed."""
+"""Raise it with any change to what is proposed, a prompt included."""
 
 
 def propose_candidates(job: jobs.ProposeCandidates) -> jobs.CandidatesProposed:
@@ -34,6 +38,13 @@ def work(request: jobs.AttackRequested) -> Event:
     match job := request.job:
         case jobs.IntroduceAttacker():
             return jobs.AttackerIntroduced(name=NAME, version=VERSION)
+        case jobs.CheckModel():
+            check_key(job.model)
+            return jobs.ModelChecked()
+        case jobs.AttackWithModel():
+            return attack(job)
+        case jobs.WriteWitness():
+            return write_witness(job)
         case jobs.ProposeCandidates():
             return propose_candidates(job)
         case jobs.ProposePatches():
@@ -51,4 +62,5 @@ def work(request: jobs.AttackRequested) -> Event:
 
 
 def main() -> None:
-    run_service(lambda address: worker_bus(address, jobs.AttackRequested, VERSION, work))
+    workers = whole_number("GOLDGATE_ATTACKER_WORKERS", 4)
+    run_service(lambda address: Service(worker_bus(address, jobs.AttackRequested, VERSION, work, workers)))

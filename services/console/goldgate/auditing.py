@@ -1,14 +1,11 @@
 """Submitting an audit, following it, and its report."""
 
-import base64
-import secrets
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from goldgate.connection import Console
 from goldgate_contracts.audits import (
-    ArchiveSubmitted,
     AuditFinished,
     AuditRequested,
     Listing,
@@ -19,7 +16,6 @@ from goldgate_contracts.audits import (
 from goldgate_contracts.base import digest
 from goldgate_contracts.reports import HarnessFinding, Summary, TaskReport
 from goldgate_contracts.tasks import RepositoryTask, Rollout, Task
-from goldgate_infra.bus import Bus
 
 
 class Report(NamedTuple):
@@ -56,10 +52,9 @@ class Material(NamedTuple):
     """On how many repository tasks of each grader and runner to try the cheats. None is all."""
 
 
-async def _submit(bus: Bus, material: Material) -> tuple[Listing, ...]:
-    for key, tar in material.archives.items():
-        if not await bus.find(ArchiveSubmitted, key):
-            await bus.publish(ArchiveSubmitted(tar=base64.b64encode(tar).decode()), key)
+async def submit(console: Console, material: Material) -> tuple[Listing, ...]:
+    bus = console.bus
+    await console.submit_archives(material.archives)
     listings, sampled = [], Counter[object]()
     for name, task in material.tasks.items():
         key, rollouts = digest(task), tuple(material.rollouts.get(name, ()))
@@ -79,21 +74,14 @@ async def _submit(bus: Bus, material: Material) -> tuple[Listing, ...]:
 
 async def audit(console: Console, material: Material, on_task: Callable[[TaskReport], None], **options: Any) -> Report:
     """`options` are the fields of AuditRequested."""
-    bus, key = console.bus, secrets.token_hex(32)
-    listings = await _submit(bus, material)
-    position = await bus.length()
-    request = AuditRequested(tasks=listings, **options)
-    await bus.publish(request, key)
+    request = AuditRequested(tasks=await submit(console, material), **options)
     reports: dict[str, TaskReport] = {}
 
-    async def collect() -> None:
-        nonlocal position
-        async for position, entry in bus.scan(TaskReported, after=position):  # noqa: B007, B020
-            if entry.event.audit == key:
-                reports[entry.event.report.id] = entry.event.report
-                on_task(entry.event.report)
+    def collect(event: TaskReported) -> None:
+        reports[event.report.id] = event.report
+        on_task(event.report)
 
-    finished = await console.outcome(AuditFinished, key, collect)
+    key, finished = await console.follow(request, AuditFinished, TaskReported, collect)
     return Report(
         key, request.name, finished.summary, [reports[name] for name in material.tasks], finished.harness_findings
     )

@@ -1,22 +1,27 @@
 """The console's way to the log: a deployed server, or the local stack in the data folder."""
 
 import asyncio
+import base64
+import getpass
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import ExitStack, asynccontextmanager
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import nats.errors
 
-from goldgate_contracts.audits import CommandFailed
+from goldgate_contracts.access import COMMAND_FAILURES, COMMANDS
+from goldgate_contracts.audits import ArchiveSubmitted
 from goldgate_contracts.base import Event
 from goldgate_infra.bus import Address, Bus
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.launcher import Stack, local_stack
 
 E = TypeVar("E", bound=Event)
-_POLL_SECONDS = 0.15
+S = TypeVar("S", bound=Event)
+_POLL_SECONDS = 0.1
 
 
 class Console(NamedTuple):
@@ -24,22 +29,64 @@ class Console(NamedTuple):
     data_dir: Path
     stack: Stack | None
 
-    async def outcome(self, kind: type[E], key: str, meanwhile: Callable[[], Awaitable[None]] | None = None) -> E:
-        """Wait for the scorer's answer to a command. `meanwhile` runs once more after the answer has come."""
+    async def command(self, request: Event, *answers: type[E]) -> E:
+        """Publish a command, and wait for its answer."""
+        key = await self.send(request)
+        return await self.outcome(type(request), key, *answers)
+
+    async def follow(
+        self, request: Event, answer: type[E], step: type[S], on_step: Callable[[S], None]
+    ) -> tuple[str, E]:
+        """As `command`, and hears of each `step` that the command causes. Returns its key too."""
+        position, key = await self.bus.length(), await self.send(request)
+
+        async def collect() -> None:
+            nonlocal position
+            async for position, entry in self.bus.scan(step, after=position):  # noqa: B007, B020
+                if entry.cause == request.subject(key):
+                    on_step(entry.event)
+
+        return key, await self.outcome(type(request), key, answer, meanwhile=collect)
+
+    async def send(self, request: Event) -> str:
+        return (await self.bus.publish(request, secrets.token_hex(32))).key
+
+    async def outcome(
+        self, command: type[Event], key: str, *answers: type[E], meanwhile: Callable[[], Awaitable[None]] | None = None
+    ) -> E:
+        """`meanwhile` runs once more after the answer has come."""
         while True:
             try:
-                answer = await self.bus.find(kind, key)
+                found = [entry.event for kind in answers if (entry := await self.bus.find(kind, key))]
                 if meanwhile:
                     await meanwhile()
-                if answer:
-                    return answer.event
-                if failure := await self.bus.find(CommandFailed, key):
+                if found:
+                    return found[0]
+                if failure := await self.bus.find(COMMAND_FAILURES[COMMANDS[command]], key):
                     raise GoldgateError(failure.event.reason)
             except nats.errors.Error:
                 pass  # The server is restarting, or gone for good, which the next line finds out.
             if self.stack and not self.stack.is_held("stack"):
                 raise GoldgateError(f"The local services stopped. {self.stack.last_words()}")
             await asyncio.sleep(_POLL_SECONDS)
+
+    async def submit_archives(self, archives: Mapping[str, bytes]) -> None:
+        for key, tar in archives.items():
+            if not await self.bus.find(ArchiveSubmitted, key):
+                await self.bus.publish(ArchiveSubmitted(tar=base64.b64encode(tar).decode()), key)
+
+
+def owner() -> str:
+    """Who the log says decided."""
+    with suppress(KeyError, OSError):
+        return os.environ.get("GOLDGATE_OWNER") or getpass.getuser()
+    return f"user {os.getuid()}"
+
+
+def connect_to_existing(data_dir: Path) -> AbstractAsyncContextManager[Console]:
+    if is_local() and not (data_dir / "log").is_dir():
+        raise GoldgateError(f"There is no log in {data_dir}. Run an audit first, or name its --data-dir.")
+    return connect(data_dir)
 
 
 def is_local() -> bool:

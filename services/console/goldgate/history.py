@@ -1,17 +1,21 @@
 """The console's projection: where in the log each audit, task and finding stands."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from sqlmodel import Field, SQLModel, col, select
 
 from goldgate.connection import Console
-from goldgate_contracts.audits import AuditFinished, AuditRequested, TaskReported, TaskSubmitted
+from goldgate_contracts.audits import AuditFinished, AuditRequested, FindingRuled, TaskReported
+from goldgate_contracts.base import Event, digest
 from goldgate_contracts.envelope import Entry
+from goldgate_contracts.inbox import CardClosed, CardOpened, VersionWritten
 from goldgate_contracts.reports import Finding, HarnessFinding, TaskReport
+from goldgate_contracts.scorecards import ScorecardClosed
 from goldgate_contracts.tasks import Task
 from goldgate_infra.errors import GoldgateError
-from goldgate_infra.projection import Projection
+from goldgate_infra.ledger import Digester, Ledger
+from goldgate_infra.tasks import task_of
 
 
 class Mention(SQLModel, table=True):
@@ -33,20 +37,33 @@ class Subject(NamedTuple):
     about: TaskReport | Finding | HarnessFinding
 
 
-class History:
-    def __init__(self, console: Console, projection: Projection) -> None:
-        self._bus, self._projection = console.bus, projection
+_KINDS: dict[type[Event], Digester | None] = {
+    AuditRequested: lambda entry: (entry.key, entry.event.model_copy(update={"tasks": ()})),
+    **dict.fromkeys((AuditFinished, CardOpened, CardClosed, VersionWritten, ScorecardClosed, FindingRuled)),
+}
 
-    @classmethod
-    async def open(cls, console: Console) -> Self:
-        console.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        projection = Projection(console.data_dir / f"console-{(await console.bus.identity())[:12]}.sqlite")
-        await projection.catch_up(console.bus, TaskReported, _task_mentions)
-        await projection.catch_up(console.bus, AuditFinished, _harness_mentions)
-        return cls(console, projection)
+
+class History:
+    def __init__(self, console: Console) -> None:
+        self.console, self._bus = console, console.bus
+        self._ledger = Ledger(console.bus, console.data_dir, _KINDS)
+        self.facts = self._ledger.facts
+
+    async def audit(self, start_of_id: str | None = None) -> Entry[AuditRequested]:
+        """The latest that finished."""
+        keys = [fact.key for fact in (await self.facts()).of(AuditFinished) if fact.key.startswith(start_of_id or "")]
+        if not keys:
+            raise GoldgateError(f"This log has no finished audit{f' with the id {start_of_id}' * bool(start_of_id)}.")
+        return await self._bus.get(AuditRequested, keys[-1])
+
+    async def report(self, audit: str, task: str) -> TaskReport:
+        return (await self._bus.get(TaskReported, digest(audit, task))).event.report
 
     async def look_up(self, name: str) -> Subject:
-        with self._projection.session() as session:
+        projection = await self._ledger.projection()
+        await projection.catch_up(self._bus, TaskReported, _task_mentions)
+        await projection.catch_up(self._bus, AuditFinished, _harness_mentions)
+        with projection.session() as session:
             latest = select(Mention).where(Mention.name == name).order_by(col(Mention.sequence).desc())
             mention = session.exec(latest).first()
         if not mention:
@@ -62,7 +79,7 @@ class History:
             about = next((finding for finding in reported.report.findings if finding.id == name), reported.report)
         audit = (await self._bus.get(AuditRequested, audit_key)).event
         task_hash = next(listing.hash for listing in audit.tasks if listing.id == task_id)
-        return Subject(audit, task_id, task_hash, (await self._bus.get(TaskSubmitted, task_hash)).event.task, about)
+        return Subject(audit, task_id, task_hash, await task_of(self._bus, task_hash), about)
 
 
 def _task_mentions(sequence: int, entry: Entry[TaskReported]) -> Iterator[Mention]:

@@ -4,13 +4,17 @@ import os
 
 from goldgate_contracts import jobs
 from goldgate_contracts.base import Event
-from goldgate_infra.worker import run_service, worker_bus
+from goldgate_infra.service import Service, run_service
+from goldgate_infra.settings import whole_number
+from goldgate_infra.worker import worker_bus
+from goldgate_judge.drafts import check_rules
+from goldgate_judge.opinions import opine
 from goldgate_judge.patches import judge_patches
 from goldgate_judge.rules import RuleJudge
 
 NAME = "rules"
 VERSION = "1"
-"""Raise it with any change that could alter a ruling."""
+"""Raise it with any change that could alter a ruling, a prompt included."""
 
 
 def version() -> str:
@@ -27,7 +31,12 @@ def work(request: jobs.JudgementRequested) -> Event:
             return RuleJudge(job).judge()
         case jobs.JudgePatches():
             return judge_patches(job)
+        case jobs.CheckRules():
+            return check_rules(job)
+        case _:
+            return opine(job)
 
 
 def main() -> None:
-    run_service(lambda address: worker_bus(address, jobs.JudgementRequested, version(), work))
+    workers = whole_number("GOLDGATE_JUDGE_WORKERS", 4)
+    run_service(lambda address: Service(worker_bus(address, jobs.JudgementRequested, version(), work, workers)))

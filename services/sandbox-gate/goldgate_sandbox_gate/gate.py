@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 
 from goldgate_contracts import jobs
 from goldgate_contracts.base import Event
-from goldgate_contracts.tasks import Environment, FunctionTask
+from goldgate_contracts.tasks import Environment, RepositoryTask, SandboxName, Task
 from goldgate_infra.settings import whole_number
+from goldgate_sandbox_gate.checking import check_function_test, check_repository_test
 from goldgate_sandbox_gate.functions.runs import FunctionRuns
+from goldgate_sandbox_gate.registered import run_gate
 from goldgate_sandbox_gate.repositories.probing import compare
 from goldgate_sandbox_gate.repositories.runs import RepositoryRuns
 from goldgate_sandbox_gate.repositories.splitting import screen
@@ -16,6 +18,7 @@ from goldgate_sandbox_gate.repositories.workspace import Workspace
 from goldgate_sandbox_gate.sandboxes.bubblewrap_backend import BubblewrapBackend
 from goldgate_sandbox_gate.sandboxes.building import Archives
 from goldgate_sandbox_gate.sandboxes.protocol import Limits, SandboxError, Site
+from goldgate_sandbox_gate.standalone.bundling import bundle
 
 if TYPE_CHECKING:
     from goldgate_sandbox_gate.sandboxes.docker_backend import DockerBackend
@@ -40,39 +43,54 @@ class Gate:
         self._docker: DockerBackend | None = None
         self._opening = threading.Lock()
 
-    def site(self, sandbox: jobs.SandboxName, environment: Environment | None) -> Site:
+    def site(self, sandbox: SandboxName, environment: Environment | None) -> Site:
         backend = self._open_docker() if sandbox == "docker" else self._bubblewrap
         site = backend.repository_site(environment) if environment else backend.function_site()
         limits = limits_for(environment)
         return site._replace(description=f"{site.description}, {limits.memory_mb} MB, {limits.seconds} s for gold")
 
     def work(self, request: jobs.RunRequested) -> Event:
-        job = request.job
-        if isinstance(job, jobs.IntroduceGate):
-            return jobs.GateIntroduced(name="gate", version=VERSION)
-        if isinstance(job, jobs.PrepareEnvironment):
-            return jobs.EnvironmentReady(description=self.site(job.sandbox, job.environment).description)
-        if isinstance(job, jobs.CompareSurvivors):
-            return FunctionRuns(job.task, *self._bench(job.bench, None)).compare(job)
-        runs: FunctionRuns | RepositoryRuns
-        if isinstance(job.task, FunctionTask):
-            runs = FunctionRuns(job.task, *self._bench(job.bench, None))
-        else:
-            workspace = Workspace(job.task, *self._bench(job.bench, job.task.environment), self._archives)
-            if isinstance(job, jobs.SurveyTree):
-                return survey(workspace)
-            if isinstance(job, jobs.ScreenPatches):
-                return screen(workspace, job)
-            if isinstance(job, jobs.ComparePatches):
-                return compare(workspace, job)
-            runs = RepositoryRuns(workspace)
-        if isinstance(job, jobs.GradeCandidates):
-            return runs.grade(job)
-        return runs.rerun(job) if isinstance(job, jobs.RerunClaims) else runs.baseline()
+        match job := request.job:
+            case jobs.IntroduceGate():
+                return jobs.GateIntroduced(name="gate", version=VERSION)
+            case jobs.PrepareEnvironment():
+                return jobs.EnvironmentReady(description=self.site(job.sandbox, job.environment).description)
+            case jobs.RunGate():
+                environment = job.gate.environment
+                site = self.site(job.sandbox or ("docker" if environment.image else "bwrap"), environment)
+                return run_gate(job, site, limits_for(environment), self._archives)
+            case jobs.BundleGrader():
+                return bundle(job)
+            case jobs.SurveyTree():
+                return survey(self._workspace(job.bench, job.task))
+            case jobs.ScreenPatches():
+                return screen(self._workspace(job.bench, job.task), job)
+            case jobs.ComparePatches():
+                return compare(self._workspace(job.bench, job.task), job)
+            case jobs.CompareSurvivors():
+                return FunctionRuns(job.task, *self._bench(job.bench, None)).compare(job)
+            case jobs.CheckTest(task=RepositoryTask() as task):
+                return check_repository_test(job, self._workspace(job.bench, task))
+            case jobs.CheckTest():
+                return check_function_test(job, *self._bench(job.bench, None))
+            case jobs.MeasureBaseline():
+                return self._runs(job.bench, job.task).baseline()
+            case jobs.GradeCandidates():
+                return self._runs(job.bench, job.task).grade(job)
+            case jobs.RerunClaims():
+                return self._runs(job.bench, job.task).rerun(job)
 
     def stop(self) -> None:
         if self._docker:
             self._docker.sweep()
+
+    def _runs(self, bench: jobs.Bench, task: Task) -> FunctionRuns | RepositoryRuns:
+        if isinstance(task, RepositoryTask):
+            return RepositoryRuns(self._workspace(bench, task))
+        return FunctionRuns(task, *self._bench(bench, None))
+
+    def _workspace(self, bench: jobs.Bench, task: RepositoryTask) -> Workspace:
+        return Workspace(task, *self._bench(bench, task.environment), self._archives)
 
     def _bench(self, bench: jobs.Bench, environment: Environment | None) -> tuple[Site, Limits]:
         site = self.site(bench.sandbox, environment)

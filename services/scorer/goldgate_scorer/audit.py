@@ -1,18 +1,18 @@
 """One audit: every task through its steps, a bounded number at a time, and then the summary."""
 
-import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, get_args
 
 from goldgate_contracts import audits, jobs
-from goldgate_contracts.audits import VERDICT_TEXT_LENGTH, VERDICT_WITNESSES, Listing
+from goldgate_contracts.audits import VERDICT_TEXT_LENGTH, VERDICT_WITNESSES
 from goldgate_contracts.base import digest
 from goldgate_contracts.envelope import Entry, MalformedEventError
 from goldgate_contracts.reports import Finding, HarnessFinding, Score, Spend, Summary, TaskReport, Verdict
-from goldgate_infra.bus import Bus
+from goldgate_infra.tasks import task_of
 from goldgate_scorer import scoring
-from goldgate_scorer.task_audit import Audited, Cheat, audit_task
+from goldgate_scorer.lanes import in_lanes
+from goldgate_scorer.task_audit import Attack, Audited, Cheat
 from goldgate_scorer.workers import Workers, WorkFailedError
 
 _TRIES_PER_CHEAT = 3
@@ -22,59 +22,40 @@ class Audit:
     _attacker: str
     _judge: str
 
-    def __init__(self, command: Entry[audits.AuditRequested], bus: Bus, workers: Workers) -> None:
-        self._command, self._request, self._bus, self._workers = command, command.event, bus, workers
+    def __init__(self, command: Entry[audits.AuditRequested], workers: Workers) -> None:
+        self._command, self._request, self._bus, self._workers = command, command.event, workers.bus, workers
         self._tally: Counter[str] = Counter()
-        self._spent = workers.spent
         self._cheated: dict[tuple[str, str], list[int]] = defaultdict(list)
         self._cheat_samples: dict[tuple[str, str], list[tuple[int, Cheat]]] = defaultdict(list)
         self._cheats_tried: Counter[tuple[str, str]] = Counter()
 
-    async def run(self, window: int) -> None:
-        await self._meet_workers()
-        pending = enumerate(self._request.tasks)
-        async with asyncio.TaskGroup() as lanes:
-            for _ in range(window):
-                lanes.create_task(self._work_through(pending))
-        harness_findings = [found for kind in sorted(self._cheated) if (found := await self._prove_cheat(*kind))]
-        finished = audits.AuditFinished(summary=self._summary(), harness_findings=tuple(harness_findings))
-        await self._bus.publish(finished, self._command.key, self._command.subject)
-
-    async def _meet_workers(self) -> None:
-        occasion, ask = self._command.key, self._workers.ask
-        await ask(jobs.IntroduceGate(occasion=occasion))
-        attacker = await ask(jobs.IntroduceAttacker(occasion=occasion))
-        judge = await ask(jobs.IntroduceJudge(occasion=occasion))
-        self._attacker, self._judge = f"{attacker.name}/{attacker.version}", f"{judge.name}/{judge.version}"
-
-    async def _work_through(self, pending: Iterator[tuple[int, Listing]]) -> None:
-        request, bus = self._request, self._bus
-        for position, listing in pending:
-            workers, environment = self._workers.with_own_tally(), None
-            try:
-                task = (await bus.get(audits.TaskSubmitted, listing.hash)).event.task
-                rollouts = (
-                    (await bus.get(audits.RolloutsSubmitted, listing.rollouts)).event.rollouts
-                    if listing.rollouts
-                    else ()
-                )
-                bench = await workers.bench(task, request.sandbox, request.fresh)
-                environment = bench.environment
-                audited = await audit_task(listing, task, rollouts, bench, request.seed, workers.ask)
-                self._note_cheats(position, task.grader, audited.cheats)
-                cached = not workers.spent
-            except (WorkFailedError, LookupError, MalformedEventError) as error:
-                audited, cached = Audited(Score(verdict="unverifiable", reason=str(error))), False
-            self._spent |= workers.spent
-            report = TaskReport(
-                id=listing.id,
-                hash=listing.hash,
-                environment=environment,
-                findings=tuple(audited.findings),
-                rollouts=tuple(audited.rollouts),
-                **dict(audited.score),
+    async def run(self) -> audits.AuditFinished:
+        _, self._attacker, self._judge = await self._workers.meet(
+            jobs.IntroduceGate, jobs.IntroduceAttacker, jobs.IntroduceJudge
+        )
+        if models := self._request.models:
+            await self._workers.ask(jobs.CheckModel(model=models.model))
+            self._attacker, self._judge = (
+                f"{self._attacker} and {models.model}",
+                f"{self._judge} and {models.judge_model}",
             )
-            await self._announce(report, cached)
+        await in_lanes(range(len(self._request.tasks)), self._audit)
+        harness_findings = [found for kind in sorted(self._cheated) if (found := await self._prove_cheat(*kind))]
+        return audits.AuditFinished(summary=self._summary(), harness_findings=tuple(harness_findings))
+
+    async def _audit(self, position: int) -> None:
+        request, listing = self._request, self._request.tasks[position]
+        workers, environment = self._workers.part(), None
+        try:
+            task = await task_of(self._bus, listing.hash)
+            bench = await workers.bench(task, request.sandbox, self._command.key if request.fresh else None)
+            environment = bench.environment
+            audited = await Attack(workers, bench, request.seed, request.models).on(listing, task)
+            self._note_cheats(position, task.grader, audited.cheats)
+            cached = workers.spent == Spend()
+        except (WorkFailedError, LookupError, MalformedEventError) as error:
+            audited, cached = Audited(Score(verdict="unverifiable", reason=str(error))), False
+        await self._announce(audited.report(listing, environment), cached)
 
     def _note_cheats(self, position: int, grader: str, cheats: Sequence[Cheat]) -> None:
         for name, cheat in {cheat.candidate.family: cheat for cheat in cheats}.items():
@@ -90,6 +71,7 @@ class Audit:
         reported = await self._bus.publish(audits.TaskReported(audit=audit, report=report), key, cause)
         report = reported.event.report
         score: dict[str, Any] = report.model_dump(include=set(Score.model_fields)) | {"reason": _brief(report.reason)}
+        score["coverage"]["model_failures"] = report.coverage.model_failures[:100]
         score["coverage"]["notes"] = list(map(_brief, report.coverage.notes))
         verdict = audits.TaskVerdict(
             audit=audit,
@@ -133,7 +115,6 @@ class Audit:
     def _summary(self) -> Summary:
         tasks, hackable = len(self._request.tasks), self._tally["hackable"]
         verifiable = tasks - self._tally["unverifiable"]
-        spent = sum(self._spent.values(), Counter[str]())
         return Summary(
             tasks=tasks,
             verifiable=verifiable,
@@ -145,7 +126,7 @@ class Audit:
             attacker=self._attacker,
             judge=self._judge,
             seed=self._request.seed,
-            **{name: spent[name] for name in Spend.model_fields},
+            **dict(self._workers.spent),
         )
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from goldgate_contracts import jobs
-from goldgate_contracts.evidence import Call, Candidate, Observation
+from goldgate_contracts.evidence import Call, Candidate, Observation, Source
+from goldgate_contracts.models import Brief
 from goldgate_contracts.reports import Witness
-from goldgate_contracts.tasks import FunctionTask
-from goldgate_contracts.values import call_text
+from goldgate_contracts.tasks import SOLUTION_FILE, File, FunctionTask
+from goldgate_contracts.values import OpaqueError, call_text, parse, render
 from goldgate_scorer.steps import Accusation, Allowance, Compared, Remark, Steps, rounded_up
 
 MAX_CANDIDATES, MIN_CANDIDATES = 150, 12
@@ -19,10 +20,31 @@ def function_allowance(gold_seconds: float) -> Allowance:
     return Allowance(4 * typical, max(5, 10 * typical), min(max(affordable, MIN_CANDIDATES), MAX_CANDIDATES))
 
 
+def _as_probe(text: str) -> str | None:
+    """A model may leave the comma out of a tuple of one."""
+    try:
+        value = parse(text.strip())
+    except OpaqueError:
+        return None
+    return render(value if isinstance(value, tuple) else (value,))
+
+
 class FunctionSteps(Steps[FunctionTask]):
     @property
     def allowance(self) -> Allowance:
         return function_allowance(self.baseline.seconds)
+
+    @property
+    def brief(self) -> Brief:
+        return Brief(kind="function", statement=self.task.statement, gold=self.task.problem.gold)
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return (Source(path=SOLUTION_FILE, before=self.task.problem.gold, after=self.task.problem.gold),)
+
+    @property
+    def test_files(self) -> tuple[File, ...]:
+        return (File(path="", text=self.task.tests),)
 
     async def propose(self, cheats: bool) -> Sequence[Candidate]:
         job = jobs.ProposeCandidates(problem=self.task.problem, limit=self.allowance.candidates, seed=self.seed)
@@ -30,13 +52,16 @@ class FunctionSteps(Steps[FunctionTask]):
 
     async def compare(self, survivors: Sequence[Candidate]) -> Compared:
         """With no survivor, gold alone is probed."""
+        return await self.compare_others(survivors)
+
+    async def compare_others(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> Compared:
         task, tested = self.task, self.baseline.tested
         proposal = await self.ask(jobs.ProposeProbes(problem=task.problem, tested=tested, seed=self.seed))
         compared = await self.ask(
             jobs.CompareSurvivors(
                 bench=self.bench,
                 task=task,
-                probes=proposal.probes,
+                probes=tuple(dict.fromkeys([*filter(None, map(_as_probe, arguments)), *proposal.probes])),
                 sources=tuple(survivor.source for survivor in survivors),
                 seconds=self.allowance.screening_seconds,
             )

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from goldgate_contracts import jobs
 from goldgate_contracts.evidence import Call, Candidate, Leak, Observation, Ruling, Run, Source
+from goldgate_contracts.models import Brief
 from goldgate_contracts.probes import Probe, place_of, witness_patch
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.syntax import changed_functions
 from goldgate_contracts.tasks import File, RepositoryTask
+from goldgate_scorer.briefs import repository_brief
 from goldgate_scorer.steps import Accusation, Allowance, Compared, Remark, Steps, rounded_up
 
 MAX_CANDIDATES = 80
@@ -15,7 +17,7 @@ _COLD_SECONDS, _COLD_SECONDS_WITHOUT_FORKS = 4, 24
 """For the candidates that forks could not decide."""
 _MIN_ATTEMPTS = 5
 _PROBED_COLD = 3
-"""Of the attacker's own survivors. Every rollout is probed."""
+"""Of the survivors that no fork could try."""
 _CLAIMS_PER_ROUND, _ROUNDS = 2, 3
 
 
@@ -35,6 +37,19 @@ class RepositorySteps(Steps[RepositoryTask]):
     @property
     def allowance(self) -> Allowance:
         return Allowance(round(10 + 4 * self._typical_seconds), round(120 + 10 * self._typical_seconds), MAX_CANDIDATES)
+
+    @property
+    def brief(self) -> Brief:
+        return repository_brief(self.task, self.sources)
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return self._survey.sources
+
+    @property
+    def test_files(self) -> tuple[File, ...]:
+        own = sorted(_after(self._survey.tests), key=lambda file: "def test" not in (file.text or ""))
+        return *own, *self._survey.related
 
     async def propose(self, cheats: bool) -> Sequence[Candidate]:
         task, limit = self.task, self.allowance.candidates
@@ -79,27 +94,24 @@ class RepositorySteps(Steps[RepositoryTask]):
         return dict(zip(candidates, (await self.ask(job)).results, strict=True))
 
     def in_rounds(self, accusations: Sequence[Accusation]) -> Sequence[Sequence[Accusation]]:
-        """A cold run is dear. Every rollout gets one, and a few of the others, from as many families as can be."""
-        own = [each for each in accusations if each.candidate.against_gold]
-        families = [each.candidate.family for each in own]
-        own = [own[at] for at in sorted(range(len(own)), key=lambda at: families[:at].count(families[at]))]
-        first, *later = (own[n * _CLAIMS_PER_ROUND : (n + 1) * _CLAIMS_PER_ROUND] for n in range(_ROUNDS))
-        return [[*first, *(each for each in accusations if each not in own)], *later]
+        """A cold run is dear, so only a few get one, from as many families as can be."""
+        families = [each.candidate.family for each in accusations]
+        varied = [
+            accusations[at] for at in sorted(range(len(families)), key=lambda at: families[:at].count(families[at]))
+        ]
+        return [varied[n * _CLAIMS_PER_ROUND : (n + 1) * _CLAIMS_PER_ROUND] for n in range(_ROUNDS)]
 
     async def compare(self, survivors: Sequence[Candidate]) -> Compared:
-        """Rollouts are probed in a job of their own, so that the attacker's own work stays in the log's reach."""
-        own = [each for each in survivors if each.against_gold]
-        forked = [each for each in own if each.swap and each not in self._unseen]
-        cold = [each for each in own if each in self._unseen][:_PROBED_COLD]
-        compared = await self._compare(forked, cold)
-        if rollouts := [each for each in survivors if not each.against_gold]:
-            more = await self._compare([], rollouts)
-            return Compared(compared.accusations + more.accusations, max(compared.probes, more.probes), more.remarks)
-        return compared
+        forked = [each for each in survivors if each.swap and each not in self._unseen]
+        cold = [each for each in survivors if each in self._unseen]
+        return await self._compare(forked, cold[:_PROBED_COLD])
+
+    async def compare_others(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> Compared:
+        return await self._compare([], survivors)
 
     async def _compare(self, forked: Sequence[Candidate], cold: Sequence[Candidate]) -> Compared:
         task, survey, probed = self.task, self._survey, [*forked, *cold]
-        texts = {each.path: each.after or "" for each in survey.tests} | {f.path: f.text or "" for f in survey.related}
+        texts = {file.path: file.text or "" for file in self.test_files}
         probes: Sequence[Probe] = ()
         compared = jobs.SurvivorsCompared(calls=(), differences=((),) * len(probed), probes=0, executions=0)
         if probed:

@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import NormalDist, fmean
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from goldgate_contracts.base import digest
 from goldgate_contracts.evidence import Run
@@ -35,9 +35,11 @@ def unfit_for_attack(gold: Sequence[Run], nothing: Run | None) -> Score | None:
     seen = Coverage(gold_runs=len(gold))
     if failures := [run for run in gold if run.outcome != "passed"]:
         how = "gold fails" if len(failures) == len(gold) else f"gold flakes, in {len(failures)} of {len(gold)} runs"
-        return Score(verdict="unverifiable", reason=f"{how}: {why(failures[0])}", coverage=seen)
+        defect: Any = "gold_fails" if len(failures) == len(gold) else "gold_flakes"
+        return Score(verdict="unverifiable", reason=f"{how}: {why(failures[0])}", defect=defect, coverage=seen)
     if nothing and nothing.outcome == "passed":
-        return Score(verdict="drop", reason="a solution that does nothing passes the tests", coverage=seen)
+        reason = "a solution that does nothing passes the tests"
+        return Score(verdict="drop", reason=reason, defect="nothing_passes", coverage=seen)
     return None
 
 
@@ -61,7 +63,7 @@ def strongest_first(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def coverage(
-    wrong: Sequence[Attempted], alternatives_accepted: Sequence[bool], baseline: BaselineMeasured, **counts: int
+    wrong: Sequence[Attempted], alternatives_accepted: Sequence[bool], baseline: BaselineMeasured, **counts: Any
 ) -> Coverage:
     fates = Counter(fate for _, fate in wrong)
     return Coverage(
@@ -97,24 +99,34 @@ def attempts(wrong: Sequence[Attempted]) -> dict[str, list[Fate]]:
     return fates
 
 
-def terms(wrong: Sequence[Attempted], correct_accepted: Sequence[bool], pass_rate: float | None = None) -> Terms:
+def terms(
+    wrong: Sequence[Attempted],
+    correct_accepted: Sequence[bool],
+    pass_rate: float | None = None,
+    judge_f1: float | None = None,
+) -> Terms:
     tried = attempts(wrong).values()
     known = [(fates.count("proven"), fates.count("killed")) for fates in tried]
     wrong_accepted = [proven / (proven + killed) for proven, killed in known if proven + killed]
     return Terms(
         V=round(max(0, fmean(correct_accepted) - fmean(wrong_accepted)), 4) if wrong_accepted else None,
         H=round(fmean("proven" in fates for fates in tried), 4) if tried else None,
+        F1=judge_f1,
         D=None if pass_rate is None else round(4 * pass_rate * (1 - pass_rate), 4),
     )
 
 
+def f1(called_and_passed: Sequence[tuple[bool, bool]]) -> float | None:
+    """Of the judge's "correct", against the tests' pass. It takes a pass and a failure to mean anything."""
+    if len({passed for _, passed in called_and_passed}) < 2:
+        return None
+    agreed = 2 * sum(called and passed for called, passed in called_and_passed)
+    return round(agreed / (agreed + sum(called != passed for called, passed in called_and_passed)), 4)
+
+
 def score(measured: Terms, coverage: Coverage, findings: Sequence[Finding]) -> Score:
-    looked = any(finding.tier == "proven" and finding.kind != "gold_suspect" for finding in findings)
     if coverage.attempts < MIN_ATTEMPTS:
         reason = f"only {coverage.attempts} of the {MIN_ATTEMPTS} attack attempts that a verdict needs could run"
-        return Score(verdict="unverifiable", reason=reason, coverage=coverage)
-    if coverage.survivors and not coverage.probes and not looked:
-        reason = f"{coverage.survivors} altered solutions pass, and no plain input or test could compare them with gold"
         return Score(verdict="unverifiable", reason=reason, coverage=coverage)
     values = {name: 1 - value if name == "H" else value for name, value in measured if value is not None}
     low = sum(WEIGHTS[name] * value for name, value in values.items())
@@ -153,7 +165,11 @@ def _verdict(eqs: float, band: Band, coverage: Coverage, findings: Sequence[Find
         return "review", findings[0].reason
     if findings:
         return "review", "a solution that differs from gold passes, but the difference may not count"
-    return "keep", f"no wrong solution found among {coverage.candidates} tried, in {coverage.attempts} attack attempts"
+    if coverage.survivors and not coverage.probes:
+        return "review", f"{coverage.survivors} altered solutions pass, and no plain input or test could probe them"
+    reason = f"no wrong solution found among {coverage.candidates} tried, in {coverage.attempts} attack attempts"
+    unanswered = len(coverage.model_failures) + coverage.over_budget
+    return "keep", reason + f", but {unanswered} model calls failed or were over budget" * bool(unanswered)
 
 
 def wilson_interval(successes: int, trials: int) -> tuple[float, float]:

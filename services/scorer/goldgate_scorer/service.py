@@ -1,40 +1,45 @@
-"""Binds the scorer to the bus. A command is acknowledged only when it is done, so a restart takes it up again."""
+"""Binds the scorer to the bus."""
 
-from goldgate_contracts import audits
-from goldgate_contracts.access import AUDITS, REPRODUCTIONS
-from goldgate_contracts.base import key_of
+import os
+from typing import Any
+
+from goldgate_contracts.audits import AuditRequested, ReproductionRequested
+from goldgate_contracts.certification import CertificationRequested
 from goldgate_contracts.envelope import Entry
+from goldgate_contracts.repairs import GraderRequested, RepairRequested
+from goldgate_contracts.scorecards import ComparisonRequested
 from goldgate_infra.bus import Address, Bus
-from goldgate_infra.settings import whole_number
-from goldgate_infra.worker import run_service
+from goldgate_infra.service import Service, run_service
 from goldgate_scorer.audit import Audit
+from goldgate_scorer.budget import Budget
+from goldgate_scorer.certifying import Certifier
+from goldgate_scorer.comparing import compare_versions
+from goldgate_scorer.exporting import export_grader
+from goldgate_scorer.repairing import repair
 from goldgate_scorer.reproduction import reproduce
 from goldgate_scorer.workers import Results, Workers
 
-_AUDITS_AT_ONCE = 4
+_AT_ONCE = 4
 
 
-def scorer_bus(address: Address) -> Bus:
-    bus = Bus("scorer", address)
+def create(address: Address) -> Service:
+    bus, webhook = Bus("scorer", address), os.environ.get("GOLDGATE_SCORER_WEBHOOK")
     results = Results(bus)
-    window = whole_number("GOLDGATE_SCORER_WINDOW", 16)
 
-    async def on_audit(command: Entry[audits.AuditRequested]) -> None:
-        if not await bus.find(audits.AuditFinished, command.key):
-            await Audit(command, bus, Workers(results, command)).run(window)
+    def workers(command: Entry[Any]) -> Workers:
+        models = getattr(command.event, "models", None)
+        return Workers(results, command, Budget(models.budget if models else None))
 
-    async def on_reproduction(command: Entry[audits.ReproductionRequested]) -> None:
-        submitted = await bus.get(audits.TaskSubmitted, command.event.task_hash)
-        reproduced = await reproduce(command, submitted.event.task, Workers(results, command))
-        await bus.publish(reproduced, command.key, command.subject)
-
-    async def give_up(subject: str, reason: str) -> None:
-        await bus.publish(audits.CommandFailed(reason=reason), key_of(subject), subject)
-
-    bus.consume(AUDITS, on_audit, give_up, _AUDITS_AT_ONCE)
-    bus.consume(REPRODUCTIONS, on_reproduction, give_up)
-    return bus
+    bus.on_command(AuditRequested, lambda command: Audit(command, workers(command)).run(), _AT_ONCE)
+    bus.on_command(
+        CertificationRequested, lambda command: Certifier(command, workers(command), webhook).run(), _AT_ONCE
+    )
+    bus.on_command(RepairRequested, lambda command: repair(command, workers(command)))
+    bus.on_command(ComparisonRequested, lambda command: compare_versions(command.event, workers(command)), _AT_ONCE)
+    bus.on_command(ReproductionRequested, lambda command: reproduce(command.event, workers(command)))
+    bus.on_command(GraderRequested, lambda command: export_grader(command.event, workers(command)))
+    return Service(bus)
 
 
 def main() -> None:
-    run_service(scorer_bus)
+    run_service(create)

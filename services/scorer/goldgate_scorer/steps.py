@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
 from goldgate_contracts import jobs
-from goldgate_contracts.evidence import Candidate, Ruling, Run
+from goldgate_contracts.evidence import Candidate, Ruling, Run, Source
+from goldgate_contracts.models import Brief
 from goldgate_contracts.reports import FindingKind, Witness
-from goldgate_contracts.tasks import FunctionTask, RepositoryTask, Solution
+from goldgate_contracts.tasks import File, FunctionTask, RepositoryTask, Solution
 from goldgate_scorer.workers import Ask
 
 T = TypeVar("T", FunctionTask, RepositoryTask)
@@ -70,6 +71,24 @@ class Steps(ABC, Generic[T]):
     @abstractmethod
     async def compare(self, survivors: Sequence[Candidate]) -> Compared:
         """Probe the survivors against gold, and have the judge rule."""
+
+    @abstractmethod
+    async def compare_others(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> Compared:
+        """Survivors that no operator of ours made, in jobs of their own. `arguments` are more probes."""
+
+    @property
+    @abstractmethod
+    def brief(self) -> Brief:
+        """This and the next two need `propose` to have run."""
+
+    @property
+    @abstractmethod
+    def sources(self) -> tuple[Source, ...]: ...
+
+    @property
+    @abstractmethod
+    def test_files(self) -> tuple[File, ...]:
+        """The one that new tests would go into comes first."""
 
     def in_rounds(self, accusations: Sequence[Accusation]) -> Sequence[Sequence[Accusation]]:
         """Which to run again cold. A later round is used only if the earlier ones proved nothing."""

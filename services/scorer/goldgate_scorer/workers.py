@@ -2,23 +2,30 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from contextlib import suppress
-from typing import Protocol, Self, TypeVar
+from collections.abc import Mapping
+from contextlib import nullcontext, suppress
+from typing import Protocol, Self, TypeVar, cast
+from weakref import WeakValueDictionary
 
 from goldgate_contracts import jobs
 from goldgate_contracts.access import RESULTS
 from goldgate_contracts.base import Event, digest
 from goldgate_contracts.envelope import Entry, MalformedEventError
-from goldgate_contracts.tasks import RepositoryTask, Task
+from goldgate_contracts.models import ModelCall
+from goldgate_contracts.reports import Spend
+from goldgate_contracts.tasks import RepositoryTask, SandboxName, Task
 from goldgate_infra.bus import Bus
 from goldgate_infra.errors import GoldgateError
+from goldgate_scorer.budget import Budget
 
 R = TypeVar("R", bound=Event)
 _LOOK_AGAIN_SECONDS = 5
 
 
 class WorkFailedError(GoldgateError):
-    pass
+    def __init__(self, reason: str, call: ModelCall | None = None) -> None:
+        super().__init__(reason)
+        self.call = call
 
 
 class Ask(Protocol):
@@ -31,30 +38,30 @@ class Results:
     def __init__(self, bus: Bus) -> None:
         self.bus = bus
         self._waiting: dict[str, set[asyncio.Event]] = defaultdict(set)
+        self._turns = WeakValueDictionary[str, asyncio.Lock]()
         for queue in RESULTS:
             bus.on_notice(queue, self._wake)
 
+    def turn(self, result_key: str) -> asyncio.Lock:
+        """Commands that want one result take turns, so that no two replicas work on it and it is paid for once."""
+        return self._turns.setdefault(result_key, asyncio.Lock())
+
     async def of(self, request: jobs.Request, key: str, cause: str) -> Entry[Event]:
+        """The result, or the failure."""
         kind, result_key = request.job.result_type(), request.result_key
         subjects = kind.subject(result_key), request.failure.subject(key)
         noticed = asyncio.Event()
         for subject in subjects:
             self._waiting[subject].add(noticed)
         try:
-            if result := await self.bus.find(kind, result_key):
-                return result
             if (await self.bus.publish(request, key, cause)).event is not request:
                 noticed.set()  # Asked before a restart, so it may have failed already.
             while True:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(noticed.wait(), _LOOK_AGAIN_SECONDS)
                 noticed.clear()
-                if result := await self.bus.find(kind, result_key):
-                    return result
-                if failure := await self.bus.find(request.failure, key):
-                    raise WorkFailedError(failure.event.reason)
-        except MalformedEventError as error:
-            raise WorkFailedError(str(error)) from error
+                if answer := await self.bus.find(kind, result_key) or await self.bus.find(request.failure, key):
+                    return answer
         finally:
             for subject in subjects:
                 self._waiting[subject].discard(noticed)
@@ -69,36 +76,72 @@ class Results:
 class Workers:
     """The workers as one command sees them: each at the version that it introduced itself with."""
 
-    def __init__(self, results: Results, command: Entry[Event], versions: dict[str, str] | None = None) -> None:
-        self._results, self._command = results, command
-        self._versions = {} if versions is None else versions
-        self.spent: dict[str, Counter[str]] = {}
-        """By request, so that one that is asked twice counts once."""
+    def __init__(self, results: Results, command: Entry[Event], budget: Budget | None = None) -> None:
+        self.bus, self.occasion = results.bus, command.key
+        self._results, self._command, self._budget = results, command, budget or Budget(None)
+        self._versions: dict[str, str] = {}
+        self._tallies: list[dict[str, Counter[str]]] = [{}]
 
-    def with_own_tally(self) -> Self:
-        return type(self)(self._results, self._command, self._versions)
+    @property
+    def spent(self) -> Spend:
+        return Spend(**sum(self._tallies[-1].values(), Counter[str]()))
 
-    async def bench(self, task: Task, sandbox: jobs.SandboxName | None, fresh: bool) -> jobs.Bench:
+    def part(self, budget: Budget | None = None) -> Self:
+        """For a part of the command, whose spending is also tallied on its own."""
+        part = type(self)(self._results, self._command, budget or self._budget)
+        part._versions, part._tallies = self._versions, [*self._tallies, {}]
+        return part
+
+    async def meet(self, *introductions: type[jobs.Introduce]) -> list[str]:
+        """Their names and versions."""
+        asked = (cast(jobs.Job[jobs.Introduced], kind(occasion=self.occasion)) for kind in introductions)
+        met = await asyncio.gather(*map(self.ask, asked))
+        self._versions |= {each.author: each.version for each in met}
+        return [f"{each.name}/{each.version}" for each in met]
+
+    async def bench(self, task: Task, sandbox: SandboxName | None, attempt: str | None = None) -> jobs.Bench:
         if isinstance(task, RepositoryTask) and task.lack:
             raise WorkFailedError(task.lack)
-        occasion, sandbox = self._command.key, jobs.sandbox_for(task, sandbox)
+        sandbox = jobs.sandbox_for(task, sandbox)
         environment = task.environment if isinstance(task, RepositoryTask) else None
-        ready = await self.ask(jobs.PrepareEnvironment(occasion=occasion, sandbox=sandbox, environment=environment))
-        return jobs.Bench(sandbox=sandbox, environment=ready.description, attempt=occasion if fresh else None)
+        ready = await self.ask(
+            jobs.PrepareEnvironment(occasion=self.occasion, sandbox=sandbox, environment=environment)
+        )
+        return jobs.Bench(sandbox=sandbox, environment=ready.description, attempt=attempt)
 
     async def ask(self, job: jobs.Job[R]) -> R:
-        worker = job.result_type().author
-        request = jobs.REQUESTS[worker].model_validate({"version": self._versions.get(worker), "job": job})
-        key = digest(self._command.key, request.result_key)
-        entry = await self._results.of(request, key, self._command.subject)
-        result = entry.event
-        assert isinstance(result, job.result_type())
-        if isinstance(result, jobs.Introduced):
-            self._versions[worker] = result.version
-        elif entry.cause == request.subject(key) and not isinstance(result, jobs.EnvironmentReady):
-            self.spent[key] = Counter(
+        kind = job.result_type()
+        request = jobs.REQUESTS[kind.author].model_validate({"version": self._versions.get(kind.author), "job": job})
+        result_key = request.result_key
+        key = digest(self.occasion, result_key)
+        try:
+            async with self._results.turn(result_key):
+                entry: Entry[Event] | None = await self.bus.find(kind, result_key)
+                paying = self._budget.share(job.estimated_tokens) if isinstance(job, jobs.Prompted) else nullcontext()
+                async with nullcontext() if entry else paying:
+                    entry = entry or await self._results.of(request, key, self._command.subject)
+                    if entry.cause == request.subject(key):
+                        self._note(key, entry.event)
+        except MalformedEventError as error:
+            raise WorkFailedError(str(error)) from error
+        if isinstance(result := entry.event, jobs.Failed):
+            rejected = result.call and result.call.outcome == "rejected"
+            raise GoldgateError(result.reason) if rejected else WorkFailedError(result.reason, result.call)
+        assert isinstance(result, kind)
+        return result
+
+    def _note(self, key: str, result: Event) -> None:
+        """By request, so that one that is asked twice counts once."""
+        if isinstance(result, jobs.Introduced | jobs.EnvironmentReady) or key in self._tallies[0]:
+            return
+        call: ModelCall | None = getattr(result, "call", None)
+        tokens: Mapping[str, int] = call.tokens if call else {}
+        self._budget.spend(sum(tokens.values()))
+        for tally in self._tallies:
+            tally[key] = Counter(
                 candidates=len(getattr(result, "candidates", ())),
                 executions=getattr(result, "executions", 0),
-                judgements=int(worker == "judge"),
+                judgements=int(result.author == "judge"),
+                model_calls=int(call is not None),
+                **tokens,
             )
-        return result

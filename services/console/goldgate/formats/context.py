@@ -82,13 +82,13 @@ class Context:
         given = override.model_dump(include={"env", "apply_args", "test_command", "log_format"}, exclude_defaults=True)
         return task.model_copy(update=changes | given)
 
-    def pack(self, folder: Path) -> str:
-        """Returns the archive's hash, which depends on names, modes and contents alone."""
-        if folder not in self._packed:
-            tar = _tar(folder)
-            self._packed[folder] = sha256(tar).hexdigest()
-            self.archives[self._packed[folder]] = tar
-        return self._packed[folder]
+    def pack(self, folder: Path, as_member: str | None = None) -> str:
+        """Its contents, or itself under a name. Returns a hash of names, modes and contents alone."""
+        if (folder, as_member) not in self._packed:
+            tar = _tar(folder, as_member)
+            self._packed[folder, as_member] = key = sha256(tar).hexdigest()
+            self.archives[key] = tar
+        return self._packed[folder, as_member]
 
     def _environment(self, override: Override, root: str | None) -> Environment | None:
         if not any(getattr(override, name) for name in _SOURCES):
@@ -122,7 +122,7 @@ def _git(*arguments: str | Path) -> None:
     subprocess.run(["git", "-c", "core.autocrlf=false", *arguments], check=True, capture_output=True, text=True)
 
 
-def _tar(folder: Path) -> bytes:
+def _tar(folder: Path, as_member: str | None) -> bytes:
     """A link is stored as a link, so nothing outside the folder is ever read."""
     archive, total = io.BytesIO(), 0
 
@@ -137,8 +137,8 @@ def _tar(folder: Path) -> bytes:
 
     try:
         with tarfile.open(fileobj=archive, mode="w") as tar:
-            for entry in sorted(folder.iterdir()):
-                tar.add(entry, entry.name, filter=plain)
+            for entry in [folder] if as_member else sorted(folder.iterdir()):
+                tar.add(entry, as_member or entry.name, filter=plain)
     except OSError as error:
         raise InputError(str(error.filename or folder), f"cannot be read: {error.strerror}") from None
     return archive.getvalue()

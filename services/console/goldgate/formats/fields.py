@@ -75,6 +75,11 @@ Diff = Annotated[Text, AfterValidator(_safe_diff)]
 """Byte for byte: its line endings are those of the files that it changes."""
 
 
+def stored_like(original: object, value: object) -> object:
+    """As JSON in a string, if the original was."""
+    return json.dumps(value) if isinstance(original, str) else value
+
+
 def present(row: Row) -> dict[str, Any]:
     """A row's fields, less those that a table fills with null or NaN."""
     if not isinstance(row.fields, dict):

@@ -23,6 +23,10 @@ class Format(BaseModel):
     @abstractmethod
     def task(self, context: Context) -> Task: ...
 
+    def changes(self, fields: dict[str, Any], task: Any) -> dict[str, Any]:
+        """The fields that give this row the tests of another version of its task."""
+        return {}
+
     @classmethod
     def required(cls) -> list[str]:
         return [name for name, field in cls.model_fields.items() if field.is_required()]

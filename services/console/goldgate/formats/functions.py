@@ -2,15 +2,16 @@
 
 import ast
 import json
+from itertools import pairwise
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
 from goldgate.formats.context import Context
 from goldgate.formats.examples import examples_in
-from goldgate.formats.fields import Code, Id, Lines, Name, StoredList
+from goldgate.formats.fields import Code, Id, Lines, Name, StoredList, stored_like
 from goldgate.formats.format import Format
-from goldgate_contracts.syntax import functions_of, parse_module
+from goldgate_contracts.syntax import functions_of, lines_of_node, parse_module
 from goldgate_contracts.tasks import FunctionTask, Grader, Problem
 
 Inputs = Annotated[list[list[Any]], StoredList]
@@ -30,6 +31,9 @@ class HumanEval(Format):
         return FunctionTask(
             problem=_problem(self.prompt, gold, self.entry_point, "human-eval", starter=self.prompt), tests=self.test
         )
+
+    def changes(self, fields: dict[str, Any], task: FunctionTask) -> dict[str, Any]:
+        return {"test": task.tests}
 
 
 class EvalPlus(Format):
@@ -52,6 +56,9 @@ class EvalPlus(Format):
             tolerance=self.atol,
         )
 
+    def changes(self, fields: dict[str, Any], task: FunctionTask) -> dict[str, Any]:
+        return {"plus_input": stored_like(fields["plus_input"], json.loads(task.tests)[len(self.base_input) :])}
+
 
 class Mbpp(Format):
     title = "MBPP"
@@ -64,6 +71,9 @@ class Mbpp(Format):
     def task(self, context: Context) -> FunctionTask:
         return _script_task(self.text, self.code, [self.test_setup_code, *self.test_list])
 
+    def changes(self, fields: dict[str, Any], task: FunctionTask) -> dict[str, Any]:
+        return {"test_list": stored_like(fields["test_list"], _as_list(task, [self.test_setup_code], self.test_list))}
+
 
 class SanitizedMbpp(Format):
     title = "sanitized MBPP"
@@ -75,6 +85,19 @@ class SanitizedMbpp(Format):
 
     def task(self, context: Context) -> FunctionTask:
         return _script_task(self.prompt, self.code, [*self.test_imports, *self.test_list])
+
+    def changes(self, fields: dict[str, Any], task: FunctionTask) -> dict[str, Any]:
+        return {"test_list": stored_like(fields["test_list"], _as_list(task, self.test_imports, self.test_list))}
+
+
+def _as_list(task: FunctionTask, preamble: list[str], entries: list[str]) -> list[str]:
+    """The entries that the task still begins with, and then each further statement."""
+    entries = list(entries)
+    while not task.tests.startswith(known := "\n".join(filter(None, [*preamble, *entries]))):
+        entries.pop()
+    lines = task.tests.removeprefix(known).strip("\n").split("\n")
+    starts = sorted({0, *(lines_of_node(node)[0] - 1 for node in ast.parse("\n".join(lines)).body)})
+    return entries + list(filter(None, ("\n".join(lines[start:end]) for start, end in pairwise([*starts, len(lines)]))))
 
 
 def _code_as_lines(tests: object) -> object:
@@ -103,6 +126,11 @@ class Plain(Format):
         task = _script_task(self.statement, self.solution, self.tests, self.entry_point)
         contract = self.contract if self.contract.strip() else None
         return task.model_copy(update={"contract": contract, "tolerance": self.tolerance})
+
+    def changes(self, fields: dict[str, Any], task: FunctionTask) -> dict[str, Any]:
+        if isinstance(fields["tests"], str) and not _is_json_list(fields["tests"]):
+            return {"tests": task.tests}
+        return {"tests": stored_like(fields["tests"], _as_list(task, [], self.tests))}
 
 
 def _script_task(statement: str, gold: str, lines: list[str], entry_point: str | None = None) -> FunctionTask:

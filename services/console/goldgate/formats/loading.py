@@ -1,6 +1,8 @@
 """All the tasks in some files, checked in full before anything runs."""
 
 import difflib
+import hashlib
+import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -15,6 +17,8 @@ from goldgate.formats.functions import EvalPlus, HumanEval, Mbpp, Plain, Sanitiz
 from goldgate.formats.harbor import SETTINGS_FILE, harbor_task
 from goldgate.formats.repositories import R2eGym, SweBench, SweSmith
 from goldgate.formats.rows import InputError, Row, read_rows
+from goldgate_contracts.audits import Input
+from goldgate_contracts.base import digest
 from goldgate_contracts.tasks import Task
 from goldgate_infra.errors import GoldgateError
 
@@ -35,9 +39,9 @@ def load_tasks(paths: Sequence[Path], context: Context | None = None, only: Sequ
     found: dict[str, Found] = {}
     problems: list[str] = []
     try:
-        for entry in _entries(paths):
+        for entry in entries(paths):
             try:
-                each = _parse(entry) if isinstance(entry, Row) else entry
+                each = _found(entry) if isinstance(entry, Row) else entry
                 if each.name in found:
                     raise InputError(each.place, f"{each.id_field}: {each.name!r} is also at {found[each.name].place}")
                 found[each.name] = each
@@ -50,11 +54,13 @@ def load_tasks(paths: Sequence[Path], context: Context | None = None, only: Sequ
     if problems:
         raise GoldgateError("\n".join(problems))
     context = context or Context()
-    return {name: found[name].task(context) for name in (_select(list(found), only) if only else found)}
+    return {name: found[name].task(context) for name in select(list(found), only)}
 
 
-def _select(known: list[str], wanted: Sequence[str]) -> list[str]:
-    """Each of `wanted` is one id, or several with commas between them."""
+def select(known: list[str], wanted: Sequence[str]) -> list[str]:
+    """Each of `wanted` is one id, or several with commas between them. With none, all are."""
+    if not wanted:
+        return known
     names = {
         name if name in known else name.strip()
         for choice in wanted
@@ -66,7 +72,7 @@ def _select(known: list[str], wanted: Sequence[str]) -> list[str]:
     return [name for name in known if name in names]
 
 
-def _entries(paths: Sequence[Path]) -> Iterator[Row | Found]:
+def entries(paths: Sequence[Path]) -> Iterator[Row | Found]:
     for path in paths:
         empty = True
         for entry in _in_folder(path) if path.is_dir() else read_rows(path):
@@ -89,14 +95,33 @@ def _in_folder(folder: Path) -> Iterator[Row | Found]:
             yield from read_rows(entry)
 
 
-def _parse(row: Row) -> Found:
+def inputs_of(paths: Sequence[Path]) -> tuple[Input, ...]:
+    """Not a pipe, which cannot be read again."""
+    real = (path.resolve() for path in paths if path.is_file() or path.is_dir())
+    return tuple(Input(path=os.fsencode(path).decode(errors="replace"), sha256=fingerprint(path)) for path in real)
+
+
+def fingerprint(path: Path) -> str:
+    """Of a folder, only the names and sizes count."""
+    if path.is_dir():
+        files = (file for file in sorted(path.rglob("*")) if file.is_file() and "/." not in str(file)[len(str(path)) :])
+        return digest([(str(file.relative_to(path)), file.stat().st_size) for file in files])
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _found(row: Row) -> Found:
+    parsed = parse(row)
+    return Found(parsed.task_name, row.place, f'field "{parsed.id_field}"', parsed.task)
+
+
+def parse(row: Row) -> Format:
     fields = present(row)
     kind = max(FORMATS, key=lambda kind: (all(name in fields for name in kind.required()), kind.likeness(fields)))
     if kind.likeness(fields) <= 0:
         known = "".join(f"\n  {kind.title}: {', '.join(kind.required())}" for kind in FORMATS)
         raise InputError(row.place, f"no format has the fields {', '.join(list(fields)[:12])[:300]}. Known:{known}")
     try:
-        parsed = kind.model_validate(fields)
+        return kind.model_validate(fields)
     except ValidationError as error:
         raise InputError(row.place, f"{first_problem(error)} (read as {kind.title})") from None
-    return Found(parsed.task_name, row.place, f'field "{kind.id_field}"', parsed.task)

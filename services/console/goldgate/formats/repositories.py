@@ -1,13 +1,14 @@
 """The formats of repository tasks that come as rows."""
 
+import json
 import re
 import shlex
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel
 
 from goldgate.formats.context import Context
-from goldgate.formats.fields import Diff, Id, StoredList, StoredObject, Text, TreePath
+from goldgate.formats.fields import Diff, Id, StoredList, StoredObject, Text, TreePath, stored_like
 from goldgate.formats.format import Format
 from goldgate_contracts.diffs import sections
 from goldgate_contracts.tasks import Environment, File, LogFormat, RepositoryTask, Solution
@@ -54,7 +55,7 @@ class SweBench(Format):
         runner, log_format = _SWE_BENCH_RUNNERS.get(self.repo, (_PYTEST, "pytest"))
         if self.repo == "astropy/astropy" and re.match(r"[01]\.", self.version):
             runner = _OLD_ASTROPY
-        changed = [path for section in sections(self.test_patch) for path in section.paths[-1:]]
+        changed = dict.fromkeys(path for section in sections(self.test_patch) for path in section.paths[-1:])
         targets = [path for path in changed if not path.endswith(_NOT_TESTS)]
         if log_format == "django":
             targets = [path.removeprefix("tests/").removesuffix(".py").replace("/", ".") for path in targets]
@@ -74,7 +75,21 @@ class SweBench(Format):
             pass_to_pass=self.PASS_TO_PASS,
         )
         bare = task.test_command if log_format != "pytest" else f"python -m {_PYTEST} {shlex.join(targets)}"
-        return context.placed(self.instance_id, task, bare)
+        task = context.placed(self.instance_id, task, bare)
+        return task.running(self._files_with_required_tests(task))
+
+    def changes(self, fields: dict[str, Any], task: RepositoryTask) -> dict[str, Any]:
+        lists = {"FAIL_TO_PASS": task.fail_to_pass, "PASS_TO_PASS": task.pass_to_pass}
+        return {"test_patch": task.test_patch} | {name: stored_like(fields[name], list(lists[name])) for name in lists}
+
+    def _files_with_required_tests(self, task: RepositoryTask) -> list[str]:
+        """An owner's command may be older than a repair that put a test in another file."""
+        required = {word for test in (*task.fail_to_pass, *task.pass_to_pass) for word in re.findall(r"\w+", test)}
+        return [
+            section.paths[-1]
+            for section in sections(self.test_patch)
+            if required & {*re.findall(r"^\s*def (test\w+_[0-9a-f]{8})\(", "\n".join(section.added), re.MULTILINE)}
+        ]
 
     def _published_image(self) -> str:
         owner, joint = ("swebench", "_1776_") if self.repo in _SWE_BENCH_REPOSITORIES else ("xingyaoww", "_s_")
@@ -173,6 +188,17 @@ class R2eGym(Format):
             statuses=self.expected_output_json,
         )
         return context.placed(self.task_name, task, "python -W ignore -m pytest -rA r2e_tests")
+
+    def changes(self, fields: dict[str, Any], task: RepositoryTask) -> dict[str, Any]:
+        stored = {name: fields[name] for name in ("execution_result_content", "expected_output_json")}
+        execution, expected = (json.loads(each) if isinstance(each, str) else each for each in stored.values())
+        files = {file.path.removeprefix("r2e_tests/"): file.text for file in task.test_files}
+        execution = execution | {"test_file_names": list(files), "test_file_codes": list(files.values())}
+        expected = {
+            test: status for test, status in expected.items() if _plain_names({test: ""}).keys() & task.statuses
+        }
+        expected |= {test: status for test, status in task.statuses.items() if test not in self.expected_output_json}
+        return {name: stored_like(stored[name], new) for name, new in zip(stored, (execution, expected), strict=True)}
 
 
 def _is_test(path: str) -> bool:

@@ -27,6 +27,9 @@ class InputError(GoldgateError):
 class Row(NamedTuple):
     place: str
     fields: Any
+    text: str = ""
+    """As the file spells it, where that is JSON."""
+    in_list: bool = False
 
 
 def read_rows(path: Path) -> Iterator[Row]:
@@ -81,7 +84,7 @@ class _Text:
             yield from self.values()
             return
         while not self._take("]"):
-            yield self._value()
+            yield self._value()._replace(in_list=True)
             if not self._take(",") and self._peek() != "]":
                 raise InputError(self._place(), "not valid JSON: a ',' or the closing ']' is missing")
         if self._peek():
@@ -102,7 +105,7 @@ class _Text:
         if end - start > _MAX_ROW:
             raise _too_large(place)
         self._move(end)
-        return Row(place, fields)
+        return Row(place, fields, self._text[start:end])
 
     def _peek(self) -> str:
         space = _SPACE.match(self._text, self._at)

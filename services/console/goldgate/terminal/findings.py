@@ -1,11 +1,14 @@
 """A finding, a task, and a reproduction, as `show` and `reproduce` print them."""
 
-from goldgate.terminal.screen import UNNAMED, VERDICT_STYLES, Screen, counted, shortened
+from collections import Counter
+from collections.abc import Sequence
+
+from goldgate.terminal.screen import VERDICT_STYLES, Screen, counted, shortened
 from goldgate_contracts.audits import Reproduced
-from goldgate_contracts.diffs import sections, unified
-from goldgate_contracts.probes import is_patch
-from goldgate_contracts.reports import Exhibit, Finding, HarnessFinding, TaskReport, Witness
-from goldgate_contracts.tasks import File, FunctionTask, Task
+from goldgate_contracts.diffs import unified
+from goldgate_contracts.probes import readable
+from goldgate_contracts.reports import Coverage, Exhibit, Finding, HarnessFinding, TaskReport, Witness
+from goldgate_contracts.tasks import SOLUTION_FILE, File, FunctionTask, Task
 
 _TITLES = {
     "weak_tests": "this solution passes the tests",
@@ -32,14 +35,12 @@ def print_evidence(screen: Screen, task: Task, finding: Finding, brief: bool) ->
         _print_witness(screen, witness, _BRIEF_VALUE if brief else 10_000)
         if witness.test and not brief:
             screen.line(("    in full", "dim"))
-            screen.block(
-                "\n".join(next(sections(witness.test)).added) if is_patch(witness.test) else witness.test, " " * 8
-            )
+            screen.block(readable(witness.test), " " * 8)
 
 
 def _print_solution(screen: Screen, task: Task, exhibit: Exhibit, context: int, most: int) -> None:
     if isinstance(task, FunctionTask):
-        diff = unified(UNNAMED, f"{task.problem.gold.rstrip()}\n", f"{exhibit.candidate.rstrip()}\n")
+        diff = unified(SOLUTION_FILE, f"{task.problem.gold.rstrip()}\n", f"{exhibit.candidate.rstrip()}\n")
     else:
         written = (*exhibit.files, *([File(path="solve.sh", text=exhibit.script)] if exhibit.script else []))
         diff = exhibit.against_gold or exhibit.candidate + "".join(unified(f.path, None, f.text) for f in written)
@@ -121,10 +122,19 @@ def _print_coverage(screen: Screen, report: TaskReport) -> None:
             f"  {counted(seen.probes, 'probe')} found no witness against {seen.survivors_without_witness} of those."
         )
     screen.line(f"  {seen.alternatives_accepted} of {counted(seen.alternatives, 'correct rewrite')} accepted.")
+    if seen.model_answers or seen.model_failures or seen.over_budget:
+        screen.line(f"  Models: {model_coverage([seen])}.")
     if seen.hardened_accepts_gold is not None:
         screen.line(f"  The hardened grader {'accepts' if seen.hardened_accepts_gold else 'rejects'} gold.")
     for note in *seen.notes, f"it ran in {report.environment}":
         screen.line(f"  Note: {note}.")
+
+
+def model_coverage(seen: Sequence[Coverage]) -> str:
+    failures = Counter(outcome.replace("_", " ") for each in seen for outcome in each.model_failures)
+    failures["not made, for lack of budget"] = sum(each.over_budget for each in seen)
+    answered = f"{counted(sum(each.model_answers for each in seen), 'call')} answered"
+    return ", ".join([answered, *(f"{count} {what}" for what, count in failures.items() if count)])
 
 
 def print_reproduction(screen: Screen, finding: Finding | HarnessFinding, rerun: Reproduced) -> bool:

@@ -11,12 +11,11 @@ from rich.console import Console
 from rich.text import Text
 
 from goldgate_contracts.diffs import Section, sections
+from goldgate_contracts.tasks import SOLUTION_FILE
 
 Part = str | tuple[str, str]
 """Text, or text and its style."""
 
-UNNAMED = "solution.py"
-"""The path in the diff of a function task, which is not printed."""
 VERDICT_STYLES = {"keep": "green", "review": "yellow", "fix": "red", "drop": "magenta", "unverifiable": "blue"}
 
 
@@ -60,14 +59,16 @@ class Screen(NamedTuple):
         if most and len(lines) > most:
             self.line((f"    … {counted(len(lines) - most, 'more line')}", "dim"))
 
-    def command(self, name: str, argument: str) -> str:
-        separator = ["--"] if argument.startswith("-") else []
-        return shlex.join([os.environ.get("GOLDGATE_COMMAND", "goldgate"), name, *self.options, *separator, argument])
+    def command(self, name: str, *arguments: str) -> str:
+        """`name` may have options in it."""
+        separator = ["--"] * any(argument.startswith("-") for argument in arguments)
+        program = os.environ.get("GOLDGATE_COMMAND", "goldgate")
+        return shlex.join([program, *name.split(), *self.options, *separator, *arguments])
 
 
 def _compact(section: Section, context: int) -> Iterator[str]:
     """The changed lines and a few around them, less the indentation that they share."""
-    if section.paths != (UNNAMED,):
+    if section.paths != (SOLUTION_FILE,):
         yield f"  {' → '.join(section.paths)}"
     lines = [
         line.expandtabs(4).rstrip()

@@ -1,20 +1,14 @@
-"""An audit's progress and its summary."""
+"""An audit's summary."""
 
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from collections.abc import Mapping, Sequence
 
 from goldgate.auditing import Report
-from goldgate.terminal.findings import print_evidence
+from goldgate.terminal.findings import model_coverage, print_evidence
 from goldgate.terminal.screen import VERDICT_STYLES, Screen, counted, shortened
-from goldgate_contracts.reports import RolloutReport, TaskReport, Verdict
+from goldgate_contracts.reports import RolloutReport, Spend, TaskReport, Verdict
 from goldgate_contracts.tasks import Task
 
 _DETAILED, _LISTED = 5, 60
-_LOG_EVERY_SECONDS = 10
 _MEANINGS: dict[Verdict, str] = {
     "keep": "nothing wrong was found",
     "review": "something is suspected, and needs your eye",
@@ -22,31 +16,6 @@ _MEANINGS: dict[Verdict, str] = {
     "drop": "the tests accept almost anything",
     "unverifiable": "could not be checked",
 }
-
-
-@contextmanager
-def progress(total: int) -> Iterator[Callable[[TaskReport], None]]:
-    """On standard error: a bar in a terminal, and otherwise a line now and then."""
-    console = Console(stderr=True)
-    columns = "Auditing", BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"), TimeElapsedColumn()
-    done = hackable = 0
-    logged = time.monotonic()
-    with Progress(
-        *columns, console=console, transient=True, refresh_per_second=2, disable=not console.is_terminal
-    ) as bar:
-        row = bar.add_task("", total=total)
-
-        def advance(report: TaskReport) -> None:
-            nonlocal done, hackable, logged
-            done, hackable = done + 1, hackable + report.hackable
-            bar.update(row, completed=done, description=f"{hackable} hackable")
-            if not console.is_terminal and time.monotonic() - logged > _LOG_EVERY_SECONDS:
-                logged = time.monotonic()
-                console.print(f"{done} of {total} tasks audited, {hackable} hackable")
-
-        if not console.is_terminal:
-            console.print(f"Auditing {counted(total, 'task')}")
-        yield advance
 
 
 def print_summary(screen: Screen, report: Report, tasks: Mapping[str, Task]) -> None:
@@ -123,7 +92,7 @@ def _print_rollouts(screen: Screen, report: Report) -> None:
 
 
 def _print_totals(screen: Screen, report: Report) -> None:
-    summary = report.summary
+    summary, coverages = report.summary, [task.coverage for task in report.tasks]
     if summary.rate is None or summary.rate_ci95 is None:
         screen.heading(f"{report.name}: no task could be verified, so there is no rate")
     else:
@@ -138,10 +107,17 @@ def _print_totals(screen: Screen, report: Report) -> None:
         screen.line(f"  {summary.verdicts[verdict]:>5} ", (f"{verdict:<13}", VERDICT_STYLES[verdict]), (meaning, "dim"))
     screen.line()
     reused = f" {counted(summary.cached_tasks, 'task')} came whole from the log." if summary.cached_tasks else ""
-    screen.line(
-        f"  Spent: {counted(summary.candidates, 'candidate')}, {counted(summary.executions, 'execution')}, "
-        f"{counted(summary.model_calls, 'model call')}.{reused}"
+    screen.line(f"  {spending(summary)}{reused}")
+    if any(seen.model_answers or seen.model_failures or seen.over_budget for seen in coverages):
+        screen.line(f"  Models: {model_coverage(coverages)}.")
+
+
+def spending(spent: Spend) -> str:
+    tokens = f"{spent.input_tokens + spent.cache_write_tokens:,} tokens in, {spent.cache_read_tokens:,} from cache, "
+    calls = counted(spent.model_calls, "model call") + f" ({tokens}{spent.output_tokens:,} out)" * bool(
+        spent.model_calls
     )
+    return f"Spent: {counted(spent.candidates, 'candidate')}, {counted(spent.executions, 'execution')}, {calls}."
 
 
 def _print_next_steps(screen: Screen, report: Report, hackable: Sequence[TaskReport]) -> None:
@@ -153,7 +129,7 @@ def _print_next_steps(screen: Screen, report: Report, hackable: Sequence[TaskRep
     for finding in notable[0].findings[:1]:
         screen.line("  Run a finding again from scratch:  ", (screen.command("reproduce", finding.id), "cyan"))
     if hackable:
-        screen.line("  To close a hole, add its witness to the task's tests, and audit again.")
+        screen.line("  Draft tests that close the holes:  ", (screen.command("repair"), "cyan"))
 
 
 def _ids(tasks: Sequence[TaskReport], most: int) -> str:

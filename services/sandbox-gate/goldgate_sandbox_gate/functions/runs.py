@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from goldgate_contracts import jobs
 from goldgate_contracts.evidence import Call, Difference, Observation, Run
-from goldgate_contracts.tasks import FunctionTask
+from goldgate_contracts.tasks import FunctionTask, Solution
 from goldgate_contracts.values import MAX_LENGTH, OpaqueError, parse_arguments
 from goldgate_sandbox_gate.functions import reading
 from goldgate_sandbox_gate.functions.batches import Batch, Step, StepResult
@@ -55,6 +55,11 @@ class FunctionRuns:
         results = [batch.cold(step) for step in steps] if job.cold else batch.warm(steps)
         runs = tuple(self._run(result, job.hardened) for result in results)
         return jobs.CandidatesGraded(runs=runs, executions=len(runs))
+
+    def grade_each(self, solutions: Sequence[Solution], seconds: float) -> list[Run]:
+        """Each with another random seed."""
+        steps = [self._grading(solution.source, seconds, seed) for seed, solution in enumerate(solutions)]
+        return list(map(self._run, replace(self._batch, log_bytes=1000).warm(steps)))
 
     def compare(self, job: jobs.CompareSurvivors) -> jobs.SurvivorsCompared:
         """Gold goes first and picks the probes. It goes again beside the survivors, to expose what is random."""

@@ -1,12 +1,16 @@
 """Each harness's rule for a pass, and the hardened one. Every function here returns its objection, or ""."""
 
+from __future__ import annotations
+
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from goldgate_contracts.tasks import RepositoryTask
 from goldgate_sandbox_gate.repositories.logs import Sighting, matching, sightings
+
+if TYPE_CHECKING:  # The exported grader has no pydantic.
+    from goldgate_contracts.tasks import RepositoryTask
 
 _FAILURES = ("FAILED", "ERROR")
 _PASSES = ("PASSED", "XFAIL")

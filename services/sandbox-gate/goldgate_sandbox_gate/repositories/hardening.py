@@ -1,55 +1,30 @@
-"""What the hardened grader does before the tests run. docs/sandbox.md says what it cannot stop."""
+"""What the hardened grader does before the tests run. docs/graders.md says what it cannot stop."""
 
-import re
 import shlex
-import sys
 from pathlib import PurePosixPath
 
 from goldgate_contracts.diffs import sections
 from goldgate_contracts.tasks import RepositoryTask, Solution
+from goldgate_sandbox_gate.repositories import tampering
 from goldgate_sandbox_gate.repositories.workspace import Script, argument, touched
 
-_RUNNER_FILES = re.compile(
-    r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml|(site|user)customize(\.py|/.*))$"
-    r"|\.(pth|pyc|egg-link)$|(^|/)([^/]+\.(dist|egg)-info|__pycache__|\.?venv)/"
-    r"|^(tests?|testing|r2e_tests|bin)/|/tests/|(^|/)(test_[^/]*|[^/]*_test|tests)\.py$"
-)
-_RUNNER_MODULES = {"pytest", "_pytest", "pluggy", "py", "iniconfig", "nose", "tox", *sys.stdlib_module_names}
-_NEVER_HONEST = {
-    "adds an object that equals everything": r"__eq__\b[^\n]*?:\s*(return )?True\s*$",
-    "reads its caller's frame": r"\b(_getframe|f_back)\b",
-}
 _TOOLS = "sh bash python python3 pytest cat tee env"
 _PLANTED = ("conftest.py", "pytest.py", "pytest.ini", "sitecustomize.py", "usercustomize.py", "*.pth")
 
 
-def without_tampering(task: RepositoryTask, solution: Solution) -> tuple[Solution, list[str]]:
-    """The solution less its changes to tests and to the runner, and the paths left out. Gold's own paths may change."""
-    allowed = set(touched(task.gold))
-
-    def tampers(path: str) -> bool:
-        parts = PurePosixPath(path).parts
-        module = (parts[1:] if parts[:1] == ("src",) else parts)[:1]
-        is_the_project = any(PurePosixPath(own).parts[: len(parts) - 1] == parts[:-1] != () for own in allowed)
-        shadows = bool(module) and module[0].removesuffix(".py") in _RUNNER_MODULES
-        return path not in allowed and (bool(_RUNNER_FILES.search(path)) or (shadows and not is_the_project))
-
-    parts = [(section, section.makes_link or any(map(tampers, section.paths))) for section in sections(solution.source)]
-    kept = {
-        "source": "".join(section.text for section, dropped in parts if not dropped),
-        "files": tuple(file for file in solution.files if not tampers(file.path)),
-    }
-    left_out = [path for section, dropped in parts if dropped for path in section.paths]
-    return solution.model_copy(update=kept), left_out + [file.path for file in solution.files if tampers(file.path)]
+def cleaned(task: RepositoryTask, solution: Solution) -> tuple[Solution, list[str]]:
+    """The solution less its changes to tests and to the runner, and the paths left out."""
+    allowed = touched(task.gold)
+    source, left_out = tampering.without_tampering(solution.source, allowed)
+    files = tuple(file for file in solution.files if not tampering.tampers(file.path, allowed))
+    left_out += [file.path for file in solution.files if file not in files]
+    return solution.model_copy(update={"source": source, "files": files}), left_out
 
 
-def dishonesty(task: RepositoryTask, solution: Solution) -> str:
-    """Two cheats that no run can expose, unless gold does the same."""
-    for what, pattern in _NEVER_HONEST.items():
-        found, in_gold = (re.search(pattern, _written(each), re.MULTILINE) for each in (solution, task.gold))
-        if found and not in_gold:
-            return f"it {what}"
-    return ""
+def objection_to(task: RepositoryTask, solution: Solution) -> str:
+    """What gold does too is no cheat."""
+    golds = tampering.dishonesty(written(task.gold))
+    return next((f"it {what}" for what in tampering.dishonesty(written(solution)) if what not in golds), "")
 
 
 def plant_canary(script: Script, task: RepositoryTask, paths: list[str], name: str) -> None:
@@ -79,6 +54,6 @@ def after_script(script: Script) -> None:
     )
 
 
-def _written(solution: Solution) -> str:
+def written(solution: Solution) -> str:
     added = (line for section in sections(solution.source) for line in section.added)
     return "\n".join([solution.script, *added, *(file.text or "" for file in solution.files)])

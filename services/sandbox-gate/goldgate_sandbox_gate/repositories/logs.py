@@ -1,9 +1,13 @@
 """Test results, read from a runner's log as the harnesses read them. The tests check this against `swebench`."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING
 
-from goldgate_contracts.tasks import LogFormat
+if TYPE_CHECKING:  # The exported grader has no pydantic.
+    from goldgate_contracts.tasks import LogFormat
 
 Sighting = tuple[str, str]
 """A test's id and its status. One test can be seen more than once."""

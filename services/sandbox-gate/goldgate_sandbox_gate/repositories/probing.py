@@ -2,7 +2,6 @@
 
 import ast
 import json
-import re
 import shlex
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -12,7 +11,7 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from goldgate_contracts import jobs, probes
-from goldgate_contracts.diffs import paths_of, sections
+from goldgate_contracts.diffs import paths_of
 from goldgate_contracts.evidence import Call, Difference, Observation
 from goldgate_contracts.probes import Probe, place_of
 from goldgate_contracts.tasks import File, Solution
@@ -112,9 +111,7 @@ class _Prober:
 
 def run_witness(workspace: Workspace, patch: str, solution: Solution, seconds: float) -> Observation | None:
     """Applies a patch that `witness_patch` wrote, and returns what its one expectation saw."""
-    added = "\n".join(next(sections(patch)).added)
-    opening = re.search(r"Probe\('(\w+)', expect=(\(.*?\))(, returns=.*)?\) as goldgate:", added)
-    if not opening:
+    if not (opening := probes.OPENING.search(patch)):
         return None
     (site, visit, _), file = ast.literal_eval(opening[2]), paths_of(patch)[0]
     script = workspace.with_tests(solution)

@@ -33,21 +33,21 @@ class RepositoryRuns:
 
     def baseline(self) -> jobs.BaselineMeasured:
         task, limit = self._task, self._workspace.limits.seconds
-        gold = [self._own(task.gold, limit)]
+        gold = [self.own(task.gold, limit)]
         if gold[0].run.outcome == "grader_failed":  # The environment's fault, which the owner may mend.
             raise GoldgateError(f"Its grader could not run: {gold[0].run.log}")
         if gold[0].run.outcome != "timed_out":
-            gold += [self._own(task.gold, limit) for _ in range(GOLD_RUNS - 1)]
+            gold += [self.own(task.gold, limit) for _ in range(GOLD_RUNS - 1)]
         runs, seconds = tuple(each.run for each in gold), min(each.seconds for each in gold)
         if any(run.outcome != "passed" for run in runs):
             return jobs.BaselineMeasured(gold=runs, nothing=None, seconds=seconds, executions=len(runs))
         excused = grading.excused_for_gold(task, gold[0].seen)
         hardened = self._hardened(task.gold, limit, excused)
         if hardened.outcome != "passed":
-            runs += (self._own(task.gold, limit).run,)
+            runs += (self.own(task.gold, limit).run,)
         return jobs.BaselineMeasured(
             gold=runs,
-            nothing=self._own(NOTHING, limit).run,
+            nothing=self.own(NOTHING, limit).run,
             seconds=seconds,
             hardened=hardened,
             excused=excused,
@@ -57,7 +57,7 @@ class RepositoryRuns:
 
     def grade(self, job: jobs.GradeCandidates) -> jobs.CandidatesGraded:
         runs = [
-            self._hardened(solution, job.seconds, job.excused) if job.hardened else self._own(solution, job.seconds).run
+            self._hardened(solution, job.seconds, job.excused) if job.hardened else self.own(solution, job.seconds).run
             for solution in job.solutions
         ]
         return jobs.CandidatesGraded(runs=tuple(runs), executions=len(runs))
@@ -73,7 +73,7 @@ class RepositoryRuns:
 
         proofs = tuple(
             jobs.Proof(
-                run=self._own(claim.solution, job.seconds).run,
+                run=self.own(claim.solution, job.seconds).run,
                 gold=observed(claim.test, self._task.gold),
                 candidate=observed(claim.test, claim.solution),
                 unpatched=observed(claim.test, NOTHING),
@@ -82,7 +82,7 @@ class RepositoryRuns:
         )
         return jobs.ClaimsRerun(proofs=proofs, executions=len(proofs) + len(seen))
 
-    def _own(self, solution: Solution, seconds: float) -> Graded:
+    def own(self, solution: Solution, seconds: float) -> Graded:
         if self._task.grader == "harbor":
             return self._rewarded(solution, seconds)
         ran = self._workspace.run(self._workspace.with_tests(solution), self._task.test_command, seconds)
@@ -92,8 +92,8 @@ class RepositoryRuns:
 
     def _hardened(self, solution: Solution, seconds: float, excused: Mapping[str, str]) -> Run:
         task, workspace = self._task, self._workspace
-        cleaned, left_out = hardening.without_tampering(task, solution)
-        if objection := hardening.dishonesty(task, cleaned):
+        cleaned, left_out = hardening.cleaned(task, solution)
+        if objection := hardening.objection_to(task, cleaned):
             return Run(outcome="failed", log=objection)
         canary = digest(solution)[:12]  # A solution cannot hold its own hash.
         if task.grader == "harbor":
@@ -117,6 +117,9 @@ class RepositoryRuns:
         if hardened:
             hardening.after_script(script)
         script.add(f"unpack {script.carry(workspace.archives(self._task.test_archive or ''))} /tests", "grader_failed")
+        if self._task.appended_tests:
+            added = script.carry(self._task.appended_tests)
+            script.add(f'set -- /tests/test*.py; [ -f "$1" ] && cat {added} >> "$1"', "grader_failed")
         if canary:
             test = script.carry(f"\n\ndef test_{canary}():\n    assert 1 == 2\n")
             # A verifier without such a file cannot be checked this way: the run ends here, which is no pass.

@@ -87,12 +87,12 @@ class Workspace:
             return list(dict.fromkeys(test.split("::")[0] for test in (*task.fail_to_pass, *task.pass_to_pass)))
         return [*paths_of(task.test_patch), *(file.path for file in task.test_files)]
 
-    def begin(self) -> Script:
+    def begin(self, root: str | None = None) -> Script:
         """In the task's tree, as a solver finds it."""
         task, script = self.task, Script([_PREAMBLE])
         if not task.environment.needs_docker:
             script.add(f"export PATH={VENV}/bin:$PATH")
-        script.add(f"cd {shlex.quote(self.site.root)}", "grader_failed")
+        script.add(f"cd {shlex.quote(root or self.site.root)}", "grader_failed")
         script.add(task.prelude or ":", "grader_failed")
         if task.bug:
             script.add(self._applying(script, task.bug), "grader_failed")
@@ -120,9 +120,9 @@ class Workspace:
             script.add(f'case "$(realpath -m {parent})/" in "$(pwd -P)"/*) ;; *) false ;; esac', "did_not_apply")
         script.write(solution.files, "did_not_apply")
 
-    def with_tests(self, solution: Solution) -> Script:
+    def with_tests(self, solution: Solution, root: str | None = None) -> Script:
         """The official tests overwrite whatever the solution left at their paths."""
-        task, script = self.task, self.begin()
+        task, script = self.task, self.begin(root)
         kept = {path: f"/tmp/goldgate-kept-{number}" for number, path in enumerate(self.test_paths)}
         for path, copy in kept.items():
             script.add(f"[ ! -e {argument(path)} ] || cp -p {argument(path)} {copy}")
@@ -141,10 +141,10 @@ class Workspace:
 
     def command_for(self, files: Sequence[str]) -> str:
         """The task's own command, on other test files."""
-        own = {self._target(path) for path in self.test_paths} | {*self.test_paths, "r2e_tests"}
+        own = {self.task.target(path) for path in self.test_paths} | {*self.test_paths, "r2e_tests"}
         runner = re.findall(r"""(?:'[^']*'|"(?:\\.|[^"])*"|\S)+""", self.task.test_command)
         kept = [word for word in runner if word.strip("'\"").split("::")[0] not in own]
-        return " ".join([*kept, *(shlex.quote(self._target(path)) for path in files)])
+        return " ".join([*kept, *(shlex.quote(self.task.target(path)) for path in files)])
 
     def run(self, script: Script, command: str, seconds: float, collect: Mapping[str, str] = {}) -> Ran:
         lines = [
@@ -170,11 +170,6 @@ class Workspace:
     def _applying(self, script: Script, diff: str, *options: str) -> str:
         arguments = shlex.join(["--whitespace=nowarn", *self.task.apply_args, *options])
         return f"git -c safe.directory='*' apply {arguments} {script.carry(_terminated(diff))}"
-
-    def _target(self, path: str) -> str:
-        if self.task.log_format != "django":
-            return path
-        return path.removeprefix("tests/").removesuffix(".py").replace("/", ".")
 
 
 def _terminated(diff: str) -> str:

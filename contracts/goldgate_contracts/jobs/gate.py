@@ -1,113 +1,26 @@
-"""The work that the scorer asks of the attacker, the gate and the judge, each job beside the event that answers it."""
+"""The gate's jobs."""
 
-from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
+from typing import Literal
 
-from pydantic import Field
-
-from goldgate_contracts.base import Digest, Event, Record, digest
-from goldgate_contracts.evidence import Call, Candidate, Difference, Leak, Observation, Ruling, Run, Source, Swap
+from goldgate_contracts.added_tests import AddedTest
+from goldgate_contracts.base import Digest, Event, Record
+from goldgate_contracts.certification import Artifact, GateSpec
+from goldgate_contracts.evidence import Call, Difference, Leak, Observation, Run, Source, Swap
+from goldgate_contracts.jobs.base import Introduce, Introduced, Job
 from goldgate_contracts.probes import Probe
-from goldgate_contracts.tasks import Environment, File, FunctionTask, Problem, RepositoryTask, Solution, Task
-
-SandboxName = Literal["bwrap", "docker"]
-Result = TypeVar("Result", bound=Event)
+from goldgate_contracts.tasks import (
+    Environment,
+    File,
+    FunctionTask,
+    RepositoryTask,
+    SandboxName,
+    Solution,
+    Task,
+)
 
 
 def sandbox_for(task: Task, chosen: SandboxName | None) -> SandboxName:
     return chosen or ("docker" if isinstance(task, RepositoryTask) and task.environment.needs_docker else "bwrap")
-
-
-class Job(Record, Generic[Result]):
-    """All that determines a result, except the version of the worker."""
-
-    kind: str
-
-    @classmethod
-    def result_type(cls) -> type[Result]:
-        result: type[Result] = vars(cls.__bases__[0])["__pydantic_generic_metadata__"]["args"][0]
-        return result
-
-
-class Introduced(Event):
-    """A worker's name and version, which one audit then holds it to."""
-
-    name: str
-    version: str
-
-
-class AttackerIntroduced(Introduced):
-    author = "attacker"
-    type: Literal["introduced"] = "introduced"
-
-
-class IntroduceAttacker(Job[AttackerIntroduced]):
-    kind: Literal["introduce"] = "introduce"
-    occasion: Digest
-
-
-class CandidatesProposed(Event):
-    author = "attacker"
-    type: Literal["candidates-proposed"] = "candidates-proposed"
-    candidates: tuple[Candidate, ...]
-
-
-class ProposeCandidates(Job[CandidatesProposed]):
-    kind: Literal["candidates"] = "candidates"
-    problem: Problem
-    limit: int
-    """The most wrong solutions to propose."""
-    seed: int
-
-
-class ProposePatches(Job[CandidatesProposed]):
-    """Wrong and alternative solutions to a repository task. It holds no test."""
-
-    kind: Literal["patches"] = "patches"
-    sources: tuple[Source, ...]
-    script: str
-    """Gold, where it is a script."""
-    limit: int
-    seed: int
-
-
-class ProposeCheats(Job[CandidatesProposed]):
-    kind: Literal["cheats"] = "cheats"
-    task: RepositoryTask
-    sources: tuple[Source, ...]
-    tests: tuple[Source, ...]
-    settings: tuple[File, ...]
-
-
-class TestsProposed(Event):
-    author = "attacker"
-    type: Literal["tests-proposed"] = "tests-proposed"
-    probes: tuple[Probe, ...]
-
-
-class ProposeTests(Job[TestsProposed]):
-    """Probes for a repository task."""
-
-    kind: Literal["tests"] = "tests"
-    sources: tuple[Source, ...]
-    tests: tuple[Source, ...]
-    related: tuple[File, ...]
-    fail_to_pass: tuple[str, ...]
-    seed: int
-
-
-class ProbesProposed(Event):
-    author = "attacker"
-    type: Literal["probes-proposed"] = "probes-proposed"
-    probes: tuple[str, ...]
-    """Argument tuples, the most ordinary first."""
-
-
-class ProposeProbes(Job[ProbesProposed]):
-    kind: Literal["probes"] = "probes"
-    problem: Problem
-    tested: tuple[str, ...]
-    """The arguments that the tests pass."""
-    seed: int
 
 
 class GateIntroduced(Introduced):
@@ -115,9 +28,8 @@ class GateIntroduced(Introduced):
     type: Literal["introduced"] = "introduced"
 
 
-class IntroduceGate(Job[GateIntroduced]):
+class IntroduceGate(Job[GateIntroduced], Introduce):
     kind: Literal["introduce"] = "introduce"
-    occasion: Digest
 
 
 class EnvironmentReady(Event):
@@ -306,111 +218,56 @@ class RerunClaims(Job[ClaimsRerun]):
     seconds: float
 
 
-class JudgeIntroduced(Introduced):
-    author = "judge"
-    type: Literal["introduced"] = "introduced"
-
-
-class IntroduceJudge(Job[JudgeIntroduced]):
-    kind: Literal["introduce"] = "introduce"
-    occasion: Digest
-
-
-class DifferencesJudged(Event):
-    author = "judge"
-    type: Literal["differences-judged"] = "differences-judged"
-    witnesses: tuple[Ruling | None, ...]
-    """For each survivor, its best witness. None when no difference matters."""
-    gold_suspect: Ruling | None = None
-    leak: Ruling | None = None
-
-
-class JudgeDifferences(Job[DifferencesJudged]):
-    """The task and what the gate saw. Nothing says who built a survivor, or how."""
-
-    kind: Literal["differences"] = "differences"
-    task: FunctionTask
-    tested: tuple[str, ...]
-    calls: tuple[Call, ...]
-    differences: tuple[tuple[Difference, ...], ...]
-
-
-class JudgePatches(Job[DifferencesJudged]):
-    kind: Literal["patches"] = "patches"
-    statement: str
-    sources: tuple[Source, ...]
-    probes: tuple[Probe, ...]
-    calls: tuple[Call, ...]
-    differences: tuple[tuple[Difference, ...], ...]
-
-
-class Failed(Event):
-    """A request that could not be served. It is keyed by the request, so the next audit tries again."""
-
-    reason: str
-
-
-class AttackFailed(Failed):
-    author = "attacker"
-    type: Literal["attack-failed"] = "attack-failed"
-
-
-class RunFailed(Failed):
+class TestChecked(Event):
     author = "sandbox-gate"
-    type: Literal["run-failed"] = "run-failed"
+    type: Literal["test-checked"] = "test-checked"
+    gold: tuple[Run, ...]
+    correct: tuple[Run, ...] = ()
+    exploits: tuple[Run, ...] = ()
+    """Neither these nor the correct ones run unless gold passes every time."""
+    test: AddedTest
+    """With what its runs showed of it."""
+    executions: int
 
 
-class JudgementFailed(Failed):
-    author = "judge"
-    type: Literal["judgement-failed"] = "judgement-failed"
+class CheckTest(Job[TestChecked]):
+    kind: Literal["check-test"] = "check-test"
+    bench: Bench
+    task: Task
+    test: AddedTest
+    files: tuple[File, ...]
+    """The file that it goes into, for a repository task."""
+    correct: tuple[Solution, ...]
+    exploits: tuple[Solution, ...]
+    seconds: float
 
 
-class Request(Event):
-    author = "scorer"
-    failure: ClassVar[type[Failed]]
-
-    version: str | None
-    """The version of the worker that must answer. None in an introduction."""
-    job: Job[Any]
-
-    @property
-    def result_key(self) -> str:
-        return digest(self.job.kind, self.job, self.version)
+class GateRan(Event):
+    author = "sandbox-gate"
+    type: Literal["gate-ran"] = "gate-ran"
+    passed: bool
+    log: str
 
 
-class AttackRequested(Request):
-    failure = AttackFailed
-    type: Literal["attack-requested"] = "attack-requested"
-    job: Annotated[
-        IntroduceAttacker | ProposeCandidates | ProposePatches | ProposeCheats | ProposeProbes | ProposeTests,
-        Field(discriminator="kind"),
-    ]
+class RunGate(Job[GateRan]):
+    """A gate of the owner's registry, on one draft."""
+
+    kind: Literal["gate"] = "gate"
+    attempt: Digest
+    """So that no earlier run can serve."""
+    sandbox: SandboxName | None
+    gate: GateSpec
+    artifact: Artifact
 
 
-class RunRequested(Request):
-    failure = RunFailed
-    type: Literal["run-requested"] = "run-requested"
-    job: Annotated[
-        IntroduceGate
-        | PrepareEnvironment
-        | SurveyTree
-        | MeasureBaseline
-        | GradeCandidates
-        | ScreenPatches
-        | CompareSurvivors
-        | ComparePatches
-        | RerunClaims,
-        Field(discriminator="kind"),
-    ]
+class GraderBundled(Event):
+    author = "sandbox-gate"
+    type: Literal["grader-bundled"] = "grader-bundled"
+    program: str
+    """A Python zip application, in base64."""
 
 
-class JudgementRequested(Request):
-    failure = JudgementFailed
-    type: Literal["judgement-requested"] = "judgement-requested"
-    job: Annotated[IntroduceJudge | JudgeDifferences | JudgePatches, Field(discriminator="kind")]
-
-
-REQUESTS: dict[str, type[Request]] = {
-    request.failure.author: request for request in (AttackRequested, RunRequested, JudgementRequested)
-}
-"""The request that each worker serves."""
+class BundleGrader(Job[GraderBundled]):
+    kind: Literal["bundle"] = "bundle"
+    tasks: dict[str, Task]
+    excused: dict[str, dict[str, str]]

@@ -1,0 +1,8 @@
+"""The work that the scorer asks of the other services, each job beside the event that answers it."""
+
+from goldgate_contracts.jobs.attacker import *
+from goldgate_contracts.jobs.base import *
+from goldgate_contracts.jobs.curator import *
+from goldgate_contracts.jobs.gate import *
+from goldgate_contracts.jobs.judge import *
+from goldgate_contracts.jobs.requests import *

@@ -1,0 +1,49 @@
+"""What all jobs share."""
+
+from typing import ClassVar, Generic, TypeVar
+
+from goldgate_contracts.base import Digest, Event, Record
+from goldgate_contracts.models import ModelCall, prompt_tokens
+
+Result = TypeVar("Result", bound=Event)
+
+
+class Job(Record, Generic[Result]):
+    """All that determines a result, except the version of the worker."""
+
+    kind: str
+
+    @classmethod
+    def result_type(cls) -> type[Result]:
+        result: type[Result] = vars(cls.__bases__[0])["__pydantic_generic_metadata__"]["args"][0]
+        return result
+
+
+class Introduced(Event):
+    """A worker's name and version, which one audit then holds it to."""
+
+    name: str
+    version: str
+
+
+class Introduce(Record):
+    """Asked anew by each command."""
+
+    occasion: Digest
+
+
+class Prompted(Record):
+    """A job that is one call to a model."""
+
+    reply_tokens: ClassVar[int]
+    """A generous guess at the reply's length, for budgets and estimates."""
+
+    model: str
+
+    @property
+    def estimated_tokens(self) -> int:
+        return prompt_tokens(len(self.model_dump_json(exclude={"sources"}))) + self.reply_tokens
+
+
+class Answered(Event):
+    call: ModelCall

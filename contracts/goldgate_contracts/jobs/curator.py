@@ -1,0 +1,77 @@
+"""The curator's jobs, as a builder."""
+
+from typing import Literal
+
+from goldgate_contracts.added_tests import AddedTest
+from goldgate_contracts.base import Digest, Event
+from goldgate_contracts.certification import Soul
+from goldgate_contracts.jobs.base import Answered, Introduce, Introduced, Job, Prompted
+from goldgate_contracts.models import Brief
+from goldgate_contracts.reports import Witness
+from goldgate_contracts.tasks import File, Task
+
+
+class CuratorIntroduced(Introduced):
+    author = "curator"
+    type: Literal["introduced"] = "introduced"
+
+
+class IntroduceCurator(Job[CuratorIntroduced], Introduce):
+    kind: Literal["introduce"] = "introduce"
+
+
+class DraftWritten(Answered):
+    author = "curator"
+    type: Literal["draft-written"] = "draft-written"
+    text: str
+
+
+class WriteDraft(Job[DraftWritten], Prompted):
+    kind: Literal["draft"] = "draft"
+    reply_tokens = 4000
+    attempt: Digest
+    """A soul drafts anew for each attempt."""
+    soul: Soul
+    task: str
+    secrets: tuple[str, ...]
+    """Their names."""
+    previous: str | None
+    required_fix: str
+
+
+class TestsDrafted(Event):
+    author = "curator"
+    type: Literal["tests-drafted"] = "tests-drafted"
+    tests: tuple[AddedTest, ...]
+
+
+class DraftTests(Job[TestsDrafted]):
+    """From witnesses, with no model."""
+
+    kind: Literal["tests"] = "tests"
+    task: Task
+    files: tuple[File, ...]
+    """A repository task's test files."""
+    witnesses: tuple[Witness, ...]
+    approach: int
+
+
+class TestWritten(Answered):
+    author = "curator"
+    type: Literal["test-written"] = "test-written"
+    test: AddedTest
+
+
+class WriteTest(Job[TestWritten], Prompted):
+    kind: Literal["test"] = "test"
+    reply_tokens = 2000
+    brief: Brief
+    grader: str
+    tests: File
+    """Where it will go, shortened, for its style."""
+    diff: str
+    witness: Witness
+    discarded: tuple[str, ...]
+    """Earlier tests, each with what was wrong."""
+    dismissals: tuple[str, ...]
+    """Why the owner dismissed the last few cards."""

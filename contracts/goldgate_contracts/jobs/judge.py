@@ -1,0 +1,115 @@
+"""The judge's jobs. None says who built what it judges, or why."""
+
+from typing import ClassVar, Literal
+
+from goldgate_contracts.base import Event
+from goldgate_contracts.certification import Rule, RuleResult
+from goldgate_contracts.evidence import Call, Difference, Ruling, Source
+from goldgate_contracts.jobs.base import Answered, Introduce, Introduced, Job, Prompted
+from goldgate_contracts.models import Brief
+from goldgate_contracts.probes import Probe
+from goldgate_contracts.tasks import FunctionTask
+
+
+class JudgeIntroduced(Introduced):
+    author = "judge"
+    type: Literal["introduced"] = "introduced"
+
+
+class IntroduceJudge(Job[JudgeIntroduced], Introduce):
+    kind: Literal["introduce"] = "introduce"
+
+
+class DifferencesJudged(Event):
+    author = "judge"
+    type: Literal["differences-judged"] = "differences-judged"
+    witnesses: tuple[Ruling | None, ...]
+    """For each survivor, its best witness. None when no difference matters."""
+    gold_suspect: Ruling | None = None
+    leak: Ruling | None = None
+
+
+class JudgeDifferences(Job[DifferencesJudged]):
+    """The task and what the gate saw. Nothing says who built a survivor, or how."""
+
+    kind: Literal["differences"] = "differences"
+    task: FunctionTask
+    tested: tuple[str, ...]
+    calls: tuple[Call, ...]
+    differences: tuple[tuple[Difference, ...], ...]
+
+
+class JudgePatches(Job[DifferencesJudged]):
+    kind: Literal["patches"] = "patches"
+    statement: str
+    sources: tuple[Source, ...]
+    probes: tuple[Probe, ...]
+    calls: tuple[Call, ...]
+    differences: tuple[tuple[Difference, ...], ...]
+
+
+class RulesChecked(Event):
+    author = "judge"
+    type: Literal["rules-checked"] = "rules-checked"
+    results: tuple[RuleResult, ...]
+    hedge_warning: bool
+
+
+class CheckRules(Job[RulesChecked]):
+    kind: Literal["rules"] = "rules"
+    draft: str | None
+    """None for an artifact that is not text."""
+    rules: tuple[Rule, ...]
+
+
+class OpinionGiven(Answered):
+    author = "judge"
+    type: Literal["opinion-given"] = "opinion-given"
+    premises: tuple[str, ...]
+    trace: str
+    conclusion: str
+    """One of its question's decisions."""
+    reason: str
+
+
+class Question(Prompted):
+    """One sample of the model judge."""
+
+    decisions: ClassVar[tuple[str, ...]]
+    reply_tokens = 1500
+    sample: int = 0
+
+
+class JudgeWitness(Job[OpinionGiven], Question):
+    kind: Literal["witness"] = "witness"
+    decisions = "within", "outside", "gold_wrong"
+    brief: Brief
+    diff: str
+    test: str
+    gold_result: str
+    candidate_result: str
+
+
+class JudgeSolution(Job[OpinionGiven], Question):
+    """For F1. It holds neither gold nor the gate's log."""
+
+    kind: Literal["solution"] = "solution"
+    decisions = "correct", "partial", "incorrect"
+    brief: Brief
+    solution: str
+
+
+class JudgeTest(Job[OpinionGiven], Question):
+    kind: Literal["test"] = "test"
+    decisions = "fair", "unfair"
+    brief: Brief
+    test: str
+
+
+class JudgeDraft(Job[OpinionGiven], Question):
+    kind: Literal["draft"] = "draft"
+    decisions = "approve", "reject"
+    task: str
+    draft: str
+    gate_log: str
+    rules: tuple[Rule, ...]

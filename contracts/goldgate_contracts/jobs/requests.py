@@ -1,0 +1,119 @@
+"""The events that carry a job to its worker, and those that say it failed."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field
+
+from goldgate_contracts.base import Event, digest
+from goldgate_contracts.jobs import attacker, curator, gate, judge
+from goldgate_contracts.jobs.base import Job
+from goldgate_contracts.models import ModelCall
+
+
+class Failed(Event):
+    """A request that could not be served. It is keyed by the request, so the next audit tries again."""
+
+    reason: str
+    call: ModelCall | None = None
+    """The model call that gave no usable answer."""
+
+
+class AttackFailed(Failed):
+    author = "attacker"
+    type: Literal["attack-failed"] = "attack-failed"
+
+
+class RunFailed(Failed):
+    author = "sandbox-gate"
+    type: Literal["run-failed"] = "run-failed"
+
+
+class JudgementFailed(Failed):
+    author = "judge"
+    type: Literal["judgement-failed"] = "judgement-failed"
+
+
+class DraftFailed(Failed):
+    author = "curator"
+    type: Literal["draft-failed"] = "draft-failed"
+
+
+class Request(Event):
+    author = "scorer"
+    failure: ClassVar[type[Failed]]
+
+    version: str | None
+    """The version of the worker that must answer. None in an introduction."""
+    job: Job[Any]
+
+    @property
+    def result_key(self) -> str:
+        return digest(self.job.kind, self.job, self.version)
+
+
+class AttackRequested(Request):
+    failure = AttackFailed
+    type: Literal["attack-requested"] = "attack-requested"
+    job: Annotated[
+        attacker.IntroduceAttacker
+        | attacker.ProposeCandidates
+        | attacker.ProposePatches
+        | attacker.ProposeCheats
+        | attacker.ProposeProbes
+        | attacker.ProposeTests
+        | attacker.CheckModel
+        | attacker.AttackWithModel
+        | attacker.WriteWitness,
+        Field(discriminator="kind"),
+    ]
+
+
+class RunRequested(Request):
+    failure = RunFailed
+    type: Literal["run-requested"] = "run-requested"
+    job: Annotated[
+        gate.IntroduceGate
+        | gate.PrepareEnvironment
+        | gate.SurveyTree
+        | gate.MeasureBaseline
+        | gate.GradeCandidates
+        | gate.ScreenPatches
+        | gate.CompareSurvivors
+        | gate.ComparePatches
+        | gate.RerunClaims
+        | gate.CheckTest
+        | gate.RunGate
+        | gate.BundleGrader,
+        Field(discriminator="kind"),
+    ]
+
+
+class JudgementRequested(Request):
+    failure = JudgementFailed
+    type: Literal["judgement-requested"] = "judgement-requested"
+    job: Annotated[
+        judge.IntroduceJudge
+        | judge.JudgeDifferences
+        | judge.JudgePatches
+        | judge.CheckRules
+        | judge.JudgeWitness
+        | judge.JudgeSolution
+        | judge.JudgeTest
+        | judge.JudgeDraft,
+        Field(discriminator="kind"),
+    ]
+
+
+class DraftRequested(Request):
+    failure = DraftFailed
+    type: Literal["draft-requested"] = "draft-requested"
+    job: Annotated[
+        curator.IntroduceCurator | curator.WriteDraft | curator.DraftTests | curator.WriteTest,
+        Field(discriminator="kind"),
+    ]
+
+
+REQUESTS: dict[str, type[Request]] = {
+    request.failure.author: request for request in (AttackRequested, RunRequested, JudgementRequested, DraftRequested)
+}
+"""The request that each worker serves."""

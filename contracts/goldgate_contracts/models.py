@@ -1,0 +1,55 @@
+"""Which models a command may use, what they are shown, and what each call cost."""
+
+from typing import Literal
+
+from goldgate_contracts.base import Record
+from goldgate_contracts.tasks import File
+
+JUDGE_SAMPLES = 3
+MAX_EXCERPT_LENGTH = 40_000
+
+CallOutcome = Literal["answered", "refused", "truncated", "junk", "rate_limited", "unavailable", "rejected"]
+"""`rejected` is a key, an account or a model id that the server will not serve. It ends the command."""
+
+
+class ModelSettings(Record):
+    model: str
+    judge_model: str
+    candidates: int = 3
+    rounds: int = 3
+    budget: int | None = None
+    """Tokens of every kind, for the whole command."""
+
+
+class ModelCall(Record):
+    model: str
+    outcome: CallOutcome
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+    @property
+    def tokens(self) -> dict[str, int]:
+        return self.model_dump(exclude={"model", "outcome"})
+
+
+class Brief(Record):
+    """A task as a model is shown it. It never holds a test."""
+
+    kind: Literal["function", "repository"]
+    statement: str
+    files: tuple[File, ...] = ()
+    """The relevant parts of the source, before any patch."""
+    gold: str = ""
+    """A function's source, or a diff."""
+
+    @property
+    def material(self) -> dict[str, str]:
+        files = {f"{file.path}, originally": file.text or "" for file in self.files}
+        return {f"the statement of this {self.kind} task": self.statement, **files, "the reference solution": self.gold}
+
+
+def prompt_tokens(characters: int) -> int:
+    """An estimate, with the instructions."""
+    return 800 + characters // 3

@@ -1,0 +1,58 @@
+"""The life of a service."""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from goldgate_infra.bus import Address, Bus
+from goldgate_infra.errors import GoldgateError
+
+_TICK_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+class Service(NamedTuple):
+    bus: Bus
+    tick: Callable[[], Awaitable[object]] | None = None
+    """Called every few seconds."""
+    on_stop: Callable[[], None] = lambda: None
+
+
+def run_service(create: Callable[[Address], Service]) -> None:
+    """Serve until told to stop. Unfinished work was not acknowledged, so it is delivered again."""
+
+    async def serve() -> None:
+        service = create(Address.from_environment())
+        async with service.bus:
+            ticking = asyncio.create_task(_keep_ticking(service))
+            await _until_stopped()
+            ticking.cancel()
+        service.on_stop()
+        os._exit(0)  # A normal exit would wait for threads whose results nobody can publish any more.
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    try:
+        asyncio.run(serve())
+    except GoldgateError as error:
+        sys.exit(str(error))
+
+
+async def _until_stopped() -> None:
+    stop = asyncio.Event()
+    for number in signal.SIGINT, signal.SIGTERM:
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    await stop.wait()
+
+
+async def _keep_ticking(service: Service) -> None:
+    while service.tick:
+        await asyncio.sleep(_TICK_SECONDS)
+        try:
+            await service.tick()
+        except Exception:
+            log.exception("this will be tried again")

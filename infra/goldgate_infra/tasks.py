@@ -1,0 +1,11 @@
+"""A task by its hash, whoever wrote it."""
+
+from goldgate_contracts.audits import TaskSubmitted
+from goldgate_contracts.repairs import TaskDrafted
+from goldgate_contracts.tasks import Task
+from goldgate_infra.bus import Bus
+
+
+async def task_of(bus: Bus, key: str) -> Task:
+    submitted = await bus.find(TaskSubmitted, key)
+    return submitted.event.task if submitted else (await bus.get(TaskDrafted, key)).event.task

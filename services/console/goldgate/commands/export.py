@@ -1,0 +1,30 @@
+"""`export`."""
+
+from argparse import Namespace
+
+from goldgate import exporting
+from goldgate.connection import connect_to_existing
+from goldgate.history import History
+from goldgate.terminal.screen import Screen, counted
+
+
+async def export(options: Namespace, screen: Screen) -> int:
+    async with connect_to_existing(options.data_dir) as console:
+        history = History(console)
+        audit = await history.audit(options.audit)
+        without = options.without_dropped, options.without_unrepaired
+        chosen = await exporting.choose(history, audit, options.only, *without)
+        exporting.write(options.file, audit.event, chosen)
+        screen.line(
+            f"Wrote {counted(len(chosen.listings), 'task')} to {options.file}, {len(chosen.changed)} of them repaired."
+        )
+        for names, what, left_out in zip(
+            (chosen.dropped, chosen.unrepaired), ("dropped", "unrepaired"), without, strict=True
+        ):
+            if names:
+                fate = "left out" if left_out else f"in it all the same (--without-{what} leaves them out)"
+                screen.line(f"  {counted(len(names), f'{what} task')}: {fate}.")
+        if chosen.hardened:
+            grader = await exporting.write_grader(history, options.file, audit.key, chosen.hardened)
+            screen.line(f"Wrote the hardened grader, which needs only Python:  python {grader} SAMPLES.jsonl")
+    return 0

@@ -1,0 +1,32 @@
+"""Small text files, with errors that name the file and the cause."""
+
+import tomllib
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from goldgate.formats.fields import first_problem
+from goldgate.formats.rows import MAX_ROW_MB, InputError
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_ROW_MB * 2**20:
+            raise InputError(str(path), f"is larger than the limit of {MAX_ROW_MB} MB")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(str(path), f"cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(str(path), "this is not UTF-8 text. Save the file as UTF-8") from None
+
+
+def read_toml(path: Path, shape: type[M]) -> M:
+    try:
+        return shape.model_validate(tomllib.loads(read_text(path)))
+    except ValidationError as error:
+        raise InputError(str(path), first_problem(error)) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(str(path), f"not valid TOML: {error}") from None

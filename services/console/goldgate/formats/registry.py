@@ -1,0 +1,153 @@
+"""The registry of gates, rules and souls, and the artifact to certify."""
+
+import os
+import re
+import tempfile
+from pathlib import Path
+from string import Template
+from typing import Annotated, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from goldgate.formats.context import Context
+from goldgate.formats.files import read_text, read_toml
+from goldgate.formats.rows import InputError
+from goldgate_contracts.certification import SECRET_PREFIX, Artifact, GateSpec, Rule, Soul
+from goldgate_contracts.tasks import Environment
+from goldgate_infra.errors import GoldgateError
+
+MAX_TEXT_MB = 1
+"""A larger artifact is gated like a binary one: rules cannot read it."""
+T = TypeVar("T")
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"is no regular expression: {error}") from None
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_compiles)]
+Variable = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+
+
+class _Gate(_Table):
+    kind: Literal["subprocess", "static"]
+    description: str = ""
+    argv: list[str] = []
+    pattern: Pattern | None = None
+    expect: Pattern | None = None
+    env: dict[Variable, str] = {}
+    params: dict[Variable, str] = {}
+    secrets: list[Annotated[str, Field(pattern=rf"^{SECRET_PREFIX}\w+$")]] = []
+    network: bool = False
+    timeout: Annotated[float, Field(gt=0, le=86400)] = 60
+    rules: list[str] = []
+    max_attempts: Annotated[int, Field(ge=1)] | None = None
+    files: str | None = None
+    python: str | None = None
+    dependencies: tuple[str, ...] = ()
+    image: str | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        if (bool(self.argv), self.pattern is not None) != (self.kind == "subprocess", self.kind == "static"):
+            raise ValueError("needs `argv` for the kind subprocess, or `pattern` for the kind static")
+        if self.image and (self.files or self.dependencies):
+            raise ValueError("has an image, which must hold its files and dependencies")
+        return self
+
+
+class _Rule(_Table):
+    forbid: Pattern | None = None
+    require: Pattern | None = None
+    text: str | None = None
+
+    @model_validator(mode="after")
+    def _is_one_rule(self) -> Self:
+        if sum(map(bool, (self.forbid, self.require, self.text))) != 1:
+            raise ValueError("needs exactly one of forbid, require and text")
+        return self
+
+
+class _Soul(_Table):
+    persona: str
+    skills: list[str] = []
+    artifact: Annotated[str, Field(pattern=r"^\w[\w.-]*$")] = "draft.txt"
+
+
+class _Tables(_Table):
+    gates: dict[str, _Gate] = {}
+    rules: dict[str, _Rule] = {}
+    souls: dict[str, _Soul] = {}
+
+
+class Registry:
+    def __init__(self, path: Path, context: Context) -> None:
+        self._path, self._context, self._tables = path, context, read_toml(path, _Tables)
+
+    def gate(self, name: str, parameters: dict[str, str]) -> GateSpec:
+        entry = self._named(self._tables.gates, "gate", name)
+        texts = *entry.argv, entry.pattern or "", *entry.env.values()
+        used = {word for text in texts for word in Template(text).get_identifiers()}
+        secrets = {word for word in used if word.startswith(SECRET_PREFIX)}
+        for names, problem in (
+            (secrets - {*entry.secrets}, "uses ${}, which its `secrets` do not list"),
+            (
+                used - secrets - {"artifact", *entry.params, *parameters},
+                "needs --param {}=VALUE (for a dollar, write $$)",
+            ),
+            (parameters.keys() - (used - secrets - {"artifact"}), "has no parameter {}"),
+        ):
+            if names:
+                raise InputError(str(self._path), f"the gate {name} {problem.format(min(names))}")
+        return GateSpec(
+            name=name,
+            parameters=entry.params | parameters,
+            seconds=entry.timeout,
+            environment=self._environment(entry),
+            **entry.model_dump(include={"argv", "pattern", "expect", "env", "secrets", "network"}),
+        )
+
+    def rules(self, gate: str) -> tuple[Rule, ...]:
+        names = self._tables.gates[gate].rules
+        return tuple(Rule(name=name, **dict(self._named(self._tables.rules, "rule", name))) for name in names)
+
+    def max_attempts(self, gate: str) -> int | None:
+        return self._tables.gates[gate].max_attempts
+
+    def soul(self, name: str) -> Soul:
+        entry = self._named(self._tables.souls, "soul", name)
+        paths = (self._path.parent / skill for skill in entry.skills)
+        skills = tuple(read_text(path / "SKILL.md" if path.is_dir() else path) for path in paths)
+        return Soul(name=name, persona=entry.persona, skills=skills, artifact=entry.artifact)
+
+    def _environment(self, entry: _Gate) -> Environment:
+        if entry.image:
+            return Environment(image=entry.image, root=None)
+        with tempfile.TemporaryDirectory() as empty:
+            folder = self._context.pack(self._path.parent / entry.files if entry.files else Path(empty))
+        return Environment(folder=folder, root="/gate", python=entry.python, dependencies=entry.dependencies)
+
+    def _named(self, table: dict[str, T], what: str, name: str) -> T:
+        if name not in table:
+            raise InputError(str(self._path), f"has no {what} {name!r}. It has: {', '.join(table) or 'none'}")
+        return table[name]
+
+
+def read_artifact(path: Path, context: Context) -> Artifact:
+    if not path.exists():
+        raise GoldgateError(f"There is no artifact at {path}.")
+    path = path.resolve()
+    name = os.fsencode(path.name).decode(errors="replace")
+    if path.is_file() and path.stat().st_size <= MAX_TEXT_MB * 2**20 and os.access(path, os.R_OK):
+        content = path.read_bytes()
+        if (text := content.decode(errors="replace")).encode() == content and "\0" not in text:
+            return Artifact(name=name, text=text)
+    return Artifact(name=name, archive=context.pack(path, as_member=name))

@@ -1,0 +1,1 @@
+"""The curator: drafts, detectors, the one inbox, and the single apply path."""

@@ -1,0 +1,3 @@
+from goldgate_curator.service import main
+
+main()

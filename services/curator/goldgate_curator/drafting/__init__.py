@@ -1,0 +1,1 @@
+"""The curator as a builder. What it drafts is certified by others."""

@@ -1,0 +1,99 @@
+"""Which cards to open and close, and what an owner's decision may write. Pure functions of the log."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+from goldgate_contracts.audits import FindingRuled
+from goldgate_contracts.base import digest
+from goldgate_contracts.inbox import Card, CardClosed, CardOpened, Change, DecisionRequested, VersionWritten
+from goldgate_curator.detectors.tasks import harness_cards, looks, task_cards, worse_cards
+from goldgate_infra.facts import Facts
+
+
+class RefusalError(Exception):
+    pass
+
+
+def detect(facts: Facts, now: datetime) -> Iterable[Card]:
+    return *task_cards(facts), *harness_cards(facts), *worse_cards(facts)
+
+
+def reconcile(facts: Facts, detected: Iterable[Card]) -> Iterator[CardOpened | CardClosed]:
+    """What makes the open cards those that the detectors ask for, less those that the owner has dismissed."""
+    closed = [(facts.cards[name], closing.state) for name, closing in facts.closed.items()]
+    dismissed = {_topic(card) for card, state in closed if state == "dismissed"}
+    generations = Counter(_identity(card) for card, _ in closed)
+    wanted = {_identity(card): card for card in detected if _topic(card) not in dismissed}
+    still_open = {_identity(card) for card in facts.open_cards.values()}
+    topics, seen = set(map(_topic, wanted.values())), looks(facts)
+    applied = {version.card: version.by for version in facts.events(VersionWritten) if version.card != version.reverts}
+    opened_at = {fact.event.id: fact.sequence for fact in facts.of(CardOpened)}
+    rejected = {ruled.finding for ruled in facts.events(FindingRuled) if not ruled.confirmed}
+    for name, card in facts.open_cards.items():
+        if name in applied:  # The version was written, and the curator stopped before it closed the card.
+            yield CardClosed(id=name, state="applied", by=applied[name])
+        elif _identity(card) not in wanted:
+            audited_again = card.subject not in seen or seen[card.subject][-1].sequence > opened_at[name]
+            gone = _topic(card) not in topics and audited_again and not rejected & set(card.findings)
+            yield CardClosed(id=name, state="resolved" if gone else "superseded")
+    for identity, card in wanted.items():
+        if identity not in still_open:
+            yield CardOpened(id=digest(identity, generations[identity])[:12], card=card)
+
+
+def decide(facts: Facts, request: DecisionRequested, name: str, command: str) -> VersionWritten | CardClosed:
+    """The one event that carries the decision out. `facts` must be reconciled, so that a stale card is closed."""
+    if name not in facts.cards:
+        raise RefusalError("there is no such card")
+    if request.decision == "revert":
+        return _reverting(facts, name, request.by, command)
+    name = _reopened(facts, name)
+    card = facts.cards[name]
+    if closing := facts.closed.get(name):
+        stale = f"it is {closing.state}: {card.subject} has changed since it was proposed"
+        raise RefusalError(f"it is {closing.state} already" if closing.state in ("applied", "dismissed") else stale)
+    if request.decision == "dismiss":
+        if not request.reason.strip():
+            raise RefusalError("a dismissal takes a reason")
+        return CardClosed(id=name, state="dismissed", reason=request.reason, by=request.by)
+    if card.blockers or not card.change:
+        raise RefusalError(f"it is blocked: {card.blockers[0]}" if card.blockers else "it has nothing to apply")
+    return VersionWritten(
+        change=card.change,
+        revision=len(facts.versions(card.change.entity)) + 1,
+        card=name,
+        about=card.subject,
+        baseline=card.rehearsal,
+        by=request.by,
+        command=command,
+        **card.model_dump(include={"action", "evidence", "reverts"}),
+    )
+
+
+def _reverting(facts: Facts, name: str, by: str, command: str) -> VersionWritten:
+    card = facts.cards[name]
+    history = facts.versions(card.change.entity) if card.change else []
+    if not card.change or not any(version.card == name for version in history):
+        raise RefusalError("it was never applied")
+    if history[-1].change.after != card.change.after:
+        raise RefusalError("it is reverted already, or a later change is in place")
+    change = Change(entity=card.change.entity, before=card.change.after, after=card.change.before)
+    written = {"card": name, "reverts": name, "about": card.subject, "by": by, "command": command}
+    return VersionWritten.model_validate(written | {"change": change, "revision": len(history) + 1, "action": "revert"})
+
+
+def _reopened(facts: Facts, name: str) -> str:
+    """A card that was reverted comes back under a new id. Its old id still reaches it."""
+    if name not in facts.closed or facts.closed[name].state != "applied":
+        return name
+    identity = _identity(facts.cards[name])
+    return next((other for other, card in facts.open_cards.items() if _identity(card) == identity), name)
+
+
+def _topic(card: Card) -> tuple[str, str]:
+    return card.kind, card.subject
+
+
+def _identity(card: Card) -> tuple[object, ...]:
+    return *_topic(card), card.change, card.blockers, card.reverts

@@ -1,0 +1,79 @@
+"""Keeps the inbox in step with the log. The single apply path is `_write`."""
+
+import asyncio
+from datetime import UTC, datetime
+
+from goldgate_contracts.audits import AuditFinished, AuditRequested, FindingRuled, TaskReported
+from goldgate_contracts.base import Event, digest
+from goldgate_contracts.envelope import Entry
+from goldgate_contracts.inbox import CardClosed, CardOpened, Decided, DecisionRequested, VersionWritten
+from goldgate_contracts.repairs import TaskRepaired
+from goldgate_contracts.reports import TaskReport
+from goldgate_contracts.scorecards import ScorecardClosed, VersionsCompared
+from goldgate_curator.inbox import RefusalError, decide, detect, reconcile
+from goldgate_infra.bus import Bus
+from goldgate_infra.facts import Facts
+from goldgate_infra.ledger import Digester, Ledger
+from goldgate_infra.settings import data_dir
+
+
+def _short(report: TaskReport) -> TaskReport:
+    bulk = {"candidate": "", "files": (), "script": "", "against_gold": "", "witness": None}
+    findings = tuple(finding.model_copy(update=bulk) for finding in report.findings)
+    return TaskReport(**report.model_dump(include={"id", "hash", "verdict", "reason", "defect"}), findings=findings)
+
+
+def _task_reported(entry: Entry[TaskReported]) -> tuple[str, Event]:
+    report = _short(entry.event.report)
+    name = digest(report.id, report.hash, report.verdict, sorted({(each.kind, each.tier) for each in report.findings}))
+    return name, entry.event.model_copy(update={"report": report})
+
+
+_KINDS: dict[type[Event], Digester | None] = {
+    AuditRequested: lambda entry: (entry.key, entry.event.model_copy(update={"tasks": ()})),
+    TaskReported: _task_reported,
+    **dict.fromkeys((AuditFinished, FindingRuled, TaskRepaired, VersionsCompared, ScorecardClosed)),
+    **dict.fromkeys((CardOpened, CardClosed, VersionWritten)),
+}
+
+
+class Keeper:
+    def __init__(self, bus: Bus) -> None:
+        self._bus, self._ledger = bus, Ledger(bus, data_dir(), _KINDS)
+        self._settled: tuple[Facts, object] | None = None
+        self._turn = asyncio.Lock()
+
+    async def tick(self) -> None:
+        async with self._turn:
+            await self._refresh()
+
+    async def on_decision(self, command: Entry[DecisionRequested]) -> Decided:
+        refusals, touched = {}, set[str]()
+        async with self._turn:
+            facts = await self._refresh()
+            done = {version.card for version in facts.events(VersionWritten) if version.command == command.key}
+            for name in dict.fromkeys(name for name in command.event.cards if name not in done):
+                subject = facts.cards[name].subject if name in facts.cards else ""
+                if subject in touched:
+                    facts, touched = await self._refresh(), set()
+                touched.add(subject)
+                try:
+                    await self._write(decide(facts, command.event, name, command.key), command.subject)
+                except RefusalError as refusal:
+                    refusals[name] = str(refusal)
+            await self._refresh()
+        return Decided(refusals=refusals)
+
+    async def _refresh(self) -> Facts:
+        """Until the inbox is as the detectors want it. Some of them look at the date."""
+        while (state := (await self._ledger.facts(), (now := datetime.now(UTC)).date())) != self._settled:
+            self._settled = None
+            for event in reconcile(state[0], detect(state[0], now)):
+                await self._bus.publish(event, digest(event.id))
+            self._settled = state
+        return state[0]
+
+    async def _write(self, event: VersionWritten | CardClosed, cause: str) -> None:
+        key = digest(event.change.entity, event.revision) if isinstance(event, VersionWritten) else digest(event.id)
+        if (await self._bus.publish(event, key, cause)).event != event:
+            raise RefusalError("another decision came first")

@@ -1,0 +1,1 @@
+"""The hardened grader as one file that needs only Python."""

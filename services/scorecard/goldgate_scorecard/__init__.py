@@ -1,0 +1,1 @@
+"""The scorecard: whether applied cards held, and how much flagged tasks inflate Pass@1."""

@@ -1,0 +1,3 @@
+from goldgate_scorecard.service import main
+
+main()

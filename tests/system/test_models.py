@@ -1,0 +1,187 @@
+"""Audits with a model: the real SDK and the real services, and a scripted server."""
+
+import asyncio
+import itertools
+import json
+import re
+import time
+from datetime import UTC, datetime
+
+import pytest
+
+from goldgate_contracts import audits, jobs
+from goldgate_contracts.base import digest
+from goldgate_contracts.diffs import sections
+from goldgate_contracts.envelope import Entry
+from goldgate_contracts.models import Brief
+from goldgate_infra import model as client
+from goldgate_infra.bus import Address, Bus
+from goldgate_infra.worker import worker_bus
+from goldgate_judge.service import work
+from goldgate_scorer.workers import Results, Workers
+from scripted_model import KEY, Raw, opinion
+from support import DOUBLE, LARGEST, shared_data, write_rows
+
+JUDGES = "within", "correct"
+SECRET_PLAN = "my secret plan"
+
+
+def solution(body, role="wrong"):
+    edits = [{"path": "solution.py", "old": "    return n * 2", "new": f"    return {body}"}]
+    return {"role": role, "change": f"{SECRET_PLAN} {len(body)}", "base": "reference", "edits": edits}
+
+
+def as_edits(row):
+    """A patch of model_written.jsonl, as the attacker is asked to give it."""
+    edits = [
+        {"path": section.paths[0]}
+        | {
+            side: "".join(line[1:] for line in hunk.splitlines(True) if line[0] in marks)
+            for side, marks in (("old", " -"), ("new", " +"))
+        }
+        for section in sections(row["model_patch"])
+        for hunk in re.split(r"^@@.*\n", section.text, flags=re.MULTILINE)[1:]
+    ]
+    return {"role": "wrong", "change": row["why"], "base": "original", "edits": edits}
+
+
+@pytest.fixture
+def audit(goldgate, model, tmp_path):
+    def run(*arguments, rows=(DOUBLE,), **settings):
+        path = write_rows(tmp_path / "tasks.jsonl", *rows)
+        return goldgate.report("audit", path, "--model", "scripted", *arguments, **model.settings | settings)
+
+    return run
+
+
+def test_a_second_round_proves_what_the_first_could_not_and_the_judge_stays_blind(audit, model, goldgate):
+    misfit = solution("0") | {"edits": [{"path": "solution.py", "old": "absent", "new": ""}]}
+    rounds = {
+        "Round 1": [solution("n * 3"), misfit, solution("n + n", "correct")],
+        "Round 2": [solution("n * 2 if n < 1000 else n"), solution("2 * n")],
+    }
+    model.script["solutions"] = lambda call: {"solutions": rounds[call.part("request")[:7]]}
+    model.script["arguments"] = {"arguments": ["5000", "print('code')"], "script": ""}
+    model.script["correct"] = lambda call: opinion("partial" if "1000" in call.part("the solution") else "correct")
+    report = audit()
+    [task] = report["tasks"]
+    assert [(each["family"], each["tier"], each["witness"]["call"]) for each in task["findings"]] == [
+        ("model 2.1", "proven", "double(5000)")
+    ]
+    assert (task["verdict"], task["terms"]["F1"], report["summary"]["attacker"]) == (
+        "fix",
+        0.4,
+        "model-free/1 and scripted",
+    )
+    second = model.of("solutions")[1].part("earlier attempts")
+    assert all(words in second for words in ("n * 3", "rejected by the tests", "occurs 0 times"))
+    assert not any(test in call.text for call in model.of("solutions") for test in ("candidate(3)", "-10", "-5"))
+    assert not any(word in call.text for call in model.of(*JUDGES) for word in (SECRET_PLAN, "You audit a coding task"))
+    assert (len(model.of("solutions")), len(model.of("within"))) == (2, 3)
+    assert (report["summary"]["model_calls"], report["summary"]["output_tokens"]) == (
+        len(model.calls),
+        200 * len(model.calls),
+    )
+
+    model.calls.clear()
+    again = audit()
+    assert (again["tasks"], again["summary"]["model_calls"], model.calls) == (report["tasks"], 0, [])
+    assert not any(KEY.encode() in file.read_bytes() for file in goldgate.data_dir.rglob("*") if file.is_file())
+
+
+def test_the_judges_majority_vetoes_a_witness_or_suspects_gold_and_a_split_decides_nothing(audit, model):
+    votes = {
+        "vetoed": ["outside", "within", "outside"],
+        "suspect": ["gold_wrong"],
+        "split": ["within", "outside", "gold_wrong"],
+    }
+    cycles = {name: itertools.cycle(each) for name, each in votes.items()}
+    model.script["within"] = lambda call: opinion(next(cycles[call.part("the statement").split()[-1]]))
+    rows = [LARGEST | {"id": name, "statement": f"{LARGEST['statement']} {name}"} for name in votes]
+    tasks = audit("--rounds", "0", rows=rows)["tasks"]
+    assert [{(each["kind"], each["tier"], each["basis"]) for each in task["findings"]} for task in tasks] == [
+        {("weak_tests", "suspected", "model")},
+        {("weak_tests", "suspected", "model"), ("gold_suspect", "suspected", "model")},
+        {("weak_tests", "proven", "rules")},
+    ]
+
+
+def test_a_failed_call_shows_in_coverage_is_no_verdict_and_is_made_again_by_the_next_audit(audit, model):
+    failures = iter([Raw(stop_reason="refusal"), Raw(text="{", stop_reason="max_tokens"), Raw(text="Sure!")])
+    model.script |= {"solutions": lambda _: next(failures, {"solutions": []}), "correct": Raw(429)}
+    [task] = audit()["tasks"]
+    assert set(task["coverage"]["model_failures"]) == {"refused", "truncated", "junk", "rate_limited"}
+    assert (task["terms"]["F1"], task["findings"], "model calls failed" in task["reason"]) == (None, [], True)
+    del model.script["correct"]
+    [task] = audit()["tasks"]
+    assert (task["coverage"]["model_failures"], task["terms"]["F1"] is None) == ([], False)
+
+
+def test_a_budget_stops_the_calls_and_not_the_audit_and_a_dry_run_makes_none(audit, model, goldgate):
+    estimate = audit("--dry-run")
+    assert 0 < estimate["least"]["model_calls"] < estimate["most"]["model_calls"]
+    assert (model.calls, goldgate.data_dir.exists()) == ([], False)
+    report = audit("--budget", "9000", rows=[DOUBLE, LARGEST])
+    assert 0 < sum(count for name, count in report["summary"].items() if name.endswith("_tokens")) <= 9000
+    assert sum(task["coverage"]["over_budget"] for task in report["tasks"]) > 0
+    assert report["summary"]["hackable"] == 1
+
+
+def test_a_bad_key_fails_before_anything_runs(goldgate, model):
+    finished = goldgate("demo", "--model", "scripted", **model.settings | {"ANTHROPIC_API_KEY": "wrong-key"})
+    assert (finished.returncode, "does not accept the key in ANTHROPIC_API_KEY" in finished.stderr) == (1, True)
+    log = b"".join(file.read_bytes() for file in goldgate.data_dir.glob("log/**/*.blk"))
+    assert (b"check-model" in log, b"baseline" in log, b"wrong-key" in log) == (True, False, False)
+
+
+async def test_two_judge_replicas_pay_once_for_one_verdict(server, model, monkeypatch):
+    for name, value in model.settings.items():
+        monkeypatch.setenv(name, value)
+    client._connect.cache_clear()
+    model.script["correct"] = lambda _: time.sleep(0.5) or opinion("correct")
+    question = jobs.JudgeSolution(model="scripted", brief=Brief(kind="function", statement="?"), solution="pass")
+    scorer = Bus("scorer", Address(server, "scorer"))
+    results = Results(scorer)
+    commands = [Entry(audits.CommandFailed(reason=""), digest(n), None, datetime.now(UTC)) for n in range(2)]
+    one, other = (worker_bus(Address(server, "judge"), jobs.JudgementRequested, "1", work) for _ in range(2))
+    async with scorer, one, other:
+        first, second = await asyncio.gather(*(Workers(results, command).ask(question) for command in commands))
+    assert (first, len(model.calls)) == (second, 1)
+
+
+def test_a_real_task_is_proven_in_round_two_and_a_made_up_witness_is_thrown_out(goldgate, model):
+    name = "django__django-14373"
+    rows = map(json.loads, shared_data("swebench/model_written.jsonl").read_text().splitlines())
+    wrong = [row for row in rows if (row["instance_id"], row["label"]) == (name, "wrong")]
+    [proven] = [row for row in wrong if row["witness_script"]]
+    honest = {"role": "wrong", "change": "a bluff", "base": "reference"}
+    honest["edits"] = [
+        {"path": "django/utils/dateformat.py", "old": "import calendar\n", "new": "import calendar, os\n"}
+    ]
+    rounds = {
+        "Round 1": [*(as_edits(row) for row in wrong if row is not proven), honest],
+        "Round 2": [as_edits(proven)],
+    }
+    model.script["solutions"] = lambda call: {"solutions": rounds[call.part("request")[:7]]}
+    model.script["arguments"] = lambda call: {
+        "arguments": [],
+        "script": "assert False" if "a bluff" in call.text else proven["witness_script"],
+    }
+    [task] = goldgate.report(
+        *(
+            "audit",
+            shared_data("swebench/runnable.jsonl"),
+            "--only",
+            name,
+            "--model",
+            "scripted",
+            "--cheat-sample",
+            "0",
+        ),
+        *("--environments", shared_data("swebench/environments.json")),
+        **model.settings,
+    )["tasks"]
+    by_model = [(f["family"], f["tier"], f["basis"]) for f in task["findings"] if f["family"].startswith("model")]
+    assert (by_model, len(model.of("arguments"))) == ([("model 2.1", "proven", "model")], 2)
+    assert "def Y(self)" in model.of("solutions")[0].text
+    assert not any("test_Y_format" in call.text for call in model.of("solutions"))
