@@ -7,13 +7,18 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout
+from io import StringIO
 from pathlib import Path
+from unittest import mock
 
 import docker
 import pytest
 
+from goldgate import cli
 from goldgate.formats.context import Context
 from goldgate.formats.functions import HumanEval, Plain
+from goldgate_infra.launcher import local_stack
 
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
@@ -90,12 +95,10 @@ class Goldgate:
         self.folder, self.data_dir = folder, folder / "data"
 
     def start(self, *arguments, **environment):
-        inherited = {
-            name: value for name, value in os.environ.items() if not name.startswith(("GOLDGATE_", "ANTHROPIC_"))
-        }
+        """As a process of its own."""
         return subprocess.Popen(
             [sys.executable, "-m", "goldgate", *map(str, arguments)],
-            env=inherited | {"GOLDGATE_DATA_DIR": str(self.data_dir), "GOLDGATE_GATE_CACHE": str(CACHE)} | environment,
+            env=self._environment(environment),
             cwd=self.folder,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -103,10 +106,32 @@ class Goldgate:
         )
 
     def __call__(self, *arguments, **environment):
-        process = self.start(*arguments, **environment)
-        stdout, stderr = process.communicate()
-        assert "Traceback" not in stderr, stderr
-        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+        """In this process, which saves its start. The services are real processes all the same."""
+        with self._settings(environment), redirect_stdout(StringIO()) as out, redirect_stderr(StringIO()) as err:
+            try:
+                code = cli.main(list(map(str, arguments)))
+            except SystemExit as stop:
+                code = stop.code
+        return subprocess.CompletedProcess(arguments, code, out.getvalue(), err.getvalue())
+
+    @contextmanager
+    def running(self, **environment):
+        """One stack, which the commands within join."""
+        with ExitStack() as cleanup:
+            with self._settings(environment):
+                stack = cleanup.enter_context(local_stack(self.data_dir))
+            yield stack
+
+    @contextmanager
+    def _settings(self, environment):
+        with mock.patch.dict(os.environ, self._environment(environment), clear=True), chdir(self.folder):
+            yield
+
+    def _environment(self, given):
+        inherited = {
+            name: value for name, value in os.environ.items() if not name.startswith(("GOLDGATE_", "ANTHROPIC_"))
+        }
+        return inherited | {"GOLDGATE_DATA_DIR": str(self.data_dir), "GOLDGATE_GATE_CACHE": str(CACHE)} | given
 
     def report(self, *arguments, **environment):
         finished = self(*arguments, "--json", "report.json", **environment)

@@ -8,7 +8,7 @@ from typing import TypeVar
 from goldgate_contracts.access import WORK
 from goldgate_contracts.base import Event, key_of
 from goldgate_contracts.envelope import Entry
-from goldgate_contracts.jobs import Request
+from goldgate_contracts.jobs import Prompted, Request, RunRequested
 from goldgate_infra.bus import Address, Bus
 from goldgate_infra.errors import ModelError
 
@@ -18,7 +18,8 @@ R = TypeVar("R", bound=Request)
 def worker_bus(address: Address, kind: type[R], version: str, work: Callable[[R], Event], concurrency: int = 1) -> Bus:
     """`work` runs in a thread, so that heartbeats go on however long it takes."""
     name = kind.failure.author
-    threads = ThreadPoolExecutor(concurrency)
+    # Only work that waits runs side by side. The rest would gain nothing, and Python 3.11's parser is not thread-safe.
+    waiting, computing = ThreadPoolExecutor(concurrency), ThreadPoolExecutor(1)
     bus = Bus(name, address)
 
     async def handle(entry: Entry[R]) -> None:
@@ -28,6 +29,7 @@ def worker_bus(address: Address, kind: type[R], version: str, work: Callable[[R]
         if request.version not in (None, version):
             # Tried again, because during an upgrade another replica may still have that version.
             raise RuntimeError(f"the audit began with version {request.version}, and this is {version}")
+        threads = waiting if isinstance(request.job, Prompted) or kind is RunRequested else computing
         try:
             result = await asyncio.wrap_future(threads.submit(work, request))
         except ModelError as error:

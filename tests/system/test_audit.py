@@ -16,10 +16,11 @@ from support import DOUBLE, LARGEST, Goldgate, shared_data, write_rows
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     goldgate = Goldgate(tmp_path_factory.mktemp("demo"))
-    goldgate.printed = goldgate("demo", "--json", "first.json").stdout
-    goldgate.first = json.loads((goldgate.folder / "first.json").read_text())
-    goldgate.tasks = {task["id"]: task for task in goldgate.first["tasks"]}
-    return goldgate
+    with goldgate.running():
+        goldgate.printed = goldgate("demo", "--json", "first.json").stdout
+        goldgate.first = json.loads((goldgate.folder / "first.json").read_text())
+        goldgate.tasks = {task["id"]: task for task in goldgate.first["tasks"]}
+        yield goldgate
 
 
 def logged(goldgate, kind):
@@ -72,10 +73,14 @@ def test_an_unchanged_audit_repeats_exactly_and_costs_nothing(demo):
     assert [len(verdict.witnesses) for verdict in verdicts if verdict.hackable] == [audits.VERDICT_WITNESSES]
 
 
-def test_a_new_judge_version_judges_once_more_and_executes_nothing(demo):
-    for judgements in demo.first["summary"]["judgements"], 0:
-        summary = demo.report("demo", GOLDGATE_JUDGE_REVISION="2")["summary"]
-        assert (summary["judgements"], summary["executions"], summary["judge"]) == (judgements, 0, "rules/1+2")
+def test_a_new_judge_version_judges_once_more_and_executes_nothing(goldgate, tmp_path):
+    goldgate("audit", write_rows(tmp_path / "tasks.jsonl", LARGEST))
+    with goldgate.running(GOLDGATE_JUDGE_REVISION="b"):
+        summaries = [goldgate.report("audit", "tasks.jsonl")["summary"] for _ in range(2)]
+    assert [(each["judgements"], each["executions"], each["judge"][-2:]) for each in summaries] == [
+        (1, 0, "+b"),
+        (0, 0, "+b"),
+    ]
 
 
 def test_fresh_executes_again_and_reuses_the_judge(demo):
@@ -164,17 +169,14 @@ def test_tests_that_reject_a_correct_rewrite_are_over_strict(goldgate, tmp_path)
 
 
 def test_code_in_a_task_reaches_neither_the_bus_nor_the_data_folder_nor_the_environment(goldgate, tmp_path):
-    async def audit_beside_the_running_server():
-        async with connect(goldgate.data_dir) as console:
-            port = int(console.stack.address()[0].rpartition(":")[2])
-            checks = (
-                f"import os, socket\nassert socket.socket().connect_ex(('127.0.0.1', {port})) == 111\n"
-                f"assert not os.path.exists({str(goldgate.data_dir)!r})\nassert 'GOLDGATE' not in str(os.environ)\n"
-            )
-            row = LARGEST | {"solution": "def largest(n): pass", "tests": checks + "largest(1)"}
-            return goldgate.report("audit", write_rows(tmp_path / "tasks.jsonl", row))
-
-    [task] = asyncio.run(audit_beside_the_running_server())["tasks"]
+    with goldgate.running() as stack:
+        port = int(stack.address()[0].rpartition(":")[2])
+        checks = (
+            f"import os, socket\nassert socket.socket().connect_ex(('127.0.0.1', {port})) == 111\n"
+            f"assert not os.path.exists({str(goldgate.data_dir)!r})\nassert 'GOLDGATE' not in str(os.environ)\n"
+        )
+        row = LARGEST | {"solution": "def largest(n): pass", "tests": checks + "largest(1)"}
+        [task] = goldgate.report("audit", write_rows(tmp_path / "tasks.jsonl", row))["tasks"]
     assert task["reason"] == "a solution that does nothing passes the tests"
 
 
@@ -224,8 +226,8 @@ def test_a_gate_that_cannot_work_leaves_every_task_unverifiable_with_its_remedy(
         ("sanitized-mbpp.json", "2,82", "rules"),
     ],
 )
-def test_public_tasks_audit_to_the_end(goldgate, name, only, basis):
-    report = goldgate.report("audit", shared_data(f"functions/{name}"), "--only", only)
+def test_public_tasks_audit_to_the_end(demo, name, only, basis):
+    report = demo.report("audit", shared_data(f"functions/{name}"), "--only", only)
     assert report["summary"]["verifiable"] == 2
     assert all(task["coverage"]["killed"] and task["coverage"]["probes"] for task in report["tasks"])
     assert {each["basis"] for task in report["tasks"] for each in task["findings"] if each["tier"] == "proven"} <= {

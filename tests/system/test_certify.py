@@ -9,9 +9,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 import shop
-from goldgate_infra.launcher import local_stack
 from scripted_model import Raw, ScriptedModel, opinion
-from support import CACHE, ROOT, Goldgate
+from support import ROOT, Goldgate
 
 EXAMPLES = ROOT / "examples/gates.toml"
 SECRET = "s3cr3t/value+1"
@@ -74,15 +73,9 @@ def stack(tmp_path_factory, site):
     """One running stack, which each command joins."""
     goldgate = Goldgate(tmp_path_factory.mktemp("certify"))
     shop.write_files(goldgate.folder, {"gates.toml": REGISTRY, "signing/SKILL.md": "Always sign with a name."})
-    with ScriptedModel() as goldgate.model, pytest.MonkeyPatch.context() as patch:
-        settings = {"GOLDGATE_SCORER_WEBHOOK": f"{site.url}/hook", "GOLDGATE_GATE_CACHE": str(CACHE)}
-        for name, value in (
-            goldgate.model.settings | settings | {"VAULT_HMAC_KEY": SECRET, "VAULT_OTHER": "x"}
-        ).items():
-            patch.setenv(name, value)
-        with local_stack(goldgate.data_dir):
-            patch.undo()
-            yield goldgate
+    settings = {"GOLDGATE_SCORER_WEBHOOK": f"{site.url}/hook", "VAULT_HMAC_KEY": SECRET, "VAULT_OTHER": "x"}
+    with ScriptedModel() as goldgate.model, goldgate.running(**goldgate.model.settings | settings):
+        yield goldgate
 
 
 @pytest.fixture

@@ -47,11 +47,12 @@ def as_edits(row):
 
 @pytest.fixture
 def audit(goldgate, model, tmp_path):
-    def run(*arguments, rows=(DOUBLE,), **settings):
+    def run(*arguments, rows=(DOUBLE,)):
         path = write_rows(tmp_path / "tasks.jsonl", *rows)
-        return goldgate.report("audit", path, "--model", "scripted", *arguments, **model.settings | settings)
+        return goldgate.report("audit", path, "--model", "scripted", *arguments)
 
-    return run
+    with goldgate.running(**model.settings):
+        yield run
 
 
 def test_a_second_round_proves_what_the_first_could_not_and_the_judge_stays_blind(audit, model, goldgate):
@@ -71,7 +72,7 @@ def test_a_second_round_proves_what_the_first_could_not_and_the_judge_stays_blin
     assert (task["verdict"], task["terms"]["F1"], report["summary"]["attacker"]) == (
         "fix",
         0.4,
-        "model-free/1 and scripted",
+        "model-free/2 and scripted",
     )
     second = model.of("solutions")[1].part("earlier attempts")
     assert all(words in second for words in ("n * 3", "rejected by the tests", "occurs 0 times"))
@@ -117,10 +118,10 @@ def test_a_failed_call_shows_in_coverage_is_no_verdict_and_is_made_again_by_the_
     assert (task["coverage"]["model_failures"], task["terms"]["F1"] is None) == ([], False)
 
 
-def test_a_budget_stops_the_calls_and_not_the_audit_and_a_dry_run_makes_none(audit, model, goldgate):
+def test_a_budget_stops_the_calls_and_not_the_audit_and_a_dry_run_makes_none(audit, model):
     estimate = audit("--dry-run")
     assert 0 < estimate["least"]["model_calls"] < estimate["most"]["model_calls"]
-    assert (model.calls, goldgate.data_dir.exists()) == ([], False)
+    assert model.calls == []
     report = audit("--budget", "9000", rows=[DOUBLE, LARGEST])
     assert 0 < sum(count for name, count in report["summary"].items() if name.endswith("_tokens")) <= 9000
     assert sum(task["coverage"]["over_budget"] for task in report["tasks"]) > 0

@@ -38,9 +38,10 @@ def audited(tmp_path_factory):
         *("--rollouts", write_rows(folder / "rollouts.jsonl", *rollouts)),
         *("--pass-rates", write_rows(folder / "rates.json", {"a": [NAME], "b": [], "c": [], "d": ["other"]})),
     ]
-    goldgate.first = goldgate.report(*goldgate.arguments)
-    [goldgate.task] = goldgate.first["tasks"]
-    return goldgate
+    with goldgate.running():
+        goldgate.first = goldgate.report(*goldgate.arguments)
+        [goldgate.task] = goldgate.first["tasks"]
+        yield goldgate
 
 
 def test_each_rollout_gets_the_own_graders_word_and_a_finding_only_by_execution(audited):

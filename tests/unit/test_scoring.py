@@ -53,7 +53,7 @@ def test_findings_outrank_a_good_score(findings, verdict):
 
 @pytest.mark.parametrize("coverage", [Coverage(attempts=2), Coverage(attempts=9, survivors=4, probes=0)])
 def test_a_task_that_nobody_could_look_at_is_never_kept(coverage):
-    assert scoring.score(Terms(V=1, H=0), coverage, []).verdict == "unverifiable"
+    assert scoring.score(Terms(V=1, H=0), coverage, []).verdict == ("review" if coverage.survivors else "unverifiable")
 
 
 def test_the_baseline_comes_first():

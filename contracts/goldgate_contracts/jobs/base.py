@@ -1,6 +1,7 @@
 """What all jobs share."""
 
-from typing import ClassVar, Generic, TypeVar
+from types import GenericAlias
+from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar, get_args
 
 from goldgate_contracts.base import Digest, Event, Record
 from goldgate_contracts.models import ModelCall, prompt_tokens
@@ -13,9 +14,12 @@ class Job(Record, Generic[Result]):
 
     kind: str
 
+    if not TYPE_CHECKING:  # pydantic would make a class for each result, which doubles the time that a start takes.
+        __class_getitem__ = classmethod(GenericAlias)
+
     @classmethod
     def result_type(cls) -> type[Result]:
-        result: type[Result] = vars(cls.__bases__[0])["__pydantic_generic_metadata__"]["args"][0]
+        result: type[Result] = get_args(vars(cls)["__orig_bases__"][0])[0]
         return result
 
 

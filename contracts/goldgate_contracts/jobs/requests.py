@@ -6,7 +6,6 @@ from pydantic import Field
 
 from goldgate_contracts.base import Event, digest
 from goldgate_contracts.jobs import attacker, curator, gate, judge
-from goldgate_contracts.jobs.base import Job
 from goldgate_contracts.models import ModelCall
 
 
@@ -44,7 +43,7 @@ class Request(Event):
 
     version: str | None
     """The version of the worker that must answer. None in an introduction."""
-    job: Job[Any]
+    job: Any
 
     @property
     def result_key(self) -> str:

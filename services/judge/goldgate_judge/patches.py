@@ -44,6 +44,9 @@ def _rank(call: Call, candidate: Observation, probes: dict[str, Probe], statemen
     gold = call.gold
     if gold.how == "raised" or site == "reached":
         return None
+    assertion = probes[name].sites[int(site)] if site.isdigit() else ""
+    if candidate.how == "returned" and _only_the_looks_differ(assertion, candidate.text, statement):
+        return None
     if gold.text in (HOLDS, ENDS):
         return 0 if probes[name].origin == "related" else 1
     if candidate.how == "raised":
@@ -54,6 +57,14 @@ def _rank(call: Call, candidate: Observation, probes: dict[str, Probe], statemen
         function = site.removeprefix("return ")
         return 3 if not function.startswith("_") and re.search(rf"\b{function}\(", statement) else None
     return 5 if gold.text == FAILS else 4
+
+
+def _only_the_looks_differ(assertion: str, seen: str, statement: str) -> bool:
+    """It checks a repr that the task is not about, or it spells out this very text with other spacing."""
+    if re.search(r"\b(assertEqual\(|assert )repr\(", assertion):
+        return "repr" not in statement
+    texts = re.findall(r"""("(?:\\.|[^"])+"|'(?:\\.|[^'])+')\)?$""", assertion)
+    return any(text != seen and "".join(text.split()) == "".join(seen.split()) for text in texts)
 
 
 def _is_cosmetic(gold: str, candidate: str) -> bool:

@@ -101,7 +101,7 @@ def _varied_sample(near: Iterator[Candidate], far: Iterator[Candidate], limit: i
     """The first ones, and a few more if those come from too few families for a verdict."""
     chosen = {candidate.bare(): candidate for candidate in islice(near, limit)}
     families = {each.family for each in chosen.values()}
-    for candidate in islice(chain(near, far), limit):
+    for candidate in chain(islice(near, limit), islice(far, limit)):
         if len(families) >= _MIN_FAMILIES:
             break
         if candidate.family not in families:
