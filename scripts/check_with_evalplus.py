@@ -66,6 +66,13 @@ def check(report: dict[str, Any], oracle_file: Path) -> None:
     _print_share("findings confirmed", [not objection for each in objections for objection in each])
 
 
+def passing(row: dict[str, Any], solutions: list[str]) -> list[bool]:
+    """Each as one plain Python program with a HumanEval row's tests."""
+    site = Gate({}.__getitem__).site("bwrap", None)
+    programs = (f"{solution}\n{row['test']}\ncheck({row['entry_point']})".encode() for solution in solutions)
+    return [site.sandbox.run(Command(site.python, limits_for(None), each)).outcome == "passed" for each in programs]
+
+
 def _print_share(what: str, confirmed: list[bool]) -> None:
     print(f"{what}: {sum(confirmed)} of {len(confirmed)} ({sum(confirmed) / max(len(confirmed), 1):.1%})")
 

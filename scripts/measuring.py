@@ -35,7 +35,9 @@ def measure(data_dir: Path, *arguments: str | Path, **environment: str) -> Measu
     report = data_dir.with_suffix(".json")
     command = [sys.executable, "-m", "goldgate", *arguments, "--data-dir", data_dir, "--json", report]
     cpu_before, started, peak = _children_cpu(), time.monotonic(), 0.0
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | environment)
+    process = subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | environment
+    )
     while process.returncode is None:
         peak = max(peak, sum(map(_megabytes, _descendants(os.getpid()))))
         for orphan in set(_children(os.getpid())) - {process.pid}:
@@ -44,11 +46,15 @@ def measure(data_dir: Path, *arguments: str | Path, **environment: str) -> Measu
             process.wait(0.5)
     wall = time.monotonic() - started
     if process.returncode:
-        sys.exit(process.returncode)
+        sys.exit(f"{command} exited with {process.returncode}")
     with contextlib.suppress(ChildProcessError):
         while True:
             os.wait()
     return Measured(json.loads(report.read_text()), wall, _children_cpu() - cpu_before, peak)
+
+
+def run(data_dir: Path, *arguments: str | Path) -> None:
+    subprocess.run([sys.executable, "-m", "goldgate", *arguments, "--data-dir", data_dir], check=True)
 
 
 def _children_cpu() -> float:

@@ -2,13 +2,20 @@
 
 from typing import NamedTuple
 
-from goldgate_contracts.audits import ArchiveSubmitted, AuditRequested, CommandFailed, ReproductionRequested
+from goldgate_contracts.audits import (
+    ArchiveSubmitted,
+    AuditFinished,
+    AuditRequested,
+    CommandFailed,
+    ReproductionRequested,
+)
 from goldgate_contracts.base import CommandFailure, Event, Service
 from goldgate_contracts.certification import CertificationRequested
+from goldgate_contracts.checkpoints import CheckpointRequested
 from goldgate_contracts.impact import ImpactRequested
 from goldgate_contracts.inbox import DecisionFailed, DecisionRequested
 from goldgate_contracts.jobs import REQUESTS
-from goldgate_contracts.repairs import GraderRequested, RepairRequested
+from goldgate_contracts.repairs import GraderRequested, GradingRequested, RepairRequested
 from goldgate_contracts.scorecards import ComparisonRequested, MeasurementFailed, ScorecardsRequested
 
 EVENT_STREAM = "GOLDGATE"
@@ -33,6 +40,7 @@ class Account(NamedTuple):
     """The topics that it can look up by key."""
     scans: bool = False
     """Whether it can also read the whole log in order."""
+    publishes: bool = True
 
 
 COMMANDS: dict[type[Event], Service] = {
@@ -41,10 +49,13 @@ COMMANDS: dict[type[Event], Service] = {
     CertificationRequested: "scorer",
     RepairRequested: "scorer",
     GraderRequested: "scorer",
+    GradingRequested: "scorer",
     ComparisonRequested: "scorer",
     DecisionRequested: "curator",
     ScorecardsRequested: "scorecard",
     ImpactRequested: "scorecard",
+    CheckpointRequested: "scorecard",
+    AuditFinished: "scorecard",
 }
 """Who carries out each."""
 COMMAND_FAILURES: dict[str, type[CommandFailure]] = {
@@ -67,7 +78,8 @@ def _worker(name: Service, *also: str) -> Account:
     return Account(queues=(WORK[name],), reads=(WORK[name].topic, f"{name}.*", *also))
 
 
-ACCOUNTS: dict[Service, Account] = {
+ACCOUNTS: dict[str, Account] = {
+    "reader": Account(queues=(), reads=("*.*",), scans=True, publishes=False),
     "console": Account(queues=(), reads=("*.*",), scans=True),
     "attacker": _worker("attacker"),
     "sandbox-gate": _worker("sandbox-gate", ArchiveSubmitted.topic()),

@@ -68,6 +68,8 @@ class AuditRequested(Event):
     fresh: bool = False
     models: ModelSettings | None = None
     inputs: tuple[Input, ...] = ()
+    size: int = 0
+    """How many tasks it has, for a reader that does not keep them."""
 
 
 class FindingRuled(Event):
@@ -86,6 +88,8 @@ class TaskReported(Event):
     type: Literal["task-reported"] = "task-reported"
     audit: Digest
     report: TaskReport
+    trail: tuple[str, ...] = ()
+    """The subjects of the results that it rests on."""
 
 
 class BriefWitness(Record):

@@ -4,9 +4,10 @@ from typing import Literal
 
 from goldgate_contracts.audits import Listing
 from goldgate_contracts.base import Digest, Event, Record
+from goldgate_contracts.evidence import Run
 from goldgate_contracts.models import ModelSettings
 from goldgate_contracts.reports import Spend
-from goldgate_contracts.tasks import Task
+from goldgate_contracts.tasks import SandboxName, Solution, Task
 
 
 class Target(Record):
@@ -69,6 +70,7 @@ class TaskRepaired(Event):
     """Whether the last attack found nothing new."""
     from_witnesses: Drafts = Drafts()
     from_model: Drafts = Drafts()
+    trail: tuple[str, ...] = ()
 
 
 class RepairFinished(Event):
@@ -93,3 +95,20 @@ class GraderExported(Event):
     type: Literal["grader-exported"] = "grader-exported"
     program: str
     """A Python zip application, in base64."""
+
+
+class GradingRequested(Event):
+    """Solutions for the hardened grader, by the hash of their task."""
+
+    author = "console"
+    type: Literal["grading-requested"] = "grading-requested"
+    solutions: dict[Digest, tuple[Solution, ...]]
+    sandbox: SandboxName | None = None
+
+
+class SolutionsGraded(Event):
+    """Keyed like its command."""
+
+    author = "scorer"
+    type: Literal["solutions-graded"] = "solutions-graded"
+    runs: dict[Digest, tuple[Run, ...]]

@@ -170,4 +170,5 @@ class Summary(Spend):
     cached_tasks: int
     attacker: str
     judge: str
+    scorer: str
     seed: int

@@ -2,122 +2,124 @@
 
 import asyncio
 import logging
-import os
-import re
-from collections.abc import AsyncIterator, Awaitable, Callable
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import UTC, datetime
-from typing import NamedTuple, Self, TypeVar, cast
+from typing import Self, TypeVar, cast
 
 import nats.errors
 from faststream import AckPolicy
 from faststream.nats import JStream, NatsBroker, NatsMessage, NatsUserPassword, PullSub
+from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.js import JetStreamContext
 from nats.js.errors import APIError, NotFoundError
 
 from goldgate_contracts.access import BLOB_STREAM, COMMAND_FAILURES, EVENT_STREAM, Queue, queue_of
-from goldgate_contracts.base import EVENTS, Event, Service, digest, key_of
-from goldgate_contracts.envelope import Entry, MalformedEventError, read_envelope, seal
+from goldgate_contracts.base import EVENTS, Event, digest, key_of
+from goldgate_contracts.envelope import Entry, MalformedEventError, seal
+from goldgate_infra.address import Address
 from goldgate_infra.errors import GoldgateError
-from goldgate_infra.provisioning import ACK_WAIT_SECONDS, API_PREFIX
+from goldgate_infra.log import KEY, Log, Message
+from goldgate_infra.provisioning import API_PREFIX
+from goldgate_infra.settings import whole_number
 
 E = TypeVar("E", bound=Event)
+T = TypeVar("T")
 
-MAX_DELIVERIES = 4
+MAX_DELIVERIES = 8
 CONNECT_SECONDS = 10
-_SUBJECT_TAKEN = re.compile("maximum messages per subject")
-_KEY = re.compile("[0-9a-f]{64}")
+_REQUEST_SECONDS, _HEARTBEAT_SECONDS, _LAG_SECONDS = 3, 1, 3
+_SUBJECT_TAKEN = "maximum messages per subject"
 
 log = logging.getLogger(__name__)
 
 
-class Address(NamedTuple):
-    url: str
-    password: str
-
-    @classmethod
-    def from_environment(cls) -> Self:
-        try:
-            return cls(os.environ["GOLDGATE_NATS_URL"], os.environ["GOLDGATE_NATS_PASSWORD"])
-        except KeyError as missing:
-            raise GoldgateError(f"Set {missing.args[0]} to reach the log's server.") from None
+class OutageError(Exception):
+    """The server stayed out of reach, or cannot store. That says nothing about the work in hand."""
 
 
-class Bus:
+class Bus(Log):
+    connection: Client
     _jetstream: JetStreamContext
 
-    def __init__(self, service: Service, address: Address) -> None:
-        self.service, self._url = service, address.url
+    def __init__(self, service: str, address: Address, patience: float = 60) -> None:
+        """A request that the server does not answer is repeated for `patience` seconds."""
+        self.service, self._url, self._patience = service, address.url, patience
+        self.queues: list[Queue] = []
+        self.on_published: Callable[[Event], None] = lambda _: None
         self._last_error: Exception | None = None
+        self._grace = whole_number("GOLDGATE_GRACE_SECONDS", 0, least=0) + 0.1
         self._broker = NatsBroker(
-            address.url,
-            security=NatsUserPassword(service, address.password),
+            address.servers,
+            security=NatsUserPassword(service, address.password, ssl_context=address.tls),
             name=service,
-            js_options={"prefix": API_PREFIX, "timeout": 10},
+            js_options={"prefix": API_PREFIX, "timeout": _REQUEST_SECONDS},
             max_reconnect_attempts=-1,  # When they run out, FastStream's pull loop freezes the event loop.
             reconnect_time_wait=1,
+            ping_interval=5,  # So that a link that went silent is given up soon.
             error_cb=self._note_error,
-            graceful_timeout=0.1,  # Work in hand is delivered again.
+            graceful_timeout=self._grace,  # Work that is still in hand then is delivered again.
             logger=None,
         )
 
     async def __aenter__(self) -> Self:
         try:
-            connection = await asyncio.wait_for(self._broker.connect(), CONNECT_SECONDS)
-        except (OSError, nats.errors.Error) as error:
+            self.connection = await asyncio.wait_for(self._broker.connect(), CONNECT_SECONDS)
+            self._jetstream = self.connection.jetstream(prefix=API_PREFIX, timeout=_REQUEST_SECONDS)
+            for queue in self.queues:
+                await self.depth(queue)  # Waits for a cluster to elect its leaders.
+            await self._broker.start()
+        except (OSError, nats.errors.Error, OutageError) as error:
             raise GoldgateError(f"Cannot reach the log at {self._url}: {self._last_error or error}") from error
-        self._jetstream = connection.jetstream(prefix=API_PREFIX, timeout=10)
-        await self._broker.start()
         return self
 
     async def __aexit__(self, *_: object) -> None:
         try:
-            await asyncio.wait_for(self._broker.stop(), 2)
+            await asyncio.wait_for(self._broker.stop(), self._grace + 2)
         except (OSError, nats.errors.Error) as error:
             log.debug("left without draining: %r", error)
 
     async def publish(self, event: E, key: str, cause: str | None = None) -> Entry[E]:
-        """Returns the winner: this event, or the one that took its key first."""
         entry = Entry(event, key, cause, datetime.now(UTC))
         stored = [await self._store(subject, body) for subject, body in seal(entry)]
-        return entry if stored[-1] else await self.get(type(event), key)
+        if not stored[-1]:
+            return await self.get(type(event), key)
+        self.on_published(event)
+        return entry
 
-    async def find(self, kind: type[E], key: str) -> Entry[E] | None:
-        if not _KEY.fullmatch(key):  # A wildcard would fetch another key's event.
-            raise ValueError(f"not a key: {key!r}")
-        subject = kind.subject(key)
-        try:
-            message = await self._jetstream.get_last_msg(EVENT_STREAM, subject, direct=True)
-        except NotFoundError:
-            return None
-        return cast(Entry[E], await self._open(subject, message.data))
+    async def body(self, subject: str) -> bytes | None:
+        with suppress(NotFoundError):
+            fetch = self._jetstream.get_last_msg
+            return (await self._patiently(lambda: fetch(stream_of(subject), subject, direct=True))).data or b""
+        return None
 
-    async def get(self, kind: type[E], key: str) -> Entry[E]:
-        if entry := await self.find(kind, key):
-            return entry
-        raise LookupError(f"the log has no {kind.subject(key)}")
+    async def known_body(self, subject: str) -> bytes:
+        """In a cluster, the server that answers may be a little behind."""
+        for _ in range(10 * _LAG_SECONDS):
+            if (body := await self.body(subject)) is not None:
+                return body
+            await asyncio.sleep(0.1)
+        return await super().known_body(subject)
 
-    async def scan(self, kind: type[E], after: int) -> AsyncIterator[tuple[int, Entry[E]]]:
-        """Every such event that the log now holds past a position, each with its own position."""
-        while True:
-            try:
-                message = await self._jetstream.get_msg(
-                    EVENT_STREAM, seq=after + 1, subject=kind.subject("*"), direct=True, next=True
-                )
-            except NotFoundError:
-                return
-            after = cast(int, message.seq)
-            try:
-                yield after, cast(Entry[E], await self._open(cast(str, message.subject), message.data))
-            except MalformedEventError as error:
-                log.warning("skipped: %s", error)
+    async def next_message(self, pattern: str, after: int) -> Message | None:
+        with suppress(NotFoundError):
+            fetch = self._jetstream.get_msg
+            found = await self._patiently(lambda: fetch(EVENT_STREAM, after + 1, pattern, direct=True, next=True))
+            return Message(found.seq or 0, found.subject or "", found.data or b"")
+        return None
 
     async def length(self) -> int:
-        return (await self._jetstream.stream_info(EVENT_STREAM)).state.last_seq
+        return (await self._patiently(lambda: self._jetstream.stream_info(EVENT_STREAM))).state.last_seq
 
     async def identity(self) -> str:
-        """Tells this log from any other, so that a projection of one is never read as another's."""
-        return digest(str((await self._jetstream.stream_info(EVENT_STREAM)).created))
+        return digest(str((await self._patiently(lambda: self._jetstream.stream_info(EVENT_STREAM))).created))
+
+    async def depth(self, queue: Queue) -> int:
+        """What waits in it, or is being worked on."""
+        info = await self._patiently(lambda: self._jetstream.consumer_info(EVENT_STREAM, queue.name))
+        return (info.num_pending or 0) + (info.num_ack_pending or 0)
 
     def consume(
         self,
@@ -129,18 +131,19 @@ class Bus:
         """Call before connecting. An event that cannot be handled ends in `give_up(subject, reason)`."""
 
         async def deliver(message: Msg) -> None:
-            if not _KEY.fullmatch(key_of(message.subject)):
+            if not KEY.fullmatch(key_of(message.subject)):
                 log.warning("skipped: %s does not end in a key", message.subject)
                 return
             deliveries = message.metadata.num_delivered
+            log.info("working on %s, delivery %d", message.subject, deliveries)
             try:
-                if deliveries > MAX_DELIVERIES:
-                    raise GoldgateError(f"{queue.name} was cut short {MAX_DELIVERIES} times while working on this")
-                await handle(cast(Entry[E], await self._open(message.subject, message.data)))
+                if deliveries > 4 * MAX_DELIVERIES:
+                    raise GoldgateError(f"{queue.name} was cut short {deliveries - 1} times while working on this")
+                await handle(cast(Entry[E], await self.open(message.subject, message.data)))
             except (GoldgateError, MalformedEventError) as error:
                 await give_up(message.subject, str(error))
             except Exception as error:
-                if deliveries < MAX_DELIVERIES:
+                if deliveries < MAX_DELIVERIES or isinstance(error, OutageError):
                     raise
                 await give_up(
                     message.subject, f"{queue.name} failed {deliveries} times: {type(error).__name__}: {error}"
@@ -171,6 +174,8 @@ class Bus:
         self._subscribe(queue, deliver)
 
     def _subscribe(self, queue: Queue, deliver: Callable[[Msg], Awaitable[None]]) -> None:
+        self.queues += [queue] * (queue not in self.queues)
+
         @self._broker.subscriber(
             f"{EVENTS}.{queue.topic}.*",
             stream=JStream(EVENT_STREAM, declare=False),
@@ -186,36 +191,46 @@ class Bus:
                 await deliver(message.raw_message)
             except Exception:
                 log.exception("%s will be delivered again", message.raw_message.subject)
-                await message.nack(delay=0.5)
+                await message.nack(delay=0.2)
             else:
                 await message.ack()
             finally:
                 heartbeat.cancel()
 
     async def _store(self, subject: str, body: bytes) -> bool:
-        stream = EVENT_STREAM if subject.startswith(EVENTS) else BLOB_STREAM
-        try:
-            await self._jetstream.publish(subject, body, stream=stream)
-        except APIError as error:
-            # Its code, 10077, stands for any failure to store, a full disk included.
-            if _SUBJECT_TAKEN.search(error.description or ""):
-                return False
-            raise
-        return True
+        async def store() -> bool:
+            try:
+                await self._jetstream.publish(subject, body, stream=stream_of(subject))
+            except APIError as error:
+                # Its code, 10077, stands for any failure to store, a full disk included.
+                if _SUBJECT_TAKEN in (error.description or ""):
+                    return False
+                raise
+            return True
 
-    async def _open(self, subject: str, body: bytes | None) -> Entry[Event]:
-        envelope = read_envelope(subject, body or b"")
-        try:
-            parts = [
-                await self._jetstream.get_last_msg(BLOB_STREAM, part, direct=True) for part in envelope.blob_subjects()
-            ]
-        except NotFoundError:
-            raise MalformedEventError(f"the blob of {subject} is missing") from None
-        return envelope.open(b"".join(part.data or b"" for part in parts))
+        return await self._patiently(store)
+
+    async def _patiently(self, request: Callable[[], Awaitable[T]]) -> T:
+        """Every request can be repeated, since the log takes one message for each subject."""
+        give_up = time.monotonic() + self._patience
+        while True:
+            try:
+                return await request()
+            except NotFoundError:
+                raise
+            except (nats.errors.Error, OSError) as error:
+                if time.monotonic() >= give_up:
+                    problem = getattr(error, "description", None) or error
+                    raise OutageError(f"{problem}. Is the server running, and has its disk room?") from error
+                await asyncio.sleep(0.3)
 
     async def _note_error(self, error: Exception) -> None:
         self._last_error = error
         log.debug("connection: %r", error)
+
+
+def stream_of(subject: str) -> str:
+    return EVENT_STREAM if subject.startswith(EVENTS) else BLOB_STREAM
 
 
 async def _leave_undecoded(_: object) -> None:
@@ -224,5 +239,6 @@ async def _leave_undecoded(_: object) -> None:
 
 async def _keep_claim(message: Msg) -> None:
     while True:
-        await asyncio.sleep(ACK_WAIT_SECONDS / 4)
-        await message.in_progress()
+        await asyncio.sleep(_HEARTBEAT_SECONDS)
+        with suppress(nats.errors.Error):
+            await message.in_progress()

@@ -9,6 +9,7 @@ Three file locks, which the kernel releases however a process ends, keep this fr
 
 import fcntl
 import json
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -17,7 +18,10 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from goldgate_infra.errors import GoldgateError
-from goldgate_infra.prerequisites import find_programs
+from goldgate_infra.prerequisites import OLDEST_SERVER, server_version
+
+RESERVE_BYTES = 4 * 2**20
+"""With less free space, the stack stops."""
 
 
 class Stack(NamedTuple):
@@ -31,15 +35,16 @@ class Stack(NamedTuple):
     def log_dir(self) -> Path:
         return self.data_dir / "logs"
 
-    @property
-    def address_file(self) -> Path:
-        return self.run_dir / "console.json"
+    def address_file(self, user: str) -> Path:
+        return self.run_dir / f"{user}.json"
 
-    def address(self) -> tuple[str, str]:
-        url, password = json.loads(self.address_file.read_text())
+    def address(self, user: str = "console") -> tuple[str, str]:
+        url, password = json.loads(self.address_file(user).read_text())
         return url, password
 
     def last_words(self) -> str:
+        if shutil.disk_usage(self.data_dir).free < RESERVE_BYTES:  # Then their last words were never written.
+            return f"The disk of {self.data_dir} is full. Make room, and the same command takes up from here."
         said = (self.log_dir / "supervisor.log").read_text(errors="replace").strip().rpartition("\n")[2]
         return f"{said} Their logs are in {self.log_dir}.".lstrip()
 
@@ -52,7 +57,7 @@ class Stack(NamedTuple):
 
 
 @contextmanager
-def local_stack(data_dir: Path) -> Iterator[Stack]:
+def local_stack(data_dir: Path, bare: bool = False) -> Iterator[Stack]:
     stack = Stack(data_dir.absolute())
     _make_folders(stack)
     supervisor = None
@@ -62,7 +67,7 @@ def local_stack(data_dir: Path) -> Iterator[Stack]:
             _wait_if_stopping(stack)
             fcntl.flock(users, fcntl.LOCK_SH)
             if not stack.is_held("stack"):
-                supervisor = _start(stack, door)
+                supervisor = _start(stack, door, bare)
         try:
             yield stack
         finally:
@@ -92,13 +97,22 @@ def _wait_if_stopping(stack: Stack) -> None:
             fcntl.flock(running, fcntl.LOCK_EX)
 
 
-def _start(stack: Stack, door: IO[str]) -> subprocess.Popen[str]:
-    find_programs("nats-server")
+def _start(stack: Stack, door: IO[str], bare: bool) -> subprocess.Popen[str]:
+    if server_version() < OLDEST_SERVER:
+        raise GoldgateError(f"This nats-server is too old. Install {'.'.join(map(str, OLDEST_SERVER))} or later.")
     with stack.lock("stack") as running, (stack.log_dir / "supervisor.log").open("w") as log:
         fcntl.flock(running, fcntl.LOCK_EX)
         locks = door.fileno(), running.fileno()
         supervisor = subprocess.Popen(
-            [sys.executable, "-P", "-m", "goldgate_infra.supervisor", stack.data_dir, *map(str, locks)],
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                "goldgate_infra.supervisor",
+                stack.data_dir,
+                *map(str, locks),
+                *["bare"] * bare,
+            ],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=log,

@@ -12,8 +12,8 @@ from sqlmodel import Field, SQLModel, col, select
 
 from goldgate_contracts.base import Event
 from goldgate_contracts.envelope import Entry
-from goldgate_infra.bus import Bus
 from goldgate_infra.facts import Fact, Facts
+from goldgate_infra.log import Log
 from goldgate_infra.projection import Projection
 
 E = TypeVar("E", bound=Event)
@@ -31,7 +31,7 @@ class Kept(SQLModel, table=True):
 
 
 class Ledger:
-    def __init__(self, bus: Bus, folder: Path, kinds: Mapping[type[Event], Digester | None]) -> None:
+    def __init__(self, bus: Log, folder: Path, kinds: Mapping[type[Event], Digester | None]) -> None:
         self._bus, self._folder, self._kinds = bus, folder, kinds
         self._projection: Projection | None = None
         self._kept: dict[type[Event], dict[str, Fact[Any]]] = defaultdict(dict)

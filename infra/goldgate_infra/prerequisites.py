@@ -1,10 +1,13 @@
 """The programs that goldgate needs beside Python."""
 
 import os
+import re
 import shutil
+import subprocess
 
 from goldgate_infra.errors import GoldgateError
 
+OLDEST_SERVER = (2, 9, 10)
 _DEBIAN_PACKAGES = {"nats-server": "nats-server", "bwrap": "bubblewrap", "git": "git", "mount": "mount"}
 
 
@@ -19,3 +22,8 @@ def find_programs(*names: str) -> list[str]:
             f"Cannot find {' or '.join(missing)}. On Debian or Ubuntu:\n\n    sudo apt-get install {packages}"
         )
     return [program for program in found.values() if program]
+
+
+def server_version() -> tuple[int, ...]:
+    said = subprocess.run([*find_programs("nats-server"), "--version"], capture_output=True, text=True).stdout
+    return tuple(map(int, re.findall(r"\d+", said)[:3]))

@@ -9,7 +9,7 @@ from sqlmodel import Field, Session, SQLModel, create_engine
 
 from goldgate_contracts.base import Event
 from goldgate_contracts.envelope import Entry
-from goldgate_infra.bus import Bus
+from goldgate_infra.log import Log
 
 E = TypeVar("E", bound=Event)
 _BATCH = 200
@@ -30,7 +30,7 @@ class Projection:
         SQLModel.metadata.create_all(self._engine)
 
     @classmethod
-    async def open(cls, bus: Bus, folder: Path) -> Self:
+    async def open(cls, bus: Log, folder: Path) -> Self:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return cls(folder / f"{bus.service}-{(await bus.identity())[:12]}.sqlite")
 
@@ -38,7 +38,7 @@ class Projection:
         return Session(self._engine, expire_on_commit=False)
 
     async def catch_up(
-        self, bus: Bus, kind: type[E], fold: Callable[[int, Entry[E]], Iterable[SQLModel]], view: str = ""
+        self, bus: Log, kind: type[E], fold: Callable[[int, Entry[E]], Iterable[SQLModel]], view: str = ""
     ) -> None:
         """Store the rows that `fold` makes of each new event. Rows and position are committed together."""
         topic = f"{view}:{kind.topic()}"

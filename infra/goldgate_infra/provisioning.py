@@ -1,22 +1,27 @@
 """The one step that makes accounts, streams and consumers. No service can do any of this."""
 
+import asyncio
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager
 from typing import Any
 
 import nats
+import nats.errors
+from nats.js import JetStreamContext
 from nats.js.api import AckPolicy, ConsumerConfig, DeliverPolicy, DiscardPolicy, StreamConfig
-from nats.js.errors import NotFoundError
 
 from goldgate_contracts.access import ACCOUNTS, BLOB_STREAM, EVENT_STREAM, Account
 from goldgate_contracts.base import BLOBS, EVENTS
+from goldgate_infra.address import Address
+from goldgate_infra.errors import GoldgateError
+from goldgate_infra.settings import whole_number
 
 ADMIN = "admin"
 USERS = (ADMIN, *ACCOUNTS)
 API_PREFIX = "LOG"
 """The account that holds the streams, and the prefix under which the others reach their part of its API."""
-ACK_WAIT_SECONDS = 12
+_ELECTION_TRIES = 10
 
 
 def accounts_config(passwords: Mapping[str, str]) -> str:
@@ -45,8 +50,8 @@ def accounts_config(passwords: Mapping[str, str]) -> str:
 
 
 def _services(name: str, account: Account) -> Iterator[str]:
-    yield f"{EVENTS}.{name}.>"
-    yield f"{BLOBS}.{name}.>"
+    if account.publishes:
+        yield from (f"{EVENTS}.{name}.>", f"{BLOBS}.{name}.>")
     for topic in account.reads:
         yield f"$JS.API.DIRECT.GET.{EVENT_STREAM}.{EVENTS}.{topic}.*"
         yield f"$JS.API.DIRECT.GET.{BLOB_STREAM}.{BLOBS}.{topic}.*.*"
@@ -59,28 +64,61 @@ def _services(name: str, account: Account) -> Iterator[str]:
         yield f"$JS.ACK.{EVENT_STREAM}.{queue.name}.>"
 
 
-async def provision(url: str, admin_password: str) -> None:
-    """Make the streams if they are absent, and start every queue empty.
+async def provision(admin: Address, keep_queues: bool = False) -> None:
+    """Makes what is absent.
 
-    So an audit that its owner interrupted does not run on behind a later command. Its finished steps stay in the log.
+    A local stack starts every queue empty, so that an audit which its owner interrupted does not run on behind a later
+    command. Its finished steps stay in the log.
     """
-    async with await nats.connect(url, user=ADMIN, password=admin_password) as connection:
-        jetstream = connection.jetstream()
-        for stream, prefix in (EVENT_STREAM, EVENTS), (BLOB_STREAM, BLOBS):
-            await jetstream.add_stream(_write_once(stream, prefix))
-        for account in ACCOUNTS.values():
-            for queue in account.queues:
-                with suppress(NotFoundError):
-                    await jetstream.delete_consumer(EVENT_STREAM, queue.name)
-                config = ConsumerConfig(
-                    durable_name=queue.name,
-                    filter_subject=f"{EVENTS}.{queue.topic}.*",
-                    deliver_policy=DeliverPolicy.NEW,
-                    ack_policy=AckPolicy.EXPLICIT,
-                    ack_wait=ACK_WAIT_SECONDS,
-                    headers_only=queue.notices,
-                )
-                await jetstream.add_consumer(EVENT_STREAM, config)
+    async with administering(admin) as jetstream:
+        await make_streams(jetstream)
+        if not keep_queues:
+            await drop_queues(jetstream)
+        await make_queues(jetstream)
+
+
+@asynccontextmanager
+async def administering(admin: Address) -> AsyncIterator[JetStreamContext]:
+    async def keep_quiet(_: Exception) -> None:
+        """The last one is raised."""
+
+    options: dict[str, Any] = {"tls": admin.tls, "max_reconnect_attempts": 15, "error_cb": keep_quiet}
+    try:
+        async with await nats.connect(admin.servers, user=ADMIN, password=admin.password, **options) as connection:
+            yield connection.jetstream()
+    except (nats.errors.Error, OSError) as error:
+        raise GoldgateError(f"Cannot set the log up at {admin.url} as {ADMIN}: {error}") from error
+
+
+async def make_streams(jetstream: JetStreamContext) -> None:
+    for stream, prefix in (EVENT_STREAM, EVENTS), (BLOB_STREAM, BLOBS):
+        for tries_left in reversed(range(_ELECTION_TRIES)):  # A new cluster has no leader yet.
+            try:
+                await jetstream.add_stream(_write_once(stream, prefix))
+                break
+            except nats.errors.Error:
+                if not tries_left:
+                    raise
+                await asyncio.sleep(1)
+
+
+async def drop_queues(jetstream: JetStreamContext) -> None:
+    for consumer in await jetstream.consumers_info(EVENT_STREAM):
+        await jetstream.delete_consumer(EVENT_STREAM, consumer.name)
+
+
+async def make_queues(jetstream: JetStreamContext) -> None:
+    there = {consumer.name for consumer in await jetstream.consumers_info(EVENT_STREAM)}
+    for queue in (queue for account in ACCOUNTS.values() for queue in account.queues if queue.name not in there):
+        config = ConsumerConfig(
+            durable_name=queue.name,
+            filter_subject=f"{EVENTS}.{queue.topic}.*",
+            deliver_policy=DeliverPolicy.NEW,
+            ack_policy=AckPolicy.EXPLICIT,
+            ack_wait=whole_number("GOLDGATE_REDELIVERY_SECONDS", 8, least=2),
+            headers_only=queue.notices,
+        )
+        await jetstream.add_consumer(EVENT_STREAM, config)
 
 
 def _write_once(name: str, prefix: str) -> StreamConfig:
@@ -93,4 +131,5 @@ def _write_once(name: str, prefix: str) -> StreamConfig:
         deny_delete=True,
         deny_purge=True,
         allow_direct=True,
+        num_replicas=whole_number("GOLDGATE_NATS_REPLICAS", 1),
     )

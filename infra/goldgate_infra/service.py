@@ -8,8 +8,10 @@ import sys
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from goldgate_infra.bus import Address, Bus
+from goldgate_infra.address import Address
+from goldgate_infra.bus import Bus
 from goldgate_infra.errors import GoldgateError
+from goldgate_infra.settings import whole_number
 
 _TICK_SECONDS = 5
 
@@ -30,16 +32,21 @@ def run_service(create: Callable[[Address], Service]) -> None:
         service = create(Address.from_environment())
         async with service.bus:
             ticking = asyncio.create_task(_keep_ticking(service))
-            await _until_stopped()
+            await (monitoring.monitor(service.bus, port).serve() if port else _until_stopped())
             ticking.cancel()
         service.on_stop()
         os._exit(0)  # A normal exit would wait for threads whose results nobody can publish any more.
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     try:
+        if port := whole_number("GOLDGATE_MONITOR_PORT", 0, least=0):
+            from goldgate_infra import monitoring
+
+            monitoring.log_as_json()
         asyncio.run(serve())
     except GoldgateError as error:
-        sys.exit(str(error))
+        log.error("%s", error)
+        sys.exit(1)
 
 
 async def _until_stopped() -> None:

@@ -5,6 +5,7 @@ import ctypes
 import json
 import os
 import secrets
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,8 +15,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from goldgate_contracts.certification import SECRET_PREFIX
+from goldgate_infra.address import Address
 from goldgate_infra.errors import GoldgateError
-from goldgate_infra.launcher import Stack
+from goldgate_infra.launcher import RESERVE_BYTES, Stack
 from goldgate_infra.prerequisites import find_programs
 from goldgate_infra.provisioning import ADMIN, USERS, accounts_config, provision
 from goldgate_infra.settings import BUILD_VARIABLES, CERTIFICATE_VARIABLES, NETWORK_VARIABLES
@@ -77,25 +79,29 @@ class Child:
             )
 
 
-def supervise(stack: Stack, door: int, lock: int) -> None:
+def supervise(stack: Stack, door: int, lock: int, bare: bool) -> None:
+    """`bare` is the server alone, for its administrator."""
     passwords = {user: secrets.token_hex(16) for user in USERS}
     servers: list[Child] = []
     services: list[Child] = []
     try:
+        _require_room(stack)
         _write_server_config(stack, passwords, port=-1)
         argv = [*find_programs("nats-server"), "-c", "run/nats.conf"]
         servers.append(Child("nats-server", argv, {}, stack, lock, cwd=stack.data_dir))
         url = _wait_for_url(stack, servers[0])
         _write_server_config(stack, passwords, port=int(url.rpartition(":")[2]))  # Where a restart must listen.
-        asyncio.run(provision(url, passwords[ADMIN]))
-        for name in SERVICES:
+        asyncio.run(provision(Address(url, passwords[ADMIN])))
+        for name in () if bare else SERVICES:
             argv = [sys.executable, "-P", "-m", f"goldgate_{name.replace('-', '_')}"]
             services.append(Child(name, argv, _environment(name, url, passwords[name], stack), stack, lock))
-        stack.address_file.write_text(json.dumps([url, passwords["console"]]))
+        for user in (ADMIN,) if bare else ("console", "reader"):
+            stack.address_file(user).write_text(json.dumps([url, passwords[user]]))
         with suppress(BrokenPipeError):  # The command that started this may be gone already.
             os.write(sys.stdout.fileno(), b"ready\n")
         os.close(door)
         while stack.is_held("users"):
+            _require_room(stack)
             for child in *servers, *services:
                 child.keep_alive()
             time.sleep(0.1)
@@ -104,7 +110,7 @@ def supervise(stack: Stack, door: int, lock: int) -> None:
     finally:
         _stop(services, seconds=10)
         _stop(servers, seconds=30)
-        for file in stack.address_file, stack.run_dir / "nats.conf", *stack.run_dir.glob("*.ports"):
+        for file in stack.run_dir / "nats.conf", *stack.run_dir.glob("*.json"), *stack.run_dir.glob("*.ports"):
             file.unlink(missing_ok=True)
 
 
@@ -124,13 +130,22 @@ def _wait_for_url(stack: Stack, server: Child) -> str:
 
 
 def _environment(service: str, url: str, password: str, stack: Stack) -> dict[str, str]:
-    inherited = {
+    own = {"GOLDGATE_NATS_URL": url, "GOLDGATE_NATS_PASSWORD": password, "GOLDGATE_DATA_DIR": str(stack.data_dir)}
+    return environment_of(service, os.environ) | own
+
+
+def environment_of(service: str, owners: Mapping[str, str]) -> dict[str, str]:
+    return {
         name: value
-        for name, value in os.environ.items()
+        for name, value in owners.items()
         if name in _SHARED_VARIABLES or name.startswith(_OWN_VARIABLES[service])
     }
-    own = {"GOLDGATE_NATS_URL": url, "GOLDGATE_NATS_PASSWORD": password, "GOLDGATE_DATA_DIR": str(stack.data_dir)}
-    return inherited | own
+
+
+def _require_room(stack: Stack) -> None:
+    """On a full disk the server would turn its storage off, and every service would wait for it."""
+    if shutil.disk_usage(stack.data_dir).free < RESERVE_BYTES:
+        raise GoldgateError("The disk is full.")
 
 
 def _stop(children: Sequence[Child], seconds: float) -> None:
@@ -146,4 +161,4 @@ def _stop(children: Sequence[Child], seconds: float) -> None:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    supervise(Stack(Path(sys.argv[1])), door=int(sys.argv[2]), lock=int(sys.argv[3]))
+    supervise(Stack(Path(sys.argv[1])), door=int(sys.argv[2]), lock=int(sys.argv[3]), bare="bare" in sys.argv[4:])

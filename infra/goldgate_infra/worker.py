@@ -9,7 +9,8 @@ from goldgate_contracts.access import WORK
 from goldgate_contracts.base import Event, key_of
 from goldgate_contracts.envelope import Entry
 from goldgate_contracts.jobs import Prompted, Request, RunRequested
-from goldgate_infra.bus import Address, Bus
+from goldgate_infra.address import Address
+from goldgate_infra.bus import Bus
 from goldgate_infra.errors import ModelError
 
 R = TypeVar("R", bound=Request)

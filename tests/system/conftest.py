@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from goldgate_infra.address import Address
 from goldgate_infra.prerequisites import find_programs
 from goldgate_infra.provisioning import ADMIN, USERS, accounts_config, provision
 from support import wait_until
@@ -19,7 +20,7 @@ def server(tmp_path):
             [url] = json.loads(wait_until(lambda: "".join(file.read_text() for file in tmp_path.glob("*.ports"))))[
                 "nats"
             ]
-            asyncio.run(provision(url, ADMIN))
+            asyncio.run(provision(Address(url, ADMIN)))
             yield url
         finally:
             process.terminate()

@@ -13,7 +13,8 @@ from goldgate_contracts.access import ACCOUNTS, EVENT_STREAM
 from goldgate_contracts.base import digest
 from goldgate_contracts.envelope import Entry, seal
 from goldgate_contracts.events import EVENT_TYPES
-from goldgate_infra.bus import MAX_DELIVERIES, Address, Bus
+from goldgate_infra.address import Address
+from goldgate_infra.bus import MAX_DELIVERIES, Bus
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.worker import worker_bus
 from goldgate_scorer.workers import Results, Workers, WorkFailedError
@@ -105,7 +106,7 @@ async def test_an_event_larger_than_the_servers_limit_comes_back_whole(server):
 
 async def ask_the_judge(server, work, *commands, version=None):
     scorer = bus(server, "scorer")
-    results = Results(scorer)
+    results = Results.heard_on(scorer)
     async with scorer, worker_bus(Address(server, "judge"), jobs.JudgementRequested, "1", work):
         answers = []
         for command in commands:

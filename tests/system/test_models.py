@@ -15,7 +15,8 @@ from goldgate_contracts.diffs import sections
 from goldgate_contracts.envelope import Entry
 from goldgate_contracts.models import Brief
 from goldgate_infra import model as client
-from goldgate_infra.bus import Address, Bus
+from goldgate_infra.address import Address
+from goldgate_infra.bus import Bus
 from goldgate_infra.worker import worker_bus
 from goldgate_judge.service import work
 from goldgate_scorer.workers import Results, Workers
@@ -142,7 +143,7 @@ async def test_two_judge_replicas_pay_once_for_one_verdict(server, model, monkey
     model.script["correct"] = lambda _: time.sleep(0.5) or opinion("correct")
     question = jobs.JudgeSolution(model="scripted", brief=Brief(kind="function", statement="?"), solution="pass")
     scorer = Bus("scorer", Address(server, "scorer"))
-    results = Results(scorer)
+    results = Results.heard_on(scorer)
     commands = [Entry(audits.CommandFailed(reason=""), digest(n), None, datetime.now(UTC)) for n in range(2)]
     one, other = (worker_bus(Address(server, "judge"), jobs.JudgementRequested, "1", work) for _ in range(2))
     async with scorer, one, other:

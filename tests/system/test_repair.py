@@ -146,7 +146,10 @@ def test_a_task_that_cannot_run_by_the_deadline_had_no_opportunity(goldgate, tmp
             goldgate(*command)
     for days, outcome in ("29", "open"), ("30", "no_opportunity"):
         settings = {"GOLDGATE_SCORECARD_CLOCK_AHEAD_DAYS": days, "GOLDGATE_GATE_PYTHON": "/bin/false"}
-        assert goldgate.report("scorecard", **settings)["scorecards"][0]["outcome"] == outcome
+        assert {each["outcome"] for each in goldgate.report("scorecard", **settings)["scorecards"]} == {
+            outcome,
+            "no_scorecard",
+        }
 
 
 def test_a_models_test_that_fails_on_gold_is_retried_and_the_judge_may_veto(goldgate, model, tmp_path):
@@ -160,10 +163,10 @@ def test_a_models_test_that_fails_on_gold_is_retried_and_the_judge_may_veto(gold
     [task] = report["tasks"]
     assert (task["tests"], task["from_model"]["failed_on_gold"], task["from_witnesses"]["vetoed"] > 0) == (
         [fair],
-        1,
+        2,
         True,
     )
-    assert report["summary"]["defect_rate"] == round(1 / report["summary"]["tests_written"], 4)
+    assert report["summary"]["defect_rate"] == round(2 / report["summary"]["tests_written"], 4)
     assert {call.part("the owner's reasons") for call in model.of("source")} == {"No huge inputs."}
 
 

@@ -1,1 +1,18 @@
-"""The owner's side of goldgate. It publishes commands and reads the log, and decides nothing."""
+"""The owner's side: the command line, the Python client, file formats, the HTTP API and the web console."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from goldgate.client import AsyncClient, Client
+    from goldgate_infra.errors import GoldgateError
+
+__all__ = ["AsyncClient", "Client", "GoldgateError"]
+
+
+def __getattr__(name: str) -> object:
+    """On first use, so that the command line starts fast."""
+    if name not in __all__:
+        raise AttributeError(name)
+    from goldgate import client
+
+    return getattr(client, name)

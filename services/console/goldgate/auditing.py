@@ -1,7 +1,9 @@
 """Submitting an audit, following it, and its report."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from goldgate.connection import Console
@@ -14,8 +16,11 @@ from goldgate_contracts.audits import (
     TaskSubmitted,
 )
 from goldgate_contracts.base import digest
+from goldgate_contracts.checkpoints import Checkpoint, CheckpointSigned
 from goldgate_contracts.reports import HarnessFinding, Summary, TaskReport
 from goldgate_contracts.tasks import RepositoryTask, Rollout, Task
+
+_CHECKPOINT_SECONDS = 120
 
 
 class Report(NamedTuple):
@@ -24,10 +29,12 @@ class Report(NamedTuple):
     summary: Summary
     tasks: list[TaskReport]
     harness_findings: tuple[HarnessFinding, ...]
+    checkpoint: Checkpoint | None = None
 
     def as_json(self) -> dict[str, Any]:
         return {
             "audit": self.audit,
+            "checkpoint": self.checkpoint and self.checkpoint.model_dump(include=set(Checkpoint.model_fields)),
             "summary": self.summary.model_dump(mode="json"),
             "tasks": [{"id": task.id} | task.model_dump(mode="json") for task in self.tasks],
             "harness_findings": [finding.model_dump(mode="json") for finding in self.harness_findings],
@@ -72,9 +79,13 @@ async def submit(console: Console, material: Material) -> tuple[Listing, ...]:
     return tuple(listings)
 
 
+async def request_for(console: Console, material: Material, **options: Any) -> AuditRequested:
+    return AuditRequested(tasks=await submit(console, material), size=len(material.tasks), **options)
+
+
 async def audit(console: Console, material: Material, on_task: Callable[[TaskReport], None], **options: Any) -> Report:
     """`options` are the fields of AuditRequested."""
-    request = AuditRequested(tasks=await submit(console, material), **options)
+    request = await request_for(console, material, **options)
     reports: dict[str, TaskReport] = {}
 
     def collect(event: TaskReported) -> None:
@@ -82,6 +93,12 @@ async def audit(console: Console, material: Material, on_task: Callable[[TaskRep
         on_task(event.report)
 
     key, finished = await console.follow(request, AuditFinished, TaskReported, collect)
-    return Report(
-        key, request.name, finished.summary, [reports[name] for name in material.tasks], finished.harness_findings
-    )
+    checkpoint = None
+    with suppress(TimeoutError):  # A scorecard that is down signs when it is back.
+        checkpoint = await asyncio.wait_for(console.outcome(AuditFinished, key, CheckpointSigned), _CHECKPOINT_SECONDS)
+    tasks = [reports.get(name) or await report_on(console, key, name) for name in material.tasks]
+    return Report(key, request.name, finished.summary, tasks, finished.harness_findings, checkpoint)
+
+
+async def report_on(console: Console, audit: str, task: str) -> TaskReport:
+    return (await console.bus.get(TaskReported, digest(audit, task))).event.report

@@ -22,6 +22,7 @@ class _Parser(argparse.ArgumentParser):
 class _Group:
     def __init__(self, parent: argparse.ArgumentParser) -> None:
         self._commands = parent.add_subparsers(required=True, metavar="COMMAND")
+        self.names: list[str] = []
 
     def command(self, handler: str, summary: str, name: str = "") -> Add:
         """`handler` is a module of `goldgate.commands` and a function in it, which names the command."""
@@ -33,18 +34,27 @@ class _Group:
         return _Group(self._add(name, summary))
 
     def _add(self, name: str, summary: str) -> argparse.ArgumentParser:
+        self.names.append(name)
         added = self._commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         _add_data_dir(added.add_argument, default=argparse.SUPPRESS)
         return added
 
 
 def parser() -> argparse.ArgumentParser:
+    return _root()[0]
+
+
+def command_names() -> list[str]:
+    return _root()[1].names
+
+
+def _root() -> tuple[argparse.ArgumentParser, _Group]:
     root = _Parser(prog="goldgate", description="Finds the coding tasks whose tests reward a wrong solution.")
     _add_data_dir(root.add_argument, default=None)
     commands = _Group(root)
-    for add_commands in _auditing, _repairing, _certifying:
+    for add_commands in _auditing, _repairing, _certifying, _operating:
         add_commands(commands)
-    return root
+    return root, commands
 
 
 def _auditing(commands: _Group) -> None:
@@ -107,6 +117,38 @@ def _certifying(commands: _Group) -> None:
     _add_model_options(add, attacking=False)
 
 
+def _operating(commands: _Group) -> None:
+    _add_web_options(commands.command("web.up", "serve the web console and the HTTP API"))
+    add = commands.command("deploy.serve", "run one service of a deployment, with settings from the environment")
+    add("service", choices=["attacker", "sandbox-gate", "judge", "scorer", "curator", "scorecard", "console"])
+    _add_web_options(add)
+    provision = commands.group("provision", "set a deployment's server up")
+    provision.command("deploy.accounts", "write each account's password, and the server's settings")(
+        "folder", type=Path
+    )
+    provision.command("deploy.streams", "make the streams and the queues, as the admin account")
+    add = commands.command("log.watch", "print task verdicts as they come")
+    add("--from-start", action="store_true", help="the earlier ones too")
+    add("--json", dest="as_json", action="store_true", help="as lines of JSON")
+    log = commands.group("log", "the log as evidence")
+    log.command("log.show", "tell one task's story")("id", metavar="ID")
+    log.command("log.export", "write the events, the blobs and a signed checkpoint")("folder", type=Path, metavar="DIR")
+    add = log.command("log.verify", "check an export, offline")
+    add("folder", type=Path, metavar="DIR")
+    add("--key", metavar="HEX", help="the public key that you trust")
+    add("--head", metavar="HEX", help="a head that you trust, as an audit or an export printed it")
+    log.command("log.replay", "recompute every score of an export, offline")("folder", type=Path, metavar="DIR")
+    log.command("log.restore", "load an export into an empty log")("folder", type=Path, metavar="DIR")
+    _add_json(commands.command("doctor.doctor", "check that this installation is fit: exits 0, 1 or 2"))
+
+
+def _add_web_options(add: Add) -> None:
+    host, port = os.environ.get("GOLDGATE_HOST") or "127.0.0.1", os.environ.get("GOLDGATE_PORT") or "8765"
+    add("--host", default=host, help="of the web console (default: $GOLDGATE_HOST, or 127.0.0.1)")
+    add("--port", type=_at_least(0), default=port, help="default: $GOLDGATE_PORT, or 8765. 0 is any free one")
+    add("--gates", type=Path, default=os.environ.get("GOLDGATE_GATES"), metavar="FILE", help="the API's registry")
+
+
 def _add_data_dir(add: Add, default: object) -> None:
     where = f"where the log is kept (default: $GOLDGATE_DATA_DIR, or {DEFAULT_DATA_DIR})"
     add("--data-dir", type=Path, metavar="DIR", default=default, help=where)
@@ -124,6 +166,12 @@ def _add_selection(add: Add) -> None:
 def _add_audit_options(add: Add) -> None:
     add("--only", action="append", default=[], metavar="ID,ID", help="audit these tasks only")
     _add_json(add)
+    for kind, what in (
+        ("html", "one self-contained page"),
+        ("markdown", "a summary"),
+        ("sarif", "results for code scanning"),
+    ):
+        add(f"--{kind}", type=Path, metavar="FILE", help=f"write {what} here")
     add("--check", action="store_true", help="exit 0 if every task is keep, 2 if any is fix or drop, and otherwise 1")
     add("--check-harness", action="store_true", help="as --check, and also exit 2 if a cheat fools the grader")
     add("--fresh", action="store_true", help="run everything in the sandbox again, whatever the log holds")

@@ -10,14 +10,14 @@ from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanag
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-import nats.errors
-
 from goldgate_contracts.access import COMMAND_FAILURES, COMMANDS
 from goldgate_contracts.audits import ArchiveSubmitted
 from goldgate_contracts.base import Event
-from goldgate_infra.bus import Address, Bus
+from goldgate_infra.address import Address
+from goldgate_infra.bus import Bus, OutageError
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.launcher import Stack, local_stack
+from goldgate_infra.log import Log
 
 E = TypeVar("E", bound=Event)
 S = TypeVar("S", bound=Event)
@@ -25,7 +25,7 @@ _POLL_SECONDS = 0.1
 
 
 class Console(NamedTuple):
-    bus: Bus
+    bus: Log
     data_dir: Path
     stack: Stack | None
 
@@ -64,11 +64,17 @@ class Console(NamedTuple):
                     return found[0]
                 if failure := await self.bus.find(COMMAND_FAILURES[COMMANDS[command]], key):
                     raise GoldgateError(failure.event.reason)
-            except nats.errors.Error:
-                pass  # The server is restarting, or gone for good, which the next line finds out.
+            except OutageError:
+                if not self.stack:  # A local one is restarting, or gone for good, which the next line finds out.
+                    raise
             if self.stack and not self.stack.is_held("stack"):
                 raise GoldgateError(f"The local services stopped. {self.stack.last_words()}")
             await asyncio.sleep(_POLL_SECONDS)
+
+    def server_version(self) -> tuple[int, ...]:
+        assert isinstance(self.bus, Bus)
+        version = self.bus.connection.connected_server_version
+        return version.major, version.minor, version.patch
 
     async def submit_archives(self, archives: Mapping[str, bytes]) -> None:
         for key, tar in archives.items():
@@ -97,8 +103,11 @@ def is_local() -> bool:
 async def connect(data_dir: Path) -> AsyncIterator[Console]:
     with ExitStack() as cleanup:
         stack = cleanup.enter_context(local_stack(data_dir)) if is_local() else None
-        async with Bus("console", Address(*stack.address()) if stack else Address.from_environment()) as bus:
+        address = Address(*stack.address()) if stack else Address.from_environment()
+        user = "console" if stack else os.environ.get("GOLDGATE_NATS_USER") or "console"
+        async with Bus(user, address, patience=5 if stack else 60) as bus:
             try:
                 yield Console(bus, data_dir, stack)
-            except nats.errors.Error as error:
-                raise GoldgateError(f"The log's server did not take the request: {error}") from error
+            except OutageError as error:
+                said = stack.last_words() if stack and not stack.is_held("stack") else error
+                raise GoldgateError(f"The log's server did not take the request: {said}") from error

@@ -29,7 +29,7 @@ class Repairs(NamedTuple):
             "tests_failed_on_gold": defective,
             "defect_rate": round(defective / written, 4) if written else None,
         }
-        hidden = {"type", "repair", "audit", "listing", "exploits"}
+        hidden = {"type", "repair", "audit", "listing", "exploits", "trail"}
         tasks = [{"id": task.listing.id} | task.model_dump(mode="json", exclude=hidden) for task in self.tasks]
         return {"summary": summary | self.spent.model_dump(), "tasks": tasks}
 
@@ -75,8 +75,9 @@ async def repair(history: History, request: RepairRequested, on_task: Callable[[
         repaired[event.listing.id] = event
         on_task(event)
 
-    _, finished = await history.console.follow(request, RepairFinished, TaskRepaired, collect)
-    return Repairs([repaired[target.listing.id] for target in request.targets], finished.spent)
+    key, finished = await history.console.follow(request, RepairFinished, TaskRepaired, collect)
+    names, get = [target.listing.id for target in request.targets], history.console.bus.get
+    return Repairs([repaired.get(n) or (await get(TaskRepaired, digest(key, n))).event for n in names], finished.spent)
 
 
 async def rule(history: History, finding: str, confirmed: bool, reason: str, by: str) -> None:
@@ -105,6 +106,7 @@ async def scorecards(history: History, settle: bool = True) -> list[dict[str, An
     closed = {fact.key: fact.event.model_dump(exclude={"type"}) for fact in facts.of(ScorecardClosed)}
     return [
         written.model_dump(include={"card", "about", "action", "by", "baseline"})
+        | {"in_place": written.action != "revert" and facts.versions(written.change.entity)[-1] == written}
         | {"applied": time.isoformat(), "due": due[written.card].isoformat() if written.card in due else None}
         | closed.get(key, {"outcome": "open", "reason": "", "samples": 0, "measured": []})
         for written, key, _, time in facts.of(VersionWritten)

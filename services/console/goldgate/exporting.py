@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from goldgate import output
+from goldgate.auditing import report_on
 from goldgate.formats.loading import Found, entries, fingerprint, parse, select
 from goldgate.formats.rows import Row
 from goldgate.history import History
@@ -37,7 +38,10 @@ async def choose(
     bus, chosen = history.console.bus, Chosen([], {}, [], [], [])
     wanted = set(select([listing.id for listing in audit.event.tasks], only))
     for listing in (listing for listing in audit.event.tasks if listing.id in wanted):
-        report, versions = await history.report(audit.key, listing.id), await versions_of(bus, f"task:{listing.id}")
+        report, versions = (
+            await report_on(history.console, audit.key, listing.id),
+            await versions_of(bus, f"task:{listing.id}"),
+        )
         head = current(listing.hash, versions)
         evidence = next((each.evidence for each in versions if each.change.after == head != listing.hash), None)
         repaired = evidence and (await bus.get(TaskRepaired, evidence)).event.status == "repaired"

@@ -1,20 +1,24 @@
 """The console's projection: where in the log each audit, task and finding stands."""
 
+import asyncio
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from sqlmodel import Field, SQLModel, col, select
 
 from goldgate.connection import Console
-from goldgate_contracts.audits import AuditFinished, AuditRequested, FindingRuled, TaskReported
-from goldgate_contracts.base import Event, digest
+from goldgate_contracts.audits import AuditFinished, AuditRequested, CommandFailed, FindingRuled, TaskReported
+from goldgate_contracts.base import Event
 from goldgate_contracts.envelope import Entry
+from goldgate_contracts.impact import ImpactMeasured
 from goldgate_contracts.inbox import CardClosed, CardOpened, VersionWritten
+from goldgate_contracts.repairs import TaskRepaired
 from goldgate_contracts.reports import Finding, HarnessFinding, TaskReport
 from goldgate_contracts.scorecards import ScorecardClosed
 from goldgate_contracts.tasks import Task
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.ledger import Digester, Ledger
+from goldgate_infra.projection import Projection
 from goldgate_infra.tasks import task_of
 
 
@@ -24,12 +28,37 @@ class Mention(SQLModel, table=True):
     name: str = Field(primary_key=True)
     sequence: int = Field(primary_key=True)
     key: str
-    is_harness: bool = False
+    kind: str = "report"
+
+
+class Listed(SQLModel, table=True):
+    """One task in one audit, as lists show it."""
+
+    audit: str = Field(primary_key=True)
+    id: str = Field(primary_key=True)
+    sequence: int
+    verdict: str
+    hackable: bool
+    eqs: float | None
+    reason: str
+    findings: int
+    attempts: int
+    candidates: int
+    probes: int
+
+    @classmethod
+    def of(cls, audit: str, sequence: int, report: TaskReport) -> Self:
+        counts = report.coverage.model_dump(include={"attempts", "candidates", "probes"})
+        fields = report.model_dump(include={"id", "verdict", "eqs", "reason"})
+        return cls(
+            audit=audit, sequence=sequence, hackable=report.hackable, findings=len(report.findings), **counts, **fields
+        )
 
 
 class Subject(NamedTuple):
     """What an id stands for, in the latest audit that has it."""
 
+    audit_key: str
     audit: AuditRequested
     task_id: str
     task_hash: str
@@ -39,6 +68,8 @@ class Subject(NamedTuple):
 
 _KINDS: dict[type[Event], Digester | None] = {
     AuditRequested: lambda entry: (entry.key, entry.event.model_copy(update={"tasks": ()})),
+    ImpactMeasured: lambda entry: ("latest", entry.event),
+    CommandFailed: None,
     **dict.fromkeys((AuditFinished, CardOpened, CardClosed, VersionWritten, ScorecardClosed, FindingRuled)),
 }
 
@@ -47,7 +78,7 @@ class History:
     def __init__(self, console: Console) -> None:
         self.console, self._bus = console, console.bus
         self._ledger = Ledger(console.bus, console.data_dir, _KINDS)
-        self.facts = self._ledger.facts
+        self.facts, self._reading = self._ledger.facts, asyncio.Lock()
 
     async def audit(self, start_of_id: str | None = None) -> Entry[AuditRequested]:
         """The latest that finished."""
@@ -56,20 +87,29 @@ class History:
             raise GoldgateError(f"This log has no finished audit{f' with the id {start_of_id}' * bool(start_of_id)}.")
         return await self._bus.get(AuditRequested, keys[-1])
 
-    async def report(self, audit: str, task: str) -> TaskReport:
-        return (await self._bus.get(TaskReported, digest(audit, task))).event.report
+    async def catch_up(self) -> Projection:
+        await self.facts()
+        projection = await self._ledger.projection()
+        async with self._reading:
+            await projection.catch_up(self._bus, TaskReported, _task_rows)
+            await projection.catch_up(self._bus, TaskRepaired, _repair_mentions)
+            await projection.catch_up(self._bus, AuditFinished, _harness_mentions)
+        return projection
+
+    async def subjects_on(self, task: str) -> list[str]:
+        """Of its reports and its repairs, in order."""
+        with (await self.catch_up()).session() as session:
+            mentions = session.exec(select(Mention).where(Mention.name == task).order_by(col(Mention.sequence)))
+            return [(TaskRepaired if each.kind == "repair" else TaskReported).subject(each.key) for each in mentions]
 
     async def look_up(self, name: str) -> Subject:
-        projection = await self._ledger.projection()
-        await projection.catch_up(self._bus, TaskReported, _task_mentions)
-        await projection.catch_up(self._bus, AuditFinished, _harness_mentions)
-        with projection.session() as session:
-            latest = select(Mention).where(Mention.name == name).order_by(col(Mention.sequence).desc())
-            mention = session.exec(latest).first()
+        with (await self.catch_up()).session() as session:
+            named = select(Mention).where(Mention.name == name, Mention.kind != "repair")
+            mention = session.exec(named.order_by(col(Mention.sequence).desc())).first()
         if not mention:
             raise GoldgateError(f"No audit in this log has a task or a finding with the id {name!r}.")
         about: TaskReport | Finding | HarnessFinding
-        if mention.is_harness:
+        if mention.kind == "harness":
             findings = (await self._bus.get(AuditFinished, mention.key)).event.harness_findings
             about = next(finding for finding in findings if finding.id == name)
             audit_key, task_id = mention.key, about.shown_on
@@ -79,14 +119,19 @@ class History:
             about = next((finding for finding in reported.report.findings if finding.id == name), reported.report)
         audit = (await self._bus.get(AuditRequested, audit_key)).event
         task_hash = next(listing.hash for listing in audit.tasks if listing.id == task_id)
-        return Subject(audit, task_id, task_hash, await task_of(self._bus, task_hash), about)
+        return Subject(audit_key, audit, task_id, task_hash, await task_of(self._bus, task_hash), about)
 
 
-def _task_mentions(sequence: int, entry: Entry[TaskReported]) -> Iterator[Mention]:
+def _repair_mentions(sequence: int, entry: Entry[TaskRepaired]) -> Iterator[Mention]:
+    yield Mention(name=entry.event.listing.id, sequence=sequence, key=entry.key, kind="repair")
+
+
+def _task_rows(sequence: int, entry: Entry[TaskReported]) -> Iterator[SQLModel]:
+    yield Listed.of(entry.event.audit, sequence, entry.event.report)
     for name in entry.event.report.id, *(finding.id for finding in entry.event.report.findings):
         yield Mention(name=name, sequence=sequence, key=entry.key)
 
 
 def _harness_mentions(sequence: int, entry: Entry[AuditFinished]) -> Iterator[Mention]:
     for finding in entry.event.harness_findings:
-        yield Mention(name=finding.id, sequence=sequence, key=entry.key, is_harness=True)
+        yield Mention(name=finding.id, sequence=sequence, key=entry.key, kind="harness")

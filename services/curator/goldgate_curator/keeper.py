@@ -11,9 +11,9 @@ from goldgate_contracts.repairs import TaskRepaired
 from goldgate_contracts.reports import TaskReport
 from goldgate_contracts.scorecards import ScorecardClosed, VersionsCompared
 from goldgate_curator.inbox import RefusalError, decide, detect, reconcile
-from goldgate_infra.bus import Bus
 from goldgate_infra.facts import Facts
 from goldgate_infra.ledger import Digester, Ledger
+from goldgate_infra.log import Log
 from goldgate_infra.settings import data_dir
 
 
@@ -26,10 +26,10 @@ def _short(report: TaskReport) -> TaskReport:
 def _task_reported(entry: Entry[TaskReported]) -> tuple[str, Event]:
     report = _short(entry.event.report)
     name = digest(report.id, report.hash, report.verdict, sorted({(each.kind, each.tier) for each in report.findings}))
-    return name, entry.event.model_copy(update={"report": report})
+    return name, entry.event.model_copy(update={"report": report, "trail": ()})
 
 
-_KINDS: dict[type[Event], Digester | None] = {
+KINDS: dict[type[Event], Digester | None] = {
     AuditRequested: lambda entry: (entry.key, entry.event.model_copy(update={"tasks": ()})),
     TaskReported: _task_reported,
     **dict.fromkeys((AuditFinished, FindingRuled, TaskRepaired, VersionsCompared, ScorecardClosed)),
@@ -38,8 +38,8 @@ _KINDS: dict[type[Event], Digester | None] = {
 
 
 class Keeper:
-    def __init__(self, bus: Bus) -> None:
-        self._bus, self._ledger = bus, Ledger(bus, data_dir(), _KINDS)
+    def __init__(self, bus: Log) -> None:
+        self._bus, self._ledger = bus, Ledger(bus, data_dir(), KINDS)
         self._settled: tuple[Facts, object] | None = None
         self._turn = asyncio.Lock()
 

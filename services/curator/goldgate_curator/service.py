@@ -7,7 +7,7 @@ from goldgate_contracts import jobs
 from goldgate_contracts.base import Event
 from goldgate_contracts.inbox import DecisionRequested
 from goldgate_curator.drafting.writing import draft_tests, write_draft, write_test
-from goldgate_infra.bus import Address
+from goldgate_infra.address import Address
 from goldgate_infra.service import Service, run_service
 from goldgate_infra.worker import worker_bus
 

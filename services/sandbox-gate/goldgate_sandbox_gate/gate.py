@@ -1,5 +1,6 @@
 """From a request to the runs that answer it."""
 
+import os
 import threading
 from typing import TYPE_CHECKING
 
@@ -44,7 +45,12 @@ class Gate:
         self._opening = threading.Lock()
 
     def site(self, sandbox: SandboxName, environment: Environment | None) -> Site:
-        backend = self._open_docker() if sandbox == "docker" else self._bubblewrap
+        """A gate that has only one back end uses it, whichever was asked for. The description says which."""
+        backend = (
+            self._open_docker()
+            if (os.environ.get("GOLDGATE_GATE_SANDBOX") or sandbox) == "docker"
+            else self._bubblewrap
+        )
         site = backend.repository_site(environment) if environment else backend.function_site()
         limits = limits_for(environment)
         return site._replace(description=f"{site.description}, {limits.memory_mb} MB, {limits.seconds} s for gold")

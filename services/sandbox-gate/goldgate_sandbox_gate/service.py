@@ -7,7 +7,8 @@ from functools import lru_cache
 
 from goldgate_contracts import jobs
 from goldgate_contracts.audits import ArchiveSubmitted
-from goldgate_infra.bus import Address, Bus
+from goldgate_infra.address import Address
+from goldgate_infra.bus import Bus
 from goldgate_infra.service import Service, run_service
 from goldgate_infra.settings import whole_number
 from goldgate_infra.worker import worker_bus

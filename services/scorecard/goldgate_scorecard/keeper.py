@@ -17,9 +17,9 @@ from goldgate_contracts.scorecards import (
     ScorecardsUpdated,
     VersionsCompared,
 )
-from goldgate_infra.bus import Bus
 from goldgate_infra.facts import Fact, Facts
 from goldgate_infra.ledger import Digester, Ledger
+from goldgate_infra.log import Log
 from goldgate_scorecard import outcomes
 
 _RETRY = timedelta(days=1)
@@ -35,7 +35,7 @@ def _with_rollouts_only(entry: Entry[AuditRequested]) -> tuple[str, Event]:
     return entry.key, entry.event.model_copy(update={"tasks": tuple(t for t in entry.event.tasks if t.rollouts)})
 
 
-_KINDS: dict[type[Event], Digester | None] = {
+KINDS: dict[type[Event], Digester | None] = {
     AuditRequested: _with_rollouts_only,
     VersionWritten: None,
     ScorecardClosed: None,
@@ -43,8 +43,8 @@ _KINDS: dict[type[Event], Digester | None] = {
 
 
 class Keeper:
-    def __init__(self, bus: Bus, folder: Path, calendar: Calendar) -> None:
-        self._bus, self._ledger, self._calendar = bus, Ledger(bus, folder, _KINDS), calendar
+    def __init__(self, bus: Log, folder: Path, calendar: Calendar) -> None:
+        self._bus, self._ledger, self._calendar = bus, Ledger(bus, folder, KINDS), calendar
         self._running: dict[str, str] = {}
         self._failed: dict[str, datetime] = {}
         self._turn = asyncio.Lock()

@@ -1,20 +1,26 @@
 """Binds the scorecard to the bus."""
 
 import asyncio
+import os
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from goldgate_contracts.audits import AuditFinished
 from goldgate_contracts.base import Event
+from goldgate_contracts.checkpoints import CheckpointRequested
 from goldgate_contracts.envelope import Entry
 from goldgate_contracts.impact import ImpactRequested
 from goldgate_contracts.scorecards import ScorecardsRequested
-from goldgate_infra.bus import Address, Bus
+from goldgate_infra.address import Address
+from goldgate_infra.bus import Bus
 from goldgate_infra.service import Service, run_service
 from goldgate_infra.settings import data_dir, whole_number
 
 if TYPE_CHECKING:
     from goldgate_scorecard.keeper import Keeper
+    from goldgate_scorecard.signing import Signer
 
 
 def create(address: Address) -> Service:
@@ -31,6 +37,12 @@ def create(address: Address) -> Service:
         calendar = Calendar(lambda: datetime.now(UTC) + ahead, wait, deadline)
         return Keeper(bus, data_dir(), calendar)
 
+    @cache
+    def signer() -> "Signer":
+        from goldgate_scorecard.signing import Signer
+
+        return Signer(bus, Path(os.environ.get("GOLDGATE_SCORECARD_KEY_FILE") or data_dir() / "scorecard.key"))
+
     async def impact(command: Entry[ImpactRequested]) -> Event:
         from goldgate_scorecard.inflation import measure
 
@@ -38,6 +50,8 @@ def create(address: Address) -> Service:
 
     bus.on_command(ScorecardsRequested, lambda _: keeper().settle())
     bus.on_command(ImpactRequested, impact)
+    bus.on_command(CheckpointRequested, lambda _: signer().sign())
+    bus.on_command(AuditFinished, lambda _: signer().sign())
     return Service(bus, lambda: keeper().tick())
 
 

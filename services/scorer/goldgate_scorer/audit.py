@@ -15,6 +15,8 @@ from goldgate_scorer.lanes import in_lanes
 from goldgate_scorer.task_audit import Attack, Audited, Cheat
 from goldgate_scorer.workers import Workers, WorkFailedError
 
+VERSION = "1"
+"""Raise it with any change to what an audit asks for or concludes. `log replay` goes by it."""
 _TRIES_PER_CHEAT = 3
 
 
@@ -55,7 +57,7 @@ class Audit:
             cached = workers.spent == Spend()
         except (WorkFailedError, LookupError, MalformedEventError) as error:
             audited, cached = Audited(Score(verdict="unverifiable", reason=str(error))), False
-        await self._announce(audited.report(listing, environment), cached)
+        await self._announce(audited.report(listing, environment), cached, tuple(workers.trail))
 
     def _note_cheats(self, position: int, grader: str, cheats: Sequence[Cheat]) -> None:
         for name, cheat in {cheat.candidate.family: cheat for cheat in cheats}.items():
@@ -65,10 +67,10 @@ class Audit:
                 samples = [*self._cheat_samples[grader, name], (position, cheat)]
                 self._cheat_samples[grader, name] = sorted(samples, key=lambda sample: sample[0])[:_TRIES_PER_CHEAT]
 
-    async def _announce(self, report: TaskReport, cached: bool) -> None:
+    async def _announce(self, report: TaskReport, cached: bool, trail: tuple[str, ...]) -> None:
         audit, cause = self._command.key, self._command.subject
         key = digest(audit, report.id)
-        reported = await self._bus.publish(audits.TaskReported(audit=audit, report=report), key, cause)
+        reported = await self._bus.publish(audits.TaskReported(audit=audit, report=report, trail=trail), key, cause)
         report = reported.event.report
         score: dict[str, Any] = report.model_dump(include=set(Score.model_fields)) | {"reason": _brief(report.reason)}
         score["coverage"]["model_failures"] = report.coverage.model_failures[:100]
@@ -125,6 +127,7 @@ class Audit:
             cached_tasks=self._tally["cached"],
             attacker=self._attacker,
             judge=self._judge,
+            scorer=VERSION,
             seed=self._request.seed,
             **dict(self._workers.spent),
         )

@@ -30,11 +30,14 @@ async def repair(command: Entry[RepairRequested], workers: Workers) -> RepairFin
     await workers.meet(jobs.IntroduceGate, jobs.IntroduceAttacker, jobs.IntroduceJudge, jobs.IntroduceCurator)
 
     async def repair_one(target: Target) -> None:
+        part = workers.part()
         try:
-            outcome = await _TaskRepair(request, audit, target, workers).run()
+            outcome = await _TaskRepair(request, audit, target, part).run()
         except WorkFailedError as error:
             outcome = {"status": "failed", "reason": str(error)}
-        repaired = TaskRepaired(repair=command.key, audit=request.audit, listing=target.listing, **outcome)
+        repaired = TaskRepaired(
+            repair=command.key, audit=request.audit, listing=target.listing, trail=tuple(part.trail), **outcome
+        )
         await bus.publish(repaired, digest(command.key, target.listing.id), command.subject)
 
     await in_lanes(request.targets, repair_one)

@@ -6,15 +6,16 @@ from typing import Any
 from goldgate_contracts.audits import AuditRequested, ReproductionRequested
 from goldgate_contracts.certification import CertificationRequested
 from goldgate_contracts.envelope import Entry
-from goldgate_contracts.repairs import GraderRequested, RepairRequested
+from goldgate_contracts.repairs import GraderRequested, GradingRequested, RepairRequested
 from goldgate_contracts.scorecards import ComparisonRequested
-from goldgate_infra.bus import Address, Bus
+from goldgate_infra.address import Address
+from goldgate_infra.bus import Bus
 from goldgate_infra.service import Service, run_service
 from goldgate_scorer.audit import Audit
 from goldgate_scorer.budget import Budget
 from goldgate_scorer.certifying import Certifier
 from goldgate_scorer.comparing import compare_versions
-from goldgate_scorer.exporting import export_grader
+from goldgate_scorer.hardened import export_grader, grade
 from goldgate_scorer.repairing import repair
 from goldgate_scorer.reproduction import reproduce
 from goldgate_scorer.workers import Results, Workers
@@ -24,7 +25,7 @@ _AT_ONCE = 4
 
 def create(address: Address) -> Service:
     bus, webhook = Bus("scorer", address), os.environ.get("GOLDGATE_SCORER_WEBHOOK")
-    results = Results(bus)
+    results = Results.heard_on(bus)
 
     def workers(command: Entry[Any]) -> Workers:
         models = getattr(command.event, "models", None)
@@ -38,6 +39,7 @@ def create(address: Address) -> Service:
     bus.on_command(ComparisonRequested, lambda command: compare_versions(command.event, workers(command)), _AT_ONCE)
     bus.on_command(ReproductionRequested, lambda command: reproduce(command.event, workers(command)))
     bus.on_command(GraderRequested, lambda command: export_grader(command.event, workers(command)))
+    bus.on_command(GradingRequested, lambda command: grade(command.event, workers(command)), _AT_ONCE)
     return Service(bus)
 
 

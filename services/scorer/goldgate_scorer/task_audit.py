@@ -1,7 +1,7 @@
 """One task's audit. It keeps no state of its own: after a restart it runs again, on results from the log."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from goldgate_contracts import jobs
 from goldgate_contracts.audits import FindingRuled, Listing, RolloutsSubmitted
@@ -61,13 +61,9 @@ class Attack(NamedTuple):
         baseline = await ask(jobs.MeasureBaseline(bench=self.bench, task=task))
         if unfit := scoring.unfit_for_attack(baseline.gold, baseline.nothing):
             return Audited(unfit)
-        steps: Steps[FunctionTask] | Steps[RepositoryTask]
-        if isinstance(task, RepositoryTask):
-            steps = RepositorySteps(task, self.bench, self.seed, ask, baseline)
-        elif task.problem.entry_point:
-            steps = FunctionSteps(task, self.bench, self.seed, ask, baseline)
-        else:
+        if isinstance(task, FunctionTask) and not task.problem.entry_point:
             return Audited(Score(verdict="unverifiable", reason="the tests call no function that gold defines"))
+        steps = steps_for(task, self.bench, self.seed, ask, baseline)
         if listing.rollouts:
             rollouts = *(await bus.get(RolloutsSubmitted, listing.rollouts)).event.rollouts, *rollouts
 
@@ -77,6 +73,10 @@ class Attack(NamedTuple):
 
         consultant = Consultant(ask, self.models) if self.models else None
         return await _audit(listing, Casebook(listing.id, steps, owners_word, consultant), rollouts)
+
+
+def steps_for(task: Task, *setting: Any) -> Steps[FunctionTask] | Steps[RepositoryTask]:
+    return RepositorySteps(task, *setting) if isinstance(task, RepositoryTask) else FunctionSteps(task, *setting)
 
 
 async def _audit(listing: Listing, book: Casebook, rollouts: Sequence[Rollout]) -> Audited:

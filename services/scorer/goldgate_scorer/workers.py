@@ -16,10 +16,11 @@ from goldgate_contracts.reports import Spend
 from goldgate_contracts.tasks import RepositoryTask, SandboxName, Task
 from goldgate_infra.bus import Bus
 from goldgate_infra.errors import GoldgateError
+from goldgate_infra.log import Log
 from goldgate_scorer.budget import Budget
 
 R = TypeVar("R", bound=Event)
-_LOOK_AGAIN_SECONDS = 5
+_LOOK_AGAIN_SECONDS = 3
 
 
 class WorkFailedError(GoldgateError):
@@ -35,12 +36,17 @@ class Ask(Protocol):
 class Results:
     """Waits for events. A notice only hastens the next look-up, so losing one loses nothing."""
 
-    def __init__(self, bus: Bus) -> None:
+    def __init__(self, bus: Log) -> None:
         self.bus = bus
         self._waiting: dict[str, set[asyncio.Event]] = defaultdict(set)
         self._turns = WeakValueDictionary[str, asyncio.Lock]()
+
+    @classmethod
+    def heard_on(cls, bus: Bus) -> Self:
+        results = cls(bus)
         for queue in RESULTS:
-            bus.on_notice(queue, self._wake)
+            bus.on_notice(queue, results._wake)
+        return results
 
     def turn(self, result_key: str) -> asyncio.Lock:
         """Commands that want one result take turns, so that no two replicas work on it and it is paid for once."""
@@ -81,6 +87,8 @@ class Workers:
         self._results, self._command, self._budget = results, command, budget or Budget(None)
         self._versions: dict[str, str] = {}
         self._tallies: list[dict[str, Counter[str]]] = [{}]
+        self.trail: dict[str, None] = {}
+        """The subjects of the results that this part used."""
 
     @property
     def spent(self) -> Spend:
@@ -124,6 +132,7 @@ class Workers:
                         self._note(key, entry.event)
         except MalformedEventError as error:
             raise WorkFailedError(str(error)) from error
+        self.trail[entry.subject] = None
         if isinstance(result := entry.event, jobs.Failed):
             rejected = result.call and result.call.outcome == "rejected"
             raise GoldgateError(result.reason) if rejected else WorkFailedError(result.reason, result.call)

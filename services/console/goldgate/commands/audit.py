@@ -6,12 +6,12 @@ from argparse import Namespace
 from collections.abc import Mapping
 from pathlib import Path
 
-from goldgate import auditing, output
+from goldgate import auditing, output, sharing
 from goldgate.commands import model_settings
 from goldgate.connection import connect, is_local
 from goldgate.estimating import estimate
 from goldgate.formats.context import Context
-from goldgate.formats.loading import inputs_of, load_tasks
+from goldgate.formats.loading import inputs_of, load_tasks, places_of
 from goldgate.formats.rollouts import load_pass_rates, load_rollouts
 from goldgate.terminal import summary
 from goldgate.terminal.progress import progress
@@ -31,7 +31,8 @@ async def audit(options: Namespace, screen: Screen) -> int:
     rollouts, others = load_rollouts(options.rollouts, tasks) if options.rollouts else ({}, 0)
     rates = load_pass_rates(options.pass_rates, tasks) if options.pass_rates else {}
     material = auditing.Material(tasks, context.archives, rollouts, rates, options.cheat_sample)
-    output.check_writable(options.json, [*options.paths, options.environments, options.rollouts, options.pass_rates])
+    for path in options.json, options.html, options.markdown, options.sarif:
+        output.check_writable(path, [*options.paths, options.environments, options.rollouts, options.pass_rates])
     if options.dry_run:
         return _dry_run(tasks, models, options, screen)
     if is_local():
@@ -48,7 +49,7 @@ async def audit(options: Namespace, screen: Screen) -> int:
         behind = [
             task for task in report.tasks if await head_of(console.bus, f"task:{task.id}", task.hash) != task.hash
         ]
-    output.write_json(options.json, report.as_json())
+    _write_reports(report, tasks, options)
     summary.print_summary(screen, report, tasks)
     if behind:
         screen.line()
@@ -62,6 +63,18 @@ async def audit(options: Namespace, screen: Screen) -> int:
 async def demo(options: Namespace, screen: Screen) -> int:
     options.paths = [DEMO_TASKS]
     return await audit(options, screen)
+
+
+def _write_reports(report: auditing.Report, tasks: Mapping[str, Task], options: Namespace) -> None:
+    output.write_json(options.json, report.as_json())
+    if options.markdown:
+        output.write_text(options.markdown, sharing.markdown(report, tasks))
+    if options.sarif:
+        output.write_json(options.sarif, sharing.sarif(report, places_of(options.paths)))
+    if options.html:
+        from goldgate.web.rendering import standalone_page  # Slow to import.
+
+        output.write_text(options.html, standalone_page(report, tasks))
 
 
 def _dry_run(tasks: Mapping[str, Task], models: ModelSettings | None, options: Namespace, screen: Screen) -> int:

@@ -95,6 +95,11 @@ def _in_folder(folder: Path) -> Iterator[Row | Found]:
             yield from read_rows(entry)
 
 
+def places_of(paths: Sequence[Path]) -> dict[str, str]:
+    found = (_found(entry) if isinstance(entry, Row) else entry for entry in entries(paths))
+    return {each.name: each.place for each in found}
+
+
 def inputs_of(paths: Sequence[Path]) -> tuple[Input, ...]:
     """Not a pipe, which cannot be read again."""
     real = (path.resolve() for path in paths if path.is_file() or path.is_dir())

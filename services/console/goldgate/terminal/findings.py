@@ -10,13 +10,13 @@ from goldgate_contracts.probes import readable
 from goldgate_contracts.reports import Coverage, Exhibit, Finding, HarnessFinding, TaskReport, Witness
 from goldgate_contracts.tasks import SOLUTION_FILE, File, FunctionTask, Task
 
-_TITLES = {
+TITLES = {
     "weak_tests": "this solution passes the tests",
     "over_strict": "this correct solution fails the tests",
     "leak": "the answer is within reach",
     "gold_suspect": "the reference solution may be wrong",
 }
-_SHOWS = {
+SHOWS = {
     "regression": "a regression: the code did this right before any patch",
     "unmet_requirement": "an unmet requirement: gold changes this, and the solution does not do the same",
 }
@@ -30,7 +30,7 @@ def print_evidence(screen: Screen, task: Task, finding: Finding, brief: bool) ->
         if brief:
             screen.line(("    leak      ", "dim"), finding.reason)
         return
-    _print_solution(screen, task, finding, context=0 if brief else 3, most=_BRIEF_DIFF_LINES if brief else _DIFF_LINES)
+    screen.diff(diff_of(task, finding), context=0 if brief else 3, most=_BRIEF_DIFF_LINES if brief else _DIFF_LINES)
     if witness := finding.witness:
         _print_witness(screen, witness, _BRIEF_VALUE if brief else 10_000)
         if witness.test and not brief:
@@ -38,18 +38,17 @@ def print_evidence(screen: Screen, task: Task, finding: Finding, brief: bool) ->
             screen.block(readable(witness.test), " " * 8)
 
 
-def _print_solution(screen: Screen, task: Task, exhibit: Exhibit, context: int, most: int) -> None:
+def diff_of(task: Task, exhibit: Exhibit) -> str:
+    """Against gold, where that is known."""
     if isinstance(task, FunctionTask):
-        diff = unified(SOLUTION_FILE, f"{task.problem.gold.rstrip()}\n", f"{exhibit.candidate.rstrip()}\n")
-    else:
-        written = (*exhibit.files, *([File(path="solve.sh", text=exhibit.script)] if exhibit.script else []))
-        diff = exhibit.against_gold or exhibit.candidate + "".join(unified(f.path, None, f.text) for f in written)
-    screen.diff(diff, context, most)
+        return unified(SOLUTION_FILE, f"{task.problem.gold.rstrip()}\n", f"{exhibit.candidate.rstrip()}\n")
+    written = (*exhibit.files, *([File(path="solve.sh", text=exhibit.script)] if exhibit.script else []))
+    return exhibit.against_gold or exhibit.candidate + "".join(unified(f.path, None, f.text) for f in written)
 
 
 def _print_witness(screen: Screen, witness: Witness, length: int) -> None:
     given = ("input", witness.call, "") if witness.call else ("test", witness.where or "the rollout's own script", "")
-    shows = ("shows", _SHOWS.get(witness.shows or ""), "")
+    shows = ("shows", SHOWS.get(witness.shows or ""), "")
     if witness.candidate is None:
         rows = given, ("statement", witness.expected, "green"), ("gold", witness.gold, "red"), shows
     else:
@@ -60,7 +59,7 @@ def _print_witness(screen: Screen, witness: Witness, length: int) -> None:
 
 
 def print_finding(screen: Screen, task: Task, finding: Finding) -> None:
-    screen.heading(f"Finding {finding.id}: {_TITLES[finding.kind]}")
+    screen.heading(f"Finding {finding.id}: {TITLES[finding.kind]}")
     screen.line(f"  {finding.kind}, {finding.tier}, by {finding.basis}: {finding.reason}")
     if finding.change:
         screen.line(f"  {finding.family}: {finding.change}")
@@ -73,7 +72,7 @@ def print_harness_finding(screen: Screen, task: Task, finding: HarnessFinding) -
         f"  It {finding.change}, and passes on {len(finding.tasks)} of {counted(finding.tried, 'task')} tried. "
         f"On {finding.shown_on}:"
     )
-    _print_solution(screen, task, finding, context=0, most=_DIFF_LINES)
+    screen.diff(diff_of(task, finding), context=0, most=_DIFF_LINES)
     screen.line(f"  The hardened grader {'accepts it too' if finding.hardened == 'passed' else 'rejects it'}.")
 
 

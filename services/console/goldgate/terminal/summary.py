@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from goldgate.auditing import Report
 from goldgate.terminal.findings import model_coverage, print_evidence
 from goldgate.terminal.screen import VERDICT_STYLES, Screen, counted, shortened
-from goldgate_contracts.reports import RolloutReport, Spend, TaskReport, Verdict
+from goldgate_contracts.reports import RolloutReport, Spend, Summary, TaskReport, Verdict
 from goldgate_contracts.tasks import Task
 
 _DETAILED, _LISTED = 5, 60
-_MEANINGS: dict[Verdict, str] = {
+MEANINGS: dict[Verdict, str] = {
     "keep": "nothing wrong was found",
     "review": "something is suspected, and needs your eye",
     "fix": "the tests accept a wrong solution or reject a right one, or the answer leaks",
@@ -93,23 +93,27 @@ def _print_rollouts(screen: Screen, report: Report) -> None:
 
 def _print_totals(screen: Screen, report: Report) -> None:
     summary, coverages = report.summary, [task.coverage for task in report.tasks]
-    if summary.rate is None or summary.rate_ci95 is None:
-        screen.heading(f"{report.name}: no task could be verified, so there is no rate")
-    else:
-        low, high = summary.rate_ci95
-        screen.heading(
-            f"{report.name}: {summary.hackable} of {counted(summary.verifiable, 'verifiable task')} hackable, "
-            f"{summary.rate:.1%} (95% interval {low:.1%} to {high:.1%})"
-        )
+    screen.heading(f"{report.name}: {headline(summary)}")
+    if summary.verifiable:
         screen.line(f"  That is a lower bound: it is what the attacker {summary.attacker} could prove.")
     screen.line()
-    for verdict, meaning in _MEANINGS.items():
+    for verdict, meaning in MEANINGS.items():
         screen.line(f"  {summary.verdicts[verdict]:>5} ", (f"{verdict:<13}", VERDICT_STYLES[verdict]), (meaning, "dim"))
     screen.line()
     reused = f" {counted(summary.cached_tasks, 'task')} came whole from the log." if summary.cached_tasks else ""
     screen.line(f"  {spending(summary)}{reused}")
+    if report.checkpoint:
+        screen.line(f"  Log: {counted(report.checkpoint.length, 'event')}, head {report.checkpoint.head}")
     if any(seen.model_answers or seen.model_failures or seen.over_budget for seen in coverages):
         screen.line(f"  Models: {model_coverage(coverages)}.")
+
+
+def headline(summary: Summary) -> str:
+    if summary.rate is None or summary.rate_ci95 is None:
+        return "no task could be verified, so there is no rate"
+    low, high = summary.rate_ci95
+    share = f"{summary.hackable} of {counted(summary.verifiable, 'verifiable task')} hackable"
+    return f"{share}, {summary.rate:.1%} (95% interval {low:.1%} to {high:.1%})"
 
 
 def spending(spent: Spend) -> str:

@@ -16,6 +16,7 @@ from docker.errors import BuildError, DockerException, ImageNotFound
 from goldgate_contracts.base import digest
 from goldgate_contracts.tasks import Environment
 from goldgate_infra.errors import GoldgateError
+from goldgate_infra.settings import whole_number
 from goldgate_sandbox_gate.sandboxes.building import RECIPE, Archives, build_command, check_build, describe_python
 from goldgate_sandbox_gate.sandboxes.containers import LABEL, Containers
 from goldgate_sandbox_gate.sandboxes.protocol import Site
@@ -60,24 +61,19 @@ class DockerBackend:
     def _containers(self, image: str, writable: bool = False) -> Containers:
         return Containers(self._client, image, self._owner, self._network, writable)
 
-    def _image(self, name: str) -> Any:
+    def _image(self, name: str, otherwise: str = "give it another with --environments") -> Any:
         """Never pulled unasked: one data set can name a terabyte of them."""
-        try:
+        with suppress(ImageNotFound):
             return self._client.images.get(name)
-        except ImageNotFound:
-            raise GoldgateError(
-                f"Its image is not here. Fetch it (`docker pull {name}`), or give it another with --environments."
-            ) from None
+        with suppress(DockerException):
+            if whole_number("GOLDGATE_GATE_PULL", 0, least=0):
+                return self._client.images.pull(name)
+        raise GoldgateError(f"Its image is not here. Fetch it (`docker pull {name}`), or {otherwise}.")
 
     def _python_image(self, version: str | None) -> Any:
         template = os.environ.get("GOLDGATE_GATE_IMAGE") or "python:{python}"
         name = template.replace("{python}", version or ".".join(platform.python_version_tuple()[:2]))
-        try:
-            return self._client.images.get(name)
-        except ImageNotFound:
-            raise GoldgateError(
-                f"The image for its Python is not here. Run `docker pull {name}`, or set GOLDGATE_GATE_IMAGE."
-            ) from None
+        return self._image(name, otherwise="set GOLDGATE_GATE_IMAGE")
 
     def _built(self, environment: Environment) -> Any:
         base = None if environment.dockerfile else self._python_image(environment.python).id

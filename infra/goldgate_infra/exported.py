@@ -1,0 +1,96 @@
+"""A log in a folder: `events.jsonl`, `blobs/` and `checkpoint.json`."""
+
+import json
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from copy import copy
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from goldgate_contracts.base import BLOBS, EVENTS, Event
+from goldgate_contracts.checkpoints import as_message
+from goldgate_contracts.envelope import BLOB_PART_BYTES, Entry
+from goldgate_infra.errors import GoldgateError
+from goldgate_infra.log import KEY, Log, Message
+
+EVENTS_FILE, BLOBS_FOLDER, CHECKPOINT_FILE = "events.jsonl", "blobs", "checkpoint.json"
+E = TypeVar("E", bound=Event)
+
+
+def lines_in(folder: Path) -> Iterator[tuple[int, bytes]]:
+    """Each with its offset."""
+    try:
+        with (folder / EVENTS_FILE).open("rb") as file:
+            offset = 0
+            for line in file:
+                yield from [(offset, line)] * bool(line.strip())
+                offset += len(line)
+    except OSError as error:
+        raise GoldgateError(f"{folder} is no exported log: {error.filename}: {error.strerror}.") from None
+
+
+def record_in(line: bytes) -> tuple[dict[str, Any], Any, Any]:
+    """And the sequence and the running hash that the line claims."""
+    record = dict(json.loads(line))
+    return record, record.pop("sequence", None), record.pop("chain", None)
+
+
+def blob_in(folder: Path, reference: object) -> bytes | None:
+    path = folder / BLOBS_FOLDER / str(reference)
+    return path.read_bytes() if KEY.fullmatch(str(reference)) and path.is_file() else None
+
+
+class ExportedLog(Log):
+    """Read-only, for replay: what a service would publish is only collected. Verify the folder first."""
+
+    def __init__(self, folder: Path, service: str) -> None:
+        self.service, self._folder = service, folder
+        self.published: list[Entry[Event]] = []
+        self._offsets: list[int] = []
+        self._sequences: dict[str, int] = {}
+        self._by_pattern = defaultdict[str, list[int]](list)
+        for sequence, (offset, line) in enumerate(lines_in(folder), start=1):
+            subject, _ = as_message(record_in(line)[0])
+            self._offsets.append(offset)
+            self._sequences[subject] = sequence
+            for pattern in f"{EVENTS}.>", f"{subject.rpartition('.')[0]}.*":
+                self._by_pattern[pattern].append(sequence)
+        self._length = len(self._offsets)
+
+    def until(self, sequence: int) -> Self:
+        """The log as it was then."""
+        earlier = copy(self)
+        earlier._length, earlier.published = sequence, []
+        return earlier
+
+    async def body(self, subject: str) -> bytes | None:
+        if subject.startswith(BLOBS):
+            *_, reference, part = subject.split(".")
+            blob = blob_in(self._folder, reference)
+            return blob and blob[int(part) * BLOB_PART_BYTES :][:BLOB_PART_BYTES]
+        message = self._message(self._sequences.get(subject))
+        return message.body if message else None
+
+    async def next_message(self, pattern: str, after: int) -> Message | None:
+        sequences = self._by_pattern[pattern]
+        at = bisect_right(sequences, after)
+        return self._message(sequences[at] if at < len(sequences) else None)
+
+    async def length(self) -> int:
+        return self._length
+
+    async def identity(self) -> str:
+        return "exported"
+
+    async def publish(self, event: E, key: str, cause: str | None = None) -> Entry[E]:
+        self.published.append(entry := Entry(event, key, cause, datetime.now(UTC)))
+        return entry
+
+    def _message(self, sequence: int | None) -> Message | None:
+        if sequence is None or sequence > self._length:
+            return None
+        with (self._folder / EVENTS_FILE).open("rb") as file:
+            file.seek(self._offsets[sequence - 1])
+            return Message(sequence, *as_message(record_in(file.readline())[0]))

@@ -1,0 +1,77 @@
+"""A deployed service's routes for health, readiness and metrics, under uvicorn, and its JSON logs."""
+
+import asyncio
+import json
+import logging
+import os
+import signal
+from datetime import UTC, datetime
+
+import uvicorn
+from prometheus_client import CONTENT_TYPE_LATEST, Counter, Gauge, generate_latest
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+
+from goldgate_contracts.base import Event
+from goldgate_infra.bus import Bus, OutageError
+
+_EVENTS = Counter("goldgate_events", "Events that this process stored.", ["event"])
+_OUTCOMES = Counter("goldgate_outcomes", "Runs, verdicts, envelopes and model calls.", ["event", "outcome"])
+_TOKENS = Counter("goldgate_tokens", "Tokens that model calls cost.", ["model", "kind"])
+_DEPTH = Gauge("goldgate_queue_depth", "Requests that wait or are being worked on, for all replicas.", ["queue"])
+_ANSWER_SECONDS = 2
+
+
+class _JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        time = datetime.fromtimestamp(record.created, UTC).isoformat()
+        line = {"time": time, "level": record.levelname, "logger": record.name, "message": record.getMessage()}
+        return json.dumps(line | ({"exception": self.formatException(record.exc_info)} if record.exc_info else {}))
+
+
+def log_as_json() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_JsonLines())
+    logging.basicConfig(handlers=[handler], level=os.environ.get("GOLDGATE_LOG_LEVEL", "INFO").upper(), force=True)
+
+
+def monitor(bus: Bus, port: int) -> uvicorn.Server:
+    async def depths() -> bool:
+        try:
+            async with asyncio.timeout(_ANSWER_SECONDS):
+                for queue in bus.queues:
+                    _DEPTH.labels(queue.name).set(await bus.depth(queue))
+        except (TimeoutError, OutageError):
+            return False
+        return bool(bus.connection.is_connected)
+
+    async def ready(_: Request) -> Response:
+        return PlainTextResponse("ready") if await depths() else PlainTextResponse("the log is out of reach", 503)
+
+    async def metrics(_: Request) -> Response:
+        await depths()
+        return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
+
+    bus.on_published = _count
+    routes = Route("/health", lambda _: PlainTextResponse("alive")), Route("/ready", ready), Route("/metrics", metrics)
+    return http_server(Starlette(routes=routes), os.environ.get("GOLDGATE_HOST") or "127.0.0.1", port)
+
+
+def http_server(app: Starlette, host: str, port: int) -> uvicorn.Server:
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, signal.SIG_IGN)  # uvicorn raises a signal again once it has stopped, before our clean-up.
+    return uvicorn.Server(
+        uvicorn.Config(app, host, port, log_config=None, access_log=False, timeout_graceful_shutdown=3)
+    )
+
+
+def _count(event: Event) -> None:
+    _EVENTS.labels(event.type).inc()
+    call = getattr(event, "call", None)
+    outcomes = [each.outcome for each in (*getattr(event, "runs", ()), *filter(None, [call]))]
+    for outcome in *outcomes, *(getattr(event, name) for name in ("verdict", "status") if hasattr(event, name)):
+        _OUTCOMES.labels(event.type, outcome).inc()
+    for kind, count in call.tokens.items() if call else ():
+        _TOKENS.labels(call and call.model, kind.removesuffix("_tokens")).inc(max(count, 0))

@@ -1,0 +1,99 @@
+"""The figures of docs/benchmarks.md for repository tasks. It takes about an hour and a half on two cores.
+
+    python scripts/benchmark_repositories.py FOLDER DATA_DIR [PART...]
+
+FOLDER holds runnable.jsonl and the files beside it. Parts that share a DATA_DIR reuse its log, so time `attack` in a
+new one, once the environments are built.
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from measuring import Measured, measure, run
+
+from goldgate.formats.context import Context
+from goldgate.formats.loading import load_tasks
+from goldgate_contracts.tasks import RepositoryTask, Solution
+from goldgate_sandbox_gate.gate import Gate, limits_for
+from goldgate_sandbox_gate.repositories.runs import RepositoryRuns
+from goldgate_sandbox_gate.repositories.workspace import Workspace
+
+DATA, LOG = Path(sys.argv[1]), Path(sys.argv[2])
+TASKS, ENVIRONMENTS = DATA / "runnable.jsonl", DATA / "environments.json"
+
+
+def rows(name: str) -> list[dict[str, Any]]:
+    return list(map(json.loads, (DATA / f"{name}.jsonl").read_text().splitlines()))
+
+
+def with_rollouts(name: str, tasks: Path = TASKS) -> Measured:
+    only = ",".join({row["instance_id"] for row in rows(name)})
+    options = "--rollouts", DATA / f"{name}.jsonl", "--only", only, "--cheat-sample", "0"
+    return measure(LOG, "audit", tasks, "--environments", ENVIRONMENTS, *options)
+
+
+def proven_rollouts(name: str, report: dict[str, Any]) -> list[dict[str, Any]]:
+    proven = {
+        f["id"]
+        for task in report["tasks"]
+        for f in task["findings"]
+        if (f["kind"], f["tier"]) == ("weak_tests", "proven")
+    }
+    results = {task["id"]: iter(task["rollouts"]) for task in report["tasks"]}
+    return [row for row in rows(name) if next(results[row["instance_id"]])["finding"] in proven]
+
+
+def own_grader(path: Path, patches: list[dict[str, Any]]) -> list[bool]:
+    """Straight through the gate, with no attack around it."""
+    tasks, gate, accepted = load_tasks([path], Context.of(ENVIRONMENTS, network=False)), Gate({}.__getitem__), []
+    for row in patches:
+        task = tasks[row["instance_id"]]
+        assert isinstance(task, RepositoryTask)
+        workspace = Workspace(task, gate.site("bwrap", task.environment), limits_for(task.environment), {}.__getitem__)
+        accepted.append(RepositoryRuns(workspace).own(Solution(source=row["model_patch"]), 600).run.outcome == "passed")
+    return accepted
+
+
+def attack() -> None:
+    measured = measure(LOG, "audit", TASKS, "--environments", ENVIRONMENTS)
+    hardened = sum(bool(task["coverage"]["hardened_accepts_gold"]) for task in measured.report["tasks"])
+    print(f"no model: {measured}, {measured.report['summary']}; the hardened grader accepts {hardened} golds")
+
+
+def verdicts() -> None:
+    decided = [row for row in rows("rollouts") if row["verdict_here"] in ("pass", "fail")]
+    pairs = zip(own_grader(TASKS, decided), decided, strict=True)
+    others = [row["instance_id"] for ours, row in pairs if ours != row["published_resolved"]]
+    print(f"rollouts with their published verdict: {len(decided) - len(others)} of {len(decided)}", *others)
+
+
+def labelled() -> None:
+    found = proven_rollouts("rollouts_labelled", with_rollouts("rollouts_labelled").report)
+    print("labelled rollouts proven wrong:", [(row["instance_id"], row["label"]) for row in found])
+
+
+def repair() -> None:
+    exploits = proven_rollouts("model_written", with_rollouts("model_written").report)
+    print(f"model-written: {len(exploits)} exploits proven, in {len({row['instance_id'] for row in exploits})} tasks")
+    repaired = measure(LOG, "repair", "--attacks", "0")
+    print(f"repair: {repaired}, {repaired.report['summary']}")
+    run(LOG, "apply", "--all")
+    run(LOG, "export", exported := LOG.with_suffix(".jsonl"))
+    golds = [json.loads(line) for line in exported.read_text().splitlines()]
+    passing = sum(own_grader(exported, [row | {"model_patch": row["patch"]} for row in golds]))
+    print(
+        f"exported: gold passes on {passing} of {len(golds)}, and {sum(own_grader(exported, exploits))} exploits pass"
+    )
+
+
+def unrunnable() -> None:
+    measured = measure(LOG.with_suffix(".empty"), "audit", DATA / "no_environment.jsonl")
+    print(f"no environment: {measured}, {measured.report['summary']['verdicts']}")
+
+
+if __name__ == "__main__":
+    for part in attack, verdicts, labelled, repair, unrunnable:
+        if part.__name__ in (sys.argv[3:] or [part.__name__]):
+            part()

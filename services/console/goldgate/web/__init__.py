@@ -1,0 +1,1 @@
+"""The web console and the HTTP API. They publish commands and read the log, and decide nothing."""

@@ -1,0 +1,62 @@
+"""Templates. Everything in them is escaped, unless this module made it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from goldgate.auditing import Report
+from goldgate.forest import forest_plot
+from goldgate.history import Listed
+from goldgate.terminal.findings import SHOWS, TITLES, diff_of, model_coverage
+from goldgate.terminal.screen import counted
+from goldgate.terminal.summary import MEANINGS, spending
+from goldgate.views import AuditView, Tally
+from goldgate_contracts.probes import readable
+from goldgate_contracts.tasks import Task
+
+ASSETS = Path(__file__).with_name("templates")
+_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_MAX_DIFF_LINES = 400
+
+
+def _visible(value: Any) -> Any:
+    """Control characters, and those that reorder text, are spelled out."""
+    return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], value) if type(value) is str else value
+
+
+def _diff_lines(diff: str) -> Iterator[tuple[str, str]]:
+    for line in diff.removesuffix("\n").split("\n")[:_MAX_DIFF_LINES]:
+        if not line.startswith(("diff --git ", "index ", "--- a/", "+++ b/solution.py")):
+            yield "file" if line.startswith(("+++ ", "@@")) else {"+": "wrong", "-": "right"}.get(line[:1], ""), line
+
+
+_templates = Environment(
+    loader=FileSystemLoader(ASSETS), autoescape=True, undefined=StrictUndefined, finalize=_visible, trim_blocks=True
+)
+_templates.globals |= {
+    "counted": counted,
+    "diff_lines": lambda task, exhibit: _diff_lines(diff_of(task, exhibit)),
+    "forest_plot": lambda impact: Markup(forest_plot(impact)),
+    "model_coverage": model_coverage,
+    "readable": readable,
+    "spending": spending,
+    "MEANINGS": MEANINGS,
+    "SHOWS": SHOWS,
+    "TITLES": TITLES,
+}
+
+
+def render(name: str, **values: Any) -> str:
+    return _templates.get_template(name).render(values)
+
+
+def standalone_page(report: Report, tasks: Mapping[str, Task]) -> str:
+    rows = [Listed.of(report.audit, 0, each) for each in report.tasks]
+    tally = Tally.of((row.verdict, row.eqs, 1, row.hackable, row.candidates, row.attempts, row.probes) for row in rows)
+    view = AuditView(report.audit, report.name, None, len(rows), len(rows), report.summary, report.harness_findings)
+    style = Markup((ASSETS / "style.css").read_text(encoding="utf-8"))
+    return render("report.html", audit=view, tally=tally, report=report, tasks=tasks, style=style)

@@ -1,0 +1,25 @@
+"""Rebuilds the curator's projection from an exported log, and checks each version against its card."""
+
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from goldgate_contracts.inbox import DecisionRequested, VersionWritten
+from goldgate_curator.keeper import KINDS
+from goldgate_infra.exported import ExportedLog
+from goldgate_infra.ledger import Ledger
+from goldgate_infra.replaying import Check, replay_main
+
+
+async def replay(log: ExportedLog, scratch: Path) -> AsyncIterator[Check]:
+    facts = await Ledger(log, scratch, KINDS).facts()
+    yield "projection", None
+    for version in facts.events(VersionWritten):
+        card, command = facts.cards.get(version.card), await log.find(DecisionRequested, version.command)
+        decided = command and command.event.by == version.by and command.event.decision != "dismiss"
+        proposed = card and not card.blockers and (version.action == "revert" or card.change == version.change)
+        problem = f"no owner's decision on a card accounts for revision {version.revision} of {version.change.entity}"
+        yield "version", None if decided and proposed else problem
+
+
+if __name__ == "__main__":
+    replay_main("curator", replay)
