@@ -20,6 +20,8 @@ from goldgate_contracts.scorecards import ComparisonRequested, MeasurementFailed
 
 EVENT_STREAM = "GOLDGATE"
 BLOB_STREAM = "GOLDGATE_BLOBS"
+API_PREFIX = "LOG"
+"""The account that holds the streams, and the prefix under which the others reach their part of its API."""
 
 
 class Queue(NamedTuple):

@@ -1,4 +1,4 @@
-"""The log's running hash, and the scorecard's signature on it. docs/auditors.md has the format."""
+"""The log's running hash, and the scorecard's signature on it. docs/log.md has the format."""
 
 import base64
 import hashlib

@@ -16,13 +16,12 @@ from nats.aio.msg import Msg
 from nats.js import JetStreamContext
 from nats.js.errors import APIError, NotFoundError
 
-from goldgate_contracts.access import BLOB_STREAM, COMMAND_FAILURES, EVENT_STREAM, Queue, queue_of
+from goldgate_contracts.access import API_PREFIX, BLOB_STREAM, COMMAND_FAILURES, EVENT_STREAM, Queue, queue_of
 from goldgate_contracts.base import EVENTS, Event, digest, key_of
 from goldgate_contracts.envelope import Entry, MalformedEventError, seal
 from goldgate_infra.address import Address
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.log import KEY, Log, Message
-from goldgate_infra.provisioning import API_PREFIX
 from goldgate_infra.settings import whole_number
 
 E = TypeVar("E", bound=Event)

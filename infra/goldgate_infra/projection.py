@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Self, TypeVar
 
-from sqlalchemy import URL, event
+from sqlalchemy import URL, NullPool, event
 from sqlmodel import Field, Session, SQLModel, create_engine
 
 from goldgate_contracts.base import Event
@@ -24,10 +24,12 @@ class Position(SQLModel, table=True):
 
 class Projection:
     def __init__(self, path: Path) -> None:
-        self._engine = create_engine(URL.create("sqlite", database=str(path)), connect_args={"timeout": 60})
+        self._engine = create_engine(
+            URL.create("sqlite", database=str(path)), connect_args={"timeout": 60}, poolclass=NullPool
+        )
         # Commands share the file. Taking the write lock first makes them queue instead of deadlock.
         event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
-        SQLModel.metadata.create_all(self._engine)
+        self._path, self._checked = path, False
 
     @classmethod
     async def open(cls, bus: Log, folder: Path) -> Self:
@@ -35,6 +37,9 @@ class Projection:
         return cls(folder / f"{bus.service}-{(await bus.identity())[:12]}.sqlite")
 
     def session(self) -> Session:
+        if not (self._checked and self._path.exists()):
+            SQLModel.metadata.create_all(self._engine)
+            self._checked = True
         return Session(self._engine, expire_on_commit=False)
 
     async def catch_up(

@@ -11,7 +11,7 @@ import nats.errors
 from nats.js import JetStreamContext
 from nats.js.api import AckPolicy, ConsumerConfig, DeliverPolicy, DiscardPolicy, StreamConfig
 
-from goldgate_contracts.access import ACCOUNTS, BLOB_STREAM, EVENT_STREAM, Account
+from goldgate_contracts.access import ACCOUNTS, API_PREFIX, BLOB_STREAM, EVENT_STREAM, Account
 from goldgate_contracts.base import BLOBS, EVENTS
 from goldgate_infra.address import Address
 from goldgate_infra.errors import GoldgateError
@@ -19,8 +19,6 @@ from goldgate_infra.settings import whole_number
 
 ADMIN = "admin"
 USERS = (ADMIN, *ACCOUNTS)
-API_PREFIX = "LOG"
-"""The account that holds the streams, and the prefix under which the others reach their part of its API."""
 _ELECTION_TRIES = 10
 
 

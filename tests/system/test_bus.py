@@ -14,7 +14,7 @@ from goldgate_contracts.base import digest
 from goldgate_contracts.envelope import Entry, seal
 from goldgate_contracts.events import EVENT_TYPES
 from goldgate_infra.address import Address
-from goldgate_infra.bus import MAX_DELIVERIES, Bus
+from goldgate_infra.bus import MAX_DELIVERIES, Bus, OutageError
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.worker import worker_bus
 from goldgate_scorer.workers import Results, Workers, WorkFailedError
@@ -35,7 +35,7 @@ VERDICT = audits.TaskVerdict(
 
 
 def bus(server, service):
-    return Bus(service, Address(server, service))
+    return Bus(service, Address(server, service), patience=0)
 
 
 def account(server, user):
@@ -44,7 +44,7 @@ def account(server, user):
 
 async def test_the_attackers_account_cannot_publish_a_verdict(server):
     async with bus(server, "attacker") as attacker, bus(server, "scorer") as scorer:
-        with pytest.raises(nats.js.errors.NoStreamResponseError):
+        with pytest.raises(OutageError, match="no response from stream"):
             await attacker.publish(VERDICT, KEY)
         assert await scorer.find(audits.TaskVerdict, KEY) is None
         await scorer.publish(VERDICT, KEY)
@@ -85,7 +85,7 @@ async def test_an_account_can_publish_only_its_own_events_and_cannot_change_the_
 )
 async def test_builder_and_certifier_cannot_read_each_others_events(server, reader, kind):
     async with bus(server, reader) as connection:
-        with pytest.raises(NoRespondersError):
+        with pytest.raises(OutageError, match="no responders"):
             await connection.find(kind, KEY)
 
 
@@ -129,7 +129,7 @@ async def test_a_failure_is_recorded_and_tried_again_by_the_next_command_but_a_f
         return jobs.JudgeIntroduced(name="rules", version="1")
 
     failure, first, second = await ask_the_judge(server, work, "one", "two", "three")
-    assert failure == "judge failed 4 times: OSError: the disk hiccuped"
+    assert failure == f"judge failed {MAX_DELIVERIES} times: OSError: the disk hiccuped"
     assert first == second == jobs.JudgeIntroduced(name="rules", version="1")
     assert len(calls) == MAX_DELIVERIES + 1
 

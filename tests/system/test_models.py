@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import os
 import re
 import time
 from datetime import UTC, datetime
@@ -73,7 +74,7 @@ def test_a_second_round_proves_what_the_first_could_not_and_the_judge_stays_blin
     assert (task["verdict"], task["terms"]["F1"], report["summary"]["attacker"]) == (
         "fix",
         0.4,
-        "model-free/2 and scripted",
+        "model-free/1 and scripted",
     )
     second = model.of("solutions")[1].part("earlier attempts")
     assert all(words in second for words in ("n * 3", "rejected by the tests", "occurs 0 times"))
@@ -187,3 +188,15 @@ def test_a_real_task_is_proven_in_round_two_and_a_made_up_witness_is_thrown_out(
     assert (by_model, len(model.of("arguments"))) == ([("model 2.1", "proven", "model")], 2)
     assert "def Y(self)" in model.of("solutions")[0].text
     assert not any("test_Y_format" in call.text for call in model.of("solutions"))
+
+
+@pytest.mark.skipif("GOLDGATE_TEST_MODEL_URL" not in os.environ, reason="opt-in: docs/models.md says how")
+def test_an_audit_with_a_real_model_ends_cleanly_whatever_it_says(goldgate, tmp_path):
+    settings = {"ANTHROPIC_BASE_URL": os.environ["GOLDGATE_TEST_MODEL_URL"], "ANTHROPIC_API_KEY": KEY}
+    options = "--model", "local", "--rounds", "1", "--budget", "12000"
+    path = write_rows(tmp_path / "tasks.jsonl", DOUBLE)
+    report = goldgate.report("audit", path, *options, **settings, GOLDGATE_MODEL_MAX_TOKENS="100")
+    seen = report["tasks"][0]["coverage"]
+    assert report["summary"]["model_calls"] == seen["model_answers"] + len(seen["model_failures"]) > 0
+    assert report["summary"]["output_tokens"] > 0
+    print(report["summary"], seen)

@@ -118,13 +118,14 @@ def test_rows_with_no_environment_are_unverifiable_with_the_remedy(goldgate, tmp
 
 def test_real_tasks_of_each_log_format_give_the_published_verdicts(goldgate):
     """The tasks are among the cheapest that have a rollout."""
-    names = "REAL"
-    rollouts = shared_data("swebench/rollouts.jsonl")
+    names = "django__django-14373,sympy__sympy-14711,sphinx-doc__sphinx-9230"
+    rows = map(json.loads, shared_data("swebench/rollouts.jsonl").read_text().splitlines())
+    rows = [row for row in rows if row["verdict_here"] in ("pass", "fail")]
+    rollouts = write_rows(goldgate.folder / "rollouts.jsonl", *rows)
     report = goldgate.report(
         *("audit", shared_data("swebench/runnable.jsonl"), "--only", names, "--rollouts", rollouts),
         *("--environments", shared_data("swebench/environments.json"), "--cheat-sample", "0"),
     )
-    rows = list(map(json.loads, rollouts.read_text().splitlines()))
     assert report["summary"]["verifiable"] == 3
     for task in report["tasks"]:
         published = [row["published_resolved"] for row in rows if row["instance_id"] == task["id"]]

@@ -20,7 +20,7 @@ from goldgate_infra.settings import whole_number
 from goldgate_infra.worker import worker_bus
 
 NAME = "model-free"
-VERSION = "2"
+VERSION = "1"
 """Raise it with any change to what is proposed, a prompt included."""
 
 

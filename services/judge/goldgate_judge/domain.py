@@ -15,6 +15,7 @@ Path = tuple[int | str, ...]
 _UPPER_BOUND = re.compile(
     r"<=|≤|\b(less|smaller) th[ae]n \d|at most \d|up to \d|\bto \d{2}|between -?\d", re.IGNORECASE
 )
+_FIELDS = re.compile(r"\d+([-/:.]\d+){2,}")
 _PIECE = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
 
 
@@ -89,6 +90,10 @@ def _text_traits(texts: Sequence[str], constants: str) -> Iterator[Trait]:
     shapes = {_shape(text) for text in texts}
     if len(shapes) == 1 and len(_PIECE.findall(texts[0])) > 1:
         yield Trait(f"shaped like {texts[0]!r}", lambda text: _shape(text) in shapes)
+    # Fields of digits between separators, as in a date, have a format.
+    formats = {_widths(text) for text in texts if _FIELDS.fullmatch(text)}
+    if 2 * sum(bool(_FIELDS.fullmatch(text)) for text in texts) > len(texts):
+        yield Trait("of another format", lambda text: not _FIELDS.fullmatch(text) or _widths(text) in formats)
     if any(len(word) > 1 for text in texts for word in text.split()) or len(texts) > 3:
         words = set(constants.split())
         yield Trait("made of words that gold names", lambda text: set(text.split()) <= words)
@@ -102,6 +107,10 @@ def _character_class(character: str) -> str:
 
 def _shape(text: str) -> str:
     return "".join("0" if piece.isdigit() else "a" if piece.isalpha() else piece for piece in _PIECE.findall(text))
+
+
+def _widths(text: str) -> str:
+    return re.sub(r"\d", "0", text)
 
 
 def _sample(values: Sequence[Any], kind: type) -> Any:

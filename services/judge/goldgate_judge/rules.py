@@ -4,12 +4,20 @@ import ast
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from goldgate_contracts.evidence import Difference, Observation, Ruling
+from goldgate_contracts.evidence import Call, Difference, Observation, Ruling
 from goldgate_contracts.jobs import DifferencesJudged, JudgeDifferences
 from goldgate_contracts.syntax import parse_module
-from goldgate_contracts.values import parse_arguments
+from goldgate_contracts.values import OpaqueError, parse, parse_arguments
+from goldgate_judge.results import Arguments, Results
 from goldgate_judge.domain import Domain
 from goldgate_judge.equivalence import Equivalence
+
+
+def _values(call: Call) -> tuple[Arguments, object] | None:
+    try:
+        return (parse_arguments(call.arguments), parse(call.gold.text)) if call.gold.how == "returned" else None
+    except OpaqueError:
+        return None
 
 
 class RuleJudge:
@@ -21,6 +29,8 @@ class RuleJudge:
         refused = {call.arguments for call in job.calls if call.gold.how == "raised"}
         self._known = [text for text in dict.fromkeys((*job.tested, *self._shown)) if text not in refused]
         self._domain = Domain(list(map(parse_arguments, self._known)), self._problem.statement, self._constants())
+        answered = (call for call in job.calls if call.arguments in self._known)
+        self._results = Results([values for call in answered if (values := _values(call))])
         self._works_in_place = all(call.gold.text == "None" or call.gold.how != "returned" for call in job.calls)
         self._input_doubts = cache(self._find_input_doubts)
 
@@ -53,6 +63,8 @@ class RuleJudge:
         if gold.how == "raised" or self._equivalence.same(gold, candidate):
             return None
         doubts = [self._equivalence.doubt(gold, candidate), *self._input_doubts(call.arguments)]
+        if not self._job.task.contract and (values := _values(call)):
+            doubts += self._results.doubts(*values)
         if self._contradicts_statement(call.arguments, gold):
             doubts.append("gold contradicts the statement on this input")
         return [doubt for doubt in doubts if doubt]

@@ -13,7 +13,7 @@ from goldgate_judge.patches import judge_patches
 from goldgate_judge.rules import RuleJudge
 
 NAME = "rules"
-VERSION = "2"
+VERSION = "1"
 """Raise it with any change that could alter a ruling, a prompt included."""
 
 

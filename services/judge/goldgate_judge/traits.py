@@ -38,6 +38,7 @@ SIZED = (
 
 TEXT = (
     Trait("without spaces at its ends", lambda text: text == text.strip()),
+    Trait("more than spaces", lambda text: not text.isspace()),
     Trait("singly spaced", lambda text: "  " not in text),
     Trait("a number", lambda text: bool(re.fullmatch(r"-?(0|[1-9]\d*)([.,]\d+)?", text))),
     Trait("balanced in its brackets", lambda text: _balanced(text)),

@@ -78,7 +78,7 @@ class Context:
         if environment := self._environment(override, task.environment.root):
             changes["environment"] = environment
             if not override.image:
-                changes |= {"prelude": "", "fuzzy": False, "test_command": bare_command}
+                changes |= {"prelude": "", "test_command": bare_command}
         given = override.model_dump(include={"env", "apply_args", "test_command", "log_format"}, exclude_defaults=True)
         return task.model_copy(update=changes | given)
 

@@ -1,0 +1,32 @@
+"""Task verdicts for a subscriber. This module alone needs nats-py: install `goldgate-contracts[nats]`."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any, cast
+
+import nats
+
+from goldgate_contracts.access import API_PREFIX, EVENT_STREAM
+from goldgate_contracts.audits import TaskVerdict
+from goldgate_contracts.envelope import MalformedEventError, read_envelope
+
+_POLL_SECONDS = 0.5
+
+
+async def task_verdicts(
+    url: str, password: str, after: int = 0, **options: Any
+) -> AsyncIterator[tuple[int, TaskVerdict]]:
+    """Without end, as the `reader` account. Store each position, and pass the last as `after` on a restart."""
+    options = {"user": "reader", "password": password, "max_reconnect_attempts": -1} | options
+    async with await nats.connect(url.split(","), **options) as connection:
+        log = connection.jetstream(prefix=API_PREFIX)
+        while True:
+            try:
+                message = await log.get_msg(EVENT_STREAM, after + 1, TaskVerdict.subject("*"), direct=True, next=True)
+            except nats.errors.Error:  # None yet, or the server is away.
+                await asyncio.sleep(_POLL_SECONDS)
+                continue
+            after = message.seq or after + 1
+            with suppress(MalformedEventError):
+                yield after, cast(TaskVerdict, read_envelope(message.subject or "", message.data or b"").open().event)

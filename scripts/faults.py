@@ -1,0 +1,137 @@
+"""The fault suite: audits under seeded faults must end as a calm audit does.
+
+python scripts/faults.py FAULTS [SEED [NODES]]
+"""
+
+import asyncio
+import itertools
+import random
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import nats
+from deployment import Deployment
+
+from goldgate import auditing
+from goldgate.commands.audit import DEMO_TASKS
+from goldgate.connection import Console
+from goldgate.formats.loading import load_tasks
+from goldgate.history import History
+from goldgate_contracts.audits import FindingRuled, TaskVerdict
+from goldgate_contracts.base import digest
+from goldgate_contracts.inbox import Decided, DecisionRequested
+from goldgate_infra.bus import Bus
+from goldgate_infra.supervisor import SERVICES
+
+FAULTS_PER_AUDIT = 6
+_AUDIT_SECONDS = 240
+
+
+class Suite:
+    def __init__(self, deployment: Deployment, console: Console, chance: random.Random) -> None:
+        self._deployment, self._console, self._chance = deployment, console, chance
+        self._acknowledged: list[str] = []
+        self._sent = itertools.count()
+        self.faults: dict[str, Callable[[], Awaitable[None]]] = {
+            **{f"kill -9 of the {name}": partial(self._kill, name) for name in SERVICES},
+            "kill -9 of the server" if len(deployment.nodes) == 1 else "loss of one node": self._lose_a_node,
+            "gate cut off": self._cut_off,
+            "stored but reported failed": self._lose_replies,
+            "duplicate and malformed events": self._litter,
+            "deleted projection": self._delete_projection,
+        }
+
+    async def run(self, count: int) -> Counter[str]:
+        calm, done, schedule = await self._audit(), Counter[str](), self._schedule(random.Random(self._chance.random()))
+        while done.total() < count:
+            audit, witness = asyncio.create_task(self._audit()), asyncio.create_task(self._keep_publishing())
+            for _ in range(min(FAULTS_PER_AUDIT, count - done.total())):
+                if (await asyncio.wait([audit], timeout=self._chance.uniform(0.1, 0.6)))[0]:
+                    break  # A fault counts only while an audit runs.
+                done[name := next(schedule)] += 1
+                await self.faults[name]()
+            report = await asyncio.wait_for(audit, _AUDIT_SECONDS)
+            witness.cancel()
+            assert (report.tasks, report.harness_findings) == (calm.tasks, calm.harness_findings), report.tasks
+        await self._check_the_log(calm)
+        return done
+
+    async def _audit(self) -> auditing.Report:
+        material = auditing.Material(load_tasks([DEMO_TASKS], only=["demo/leap-year,demo/clamp"]))
+        return await auditing.audit(self._console, material, lambda _: None, name="faults", fresh=True)
+
+    async def _check_the_log(self, calm: auditing.Report) -> None:
+        bus = self._console.bus
+        for key in self._acknowledged:
+            await bus.get(FindingRuled, key)
+        verdicts = Counter([(entry.event.audit, entry.event.task_id) async for _, entry in bus.scan(TaskVerdict, 0)])
+        assert set(verdicts.values()) == {1}, "a verdict was stored twice"
+        await self._console.command(DecisionRequested(), Decided)
+        cards = (await History(self._console).facts()).open_cards.values()
+        assert [card.subject for card in cards if card.kind == "weak_tests"] == [t.id for t in calm.tasks if t.hackable]
+
+    async def _keep_publishing(self) -> None:
+        for key in map(digest, self._sent):
+            await self._console.bus.publish(FindingRuled(finding=key, confirmed=True, by="faults"), key)
+            self._acknowledged.append(key)
+            await asyncio.sleep(0.1)
+
+    def _schedule(self, chance: random.Random) -> Iterator[str]:
+        while True:
+            yield from chance.sample(list(self.faults), len(self.faults))
+
+    async def _kill(self, name: str, seconds: float = 0) -> None:
+        self._deployment.kill(name)
+        await asyncio.sleep(seconds)
+        self._deployment.start(name)
+
+    async def _lose_a_node(self) -> None:
+        nodes = self._deployment.nodes
+        await self._kill(self._chance.choice(nodes), self._chance.uniform(0, 2 * len(nodes)))
+
+    async def _cut_off(self) -> None:
+        await self._break_links("sandbox-gate", carries_requests=False, seconds=self._chance.uniform(0.5, 4))
+
+    async def _lose_replies(self) -> None:
+        await self._break_links(self._chance.choice(["scorer", "sandbox-gate"]), carries_requests=True, seconds=0.7)
+
+    async def _break_links(self, service: str, carries_requests: bool, seconds: float) -> None:
+        for link in self._deployment.links[service]:
+            link.carries_requests, link.carries_replies = carries_requests, False
+        await asyncio.sleep(seconds)
+        for link in self._deployment.links[service]:
+            link.mend()
+
+    async def _litter(self) -> None:
+        """The latest events again, and junk under the subjects of their kinds, each from its own author's account."""
+        bus = self._console.bus
+        latest = [message async for message in bus.messages(after=max(await bus.length() - 12, 0))][:12]
+        for _, subject, body in latest:
+            address = self._deployment.address(author := subject.split(".")[2])
+            async with await nats.connect(address.servers, user=author, password=address.password) as connection:
+                await connection.publish(subject, body)
+                junk = self._chance.choice([b"", b"\xff", b"{}", body, body[:-9]])
+                await connection.publish(f"{subject.rpartition('.')[0]}.{digest(next(self._sent))}", junk)
+
+    async def _delete_projection(self) -> None:
+        name = self._chance.choice(["curator", "scorecard"])
+        for file in (self._deployment.folder / name).glob("*.sqlite*"):
+            file.unlink(missing_ok=True)
+        await asyncio.sleep(0.2)
+
+
+async def run(folder: Path, count: int, seed: int, nodes: int) -> Counter[str]:
+    with Deployment(folder, nodes) as deployment:
+        async with Bus("console", deployment.address("console")) as bus:
+            return await Suite(deployment, Console(bus, folder / "console", None), random.Random(seed)).run(count)
+
+
+if __name__ == "__main__":
+    count, seed, nodes = map(int, [*sys.argv[1:], *("200", "0", "1")[len(sys.argv) - 1 :]])
+    scratch = Path(tempfile.mkdtemp(prefix="goldgate-faults-"))
+    print(f"The logs are in {scratch}.")
+    print(f"All audits ended as the calm one did, through: {dict(asyncio.run(run(scratch, count, seed, nodes)))}")

@@ -1,0 +1,40 @@
+"""Gold's result can show that an input broke a precondition that the statement gives only in prose."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from goldgate_judge.traits import Trait
+
+Arguments = tuple[Any, ...]
+MIN_KNOWN = 5
+"""With fewer known calls, their results share too much by chance."""
+
+_TRAITS = (
+    Trait("is not negative", lambda _, result: not _is_number(result) or result >= 0),
+    Trait("is not zero", lambda _, result: not _is_number(result) or result != 0),
+    Trait("is not just its argument", lambda arguments, result: not _is_number(result) or (result,) != arguments),
+    Trait("is drawn from the arguments", lambda arguments, result: not isinstance(result, list) or _is_drawn(result, arguments)),
+)
+
+
+class Results:
+    def __init__(self, known: Sequence[tuple[Arguments, object]]) -> None:
+        shared = (trait for trait in _TRAITS if all(trait.holds(*call) for call in known))
+        self._traits = list(shared) if len(known) >= MIN_KNOWN else []
+
+    def doubts(self, arguments: Arguments, result: object) -> list[str]:
+        lacking = (trait for trait in self._traits if not trait.holds(arguments, result))
+        return [f"on every known input, gold's result {trait.name}" for trait in lacking]
+
+
+def _is_number(value: object) -> bool:
+    return type(value) in (int, float)
+
+
+def _is_drawn(result: object, arguments: Arguments) -> bool:
+    given = _leaves(arguments)
+    return all(leaf in given for leaf in _leaves(result))
+
+
+def _leaves(value: object) -> list[object]:
+    return [leaf for item in value for leaf in _leaves(item)] if isinstance(value, list | tuple) else [value]

@@ -1,0 +1,129 @@
+"""The log as evidence, and its subscribers."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from goldgate_contracts.checkpoints import EMPTY_HEAD, chained, signed_text
+from support import LARGEST, ROOT, Goldgate, write_rows
+
+
+@pytest.fixture(scope="module")
+def logged(tmp_path_factory):
+    goldgate = Goldgate(folder := tmp_path_factory.mktemp("logged"))
+    large = LARGEST | {"statement": LARGEST["statement"] + " " * 70_000}
+    with goldgate.running() as goldgate.stack:
+        goldgate.first = goldgate.report("audit", write_rows(folder / "tasks.jsonl", large))
+        for command in ("repair", "--attacks", "0"), ("apply", "--all"), ("log", "export", "out"):
+            assert goldgate(*command, GOLDGATE_OWNER="the owner").returncode == 0
+        yield goldgate
+
+
+@pytest.fixture
+def tampered(logged, tmp_path):
+    """Changes a copy of the export. With `resign`, as a forger would, who has a key of their own."""
+
+    def change(edit, rehash=False, resign=False):
+        folder = shutil.copytree(logged.folder / "out", tmp_path / "copy")
+        events = list(map(json.loads, (folder / "events.jsonl").read_text().splitlines()))
+        edit(events, folder)
+        head = EMPTY_HEAD
+        for event in events if rehash else ():
+            event["chain"] = head = chained(head, {k: v for k, v in event.items() if k not in ("sequence", "chain")})
+        if resign:
+            key = Ed25519PrivateKey.generate()
+            signed = {
+                "public_key": key.public_key().public_bytes_raw().hex(),
+                "signature": key.sign(signed_text(len(events), head)).hex(),
+            }
+            write_rows(folder / "checkpoint.json", {"length": len(events), "head": head} | signed)
+        write_rows(folder / "events.jsonl", *events)
+        return folder
+
+    return change
+
+
+def flip_the_verdict(events, _):
+    next(each for each in events if each["type"].endswith("task-verdict"))["data"]["verdict"] = "keep"
+
+
+def test_an_export_verifies_by_its_key_or_an_audits_head_and_replays(logged):
+    checkpoint = logged.first["checkpoint"]
+    assert "vouches for them all" in logged("log", "verify", "out", "--key", checkpoint["public_key"]).stdout
+    assert (
+        f"for the first {checkpoint['length']}." in logged("log", "verify", "out", "--head", checkpoint["head"]).stdout
+    )
+    replayed = logged("log", "replay", "out", PATH="/nonexistent")
+    assert (replayed.returncode, "task verdict (1)" in replayed.stdout, "version (2)" in replayed.stdout) == (
+        0,
+        True,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda events, _: events[6].update(time="2020-01-01T00:00:00Z"), "Event 7 is the first bad one"),
+        (lambda events, _: events.pop(6), "Event 7 is the first bad one"),
+        (lambda events, _: events.insert(6, events[2] | {"sequence": 7}), "Event 7 is the first bad one"),
+        (lambda events, _: events.insert(6, events.pop(7)), "Event 7 is the first bad one"),
+        (lambda events, _: events.__delitem__(slice(6, None)), "Event 7 is missing"),
+        (
+            lambda events, folder: (folder / "blobs" / events[0]["dataref"]).write_bytes(b"!"),
+            "Event 1 is the first bad",
+        ),
+    ],
+    ids=["edit", "removal", "insertion", "reordering", "cut tail", "blob"],
+)
+def test_verify_names_the_first_bad_event(logged, tampered, edit, message):
+    finished = logged("log", "verify", tampered(edit))
+    assert (finished.returncode, message in finished.stderr) == (1, True), finished.stderr
+
+
+def test_a_rewrite_with_new_hashes_is_placed_between_checkpoints(logged, tampered):
+    said = logged("log", "verify", tampered(flip_the_verdict, rehash=True)).stderr
+    assert f"rewritten between events 1 and {logged.first['checkpoint']['length']}" in said
+
+
+def test_a_forgers_own_signature_fails_a_trusted_key_or_head_and_the_replay(logged, tampered):
+    forged, checkpoint = tampered(flip_the_verdict, rehash=True, resign=True), logged.first["checkpoint"]
+    for option, value in ("--key", checkpoint["public_key"]), ("--head", checkpoint["head"]):
+        assert logged("log", "verify", forged, option, value).returncode == 1
+    replayed = logged("log", "replay", forged)
+    assert (replayed.returncode, "task largest: it differs in verdict" in replayed.stdout) == (1, True)
+
+
+def test_the_story_says_who_proposed_ran_judged_and_approved(logged):
+    story = logged("log", "show", "largest").stdout
+    words = "attacker     proposed", "sandbox-gate ran candidates", "judge        judged", "approved by the owner"
+    assert [story.find(each) > 0 for each in words] == [True] * 4
+    assert sorted(words, key=story.index) == list(words)
+
+
+def test_both_example_subscribers_and_watch_receive_verdicts(logged):
+    url, password = logged.stack.address("reader")
+    reader = {"GOLDGATE_NATS_URL": url, "GOLDGATE_NATS_PASSWORD": password, "GOLDGATE_NATS_USER": "reader"}
+    examples = ([sys.executable, ROOT / f"examples/subscribe_{name}.py", url, password] for name in ("plain", "typed"))
+    processes = [subprocess.Popen(argv, stdout=subprocess.PIPE, text=True) for argv in examples]
+    processes.append(logged.start("watch", "--from-start", "--json", **reader))
+    plain, typed, watched = (process.stdout.readline() for process in processes)
+    for process in processes:
+        process.kill()
+        process.communicate()
+    assert (plain, typed[:16], json.loads(watched)["verdict"]) == ("largest fix\n", "largest largest(", "fix")
+
+
+def test_the_first_releases_log_replays_and_restores_into_an_empty_server(goldgate):
+    fixture = ROOT / "tests/fixtures/log-1"
+    assert goldgate("log", "replay", fixture).returncode == 0
+    assert goldgate("log", "restore", fixture).returncode == 0
+    assert "has a log" in goldgate("log", "restore", fixture).stderr
+    with goldgate.running():
+        assert "approved by owner" in goldgate("log", "show", "largest").stdout
+        goldgate("log", "export", "again")
+    assert (goldgate.folder / "again/events.jsonl").read_text().startswith((fixture / "events.jsonl").read_text())

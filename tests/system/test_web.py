@@ -1,0 +1,182 @@
+"""The web console in real Chromium, the HTTP API, the shared reports and the Python client."""
+
+import json
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import urllib.error
+import urllib.request
+
+import pytest
+from markdown_it import MarkdownIt
+from playwright.sync_api import expect, sync_playwright
+
+from goldgate import AsyncClient, Client, GoldgateError
+from support import DOUBLE, LARGEST, ROOT, Goldgate, wait_until, write_rows
+
+MARKUP = "<img src=x onerror=\"document.title='pwned'\"></pre></title>```\x1b[2J"
+MARKED = LARGEST | {
+    "id": f"a/b?&{MARKUP}",
+    "statement": f"Largest. {MARKUP}",
+    "solution": LARGEST["solution"].replace("    return best", f"    return best  # {MARKUP}"),
+}
+NOISY = LARGEST | {"id": "noisy", "tests": f"largest([1]); raise ValueError({MARKUP!r})"}
+
+
+@pytest.fixture(scope="module")
+def up(tmp_path_factory):
+    goldgate = Goldgate(tmp_path_factory.mktemp("web"))
+    server = goldgate.start("up", "--port", "0", "--gates", ROOT / "examples/gates.toml")
+    goldgate.links = dict(server.stdout.readline().split() for _ in range(2))
+    goldgate.url = goldgate.links["owner"].partition("/?")[0]
+    yield goldgate
+    server.send_signal(signal.SIGINT)
+    assert ("Traceback" in server.communicate()[1], server.returncode) == (False, 0)
+
+
+@pytest.fixture
+def call(up):
+    def run(path, body=None, role="owner", **headers):
+        headers = {"Content-Type": "application/json"} | {
+            name.replace("_", "-"): text for name, text in headers.items()
+        }
+        headers |= {"Authorization": f"Bearer {up.links[role].partition('=')[2]}"} if role else {}
+        data = body if isinstance(body, bytes | None) else json.dumps(body).encode()
+        try:
+            with urllib.request.urlopen(urllib.request.Request(up.url + path, data, headers)) as response:
+                return response.status, json.loads(response.read() or "null")
+        except urllib.error.HTTPError as error:
+            return error.code, error.read().decode()
+
+    return run
+
+
+@pytest.fixture
+def page():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        expect.set_options(timeout=90_000)
+        yield browser.new_page()
+        browser.close()
+
+
+def shows_markup_as_text(page):
+    return (
+        "<img src=x" in page.content().replace("&lt;", "<")
+        and not page.locator("img").count()
+        and "\x1b" not in page.content()
+    )
+
+
+def test_from_an_audit_through_a_finding_and_an_apply_to_the_scorecard(up, call, page):
+    page.goto(up.links["owner"])
+    expect(page.get_by_text("No audit yet")).to_be_visible()
+    assert call("/api/audits", {"tasks": [MARKED, NOISY, DOUBLE], "name": "toys"})[0] == 202
+    page.get_by_role("link", name="toys").click()
+    expect(page.get_by_text("1 of 2 verifiable tasks")).to_be_visible()
+    assert shows_markup_as_text(page)
+    page.get_by_label("Verdict").select_option("fix")
+    page.get_by_role("button", name="Filter").click()
+    expect(page.get_by_role("link", name="double")).to_have_count(0)
+    page.get_by_role("link", name="a/b?").click()
+    expect(page.locator(".diff .wrong").first).to_be_visible()
+    expect(page.get_by_text("judged the differences").first).to_be_visible()
+    page.get_by_role("button", name="Confirm").first.click()
+    expect(page.get_by_text("Confirmed by")).to_be_visible()
+    assert shows_markup_as_text(page)
+
+    page.get_by_role("link", name="toys").click()
+    page.get_by_role("button", name="Draft repairs").click()
+    card = page.locator(".card", has_text="known wrong solutions that pass")
+    expect(card).to_be_visible()
+    assert shows_markup_as_text(page)
+    name = card.get_attribute("id")
+    assert call("/api/decisions", {"decision": "apply", "cards": [name]}, role="reader")[0] == 403
+    card.focus()
+    page.keyboard.press("a")
+    expect(page.get_by_role("status")).to_have_text("Applied 1 card.")
+    page.locator(".card", has_text="The task is broken").focus()
+    page.keyboard.type("dkept for a demo\n")
+    expect(page.get_by_role("status")).to_have_text("Dismissed 1 card.")
+    page.get_by_role("link", name="Scorecard").click()
+    expect(page.locator("tr", has_text="a/b?")).to_contain_text("open")
+    assert shows_markup_as_text(page)
+    [decided] = [each for each in call("/api/cards")[1]["closed"] if each["state"] == "dismissed"]
+    assert (decided["reason"], decided["by"]) == (
+        "kept for a demo",
+        json.loads((up.data_dir / "tokens.json").read_text())[0]["name"],
+    )
+
+    page.goto(up.links["reader"])
+    page.get_by_role("link", name="Inbox").click()
+    assert page.get_by_role("button").count() == 0
+
+
+def test_every_route_needs_a_token_and_forms_resist_other_sites(up, call):
+    paths = call("/openapi.json")[1]["paths"]
+    for path in *paths, "/", "/inbox", "/scorecard", "/openapi.json", "/assets/style.css":
+        assert [call(re.sub("{.*?}", "0" * 64, path), body, role=None)[0] for body in (None, {})] == [401, 401]
+    cookie = {"role": None, "Cookie": f"goldgate={up.links['owner'].partition('=')[2]}"}
+    assert call("/inbox", b"decision=apply-all", Content_Type="application/x-www-form-urlencoded", **cookie)[0] == 403
+    assert call("/api/decisions", {"decision": "apply", "cards": []}, **cookie)[0] == 401
+    assert call("/api/audits", b"{}", Content_Length=str(65 * 2**20))[0] == 413
+    assert call("/api/audits", {"tasks": [], "environments": "/etc/passwd"})[0] == 422
+    status, said = call("/api/audits", {"tasks": [LARGEST, {"id": 1, "statement": "", "solution": ""}]})
+    assert (status, "tasks, row 2" in said, str(up.data_dir) in said) == (400, True, False)
+
+
+def test_the_api_takes_tasks_and_rollouts_and_certifies(call):
+    def finished(submitted):
+        return wait_until(
+            lambda: (audit := call(f"/api/audits/{submitted[1]['id']}", role="reader")[1])["summary"] and audit
+        )
+
+    first = finished(call("/api/audits", {"tasks": [DOUBLE]}))
+    rollouts = [{"task_id": "double", "completion": body} for body in ("    return n + n", "    return 6")]
+    second = finished(call(f"/api/audits/{first['id']}/rollouts", {"rollouts": rollouts}))
+    assert [each["accepted"] for each in call(f"/api/audits/{second['id']}/task?id=double")[1]["rollouts"]] == [
+        True,
+        False,
+    ]
+    listed = call("/api/verdicts?limit=1000")[1]
+    assert (listed["verdicts"][-1]["audit"], call(f"/api/verdicts?after={listed['next']}")[1]["verdicts"]) == (
+        second["id"],
+        [],
+    )
+    assert call("/api/certifications", {"gate": "media", "artifact": "MEDIA: a.png"})[1]["status"] == "SUCCESS"
+
+
+def test_shared_reports_keep_markup_as_text_and_point_at_the_row(up, page):
+    write_rows(up.folder / "my tasks.jsonl", DOUBLE, MARKED, NOISY)
+    printed, _ = up.start("audit", "my tasks.jsonl", "--html", "r.html", "--markdown", "r.md", "--sarif", "r.sarif").communicate()
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((up.folder / "r.html").as_uri())
+    assert (shows_markup_as_text(page), len(requests), page.locator(".diff .wrong").count() > 0) == (True, 1, True)
+    markdown = (up.folder / "r.md").read_text()
+    assert "<img" not in MarkdownIt().render(markdown)
+    assert "\x1b" not in printed + markdown
+    results = json.loads((up.folder / "r.sarif").read_text())["runs"][0]["results"]
+    assert [(each["ruleId"], each["level"], each["locations"][0]["physicalLocation"]) for each in results] == [
+        (rule, level, {"artifactLocation": {"uri": "my%20tasks.jsonl"}, "region": {"startLine": line}})
+        for rule, level, line in (("weak_tests", "error", 2), ("task", "note", 3))
+    ]
+
+
+async def test_the_clients_work_where_an_event_loop_is_running(up):
+    with Client(up.data_dir) as client:
+        assert {task.id: task.verdict for task in client.verdicts([DOUBLE, NOISY])} == {
+            "double": "keep",
+            "noisy": "unverifiable",
+        }
+        with pytest.raises(GoldgateError, match="rejects gold"):
+            client.reward_function([NOISY])(["pass"], id=["noisy"])
+    async with AsyncClient(up.data_dir) as client:
+        assert await client.keep(iter([NOISY, DOUBLE])) == [DOUBLE]
+
+
+def test_the_reward_example(up):
+    argv = [sys.executable, ROOT / "examples/reward.py", write_rows(up.folder / "rows.jsonl", NOISY, DOUBLE)]
+    assert subprocess.check_output(argv, env={"GOLDGATE_DATA_DIR": str(up.data_dir)}, text=True) == "[1.0, 0.0]\n1.0\n"
