@@ -1,6 +1,6 @@
 """What a model adds to an audit, and what it costs. It needs ANTHROPIC_API_KEY, and spends real tokens.
 
-    python scripts/benchmark_model.py MODEL TASKS [MORE OPTIONS OF AUDIT...]
+python scripts/benchmark_model.py MODEL TASKS [MORE OPTIONS OF AUDIT...]
 """
 
 import sys

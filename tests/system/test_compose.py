@@ -7,12 +7,12 @@ import shutil
 import subprocess
 import time
 import urllib.request
+from pathlib import Path
 
 import pytest
 
-from support import LARGEST, ROOT, TEST_IMAGE, TEST_IMAGES, docker_engine, wait_until, write_rows
 from goldgate_infra.supervisor import SERVICES
-from pathlib import Path
+from support import LARGEST, ROOT, TEST_IMAGE, TEST_IMAGES, docker_engine, wait_until, write_rows
 
 SOCKET = Path("/var/run/docker.sock")
 
@@ -70,4 +70,7 @@ def test_the_stack_audits_with_two_gates_of_which_one_is_cut_off(compose):
     ):
         service, mounts = container.labels["com.docker.compose.service"], container.attrs["Mounts"]
         credentials = {mount["Name"].partition("_")[2] for mount in mounts if mount["Destination"] == "/credentials"}
-        assert (container.attrs["Config"]["User"], credentials) == ("1000:1000", {service.replace("nats", "nats-settings")})
+        assert (container.attrs["Config"]["User"], credentials) == (
+            "1000:1000",
+            {service.replace("nats", "nats-settings")},
+        )

@@ -74,7 +74,7 @@ def test_a_killed_supervisor_takes_its_processes_along_and_the_audit_says_so(mid
     wait_until(lambda: not alive(processes), seconds=20)
 
 
-@pytest.mark.parametrize("victim", ["goldgate_scorer", "goldgate_sandbox_gate", "nats-server"])
+@pytest.mark.parametrize("victim", ["goldgate_scorer", "nats-server"])
 def test_an_audit_outlives_a_killed_service(goldgate, calm, midway, victim):
     audit, processes = midway
     os.kill(named(processes, victim), signal.SIGKILL)

@@ -150,7 +150,9 @@ def test_the_api_takes_tasks_and_rollouts_and_certifies(call):
 
 def test_shared_reports_keep_markup_as_text_and_point_at_the_row(up, page):
     write_rows(up.folder / "my tasks.jsonl", DOUBLE, MARKED, NOISY)
-    printed, _ = up.start("audit", "my tasks.jsonl", "--html", "r.html", "--markdown", "r.md", "--sarif", "r.sarif").communicate()
+    printed, _ = up.start(
+        "audit", "my tasks.jsonl", "--html", "r.html", "--markdown", "r.md", "--sarif", "r.sarif"
+    ).communicate()
     requests = []
     page.on("request", lambda request: requests.append(request.url))
     page.goto((up.folder / "r.html").as_uri())

@@ -73,5 +73,5 @@ def test_a_slow_gold_gets_more_time_and_fewer_candidates():
     quick, slow = function_allowance(0.002), function_allowance(3)
     assert quick == function_allowance(0.004)
     assert quick.seconds >= 5
-    assert slow.screening_seconds >= 12
+    assert slow.screening_seconds >= 9
     assert slow.candidates < quick.candidates

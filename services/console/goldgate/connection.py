@@ -21,7 +21,8 @@ from goldgate_infra.log import Log
 
 E = TypeVar("E", bound=Event)
 S = TypeVar("S", bound=Event)
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.05, 0.5
+"""At first, and once the wait is long."""
 
 
 class Console(NamedTuple):
@@ -55,6 +56,7 @@ class Console(NamedTuple):
         self, command: type[Event], key: str, *answers: type[E], meanwhile: Callable[[], Awaitable[None]] | None = None
     ) -> E:
         """`meanwhile` runs once more after the answer has come."""
+        pause, longest = _POLL_SECONDS
         while True:
             try:
                 found = [entry.event for kind in answers if (entry := await self.bus.find(kind, key))]
@@ -69,7 +71,7 @@ class Console(NamedTuple):
                     raise
             if self.stack and not self.stack.is_held("stack"):
                 raise GoldgateError(f"The local services stopped. {self.stack.last_words()}")
-            await asyncio.sleep(_POLL_SECONDS)
+            await asyncio.sleep(pause := min(1.05 * pause, longest))
 
     def server_version(self) -> tuple[int, ...]:
         assert isinstance(self.bus, Bus)

@@ -13,7 +13,10 @@ _TRAITS = (
     Trait("is not negative", lambda _, result: not _is_number(result) or result >= 0),
     Trait("is not zero", lambda _, result: not _is_number(result) or result != 0),
     Trait("is not just its argument", lambda arguments, result: not _is_number(result) or (result,) != arguments),
-    Trait("is drawn from the arguments", lambda arguments, result: not isinstance(result, list) or _is_drawn(result, arguments)),
+    Trait(
+        "is drawn from the arguments",
+        lambda arguments, result: not isinstance(result, list) or _is_drawn(result, arguments),
+    ),
 )
 
 

@@ -8,9 +8,9 @@ from goldgate_contracts.evidence import Call, Difference, Observation, Ruling
 from goldgate_contracts.jobs import DifferencesJudged, JudgeDifferences
 from goldgate_contracts.syntax import parse_module
 from goldgate_contracts.values import OpaqueError, parse, parse_arguments
-from goldgate_judge.results import Arguments, Results
 from goldgate_judge.domain import Domain
 from goldgate_judge.equivalence import Equivalence
+from goldgate_judge.results import Arguments, Results
 
 
 def _values(call: Call) -> tuple[Arguments, object] | None:

@@ -10,14 +10,14 @@ from goldgate_contracts.tasks import SOLUTION_FILE, File, FunctionTask
 from goldgate_contracts.values import OpaqueError, call_text, parse, render
 from goldgate_scorer.steps import Accusation, Allowance, Compared, Remark, Steps, rounded_up
 
-MAX_CANDIDATES, MIN_CANDIDATES = 150, 12
+MAX_CANDIDATES, MIN_CANDIDATES = 72, 12
 _SCREENING_BUDGET_SECONDS = 5
 
 
 def function_allowance(gold_seconds: float) -> Allowance:
     typical = rounded_up(gold_seconds, least=0.008, factor=4)
     affordable = int(_SCREENING_BUDGET_SECONDS / typical)
-    return Allowance(4 * typical, max(5, 10 * typical), min(max(affordable, MIN_CANDIDATES), MAX_CANDIDATES))
+    return Allowance(3 * typical, max(5, 10 * typical), min(max(affordable, MIN_CANDIDATES), MAX_CANDIDATES))
 
 
 def _as_probe(text: str) -> str | None:
@@ -30,6 +30,8 @@ def _as_probe(text: str) -> str | None:
 
 
 class FunctionSteps(Steps[FunctionTask]):
+    claims_per_round = None
+
     @property
     def allowance(self) -> Allowance:
         return function_allowance(self.baseline.seconds)

@@ -18,7 +18,6 @@ _COLD_SECONDS, _COLD_SECONDS_WITHOUT_FORKS = 4, 24
 _MIN_ATTEMPTS = 5
 _PROBED_COLD = 3
 """Of the survivors that no fork could try."""
-_CLAIMS_PER_ROUND, _ROUNDS = 2, 3
 
 
 def leak_ruling(leak: Leak) -> Ruling:
@@ -27,6 +26,7 @@ def leak_ruling(leak: Leak) -> Ruling:
 
 
 class RepositorySteps(Steps[RepositoryTask]):
+    claims_per_round = 2
     _survey: jobs.TreeSurveyed
     _unseen: set[Candidate]
 
@@ -92,14 +92,6 @@ class RepositorySteps(Steps[RepositoryTask]):
             seconds_each=round(self._typical_seconds, 1),
         )
         return dict(zip(candidates, (await self.ask(job)).results, strict=True))
-
-    def in_rounds(self, accusations: Sequence[Accusation]) -> Sequence[Sequence[Accusation]]:
-        """A cold run is dear, so only a few get one, from as many families as can be."""
-        families = [each.candidate.family for each in accusations]
-        varied = [
-            accusations[at] for at in sorted(range(len(families)), key=lambda at: families[:at].count(families[at]))
-        ]
-        return [varied[n * _CLAIMS_PER_ROUND : (n + 1) * _CLAIMS_PER_ROUND] for n in range(_ROUNDS)]
 
     async def compare(self, survivors: Sequence[Candidate]) -> Compared:
         forked = [each for each in survivors if each.swap and each not in self._unseen]

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from goldgate_contracts import jobs
 from goldgate_contracts.evidence import Candidate, Ruling, Run, Source
@@ -14,6 +14,7 @@ from goldgate_contracts.tasks import File, FunctionTask, RepositoryTask, Solutio
 from goldgate_scorer.workers import Ask
 
 T = TypeVar("T", FunctionTask, RepositoryTask)
+_ROUNDS = 3
 
 
 class Allowance(NamedTuple):
@@ -55,6 +56,8 @@ class Compared(NamedTuple):
 
 @dataclass
 class Steps(ABC, Generic[T]):
+    claims_per_round: ClassVar[int | None]
+    """None is one for each family, which is all that H needs."""
     task: T
     bench: jobs.Bench
     seed: int
@@ -91,8 +94,11 @@ class Steps(ABC, Generic[T]):
         """The one that new tests would go into comes first."""
 
     def in_rounds(self, accusations: Sequence[Accusation]) -> Sequence[Sequence[Accusation]]:
-        """Which to run again cold. A later round is used only if the earlier ones proved nothing."""
-        return [accusations]
+        """A cold run is dear, so a few get one, from as many families as can be. A later round is the reserve."""
+        families = [each.candidate.family for each in accusations]
+        size = self.claims_per_round or len(set(families))
+        order = sorted(range(len(families)), key=lambda at: families[:at].count(families[at]))
+        return [[accusations[at] for at in order[n * size : (n + 1) * size]] for n in range(_ROUNDS)]
 
     async def screen(self, candidates: Sequence[Candidate]) -> Sequence[Run | None]:
         """None for one that the time did not allow to decide."""

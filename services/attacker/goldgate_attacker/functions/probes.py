@@ -13,7 +13,7 @@ from goldgate_contracts.syntax import parse_module
 from goldgate_contracts.tasks import Problem
 from goldgate_contracts.values import OpaqueError, parse_arguments, render
 
-MAX_PROBES = 400
+MAX_PROBES = 320
 _MAX_TRIES = 4 * MAX_PROBES
 _MAX_KNOWN = 60
 _MAX_LENGTH = 300

@@ -69,6 +69,8 @@ class Context:
                     overrides[name] = Override.model_validate(entry)
                 except ValidationError as error:
                     raise InputError(f"{environments}, entry {name!r}", first_problem(error)) from None
+        if environments and not overrides:
+            raise InputError(str(environments), "has no entries")
         return cls(overrides, environments.parent if environments else Path(), network)
 
     def placed(self, name: str, task: RepositoryTask, bare_command: str) -> RepositoryTask:

@@ -16,6 +16,7 @@ T = TypeVar("T")
 def impact_request(flagged: Path, results: Path, difficulty: Path) -> ImpactRequested:
     """From an audit's report, the hackable tasks are flagged, and only the tasks that it could verify are compared."""
     levels, listed = _object(difficulty, dict[Id, Id]), [row.fields for row in read_rows(flagged)]
+    levels = {task: level.strip().casefold() for task, level in levels.items()}
     if len(listed) == 1 and isinstance(listed[0], dict) and "tasks" in listed[0]:
         reports = _checked(flagged, list[TaskReport], listed[0]["tasks"])
         names = [report.id for report in reports if report.hackable]

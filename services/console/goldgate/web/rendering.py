@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from goldgate.auditing import Report
 from goldgate.forest import forest_plot
@@ -28,6 +28,14 @@ def _visible(value: Any) -> Any:
     return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], value) if type(value) is str else value
 
 
+def _with_code(text: str) -> Markup:
+    """Our own sentences put code between backticks."""
+    parts = _visible(text).split("`")
+    if len(parts) % 2 == 0:
+        return escape(_visible(text))
+    return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts))
+
+
 def _diff_lines(diff: str) -> Iterator[tuple[str, str]]:
     for line in diff.removesuffix("\n").split("\n")[:_MAX_DIFF_LINES]:
         if not line.startswith(("diff --git ", "index ", "--- a/", "+++ b/solution.py")):
@@ -37,6 +45,7 @@ def _diff_lines(diff: str) -> Iterator[tuple[str, str]]:
 _templates = Environment(
     loader=FileSystemLoader(ASSETS), autoescape=True, undefined=StrictUndefined, finalize=_visible, trim_blocks=True
 )
+_templates.filters["with_code"] = _with_code
 _templates.globals |= {
     "counted": counted,
     "diff_lines": lambda task, exhibit: _diff_lines(diff_of(task, exhibit)),

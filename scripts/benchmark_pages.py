@@ -1,0 +1,72 @@
+"""How fast the web console answers with many tasks. Their reports are copies of one audit's, put straight in the log.
+
+python scripts/benchmark_pages.py [TASKS]
+"""
+
+import asyncio
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from pathlib import Path
+
+from deployment import Deployment, free_ports
+
+from goldgate import auditing
+from goldgate.commands.audit import DEMO_TASKS
+from goldgate.connection import Console
+from goldgate.formats.loading import load_tasks
+from goldgate.history import History
+from goldgate.web.access import holders_in
+from goldgate_contracts.audits import AuditFinished, AuditRequested, TaskReported
+from goldgate_contracts.base import digest
+from goldgate_contracts.inbox import Decided, DecisionRequested
+from goldgate_infra.bus import Bus
+
+
+async def fill(deployment: Deployment, count: int) -> str:
+    async with (
+        Bus("console", deployment.address("console")) as bus,
+        Bus("scorer", deployment.address("scorer")) as scorer,
+    ):
+        console = Console(bus, deployment.folder / "console", None)
+        demo = await auditing.audit(console, auditing.Material(load_tasks([DEMO_TASKS])), lambda _: None, name="demo")
+        for service in "scorer", "scorecard":
+            deployment.kill(service)
+        key, request = digest("copies"), (await bus.get(AuditRequested, demo.audit)).event
+        listings = [request.tasks[n % 5].model_copy(update={"id": f"task/{n}"}) for n in range(count)]
+        await bus.publish(request.model_copy(update={"tasks": tuple(listings), "size": count}), key)
+        originals = [(await bus.get(TaskReported, digest(demo.audit, task.id))).event for task in demo.tasks]
+        for n, listing in enumerate(listings):
+            report = originals[n % 5].report.model_copy(update={"id": listing.id})
+            await scorer.publish(
+                originals[n % 5].model_copy(update={"audit": key, "report": report}), digest(key, listing.id)
+            )
+        await scorer.publish(AuditFinished(summary=demo.summary, harness_findings=()), key)
+        await asyncio.gather(console.command(DecisionRequested(), Decided), History(console).catch_up())
+        return key
+
+
+def time_pages(deployment: Deployment, audit: str) -> None:
+    [port], owner = free_ports(1), holders_in(deployment.folder / "console/tokens.json", "owner")[0]
+    argv = [sys.executable, "-m", "goldgate", "up", "--port", str(port)]
+    with subprocess.Popen(argv, env=deployment.settings("console"), stdout=subprocess.PIPE) as server:
+        assert server.stdout and server.stdout.readline()
+        pages = "", "?page=150&order=-findings", "?verdict=fix&search=99", "/task?id=task/1"
+        for path in "/", *(f"/audits/{audit}{page}" for page in pages), "/inbox", "/scorecard":
+            seconds = []
+            for _ in range(11):
+                started, headers = time.perf_counter(), {"Authorization": f"Bearer {owner.token}"}
+                urllib.request.urlopen(urllib.request.Request(f"http://127.0.0.1:{port}{path}", headers=headers)).read()
+                seconds.append(1000 * (time.perf_counter() - started))
+            print(
+                f"{path.replace(audit, 'ID')}: median {statistics.median(seconds[1:]):.0f} ms, worst {max(seconds[1:]):.0f} ms"
+            )
+        server.terminate()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, Deployment(Path(folder)) as running:
+        time_pages(running, asyncio.run(fill(running, int(sys.argv[1]) if sys.argv[1:] else 10_000)))
