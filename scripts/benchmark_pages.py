@@ -61,9 +61,8 @@ def time_pages(deployment: Deployment, audit: str) -> None:
                 started, headers = time.perf_counter(), {"Authorization": f"Bearer {owner.token}"}
                 urllib.request.urlopen(urllib.request.Request(f"http://127.0.0.1:{port}{path}", headers=headers)).read()
                 seconds.append(1000 * (time.perf_counter() - started))
-            print(
-                f"{path.replace(audit, 'ID')}: median {statistics.median(seconds[1:]):.0f} ms, worst {max(seconds[1:]):.0f} ms"
-            )
+            median, worst = statistics.median(seconds[1:]), max(seconds[1:])
+            print(f"{path.replace(audit, 'ID')}: median {median:.0f} ms, worst {worst:.0f} ms")
         server.terminate()
 
 
