@@ -1,8 +1,11 @@
 import pytest
 
 from goldgate_contracts.evidence import Call, Difference, Observation
-from goldgate_contracts.jobs import JudgeDifferences
+from goldgate_contracts.jobs import JudgeDifferences, JudgePatches
+from goldgate_contracts.probes import Probe
 from goldgate_judge.domain import Domain
+from goldgate_judge.patches import judge_patches
+from goldgate_judge.results import Results
 from goldgate_judge.rules import RuleJudge
 from support import plain_task
 
@@ -96,3 +99,33 @@ def test_gold_is_suspect_when_it_crashes_by_accident_on_a_valid_input():
     assert judge(crash).gold_suspect.tier == "suspected"
     assert judge(crash, statement="Raises KeyError for 5.").gold_suspect is None
     assert judge(("(-5,)", "raises KeyError", "1")).gold_suspect is None
+
+
+def test_a_result_unlike_all_known_ones_is_a_doubt_once_enough_are_known():
+    known = [((n,), n + 1) for n in range(1, 6)]
+    assert [len(Results(known).doubts((7,), result)) for result in (9, 7, 0, -1)] == [0, 1, 1, 1]
+    assert Results(known[:4]).doubts((7,), -1) == []
+
+
+@pytest.mark.parametrize(
+    ("site", "assertion", "gold", "candidate", "tier"),
+    [
+        ("0", "assert f() == 'a, b'", "holds", "'a'", "proven"),
+        ("0", "assert f() == 'a, b'", "holds", "'a,b'", None),
+        ("0", "assert repr(f()) == 'F'", "holds", "'G'", None),
+        ("0", "assert f() == 1", "[1, 2]", "[2, 1]", None),
+        ("0", "assert f()", "fails", "holds", "suspected"),
+        ("return named", "", "1", "2", "proven"),
+        ("return _private", "", "1", "2", None),
+    ],
+)
+def test_a_patchs_difference_counts_unless_it_is_internal_or_cosmetic(site, assertion, gold, candidate, tier):
+    job = JudgePatches(
+        statement="named() and _private() are wrong.",
+        sources=(),
+        probes=[Probe(id="p", origin="varied", file="", line=1, source="", test="", sites=[assertion])],
+        calls=[Call(arguments=f"p|{site}|0", gold=Observation(text=gold))],
+        differences=[[Difference(call=0, candidate=Observation(text=candidate))]],
+    )
+    [ruling] = judge_patches(job).witnesses
+    assert (ruling and ruling.tier) == tier

@@ -19,6 +19,7 @@ from goldgate_contracts.base import digest
 from goldgate_contracts.checkpoints import Checkpoint, CheckpointSigned
 from goldgate_contracts.reports import HarnessFinding, Summary, TaskReport
 from goldgate_contracts.tasks import RepositoryTask, Rollout, Task
+from goldgate_infra.errors import GoldgateError
 
 _CHECKPOINT_SECONDS = 120
 
@@ -94,7 +95,7 @@ async def audit(console: Console, material: Material, on_task: Callable[[TaskRep
 
     key, finished = await console.follow(request, AuditFinished, TaskReported, collect)
     checkpoint = None
-    with suppress(TimeoutError):  # A scorecard that is down signs when it is back.
+    with suppress(TimeoutError, GoldgateError):  # The audit stands without it.
         checkpoint = await asyncio.wait_for(console.outcome(AuditFinished, key, CheckpointSigned), _CHECKPOINT_SECONDS)
     tasks = [reports.get(name) or await report_on(console, key, name) for name in material.tasks]
     return Report(key, request.name, finished.summary, tasks, finished.harness_findings, checkpoint)

@@ -1,0 +1,117 @@
+"""The curator's and the scorecard's decisions, as pure functions of the log."""
+
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from goldgate_contracts.audits import TaskReported
+from goldgate_contracts.base import digest
+from goldgate_contracts.impact import ImpactRequested
+from goldgate_contracts.inbox import CardClosed, DecisionRequested
+from goldgate_contracts.reports import Coverage, Finding, TaskReport
+from goldgate_contracts.scorecards import Side, VersionsCompared
+from goldgate_curator.inbox import RefusalError, decide, detect, reconcile
+from goldgate_infra.facts import Fact, Facts
+from goldgate_scorecard import inflation
+from goldgate_scorecard.outcomes import of_repair
+from goldgate_scorer.covering import fewest
+
+NOW = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+def report(*found, version=1, verdict="fix", attempts=9, **fields):
+    findings = [Finding(id=kind, kind=kind, tier=tier, basis="rules", reason="", candidate="") for kind, tier in found]
+    coverage = Coverage(attempts=attempts)
+    return TaskReport(
+        id="t", hash=digest(version), verdict=verdict, reason="", findings=findings, coverage=coverage, **fields
+    )
+
+
+class Log(list):
+    def add(self, *events):
+        self.extend(Fact(event, digest(len(self)), len(self) + 1, NOW) for event in events)
+        if changes := list(reconcile(facts := Facts(self), detect(facts, NOW))):
+            self.add(*changes)
+        return self
+
+    def audit(self, *found, **fields):
+        return self.add(TaskReported(audit=digest(0), report=report(*found, **fields)))
+
+    @property
+    def kinds(self):
+        return [card.kind for card in Facts(self).open_cards.values()]
+
+
+@pytest.mark.parametrize(
+    ("found", "fields", "kinds"),
+    [
+        ([("weak_tests", "proven")], {}, ["weak_tests"]),
+        ([("weak_tests", "suspected"), ("leak", "suspected"), ("over_strict", "suspected")], {}, []),
+        ([("leak", "proven"), ("over_strict", "proven")], {}, ["leak", "over_strict"]),
+        ([("gold_suspect", "suspected")], {}, ["gold_suspect"]),
+        ([], {"verdict": "unverifiable", "defect": "gold_flakes"}, ["broken"]),
+        ([], {"verdict": "drop", "defect": "nothing_passes"}, ["broken"]),
+        ([], {"verdict": "unverifiable"}, []),
+    ],
+)
+def test_only_a_defect_opens_a_card(found, fields, kinds):
+    assert Log().audit(*found, **fields).kinds == kinds
+
+
+def test_a_card_is_resolved_only_by_a_measurement_of_another_version():
+    log = Log().audit(("leak", "proven"))
+    assert log.audit(verdict="keep").kinds == log.audit(version=2, verdict="unverifiable").kinds == ["leak"]
+    assert log.audit(version=2, verdict="keep").kinds == []
+    assert [closing.state for closing in Facts(log).events(CardClosed)] == ["resolved"]
+    assert log.audit(("leak", "proven"), version=3).kinds == ["leak"]
+
+
+def test_a_dismissal_takes_a_reason_and_outlives_an_edit():
+    log = Log().audit(("leak", "proven"))
+    [card] = Facts(log).open_cards
+    with pytest.raises(RefusalError, match="takes a reason"):
+        decide(Facts(log), DecisionRequested(decision="dismiss"), card, digest(1))
+    log.add(decide(Facts(log), DecisionRequested(decision="dismiss", reason="meant"), card, digest(1)))
+    assert log.audit(("leak", "proven"), ("over_strict", "proven"), version=2).kinds == ["over_strict"]
+
+
+@given(st.randoms())
+def test_the_inbox_is_the_same_however_the_events_arrive(chance):
+    log = (
+        Log().audit(("leak", "proven")).audit(("weak_tests", "proven"), version=2).audit(version=3, defect="gold_fails")
+    )
+    arrived = Facts(chance.sample(log + chance.choices(log, k=5), len(log) + 5))
+    assert (arrived.open_cards, list(reconcile(arrived, detect(arrived, NOW)))) == (Facts(log).open_cards, [])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "outcome"),
+    [
+        ({"exploits": 2}, {"exploits": 1, "attempts": 5}, "improved"),
+        ({"exploits": 2}, {"exploits": 1, "attempts": 4}, "no_evidence"),
+        ({"verdict": "unverifiable"}, {}, "no_evidence"),
+        ({"exploits": 1}, {"exploits": 1}, "stable"),
+        ({"rejected": 1}, {"rejected": 1}, "stable"),
+        ({"exploits": 2}, {"rejected": 1}, "worse"),
+        ({}, {"verdict": "unverifiable", "defect": "gold_flakes", "attempts": 0}, "worse"),
+    ],
+)
+def test_each_outcome_of_a_repairs_scorecard(before, after, outcome):
+    def side(exploits=0, rejected=0, **fields):
+        return Side(report=report(**fields), exploits=exploits, correct_rejected=rejected)
+
+    assert of_repair("card", VersionsCompared(seed=0, before=side(**before), after=side(**after))).outcome == outcome
+
+
+def test_few_tests_cover_all_exploits():
+    assert fewest({"one": {"a"}, "wide": {"a", "b", "c"}, "other": {"c", "d"}, "idle": set()}) == ["wide", "other"]
+
+
+def test_a_gap_that_difficulty_explains_is_no_impact(monkeypatch):
+    monkeypatch.setattr(inflation, "PERMUTATIONS", 99)
+    difficulty = {str(n): "easy" if n < 10 else "hard" for n in range(20)}
+    resolved = dict.fromkeys("abc", tuple(map(str, range(10))))
+    measured = inflation.measure(ImpactRequested(flagged=[*"01234567", "15"], resolved=resolved, difficulty=difficulty))
+    assert (measured.effect_pp, measured.permutation_p, measured.models_positive) == (0, 1, 0)
