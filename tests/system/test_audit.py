@@ -125,7 +125,7 @@ def test_reproduce_reruns_each_kind_of_finding(demo):
     for finding in *findings, demo.first["harness_findings"][0]:
         finished = demo("reproduce", finding["id"])
         assert (finished.returncode, finished.stdout.splitlines()[-1]) == (0, "Reproduced.")
-    assert len(logged(demo, jobs.ClaimsRerun)) == before + 2
+    assert len(logged(demo, jobs.ClaimsRerun)) == before + 3
 
 
 def test_adding_the_witness_as_a_test_closes_that_hole(goldgate, tmp_path):
