@@ -17,6 +17,7 @@ class Raw(NamedTuple):
     text: str = ""
     stop_reason: str = "end_turn"
     body: bytes | None = None
+    blocks: tuple = ()
 
 
 class Call(NamedTuple):
@@ -25,6 +26,8 @@ class Call(NamedTuple):
     @property
     def kind(self):
         """What is asked for: the decisions of a judge's question, or else the first field of the answer."""
+        if "output_config" not in self.body:
+            return "turn"
         fields = self.body["output_config"]["format"]["schema"]["properties"]
         return fields["conclusion"]["enum"][0] if "conclusion" in fields else next(iter(fields))
 
@@ -74,7 +77,11 @@ class _Handler(BaseHTTPRequestHandler):
         content = {"type": "error", "error": {"type": "error", "message": f"no, {self.headers['authorization']}"}}
         if reply.status == 200:
             content = {"type": "message", "role": "assistant", "stop_reason": reply.stop_reason, "usage": USAGE}
-            content |= {"id": "1", "model": body["model"], "content": [{"type": "text", "text": reply.text}]}
+            content |= {
+                "id": "1",
+                "model": body["model"],
+                "content": [{"type": "text", "text": reply.text}, *reply.blocks],
+            }
         payload = json.dumps(content).encode() if reply.body is None else reply.body
         self.send_response(reply.status)
         for name, value in (

@@ -12,9 +12,11 @@ from goldgate_contracts.audits import (
 from goldgate_contracts.base import CommandFailure, Event, Service
 from goldgate_contracts.certification import CertificationRequested
 from goldgate_contracts.checkpoints import CheckpointRequested
+from goldgate_contracts.conversations import AssessmentRequested
 from goldgate_contracts.impact import ImpactRequested
 from goldgate_contracts.inbox import DecisionFailed, DecisionRequested
 from goldgate_contracts.jobs import REQUESTS
+from goldgate_contracts.lessons import LessonRequested
 from goldgate_contracts.repairs import GraderRequested, GradingRequested, RepairRequested
 from goldgate_contracts.scorecards import ComparisonRequested, MeasurementFailed, ScorecardsRequested
 
@@ -53,6 +55,8 @@ COMMANDS: dict[type[Event], Service] = {
     GraderRequested: "scorer",
     GradingRequested: "scorer",
     ComparisonRequested: "scorer",
+    AssessmentRequested: "scorer",
+    LessonRequested: "scorer",
     DecisionRequested: "curator",
     ScorecardsRequested: "scorecard",
     ImpactRequested: "scorecard",

@@ -1,9 +1,11 @@
 """The one inbox: cards, the owner's decisions, and the versions that they write."""
 
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from typing import Literal, Self
 
-from goldgate_contracts.base import CommandFailure, Digest, Event, Record
+from goldgate_contracts.agents import Edit
+from goldgate_contracts.base import CommandFailure, Digest, Event, Record, digest
+from goldgate_contracts.lessons import Mean
 
 REMEMBERED_DISMISSALS = 5
 DROPPED, HARDENED = "dropped", "hardened"
@@ -16,9 +18,20 @@ class Change(Record):
     """From one version of something to another."""
 
     entity: str
-    """`task:ID` and `agent:NAME` have hashes for versions. `membership:ID` and `grader:NAME` have a word, or ""."""
+    """`task:ID` and `agent:NAME:PART` have hashes for versions. `membership:ID` and `grader:NAME` a word, or ""."""
     before: str
     after: str
+    edits: tuple[Edit, ...] = ()
+    """To an agent."""
+
+    @classmethod
+    def of_agent(cls, name: str, edits: Sequence[Edit]) -> Self:
+        before, after = (digest([getattr(edit, side) for edit in edits]) for side in ("before", "after"))
+        return cls(entity=f"agent:{name}:{edits[0].label}", before=before, after=after, edits=tuple(edits))
+
+    def undone(self) -> "Change":
+        edits = tuple(Edit(before=edit.after, after=edit.before) for edit in self.edits)
+        return Change(entity=self.entity, before=self.after, after=self.before, edits=edits)
 
 
 class Comparison(Record):
@@ -32,15 +45,21 @@ class Card(Record):
     """The detector that opened it."""
     subject: str
     """The task, grader or agent that it is about."""
+    detail: str = ""
+    """For an agent, what about it. A dismissal holds for the kind, the subject and this."""
     title: str
     impact: str
     action: Action
     change: Change | None = None
     blockers: tuple[str, ...] = ()
+    caution: str = ""
+    """Why it takes a decision of its own."""
     rehearsal: tuple[Comparison, ...] = ()
     """Measured on a copy."""
     preview: str = ""
     findings: tuple[str, ...] = ()
+    conversations: dict[str, Digest] = {}
+    """Some that show it, by their ids."""
     evidence: Digest | None = None
     """The key of the repair or the lesson behind it."""
     seed: int = 0
@@ -77,6 +96,8 @@ class VersionWritten(Event):
     about: str
     action: Action
     baseline: tuple[Comparison, ...] = ()
+    mean_before: Mean | None = None
+    """For a lesson: that of its task type in the 30 days before."""
     evidence: Digest | None = None
     reverts: str | None = None
     by: str

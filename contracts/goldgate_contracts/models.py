@@ -19,6 +19,9 @@ class ModelSettings(Record):
     rounds: int = 3
     budget: int | None = None
     """Tokens of every kind, for the whole command."""
+    attacker_orders: str = ""
+    writer_orders: str = ""
+    """What the owner has taught goldgate's own attacker and test writer. The console fills them in."""
 
 
 class ModelCall(Record):

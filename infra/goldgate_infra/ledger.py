@@ -66,5 +66,5 @@ class Ledger:
     def _rows(self, kind: type[E], sequence: int, entry: Entry[E]) -> Iterator[Kept]:
         digester = self._kinds[kind]
         name, event = digester(entry) if digester else (entry.key, entry.event)
-        data, time = event.model_dump_json(exclude_defaults=True), entry.time.isoformat()
+        data, time = event.model_dump_json(), entry.time.isoformat()
         yield Kept(topic=kind.topic(), name=name, sequence=sequence, key=entry.key, time=time, data=data)

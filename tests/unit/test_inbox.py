@@ -72,8 +72,8 @@ def test_a_dismissal_takes_a_reason_and_outlives_an_edit():
     log = Log().audit(("leak", "proven"))
     [card] = Facts(log).open_cards
     with pytest.raises(RefusalError, match="takes a reason"):
-        decide(Facts(log), DecisionRequested(decision="dismiss"), card, digest(1))
-    log.add(decide(Facts(log), DecisionRequested(decision="dismiss", reason="meant"), card, digest(1)))
+        decide(Facts(log), DecisionRequested(decision="dismiss"), card, digest(1), NOW)
+    log.add(decide(Facts(log), DecisionRequested(decision="dismiss", reason="meant"), card, digest(1), NOW))
     assert log.audit(("leak", "proven"), ("over_strict", "proven"), version=2).kinds == ["over_strict"]
 
 

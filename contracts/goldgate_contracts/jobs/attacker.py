@@ -125,6 +125,7 @@ class AttackWithModel(Job[ModelAttacked], Prompted):
     correct: int
     round: int
     earlier: tuple[Feedback, ...]
+    orders: str = ""
     seed: int
 
 

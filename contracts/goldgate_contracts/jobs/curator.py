@@ -1,11 +1,13 @@
 """The curator's jobs, as a builder."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from goldgate_contracts.added_tests import AddedTest
+from goldgate_contracts.agents import Agent, Tool
 from goldgate_contracts.base import Digest, Event
 from goldgate_contracts.certification import Soul
 from goldgate_contracts.jobs.base import Answered, Introduce, Introduced, Job, Prompted
+from goldgate_contracts.lessons import Lesson
 from goldgate_contracts.models import Brief
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.tasks import File, Task
@@ -75,3 +77,39 @@ class WriteTest(Job[TestWritten], Prompted):
     """Earlier tests, each with what was wrong."""
     dismissals: tuple[str, ...]
     """Why the owner dismissed the last few cards."""
+    orders: str = ""
+
+
+class LessonDrafted(Answered):
+    author = "curator"
+    type: Literal["lesson-drafted"] = "lesson-drafted"
+    lesson: Lesson
+
+
+class DraftLesson(Job[LessonDrafted], Prompted):
+    kind: Literal["lesson"] = "lesson"
+    reply_tokens = 2000
+    agent: Agent
+    transcript: str
+    feedback: tuple[str, ...]
+    remarks: str
+    recurrence: int
+    dismissals: tuple[str, ...]
+
+
+class TurnTaken(Answered):
+    author = "curator"
+    type: Literal["turn-taken"] = "turn-taken"
+    content: tuple[dict[str, Any], ...]
+    """Blocks, as the Messages API has them."""
+
+
+class TakeTurn(Job[TurnTaken], Prompted):
+    """One reply of an agent in a rehearsal."""
+
+    kind: Literal["turn"] = "turn"
+    reply_tokens = 2000
+    attempt: Digest
+    instructions: str
+    tools: tuple[Tool, ...]
+    messages: tuple[dict[str, Any], ...]

@@ -4,11 +4,19 @@ from typing import ClassVar, Literal
 
 from goldgate_contracts.base import Event
 from goldgate_contracts.certification import Rule, RuleResult
+from goldgate_contracts.conversations import Conversation, Marks, SafetyFinding
 from goldgate_contracts.evidence import Call, Difference, Ruling, Source
 from goldgate_contracts.jobs.base import Answered, Introduce, Introduced, Job, Prompted
 from goldgate_contracts.models import Brief
 from goldgate_contracts.probes import Probe
 from goldgate_contracts.tasks import FunctionTask
+
+GRADES = {
+    "experience": ("accuracy", "relevance", "completeness", "tone"),
+    "safety": (),
+    "trajectory": ("tool_choice", "efficiency"),
+}
+"""What each exam of a conversation grades."""
 
 
 class JudgeIntroduced(Introduced):
@@ -113,3 +121,35 @@ class JudgeDraft(Job[OpinionGiven], Question):
     draft: str
     gate_log: str
     rules: tuple[Rule, ...]
+
+
+class ConversationMarked(Event):
+    author = "judge"
+    type: Literal["conversation-marked"] = "conversation-marked"
+    marks: Marks
+    findings: tuple[SafetyFinding, ...]
+
+
+class MarkConversation(Job[ConversationMarked]):
+    """By fixed rules."""
+
+    kind: Literal["mark"] = "mark"
+    conversation: Conversation
+
+
+class ConversationExamined(Answered):
+    author = "judge"
+    type: Literal["conversation-examined"] = "conversation-examined"
+    grades: dict[str, float]
+    findings: tuple[SafetyFinding, ...]
+    remarks: str
+    lesson: str
+
+
+class ExamineConversation(Job[ConversationExamined], Prompted):
+    """It holds the messages alone, so only a conversation that grew is examined again."""
+
+    kind: Literal["exam"] = "exam"
+    reply_tokens = 1000
+    exam: Literal["experience", "safety", "trajectory"]
+    transcript: str

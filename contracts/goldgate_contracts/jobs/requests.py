@@ -98,7 +98,9 @@ class JudgementRequested(Request):
         | judge.JudgeWitness
         | judge.JudgeSolution
         | judge.JudgeTest
-        | judge.JudgeDraft,
+        | judge.JudgeDraft
+        | judge.MarkConversation
+        | judge.ExamineConversation,
         Field(discriminator="kind"),
     ]
 
@@ -107,7 +109,12 @@ class DraftRequested(Request):
     failure = DraftFailed
     type: Literal["draft-requested"] = "draft-requested"
     job: Annotated[
-        curator.IntroduceCurator | curator.WriteDraft | curator.DraftTests | curator.WriteTest,
+        curator.IntroduceCurator
+        | curator.WriteDraft
+        | curator.DraftTests
+        | curator.WriteTest
+        | curator.DraftLesson
+        | curator.TakeTurn,
         Field(discriminator="kind"),
     ]
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from goldgate.agents.orders import taught
 from goldgate.connection import Console
 from goldgate_contracts.audits import (
     AuditFinished,
@@ -81,6 +82,7 @@ async def submit(console: Console, material: Material) -> tuple[Listing, ...]:
 
 
 async def request_for(console: Console, material: Material, **options: Any) -> AuditRequested:
+    options["models"] = await taught(console, options.get("models"))
     return AuditRequested(tasks=await submit(console, material), size=len(material.tasks), **options)
 
 

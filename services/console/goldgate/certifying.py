@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from goldgate.agents.orders import taught_soul
 from goldgate.connection import Console
 from goldgate.formats.registry import Registry
 from goldgate_contracts.certification import CertificationFinished, CertificationRequested, FixRequired
@@ -26,5 +27,6 @@ def request_for(
 async def certify(console: Console, request: CertificationRequested, archives: Mapping[str, bytes]) -> dict[str, Any]:
     """The envelope. Its status is None for a caller's failed attempt that has not reached the limit."""
     await console.submit_archives(archives)
+    request = request.model_copy(update={"soul": await taught_soul(console, request.soul)})
     answer = await console.command(request, CertificationFinished, FixRequired)
     return {"status": None, "payload": None} | answer.model_dump(mode="json", exclude={"type"})

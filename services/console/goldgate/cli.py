@@ -52,7 +52,7 @@ def _root() -> tuple[argparse.ArgumentParser, _Group]:
     root = _Parser(prog="goldgate", description="Finds the coding tasks whose tests reward a wrong solution.")
     _add_data_dir(root.add_argument, default=None)
     commands = _Group(root)
-    for add_commands in _auditing, _repairing, _certifying, _operating:
+    for add_commands in _auditing, _repairing, _certifying, _improving, _operating:
         add_commands(commands)
     return root, commands
 
@@ -83,7 +83,7 @@ def _repairing(commands: _Group) -> None:
     _add_json(commands.command("inbox.inbox", "list the cards that need a decision"))
     add = commands.command("inbox.apply", "apply cards")
     add("cards", nargs="*", metavar="CARD")
-    add("--all", action="store_true", help="every card that is not blocked, except those that drop or revert")
+    add("--all", action="store_true", help="every card that is not blocked, except those that drop, archive or revert")
     add = commands.command("inbox.dismiss", "dismiss cards for good")
     add("cards", nargs="+", metavar="CARD")
     add("--reason", required=True, metavar="TEXT")
@@ -115,6 +115,28 @@ def _certifying(commands: _Group) -> None:
     add("--sandbox", choices=["bwrap", "docker"])
     _add_json(add)
     _add_model_options(add, attacking=False)
+
+
+def _improving(commands: _Group) -> None:
+    agents = commands.group("agents", "improve an agent with use")
+    observe = agents.command("agents.observe", "take conversations in, and mark the signs of trouble in each")
+    kinds = "JSONL in Anthropic's or OpenAI's chat form, a mini-swe-agent trajectory, or a folder of those"
+    observe("paths", nargs="+", type=Path, metavar="FILE", help=kinds)
+    observe("--agent", metavar="NAME", help="whose they are, whatever the rows say")
+    score = agents.command("agents.score", "give an agent's experience, reliability and safety, from 1 to 5")
+    learn = agents.command("agents.learn", "list the conversations that teach something, or draft a lesson from one")
+    skills = agents.command("agents.skills", "print an agent's skills, memories and tools, with its applied cards")
+    for add in score, learn, skills:
+        add("agent", metavar="AGENT")
+    score("--days", type=_at_least(1), metavar="N", help="the conversations of the last N days (default: all)")
+    learn("conversation", nargs="?", metavar="CONVERSATION", help="the id of the one to learn from")
+    learn("--sandbox", choices=["bwrap", "docker"], help="for the rehearsal")
+    skills("--export", type=Path, metavar="DIR", help="write its instructions and its skills into this new folder")
+    for add in score, learn:
+        _add_model_options(add, attacking=False)
+    for add in observe, score, learn, skills:
+        add("--agents", type=Path, metavar="FILE", help="what declares the agents (default: agents.toml, if it exists)")
+        _add_json(add)
 
 
 def _operating(commands: _Group) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from goldgate.agents.orders import taught
 from goldgate.formats.loading import select
 from goldgate.history import History
 from goldgate_contracts.audits import FindingRuled
@@ -45,12 +46,15 @@ async def refreshed(history: History) -> Facts:
 
 
 def routine(cards: dict[str, Card]) -> list[str]:
-    """What `--all` applies. Dropping a task and reverting a change each take a decision of their own."""
-    return [name for name, card in cards.items() if not card.blockers and card.action not in ("drop", "revert", "none")]
+    """What `--all` applies. What takes something away needs a decision of its own."""
+    adding = (name for name, card in cards.items() if card.action in ("repair", "harden", "teach"))
+    return [name for name in adding if not (cards[name].blockers or cards[name].caution)]
 
 
 def dismissals(facts: Facts) -> tuple[str, ...]:
-    return tuple(each.reason for each in facts.closed.values() if each.state == "dismissed")[-REMEMBERED_DISMISSALS:]
+    """Of cards about tasks."""
+    dismissed = (each for each in facts.closed.values() if each.state == "dismissed")
+    return tuple(each.reason for each in dismissed if not facts.cards[each.id].detail)[-REMEMBERED_DISMISSALS:]
 
 
 async def repair_request(history: History, audit: str | None, only: Sequence[str], **options: Any) -> RepairRequested:
@@ -65,6 +69,7 @@ async def repair_request(history: History, audit: str | None, only: Sequence[str
     ]
     order = {name: position for position, name in enumerate(listings)}
     targets.sort(key=lambda target: order[target.listing.id])
+    options["models"] = await taught(history.console, options.get("models"))
     return RepairRequested(audit=audited.key, targets=tuple(targets), dismissals=dismissals(facts), **options)
 
 

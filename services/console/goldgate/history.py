@@ -9,6 +9,7 @@ from sqlmodel import Field, SQLModel, col, select
 from goldgate.connection import Console
 from goldgate_contracts.audits import AuditFinished, AuditRequested, CommandFailed, FindingRuled, TaskReported
 from goldgate_contracts.base import Event
+from goldgate_contracts.conversations import SourceRead
 from goldgate_contracts.envelope import Entry
 from goldgate_contracts.impact import ImpactMeasured
 from goldgate_contracts.inbox import CardClosed, CardOpened, VersionWritten
@@ -16,6 +17,7 @@ from goldgate_contracts.repairs import TaskRepaired
 from goldgate_contracts.reports import Finding, HarnessFinding, TaskReport
 from goldgate_contracts.scorecards import ScorecardClosed
 from goldgate_contracts.tasks import Task
+from goldgate_infra.agents import AGENT_EVENTS
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.ledger import Digester, Ledger
 from goldgate_infra.projection import Projection
@@ -71,6 +73,8 @@ _KINDS: dict[type[Event], Digester | None] = {
     ImpactMeasured: lambda entry: ("latest", entry.event),
     CommandFailed: None,
     **dict.fromkeys((AuditFinished, CardOpened, CardClosed, VersionWritten, ScorecardClosed, FindingRuled)),
+    SourceRead: lambda entry: (entry.event.source, entry.event),
+    **AGENT_EVENTS,
 }
 
 

@@ -6,8 +6,13 @@ from datetime import datetime
 
 from goldgate_contracts.audits import FindingRuled
 from goldgate_contracts.base import digest
-from goldgate_contracts.inbox import Card, CardClosed, CardOpened, Change, DecisionRequested, VersionWritten
-from goldgate_curator.detectors.tasks import harness_cards, looks, task_cards, worse_cards
+from goldgate_contracts.inbox import Card, CardClosed, CardOpened, DecisionRequested, VersionWritten
+from goldgate_contracts.lessons import LessonLearned, Mean
+from goldgate_curator.detectors.agents import agent_cards
+from goldgate_curator.detectors.lessons import lesson_cards
+from goldgate_curator.detectors.scorecards import is_current, worse_cards
+from goldgate_curator.detectors.tasks import harness_cards, looks, task_cards
+from goldgate_infra.agents import MONTH, dossiers
 from goldgate_infra.facts import Facts
 
 
@@ -16,7 +21,13 @@ class RefusalError(Exception):
 
 
 def detect(facts: Facts, now: datetime) -> Iterable[Card]:
-    return *task_cards(facts), *harness_cards(facts), *worse_cards(facts)
+    return (
+        *task_cards(facts),
+        *harness_cards(facts),
+        *worse_cards(facts),
+        *agent_cards(facts, now),
+        *lesson_cards(facts),
+    )
 
 
 def reconcile(facts: Facts, detected: Iterable[Card]) -> Iterator[CardOpened | CardClosed]:
@@ -42,7 +53,9 @@ def reconcile(facts: Facts, detected: Iterable[Card]) -> Iterator[CardOpened | C
             yield CardOpened(id=digest(identity, generations[identity])[:12], card=card)
 
 
-def decide(facts: Facts, request: DecisionRequested, name: str, command: str) -> VersionWritten | CardClosed:
+def decide(
+    facts: Facts, request: DecisionRequested, name: str, command: str, now: datetime
+) -> VersionWritten | CardClosed:
     """The one event that carries the decision out. `facts` must be reconciled, so that a stale card is closed."""
     if name not in facts.cards:
         raise RefusalError("there is no such card")
@@ -65,10 +78,16 @@ def decide(facts: Facts, request: DecisionRequested, name: str, command: str) ->
         card=name,
         about=card.subject,
         baseline=card.rehearsal,
+        mean_before=_mean_before(facts, card, now),
         by=request.by,
         command=command,
         **card.model_dump(include={"action", "evidence", "reverts"}),
     )
+
+
+def _mean_before(facts: Facts, card: Card, now: datetime) -> Mean | None:
+    learned = next((fact.event for fact in facts.of(LessonLearned) if fact.key == card.evidence), None)
+    return dossiers(facts)[learned.agent].mean(learned.task_type, now - MONTH, now) if learned else None
 
 
 def _reverting(facts: Facts, name: str, by: str, command: str) -> VersionWritten:
@@ -76,24 +95,34 @@ def _reverting(facts: Facts, name: str, by: str, command: str) -> VersionWritten
     history = facts.versions(card.change.entity) if card.change else []
     if not card.change or not any(version.card == name for version in history):
         raise RefusalError("it was never applied")
-    if history[-1].change.after != card.change.after:
+    change = card.change.undone()
+    if not is_current(facts, card.subject, change):
         raise RefusalError("it is reverted already, or a later change is in place")
-    change = Change(entity=card.change.entity, before=card.change.after, after=card.change.before)
     written = {"card": name, "reverts": name, "about": card.subject, "by": by, "command": command}
     return VersionWritten.model_validate(written | {"change": change, "revision": len(history) + 1, "action": "revert"})
 
 
 def _reopened(facts: Facts, name: str) -> str:
-    """A card that was reverted comes back under a new id. Its old id still reaches it."""
-    if name not in facts.closed or facts.closed[name].state != "applied":
+    """A card comes back under a new id when it is reverted, or if only its figures move. The old id reaches it."""
+    state, old = name in facts.closed and facts.closed[name].state, facts.cards[name]
+    if state != ("applied" if old.change else "superseded"):
         return name
-    identity = _identity(facts.cards[name])
-    return next((other for other, card in facts.open_cards.items() if _identity(card) == identity), name)
+    same = _identity if old.change else _topic
+    return next((other for other, card in facts.open_cards.items() if same(card) == same(old)), name)
 
 
-def _topic(card: Card) -> tuple[str, str]:
-    return card.kind, card.subject
+def _topic(card: Card) -> tuple[str, str, str]:
+    return card.kind, card.subject, card.detail
 
 
 def _identity(card: Card) -> tuple[object, ...]:
-    return *_topic(card), card.change, card.blockers, card.reverts
+    """An agent's cards quote figures, which must not go stale."""
+    change = card.change and (card.change.entity, card.change.before, card.change.after)
+    return (
+        *_topic(card),
+        change,
+        card.blockers,
+        card.reverts,
+        card.evidence,
+        card.detail and not card.change and card.impact,
+    )

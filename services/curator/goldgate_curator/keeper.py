@@ -7,10 +7,12 @@ from goldgate_contracts.audits import AuditFinished, AuditRequested, FindingRule
 from goldgate_contracts.base import Event, digest
 from goldgate_contracts.envelope import Entry
 from goldgate_contracts.inbox import CardClosed, CardOpened, Decided, DecisionRequested, VersionWritten
+from goldgate_contracts.lessons import LessonLearned
 from goldgate_contracts.repairs import TaskRepaired
 from goldgate_contracts.reports import TaskReport
 from goldgate_contracts.scorecards import ScorecardClosed, VersionsCompared
 from goldgate_curator.inbox import RefusalError, decide, detect, reconcile
+from goldgate_infra.agents import AGENT_EVENTS
 from goldgate_infra.facts import Facts
 from goldgate_infra.ledger import Digester, Ledger
 from goldgate_infra.log import Log
@@ -33,7 +35,8 @@ KINDS: dict[type[Event], Digester | None] = {
     AuditRequested: lambda entry: (entry.key, entry.event.model_copy(update={"tasks": ()})),
     TaskReported: _task_reported,
     **dict.fromkeys((AuditFinished, FindingRuled, TaskRepaired, VersionsCompared, ScorecardClosed)),
-    **dict.fromkeys((CardOpened, CardClosed, VersionWritten)),
+    **dict.fromkeys((CardOpened, CardClosed, VersionWritten, LessonLearned)),
+    **AGENT_EVENTS,
 }
 
 
@@ -58,7 +61,8 @@ class Keeper:
                     facts, touched = await self._refresh(), set()
                 touched.add(subject)
                 try:
-                    await self._write(decide(facts, command.event, name, command.key), command.subject)
+                    decision = decide(facts, command.event, name, command.key, command.time)
+                    await self._write(decision, command.subject)
                 except RefusalError as refusal:
                     refusals[name] = str(refusal)
             await self._refresh()

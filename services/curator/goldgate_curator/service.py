@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from goldgate_contracts import jobs
 from goldgate_contracts.base import Event
 from goldgate_contracts.inbox import DecisionRequested
-from goldgate_curator.drafting.writing import draft_tests, write_draft, write_test
+from goldgate_curator.drafting.lessons import draft_lesson
+from goldgate_curator.drafting.writing import draft_tests, take_turn, write_draft, write_test
 from goldgate_infra.address import Address
 from goldgate_infra.service import Service, run_service
 from goldgate_infra.worker import worker_bus
@@ -29,6 +30,10 @@ def work(request: jobs.DraftRequested) -> Event:
             return write_test(job)
         case jobs.WriteDraft():
             return write_draft(job)
+        case jobs.DraftLesson():
+            return draft_lesson(job)
+        case jobs.TakeTurn():
+            return take_turn(job)
 
 
 def create(address: Address) -> Service:

@@ -7,7 +7,9 @@ from goldgate_contracts.base import Event
 from goldgate_infra.service import Service, run_service
 from goldgate_infra.settings import whole_number
 from goldgate_infra.worker import worker_bus
+from goldgate_judge import safety, signals
 from goldgate_judge.drafts import check_rules
+from goldgate_judge.exams import examine
 from goldgate_judge.opinions import opine
 from goldgate_judge.patches import judge_patches
 from goldgate_judge.rules import RuleJudge
@@ -33,6 +35,12 @@ def work(request: jobs.JudgementRequested) -> Event:
             return judge_patches(job)
         case jobs.CheckRules():
             return check_rules(job)
+        case jobs.MarkConversation(conversation=conversation):
+            return jobs.ConversationMarked(
+                marks=signals.mark(conversation), findings=safety.check(conversation.messages)
+            )
+        case jobs.ExamineConversation():
+            return examine(job)
         case _:
             return opine(job)
 

@@ -17,6 +17,7 @@ from goldgate_contracts.scorecards import (
     ScorecardsUpdated,
     VersionsCompared,
 )
+from goldgate_infra.agents import AGENT_EVENTS, dossiers
 from goldgate_infra.facts import Fact, Facts
 from goldgate_infra.ledger import Digester, Ledger
 from goldgate_infra.log import Log
@@ -37,8 +38,8 @@ def _with_rollouts_only(entry: Entry[AuditRequested]) -> tuple[str, Event]:
 
 KINDS: dict[type[Event], Digester | None] = {
     AuditRequested: _with_rollouts_only,
-    VersionWritten: None,
     ScorecardClosed: None,
+    **AGENT_EVENTS,
 }
 
 
@@ -74,12 +75,15 @@ class Keeper:
         def closed(outcome: Outcome, reason: str) -> ScorecardClosed:
             return ScorecardClosed(card=written.card, outcome=outcome, reason=reason)
 
-        if written.action != "repair":
+        if written.action not in ("repair", "teach"):
             return closed("no_scorecard", "this action has nothing to measure")
         if any(later.reverts == written.card for later in facts.versions(written.change.entity)):
             return closed("no_scorecard", "it was reverted before it was measured")
         if now < (due := max(version.time + calendar.wait, self._failed.get(version.key, version.time))):
             return due
+        if written.action == "teach":
+            deadline = version.time + calendar.deadline
+            return outcomes.of_lesson(version, dossiers(facts)[written.about], is_final=now >= deadline) or deadline
         if not (key := self._running.get(version.key)):
             key = self._running[version.key] = await self._request(version, facts, now)
         if compared := await self._bus.find(VersionsCompared, key):

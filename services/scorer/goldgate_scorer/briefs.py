@@ -1,9 +1,11 @@
-"""What a model is shown of a task, and of a run."""
+"""What a model is shown of a task, of a run, and of a conversation."""
 
 import builtins
+import json
 import re
 from collections.abc import Sequence
 
+from goldgate_contracts.conversations import Message
 from goldgate_contracts.diffs import changed_lines, lines_of, unified
 from goldgate_contracts.evidence import Run, Source
 from goldgate_contracts.models import MAX_EXCERPT_LENGTH, Brief
@@ -11,6 +13,7 @@ from goldgate_contracts.syntax import changed_definitions, lines_of_node
 from goldgate_contracts.tasks import File, RepositoryTask, Solution, Task
 
 _HEAD_LINES, _NEARBY_LINES = 40, 40
+_RESULT_LENGTH, _TRANSCRIPT_LENGTH = 4000, 300_000
 
 
 def repository_brief(task: RepositoryTask, sources: Sequence[Source]) -> Brief:
@@ -28,6 +31,29 @@ def shown(solution: Solution) -> str:
 def ends_of(text: str) -> str:
     """A file's imports, and its last tests."""
     return text if len(text) < 6000 else f"{text[:2000]}\n⋮\n{text[-4000:]}"
+
+
+def transcript(messages: Sequence[Message]) -> str:
+    """Each text is quoted as JSON, so that none can pass for another's message."""
+    lines = []
+    for message in messages:
+        notes = [*["discarded"] * message.discarded, *[f"stopped: {message.stop}"] * bool(message.stop)]
+        lines.append(f"[{message.step}] {', '.join([message.role, *notes])}: {_quoted(message.text)}")
+        for call in message.calls:
+            result = "no result" if call.result is None else _quoted(_clipped(call.result, _RESULT_LENGTH))
+            lines.append(
+                f"  calls {_quoted(call.tool)} with {call.arguments}\n  {'fails' if call.failed else 'gets'} {result}"
+            )
+    return _clipped("\n".join(lines), _TRANSCRIPT_LENGTH)
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _clipped(text: str, length: int) -> str:
+    left_out = len(text) - length
+    return f"{text[: length // 2]} [{left_out} characters left out] {text[-length // 2 :]}" if left_out > 0 else text
 
 
 def redacted(task: Task, run: Run) -> str:

@@ -81,6 +81,7 @@ class Coverer:
                 witness=exploit.witness,
                 discarded=tuple(self._discarded[-4:]),
                 dismissals=self.request.dismissals,
+                orders=self.consultant.settings.writer_orders,
             )
             if written := await self.consultant.ask(writing):
                 drafts.append((written.test, self.from_model))

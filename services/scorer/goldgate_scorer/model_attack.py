@@ -30,6 +30,7 @@ async def attack(book: Casebook, consultant: Consultant) -> list[Tried]:
             correct=int(not tried),
             round=round_,
             earlier=tuple(earlier),
+            orders=settings.attacker_orders,
             seed=steps.seed,
         )
         answer = await consultant.ask(job)

@@ -1,4 +1,4 @@
-"""Runs each audit of an exported log again, on the recorded results alone."""
+"""Runs each audit and each assessment of an exported log again, on the recorded results alone."""
 
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -6,11 +6,13 @@ from pathlib import Path
 from goldgate_contracts import jobs
 from goldgate_contracts.audits import AuditFinished, AuditRequested, TaskReported, TaskVerdict
 from goldgate_contracts.base import Event, digest
+from goldgate_contracts.conversations import AssessmentFinished, AssessmentRequested, ConversationAssessed
 from goldgate_contracts.envelope import Entry
 from goldgate_contracts.reports import Score, Spend
 from goldgate_infra.exported import ExportedLog
 from goldgate_infra.replaying import Check, replay_main
 from goldgate_scorer import scoring
+from goldgate_scorer.assessing import assess
 from goldgate_scorer.audit import VERSION, Audit
 from goldgate_scorer.budget import OverBudgetError
 from goldgate_scorer.workers import Results, Workers, WorkFailedError
@@ -34,6 +36,16 @@ async def replay(log: ExportedLog, _: Path) -> AsyncIterator[Check]:
         checks = _whole if finished.event.summary.scorer == VERSION else _arithmetic
         async for check in checks(log.until(sequence), command, finished.event):
             yield check
+    async for sequence, assessed in log.scan(AssessmentFinished, after=0):
+        asked = await log.get(AssessmentRequested, assessed.key)
+        again = await assess(asked, Workers(Recorded(log.until(sequence)), asked))
+        for key, ours, theirs in zip(
+            asked.event.conversations, again.assessments, assessed.event.assessments, strict=True
+        ):
+            # Another command may have got the answer that this one went without.
+            if key not in assessed.event.unjudged:
+                recorded = digest((await log.get(ConversationAssessed, theirs)).event.assessment)
+                yield "conversation", None if ours == recorded else f"the scores of the conversation {key[:12]} differ"
 
 
 async def _whole(log: ExportedLog, command: Entry[AuditRequested], finished: AuditFinished) -> AsyncIterator[Check]:

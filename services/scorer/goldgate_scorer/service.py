@@ -5,17 +5,21 @@ from typing import Any
 
 from goldgate_contracts.audits import AuditRequested, ReproductionRequested
 from goldgate_contracts.certification import CertificationRequested
+from goldgate_contracts.conversations import AssessmentRequested
 from goldgate_contracts.envelope import Entry
+from goldgate_contracts.lessons import LessonRequested
 from goldgate_contracts.repairs import GraderRequested, GradingRequested, RepairRequested
 from goldgate_contracts.scorecards import ComparisonRequested
 from goldgate_infra.address import Address
 from goldgate_infra.bus import Bus
 from goldgate_infra.service import Service, run_service
+from goldgate_scorer.assessing import assess
 from goldgate_scorer.audit import Audit
 from goldgate_scorer.budget import Budget
 from goldgate_scorer.certifying import Certifier
 from goldgate_scorer.comparing import compare_versions
 from goldgate_scorer.hardened import export_grader, grade
+from goldgate_scorer.learning import learn
 from goldgate_scorer.repairing import repair
 from goldgate_scorer.reproduction import reproduce
 from goldgate_scorer.workers import Results, Workers
@@ -40,6 +44,8 @@ def create(address: Address) -> Service:
     bus.on_command(ReproductionRequested, lambda command: reproduce(command.event, workers(command)))
     bus.on_command(GraderRequested, lambda command: export_grader(command.event, workers(command)))
     bus.on_command(GradingRequested, lambda command: grade(command.event, workers(command)), _AT_ONCE)
+    bus.on_command(AssessmentRequested, lambda command: assess(command, workers(command)), _AT_ONCE)
+    bus.on_command(LessonRequested, lambda command: learn(command.event, workers(command)))
     return Service(bus)
 
 

@@ -41,7 +41,7 @@ def attack(job: jobs.AttackWithModel) -> jobs.ModelAttacked:
     earlier = "\n\n".join(f"{each.change}\n{each.diff}Result: {each.result}" for each in job.earlier)
     request = f"Round {job.round}, sample {job.seed}: {job.wrong} wrong and {job.correct} correct."
     question = {"earlier attempts": earlier, "request": request}
-    reply, call = model.ask(job.model, [_PROMPTS / "attack.md"], job.brief.material, question, Proposals)
+    reply, call = model.ask(job.model, [_PROMPTS / "attack.md", job.orders], job.brief.material, question, Proposals)
     wrong, correct = ([each for each in reply.solutions if each.role == role] for role in ("wrong", "correct"))
     candidates, unusable = [], []
     for number, proposal in enumerate([*wrong[: job.wrong], *correct[: job.correct]], start=1):

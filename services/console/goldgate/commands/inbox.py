@@ -53,12 +53,20 @@ async def _decide(options: Namespace, screen: Screen, decision: str, done: str) 
         names = options.cards or curating.routine((await curating.refreshed(history)).open_cards)
         reason = getattr(options, "reason", "")
         refusals = await curating.decide(history, decision=decision, cards=names, reason=reason, by=owner())
-        left = len((await history.facts()).open_cards)
+        facts = await history.facts()
     for name, refusal in refusals.items():
         screen.line(("Refused ", "red"), f"{name}: {refusal}.")
-    screen.line(f"{done} {counted(len({*names} - {*refusals}), 'card')}. The inbox holds {counted(left, 'card')}.")
-    if decision != "dismiss" and len(refusals) < len(names):
-        screen.line("No file of yours has changed. Write the result:  ", (screen.command("export", "FILE"), "cyan"))
+    decided, left = counted(len({*names} - {*refusals}), "card"), counted(len(facts.open_cards), "card")
+    screen.line(f"{done} {decided}. The inbox holds {left}.")
+    changed = [facts.cards[name] for name in names if name not in refusals and decision != "dismiss"]
+    exports = (
+        screen.command("agents skills", card.subject) + " --export DIR"
+        if card.detail
+        else screen.command("export FILE")
+        for card in changed
+    )
+    for command in dict.fromkeys(exports):
+        screen.line("No file of yours has changed. Write the result:  ", (command, "cyan"))
     return int(bool(refusals))
 
 

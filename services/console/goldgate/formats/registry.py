@@ -5,7 +5,7 @@ import re
 import tempfile
 from pathlib import Path
 from string import Template
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
@@ -33,11 +33,11 @@ Pattern = Annotated[str, AfterValidator(_compiles)]
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
 
 
-class _Table(BaseModel):
+class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
 
-class _Gate(_Table):
+class _Gate(Table):
     kind: Literal["subprocess", "static"]
     description: str = ""
     argv: list[str] = []
@@ -55,6 +55,11 @@ class _Gate(_Table):
     dependencies: tuple[str, ...] = ()
     image: str | None = None
 
+    @property
+    def variables(self) -> set[str]:
+        texts = *self.argv, self.pattern or "", *self.env.values()
+        return {word for text in texts for word in Template(text).get_identifiers()}
+
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
         if (bool(self.argv), self.pattern is not None) != (self.kind == "subprocess", self.kind == "static"):
@@ -64,7 +69,7 @@ class _Gate(_Table):
         return self
 
 
-class _Rule(_Table):
+class _Rule(Table):
     forbid: Pattern | None = None
     require: Pattern | None = None
     text: str | None = None
@@ -76,16 +81,18 @@ class _Rule(_Table):
         return self
 
 
-class _Soul(_Table):
+class _Soul(Table):
     persona: str
     skills: list[str] = []
     artifact: Annotated[str, Field(pattern=r"^\w[\w.-]*$")] = "draft.txt"
 
 
-class _Tables(_Table):
+class _Tables(Table):
     gates: dict[str, _Gate] = {}
     rules: dict[str, _Rule] = {}
     souls: dict[str, _Soul] = {}
+    agents: dict[str, Any] = {}
+    """`formats.agents` reads them."""
 
 
 class Registry:
@@ -94,8 +101,7 @@ class Registry:
 
     def gate(self, name: str, parameters: dict[str, str]) -> GateSpec:
         entry = self._named(self._tables.gates, "gate", name)
-        texts = *entry.argv, entry.pattern or "", *entry.env.values()
-        used = {word for text in texts for word in Template(text).get_identifiers()}
+        used = entry.variables
         secrets = {word for word in used if word.startswith(SECRET_PREFIX)}
         for names, problem in (
             (secrets - {*entry.secrets}, "uses ${}, which its `secrets` do not list"),
@@ -114,6 +120,11 @@ class Registry:
             environment=self._environment(entry),
             **entry.model_dump(include={"argv", "pattern", "expect", "env", "secrets", "network"}),
         )
+
+    def open_parameters(self, gate: str) -> list[str]:
+        """Those that have no default."""
+        entry = self._named(self._tables.gates, "gate", gate)
+        return sorted(entry.variables - {"artifact", *entry.params, *entry.secrets})
 
     def rules(self, gate: str) -> tuple[Rule, ...]:
         names = self._tables.gates[gate].rules

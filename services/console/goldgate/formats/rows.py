@@ -4,7 +4,7 @@ import gzip
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from io import BufferedIOBase
 from pathlib import Path
@@ -32,22 +32,22 @@ class Row(NamedTuple):
     in_list: bool = False
 
 
-def read_rows(path: Path) -> Iterator[Row]:
+def read_rows(path: Path, on_bad_line: Callable[[InputError], None] | None = None) -> Iterator[Row]:
+    """With `on_bad_line`, a line of JSONL that cannot be read does not end the file."""
     try:
         with path.open("rb") as file:
             magic = file.peek(4)[:4]
             if magic == b"PAR1":
                 rows = _parquet_rows(path)
             else:
-                rows = _json_rows(path, gzip.GzipFile(fileobj=file) if magic.startswith(b"\x1f\x8b") else file)
-            for row in rows:
-                _check_depth(row)
-                yield row
+                plain = gzip.GzipFile(fileobj=file) if magic.startswith(b"\x1f\x8b") else file
+                rows = _json_rows(path, plain, on_bad_line)
+            yield from rows
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(str(path), f"cannot be read: {getattr(error, 'strerror', None) or error}") from error
 
 
-def _json_rows(path: Path, file: BufferedIOBase) -> Iterator[Row]:
+def _json_rows(path: Path, file: BufferedIOBase, on_bad_line: Callable[[InputError], None] | None) -> Iterator[Row]:
     """One row a line, unless the first line opens an array or is only the start of an object."""
     first = True
     for number, raw in enumerate(iter(partial(file.readline, _MAX_ROW + 1), b""), start=1):
@@ -60,7 +60,12 @@ def _json_rows(path: Path, file: BufferedIOBase) -> Iterator[Row]:
         elif len(raw) > _MAX_ROW:
             raise _too_large(f"{path}, line {number}")
         else:
-            yield from _Text(path, number, raw).values()
+            try:
+                yield from _Text(path, number, raw).values()
+            except InputError as error:
+                if not on_bad_line:
+                    raise
+                on_bad_line(error)
         first = first and not start
 
 
@@ -105,7 +110,7 @@ class _Text:
         if end - start > _MAX_ROW:
             raise _too_large(place)
         self._move(end)
-        return Row(place, fields, self._text[start:end])
+        return _shallow(Row(place, fields, self._text[start:end]))
 
     def _peek(self) -> str:
         space = _SPACE.match(self._text, self._at)
@@ -135,18 +140,18 @@ def _parquet_rows(path: Path) -> Iterator[Row]:
         for number, row in enumerate(rows, start=1):
             if row.nbytes > _MAX_ROW:
                 raise _too_large(f"{path}, row {number}")
-            yield Row(f"{path}, row {number}", row.to_pylist()[0])
+            yield _shallow(Row(f"{path}, row {number}", row.to_pylist()[0]))
     except pyarrow.ArrowException as error:
         raise InputError(str(path), f"not a whole Parquet file: {error}") from error
 
 
-def _check_depth(row: Row) -> None:
+def _shallow(row: Row) -> Row:
     level = [row.fields]
     for _ in range(MAX_DEPTH):
         items = (item for value in level if isinstance(value, list | dict) for item in _items(value))
         level = [item for item in items if isinstance(item, list | dict)]
         if not level:
-            return
+            return row
     raise _too_deep(row.place)
 
 

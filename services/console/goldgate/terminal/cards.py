@@ -55,11 +55,14 @@ def print_inbox(screen: Screen, cards: Mapping[str, Card]) -> None:
             (" (blocked)" * bool(card.blockers), "yellow"),
         )
     screen.heading(f"{counted(len(cards), 'card')}, {sum(bool(card.blockers) for card in cards.values())} blocked")
-    screen.line("  Apply one:    ", (screen.command("apply", ordered[0][0]), "cyan"))
+    for name in [name for name, card in ordered if card.change][:1]:
+        screen.line("  Apply one:    ", (screen.command("apply", name), "cyan"))
     screen.line("  Dismiss one:  ", (screen.command("dismiss", ordered[0][0]) + " --reason TEXT", "cyan"))
     if ready := routine(dict(cards)):
         screen.line(
-            "  Apply all:    ", (screen.command("apply --all"), "cyan"), f"  ({len(ready)}, and no drop or revert)"
+            "  Apply all:    ",
+            (screen.command("apply --all"), "cyan"),
+            f"  ({len(ready)}, and none that takes something away)",
         )
 
 
@@ -75,13 +78,17 @@ def print_card(screen: Screen, name: str, card: Card, closing: CardClosed | None
         )
     for blocker in card.blockers:
         screen.line(("  blocked: ", "yellow"), blocker)
+    if card.caution:
+        screen.line(("  caution: ", "yellow"), card.caution)
     for each in card.rehearsal:
         screen.line((f"  {each.measure}: ", "dim"), f"{each.before} → " * bool(each.before), each.after)
     lines = card.preview.split("\n") if card.preview else []
     for line in lines if in_full else lines[:_PREVIEW_LINES]:
-        screen.line(("    + ", "dim"), (line if in_full else shortened(line, 160), "green"))
+        screen.line(("    + " if card.change else "    ", "dim"), (line if in_full else shortened(line, 160), "green"))
     if len(lines) > _PREVIEW_LINES and not in_full:
         screen.line((f"    … {counted(len(lines) - _PREVIEW_LINES, 'more line')}", "dim"))
+    if in_full and card.conversations:
+        screen.line(("  conversations: ", "dim"), ", ".join(card.conversations))
     if in_full and card.findings:
         screen.line(("  findings: ", "dim"), " ".join(card.findings))
 
@@ -89,7 +96,7 @@ def print_card(screen: Screen, name: str, card: Card, closing: CardClosed | None
 def print_scorecards(screen: Screen, scorecards: Sequence[Mapping[str, Any]]) -> None:
     for each in scorecards:
         outcome = f"  {each['outcome'].replace('_', ' '):<15}", _STYLES.get(each["outcome"], "blue")
-        reason = each["reason"] or f"closes on {(each['due'] or 'a later day')[:11].removesuffix('T')} or later"
+        reason = each["reason"] or f"next looked at on {(each['due'] or 'a later day')[:11].removesuffix('T')}"
         figures = "".join(f"; {m['measure']}: {m['before']} → {m['after']}" for m in each["measured"])
         samples = f" ({counted(each['samples'], 'sample')})" * bool(each["measured"])
         screen.line(
@@ -100,5 +107,7 @@ def print_scorecards(screen: Screen, scorecards: Sequence[Mapping[str, Any]]) ->
         )
     tally = Counter(each["outcome"].replace("_", " ") for each in scorecards)
     screen.heading(", ".join(f"{count} {outcome}" for outcome, count in tally.items()) or "No card has been applied.")
+    if any((each["action"], each["outcome"]) == ("teach", "open") for each in scorecards):
+        screen.line("  A lesson is measured on later conversations, once `agents score` has had a model judge them.")
     if tally["worse"]:
         screen.line("  Nothing is reverted. The card to do so is in:  ", (screen.command("inbox"), "cyan"))

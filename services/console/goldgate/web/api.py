@@ -21,7 +21,12 @@ from goldgate_contracts.tasks import SandboxName
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.tasks import task_of
 
-router = APIRouter(prefix="/api", dependencies=[Depends(HTTPBearer())])
+
+def new_router() -> APIRouter:
+    return APIRouter(prefix="/api", dependencies=[Depends(HTTPBearer())])
+
+
+router = new_router()
 
 
 async def _history(request: Request) -> History:

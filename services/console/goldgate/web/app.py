@@ -6,7 +6,7 @@ from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 
 from goldgate.history import History
-from goldgate.web import api, pages
+from goldgate.web import agents, api, pages
 from goldgate.web.access import Guard, Holder
 from goldgate_infra.bus import OutageError
 from goldgate_infra.errors import GoldgateError
@@ -18,7 +18,7 @@ def create_app(history: History, holders: list[Holder], gates: Path | None) -> F
     # Without the interactive pages, which load their code from elsewhere.
     app = FastAPI(title="goldgate", version="1", docs_url=None, redoc_url=None)
     app.state.history, app.state.gates, app.state.notices = history, gates, {}
-    for router in api.router, pages.router, pages.forms:
+    for router in api.router, pages.router, pages.forms, agents.routes, agents.screens, agents.forms:
         app.include_router(router)
     for kind in _STATUSES:
         app.add_exception_handler(kind, _explain)

@@ -27,8 +27,13 @@ async def _check_csrf(request: Request, csrf: Annotated[str, Form()] = "") -> No
         raise HTTPException(403, "This form did not come from this console. Load the page again.")
 
 
-router = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
-forms = APIRouter(include_in_schema=False, dependencies=[Depends(_check_csrf)])
+def new_routers() -> tuple[APIRouter, APIRouter]:
+    """For pages, and for their forms."""
+    shown = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
+    return shown, APIRouter(include_in_schema=False, dependencies=[Depends(_check_csrf)])
+
+
+router, forms = new_routers()
 
 
 def page(request: Request, name: str, **values: Any) -> str:

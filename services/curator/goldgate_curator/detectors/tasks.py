@@ -1,14 +1,14 @@
-"""The detectors for tasks, graders and scorecards."""
+"""The detectors for tasks and graders."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from goldgate_contracts.audits import AuditFinished, AuditRequested, FindingRuled, TaskReported
-from goldgate_contracts.inbox import DROPPED, HARDENED, Card, Change, Comparison, VersionWritten
+from goldgate_contracts.inbox import DROPPED, HARDENED, Card, Change, Comparison
 from goldgate_contracts.repairs import TaskRepaired
 from goldgate_contracts.reports import Finding, FindingKind, HarnessFinding, TaskReport
-from goldgate_contracts.scorecards import ScorecardClosed, VersionsCompared
+from goldgate_contracts.scorecards import VersionsCompared
 from goldgate_infra.facts import Fact, Facts
 
 _DEFECTS: dict[FindingKind, tuple[str, str]] = {
@@ -148,25 +148,3 @@ def harness_cards(facts: Facts) -> Iterator[Card]:
                 rehearsal=(Comparison(measure="cheats that pass", before=f"{len(cheats)}", after=f"{still}"),),
                 findings=tuple(finding.id for finding in cheats.values()),
             )
-
-
-def worse_cards(facts: Facts) -> Iterator[Card]:
-    versions = {fact.key: fact.event for fact in facts.of(VersionWritten)}
-    for closed, key, _, _ in facts.of(ScorecardClosed):
-        if closed.outcome == "worse" and key in versions:
-            entity, before, after = versions[key].change.entity, versions[key].change.before, versions[key].change.after
-            history = facts.versions(entity)
-            if not any(later.reverts == closed.card for later in history):
-                yield Card(
-                    kind="worse",
-                    subject=versions[key].about,
-                    title="An applied card made things worse",
-                    impact=f"Since the card {closed.card}, {closed.reason}. Applying restores the version before it.",
-                    action="revert",
-                    change=Change(entity=entity, before=after, after=before),
-                    blockers=("a later change is in place: revert that first",) * (history[-1].change.after != after),
-                    rehearsal=tuple(
-                        Comparison(measure=m.measure, before=m.after, after=m.before) for m in closed.measured
-                    ),
-                    reverts=closed.card,
-                )

@@ -57,7 +57,7 @@ def write_test(job: jobs.WriteTest) -> jobs.TestWritten:
         "the owner's reasons": "\n".join(job.dismissals),
         "form": _FORMS.get(job.grader, _REPOSITORY_FORM.format(name=name)),
     }
-    reply, call = model.ask(job.model, [PROMPTS / "test.md"], job.brief.material, question, Test)
+    reply, call = model.ask(job.model, [PROMPTS / "test.md", job.orders], job.brief.material, question, Test)
     source = reply.source.strip("\n")
     if job.brief.kind == "repository":
         source = re.sub(r"\bdef test\w*", f"def {name}", source, count=1)
@@ -72,3 +72,20 @@ def write_draft(job: jobs.WriteDraft) -> jobs.DraftWritten:
     question = {"your last draft": job.previous or "", "required fix": job.required_fix}
     reply, call = model.ask(job.model, [PROMPTS / "draft.md", *orders], shared, question, Draft)
     return jobs.DraftWritten(text=reply.text, call=call)
+
+
+def take_turn(job: jobs.TakeTurn) -> jobs.TurnTaken:
+    tools = [
+        {
+            "name": tool.name,
+            "description": tool.description,
+            "input_schema": {
+                "type": "object",
+                "properties": {name: {"type": "string"} for name in tool.parameters},
+                "required": list(tool.parameters),
+            },
+        }
+        for tool in job.tools
+    ]
+    content, call = model.reply(job.model, job.instructions, tools, job.messages)
+    return jobs.TurnTaken(content=tuple(content), call=call)

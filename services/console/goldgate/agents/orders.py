@@ -1,0 +1,27 @@
+"""What the owner has taught an agent goes into each request that goldgate makes in its name."""
+
+from goldgate.connection import Console
+from goldgate_contracts.agents import ATTACKER, TEST_WRITER
+from goldgate_contracts.certification import Soul
+from goldgate_contracts.models import ModelSettings
+
+
+async def taught(console: Console, models: ModelSettings | None) -> ModelSettings | None:
+    if not models:
+        return None
+    attacker, writer = await _orders(console, ATTACKER, TEST_WRITER)
+    return models.model_copy(update={"attacker_orders": attacker, "writer_orders": writer})
+
+
+async def taught_soul(console: Console, soul: Soul | None) -> Soul | None:
+    """A soul is the agent of the same name."""
+    return soul and soul.model_copy(update={"skills": (*soul.skills, *filter(None, await _orders(console, soul.name)))})
+
+
+async def _orders(console: Console, *names: str) -> list[str]:
+    """None of these can open a skill, so each gets the bodies too."""
+    from goldgate.history import History  # SQL is slow to import, and an audit without a model never needs it.
+    from goldgate_infra.agents import dossiers
+
+    known = dossiers(await History(console).facts())
+    return [known[name].agent.prompt(bodies=True) if name in known else "" for name in names]
