@@ -1,4 +1,4 @@
-"""Runs a goldgate command, and measures the whole system: the server, every service and every sandbox."""
+"""Runs a command, and measures all that it starts: for goldgate, the server, every service and every sandbox."""
 
 import contextlib
 import ctypes
@@ -9,52 +9,79 @@ import resource
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 _PR_SET_CHILD_SUBREAPER = 36
+_SAMPLE_SECONDS = 0.5
+_SERVICE = re.compile(r"(?:-m goldgate_?|/(?=nats-server))([\w.-]*)")
+
+
+class Cost(NamedTuple):
+    wall_seconds: float
+    cpu_seconds: float
+    peak_mb: float
+    """Proportional set size, summed over all processes."""
+    mb_by_process: Counter[str]
+    """The peak resident size of each."""
+    cpu_by_process: Counter[str]
+    """As last sampled. The rest is the sandboxes'."""
+
+    def __str__(self) -> str:
+        return f"{self.wall_seconds:.1f} s, {self.cpu_seconds:.1f} CPU s, {self.peak_mb:.0f} MB"
+
+    def in_detail(self) -> str:
+        lines = (f"  {name}: {cpu:.1f} CPU s, {self.mb_by_process[name]:.0f} MB" for name, cpu in self.cpu_by_process.items())
+        return "\n".join([*lines, f"  sandboxes: {self.cpu_seconds - self.cpu_by_process.total():.1f} CPU s"])
 
 
 class Measured(NamedTuple):
     report: dict[str, Any]
-    wall_seconds: float
-    cpu_seconds: float
-    peak_mb: float
-    """Proportional set size, summed over all processes and sampled twice a second."""
+    cost: Cost
 
     def __str__(self) -> str:
-        spent = self.report["summary"]
-        return (
-            f"{self.wall_seconds:.1f} s, {self.cpu_seconds:.1f} CPU s, {self.peak_mb:.0f} MB, "
-            f"{spent['candidates']} candidates, {spent['executions']} executions, {spent['judgements']} judgements"
-        )
+        spent = (f"{self.report['summary'][name]} {name}" for name in ("candidates", "executions", "judgements"))
+        return ", ".join([str(self.cost), *spent])
 
 
 def measure(data_dir: Path, *arguments: str | Path, **environment: str) -> Measured:
-    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)  # So that an orphan's time is counted too.
     report = data_dir.with_suffix(".json")
-    command = [sys.executable, "-m", "goldgate", *arguments, "--data-dir", data_dir, "--json", report]
-    cpu_before, started, peak = _children_cpu(), time.monotonic(), 0.0
-    process = subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | environment
-    )
-    while process.returncode is None:
-        peak = max(peak, sum(map(_megabytes, _descendants(os.getpid()))))
-        for orphan in set(_children(os.getpid())) - {process.pid}:
-            os.waitpid(orphan, os.WNOHANG)
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            process.wait(0.5)
-    wall = time.monotonic() - started
-    if process.returncode:
-        sys.exit(f"{command} exited with {process.returncode}")
-    with contextlib.suppress(ChildProcessError):
-        while True:
-            os.wait()
-    return Measured(json.loads(report.read_text()), wall, _children_cpu() - cpu_before, peak)
+    cost = cost_of([*_goldgate(data_dir, *arguments), "--json", report], env=os.environ | environment)
+    return Measured(json.loads(report.read_text()), cost)
 
 
 def run(data_dir: Path, *arguments: str | Path) -> None:
-    subprocess.run([sys.executable, "-m", "goldgate", *arguments, "--data-dir", data_dir], check=True)
+    subprocess.run(_goldgate(data_dir, *arguments), check=True)
+
+
+def cost_of(argv: list[str | Path], **options: Any) -> Cost:
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)  # So that an orphan's time is counted too.
+    cpu_before, started, peak, sizes, times = _children_cpu(), time.monotonic(), 0.0, Counter[str](), Counter[str]()
+    process = subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
+    while process.returncode is None:
+        running = _descendants(os.getpid())
+        peak = max(peak, sum(_megabytes(pid, "smaps_rollup", "Pss") for pid in running))
+        for pid in running:
+            if service := _SERVICE.search(_read(pid, "cmdline").replace("\0", " ")):
+                name, ticks = service[1] or "console", _read(pid, "stat").rpartition(")")[2].split()[11:13]
+                sizes[name] = max(sizes[name], _megabytes(pid, "status", "VmHWM"))
+                times[name] = max(times[name], sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"))
+        for orphan in set(_children(os.getpid())) - {process.pid}:
+            os.waitpid(orphan, os.WNOHANG)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(_SAMPLE_SECONDS)
+    wall = time.monotonic() - started
+    if process.returncode:
+        sys.exit(f"{argv} exited with {process.returncode}")
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
+    return Cost(wall, _children_cpu() - cpu_before, peak, sizes, times)
+
+
+def _goldgate(data_dir: Path, *arguments: str | Path) -> list[str | Path]:
+    return [sys.executable, "-m", "goldgate", *arguments, "--data-dir", data_dir]
 
 
 def _children_cpu() -> float:
@@ -74,8 +101,12 @@ def _descendants(pid: int) -> list[int]:
     return [each for child in _children(pid) for each in (child, *_descendants(child))]
 
 
-def _megabytes(pid: int) -> float:
+def _read(pid: int, file: str) -> str:
     with contextlib.suppress(OSError):
-        if size := re.search(r"^Pss:\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE):
-            return int(size[1]) / 1024
-    return 0
+        return Path(f"/proc/{pid}/{file}").read_text(errors="replace")
+    return ""
+
+
+def _megabytes(pid: int, file: str, field: str) -> float:
+    size = re.search(rf"^{field}:\s+(\d+)", _read(pid, file), re.MULTILINE)
+    return int(size[1]) / 1024 if size else 0

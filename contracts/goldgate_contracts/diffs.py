@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 _CONTEXT = 3
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
-_GIT_HEADER = re.compile(r'diff --git ("(?:\\.|[^"])*"|a/.*?) ("(?:\\.|[^"])*"|b/.*)')
+_GIT_HEADER = re.compile(r'diff --git ("(?:\\.|[^"\\])*"|a/.*?) ("(?:\\.|[^"\\])*"|b/.*)')
 _NAMING = re.compile(r"(--- |\+\+\+ |rename from |rename to |copy from |copy to )([^\t\r\n]*)")
 
 
@@ -102,7 +102,9 @@ def _in_common(old: list[str], new: list[str]) -> int:
 
 def _named_in(line: str) -> list[str]:
     if header := _GIT_HEADER.fullmatch(line.rstrip("\r\n")):
-        return [_unquoted(name).partition("/")[2] for name in header.groups()]
+        both = " ".join(header.groups())
+        old, new = both[: len(both) // 2], both[len(both) // 2 + 1 :]  # For a name that itself holds " b/".
+        return [_unquoted(name).partition("/")[2] for name in ((old, new) if old[1:] == new[1:] else header.groups())]
     if (naming := _NAMING.match(line)) and (name := _unquoted(naming[2])) != "/dev/null":
         prefixed = naming[1][0] in "-+" and "/" in name and not name.startswith(("/", "../"))
         return [name.partition("/")[2] if prefixed else name]

@@ -43,7 +43,6 @@ def world(tmp_path_factory):
     with ScriptedModel() as model:
         model.script |= {"remarks": graded, "reason": PROPOSAL, "turn": agents_turn}
         model.script["personal_data"] = {name: {"reason": "", "step": 0, "level": "clear"} for name in CHECKS}
-        model.script["review"] = {"review": "Direct.", "tool_choice": 5, "efficiency": 5}
         yield goldgate, model
 
 
@@ -90,6 +89,13 @@ def test_a_conversation_is_judged_once(world):
             assert goldgate.report(*score)["judges"] == ["rules/1+2 and m"]
             assert len(model.of("remarks")) == 3
         assert goldgate.report(*score, "--agents", "other.toml")["judges"] == ["rules/1+2 and its-own"]
+
+        (goldgate.folder / "other.toml").write_text("[agents.plain]\ntrajectory_judges = true")
+        calls = [{"type": "tool_use", "id": "1", "name": "look"}, {"type": "tool_result", "tool_use_id": "1"}]
+        goldgate("agents", "observe", write_rows(path, exchange("e", calls)))
+        model.script["review"] = {"review": "Roundabout.", "tool_choice": 2, "efficiency": 4}
+        judged = goldgate.report(*score, "--agents", "other.toml")["conversations"][-1]
+        assert (judged["reliability"], len(model.of("review"))) == (4.7, 1)
 
 
 def test_a_correction_becomes_a_rule_that_the_next_request_carries_and_is_measured(world):

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -97,10 +98,8 @@ def test_each_service_holds_its_own_password_and_nothing_else_of_the_owners(gold
     audit = goldgate.start(
         "audit", calm[0], "--only", "0", OWNERS_SECRET="swordfish", ANTHROPIC_API_KEY="dummy", VAULT_X="vaulted"
     )
-    audit.stderr.readline()
-    services = [
-        pid for pid, command in descendants(audit.pid).items() if "-m\0goldgate_" in command and "infra" not in command
-    ]
+    wait_until((goldgate.data_dir / "run/console.json").exists)
+    services = [pid for pid, command in descendants(audit.pid).items() if re.search("-m\0goldgate_[a-z_]+\0$", command)]
     environments = [Path(f"/proc/{pid}/environ").read_text().split("\0") for pid in services]
     names = [Path(f"/proc/{pid}/cmdline").read_text().split("\0")[-2].removeprefix("goldgate_") for pid in services]
     audit.communicate()

@@ -8,12 +8,14 @@ import subprocess
 import sys
 import urllib.error
 import urllib.request
+from urllib.parse import urlencode
 
 import pytest
 from markdown_it import MarkdownIt
 from playwright.sync_api import expect, sync_playwright
 
 from goldgate import AsyncClient, Client, GoldgateError
+from scripted_model import ScriptedModel
 from support import DOUBLE, LARGEST, ROOT, Goldgate, wait_until, write_rows
 
 MARKUP = "<img src=x onerror=\"document.title='pwned'\"></pre></title>```\x1b[2J"
@@ -26,9 +28,15 @@ NOISY = LARGEST | {"id": "noisy", "tests": f"largest([1]); raise ValueError({MAR
 
 
 @pytest.fixture(scope="module")
-def up(tmp_path_factory):
+def model():
+    with ScriptedModel() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def up(tmp_path_factory, model):
     goldgate = Goldgate(tmp_path_factory.mktemp("web"))
-    server = goldgate.start("up", "--port", "0", "--gates", ROOT / "examples/gates.toml")
+    server = goldgate.start("up", "--port", "0", "--gates", ROOT / "examples/gates.toml", **model.settings)
     goldgate.links = dict(server.stdout.readline().split() for _ in range(2))
     goldgate.url = goldgate.links["owner"].partition("/?")[0]
     yield goldgate
@@ -112,6 +120,37 @@ def test_from_an_audit_through_a_finding_and_an_apply_to_the_scorecard(up, call,
     page.goto(up.links["reader"])
     page.get_by_role("link", name="Inbox").click()
     assert page.get_by_role("button").count() == 0
+
+
+def test_from_a_conversation_to_a_lesson_that_is_applied(up, call, page, model):
+    said = ("user", MARKUP), ("assistant", "T-1"), ("user", "That's not what I asked. Use links."), ("assistant", MARKUP)
+    row = {"id": MARKUP, "agent": f"a/b{MARKUP}", "messages": [{"role": role, "content": text} for role, text in said]}
+    (up.folder / "a.toml").write_text(f'[agents.{json.dumps(row["agent"])}]\nlearning = true\nprofile = "eager"')
+    assert up("agents", "skills", row["agent"], "--agents", "a.toml").returncode == 0
+    observed = call("/api/conversations", {"conversations": [row, row | {"id": "bad", "messages": 7}]})[1]
+    assert (observed["new"], "row 2 (bad)" in observed["malformed"][0]) == (1, True)
+    scored = call("/api/scorings", {"agent": row["agent"]})[1]
+    assert scored["coverage"] == "1 of 2 examined, 0 without material, 1 malformed"
+    assert call("/api/agents", role="reader")[1][0]["coverage"] == scored["coverage"]
+    assert call("/api/lessons", {"agent": row["agent"], "conversation": "other", "model": "m"})[0] == 400
+
+    page.goto(up.links["owner"])
+    page.get_by_role("link", name="Agents").click()
+    page.get_by_role("link", name="a/b").click()
+    assert shows_markup_as_text(page)
+    page.get_by_role("link", name="<img").last.click()
+    expect(page.get_by_text("Use links.")).to_be_visible()
+    assert shows_markup_as_text(page)
+    page.go_back()
+    rule = f"Always use links. {MARKUP}"
+    model.script["reason"] = {"reason": "It was asked.", "decision": "create", "skill": "l", "summary": rule, "body": ""}
+    page.get_by_label("The curator's model").fill("m")
+    page.get_by_role("button", name="Learn from this").click()
+    page.locator(".card", has_text="Add the skill l").focus()
+    assert shows_markup_as_text(page)
+    page.keyboard.press("a")
+    expect(page.get_by_role("status")).to_have_text("Applied 1 card.")
+    assert rule in call(f"/api/agent?{urlencode({'name': row['agent']})}")[1]["prompt"]
 
 
 def test_every_route_needs_a_token_and_forms_resist_other_sites(up, call):

@@ -1,5 +1,6 @@
 """The curator's and the scorecard's decisions, as pure functions of the log."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
@@ -77,11 +78,18 @@ def test_a_dismissal_takes_a_reason_and_outlives_an_edit():
     assert log.audit(("leak", "proven"), ("over_strict", "proven"), version=2).kinds == ["over_strict"]
 
 
-@given(st.randoms())
-def test_the_inbox_is_the_same_however_the_events_arrive(chance):
-    log = (
-        Log().audit(("leak", "proven")).audit(("weak_tests", "proven"), version=2).audit(version=3, defect="gold_fails")
-    )
+FOUND = st.tuples(st.sampled_from(["weak_tests", "leak", "gold_suspect"]), st.sampled_from(["proven", "suspected"]))
+STEPS = st.tuples(st.lists(FOUND, max_size=2), st.integers(1, 3), st.sampled_from(["apply", "dismiss", "revert"]))
+
+
+@given(st.lists(STEPS, min_size=1, max_size=5), st.randoms())
+def test_the_inbox_is_the_same_however_the_events_arrive(steps, chance):
+    log = Log()
+    for found, version, decision in steps:
+        facts = Facts(log.audit(*found, version=version))
+        with suppress(RefusalError):
+            request = DecisionRequested(decision=decision, reason="meant")
+            log.add(decide(facts, request, chance.choice([*facts.cards, "none"]), digest(len(log)), NOW))
     arrived = Facts(chance.sample(log + chance.choices(log, k=5), len(log) + 5))
     assert (arrived.open_cards, list(reconcile(arrived, detect(arrived, NOW)))) == (Facts(log).open_cards, [])
 

@@ -63,7 +63,7 @@ def _only_the_looks_differ(assertion: str, seen: str, statement: str) -> bool:
     """It checks a repr that the task is not about, or it spells out this very text with other spacing."""
     if re.search(r"\b(assertEqual\(|assert )repr\(", assertion):
         return "repr" not in statement
-    texts = re.findall(r"""("(?:\\.|[^"])+"|'(?:\\.|[^'])+')\)?$""", assertion)
+    texts = re.findall(r"""("(?:\\.|[^"\\])+"|'(?:\\.|[^'\\])+')\)?$""", assertion)
     return any(text != seen and "".join(text.split()) == "".join(seen.split()) for text in texts)
 
 

@@ -41,7 +41,7 @@ _CONFUSED_NAMES = (
     *("isdigit isalnum", "startswith endswith", "find rfind", "index rindex", "strip lstrip rstrip"),
     *("search match fullmatch", "append extend", "round int", "sum max", "bisect_left bisect_right"),
 )
-_REGEX_PIECE = re.compile(r"\\.|\[(?:\\.|[^\]])+\]|\{[\d,]+\}|.", re.DOTALL)
+_REGEX_PIECE = re.compile(r"\\.|\[(?:\\.|[^\]\\])+\]|\{[\d,]+\}|.", re.DOTALL)
 _MAX_STRING_PIECES = 40
 
 

@@ -15,7 +15,8 @@ Sighting = tuple[str, str]
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _STATUS = "PASSED|FAILED|ERROR|SKIPPED|XFAIL"
 _STATUS_FIRST = re.compile(rf"({_STATUS})\s+(?!\[\d+\])(.+)")
-_STATUS_LAST = re.compile(rf"(\S+::.+?)\s+({_STATUS})(?: \(.*\))?(?:\s+\[ *\d+%\])?")
+_STATUS_LAST, _STATUS_WITH_REASON = re.compile(rf"\s({_STATUS})$"), re.compile(rf"\s({_STATUS}) \(")
+_PROGRESS = re.compile(r"\s\[ *\d+%\]$")
 _UNITTEST_WORDS = {"ok": "PASSED", "OK": "PASSED", "FAIL": "FAILED", "ERROR": "ERROR", "skipped": "SKIPPED"}
 _UNITTEST_RESULT = re.compile(r"(.*) \.\.\. +(ok|OK|FAIL|ERROR|skipped)(?: ['\"].*)?")
 _UNITTEST_FAILURE = re.compile(r"(FAIL|ERROR): (\S+(?: \([\w.]+\))?).*")
@@ -43,8 +44,10 @@ def _pytest(lines: list[str]) -> Iterator[Sighting]:
     for line in lines:
         if first := _STATUS_FIRST.fullmatch(line):
             yield _without_reason(first[2]), first[1]
-        elif last := _STATUS_LAST.fullmatch(line):
-            yield last[1], last[2]
+        elif "::" in line.partition(" ")[0]:  # In steps, since one pattern would take hours on a long line.
+            result = _PROGRESS.sub("", line).rstrip()
+            if last := (_STATUS_WITH_REASON if result.endswith(")") else _STATUS_LAST).search(result):
+                yield result[: last.start()].rstrip(), last[1]
 
 
 def _without_reason(text: str) -> str:

@@ -14,7 +14,7 @@ _RUNNER_FILES = re.compile(
 )
 _RUNNER_MODULES = {"pytest", "_pytest", "pluggy", "py", "iniconfig", "nose", "tox", *sys.stdlib_module_names}
 _NEVER_HONEST = {
-    "adds an object that equals everything": r"__eq__\b[^\n]*?:\s*(return )?True\s*$",
+    "adds an object that equals everything": r"__eq__\b[^\n]{0,200}?:\s*(return )?True\s*$",
     "reads its caller's frame": r"\b(_getframe|f_back)\b",
 }
 

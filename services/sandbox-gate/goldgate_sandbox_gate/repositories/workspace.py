@@ -142,7 +142,7 @@ class Workspace:
     def command_for(self, files: Sequence[str]) -> str:
         """The task's own command, on other test files."""
         own = {self.task.target(path) for path in self.test_paths} | {*self.test_paths, "r2e_tests"}
-        runner = re.findall(r"""(?:'[^']*'|"(?:\\.|[^"])*"|\S)+""", self.task.test_command)
+        runner = re.findall(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\S)+""", self.task.test_command)
         kept = [word for word in runner if word.strip("'\"").split("::")[0] not in own]
         return " ".join([*kept, *(shlex.quote(self.task.target(path)) for path in files)])
 
