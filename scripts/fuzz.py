@@ -109,9 +109,16 @@ def _rows(*rows: object) -> bytes:
     return "\n".join(map(json.dumps, rows)).encode()
 
 
-_FUNCTION = {"prompt": f'def f(a, b=1):\n    """{_STATEMENT}"""\n', "canonical_solution": "    return a", "entry_point": "f"}
+_FUNCTION = {
+    "prompt": f'def f(a, b=1):\n    """{_STATEMENT}"""\n',
+    "canonical_solution": "    return a",
+    "entry_point": "f",
+}
 _PATCHED = {"patch": _DIFF, "FAIL_TO_PASS": '["t.py::test"]', "PASS_TO_PASS": []}
-_STEPS = [{"role": "assistant", "extra": {"actions": [{"command": "ls"}]}}, {"role": "user", "extra": {"returncode": 1}}]
+_STEPS = [
+    {"role": "assistant", "extra": {"actions": [{"command": "ls"}]}},
+    {"role": "user", "extra": {"returncode": 1}},
+]
 
 SAMPLES: dict[Callable[[bytes], None], list[bytes]] = {
     diff: [_DIFF.encode(), diffs.unified("tests/conftest.py", None, "def __eq__(a, b): return True\n").encode()],
@@ -120,7 +127,9 @@ SAMPLES: dict[Callable[[bytes], None], list[bytes]] = {
         b"test_a (m.C) ... ok\ntest_b (m.C) ... said\nFAIL\nERROR: test_c (m.C)\ntest_d ok [OK]\ntest_e said\nF\n",
     ],
     tasks: [
-        _rows({"id": 1, "statement": _STATEMENT, "solution": "def f(a): pass", "tests": ["assert f(1)"], "tolerance": 1}),
+        _rows(
+            {"id": 1, "statement": _STATEMENT, "solution": "def f(a): pass", "tests": ["assert f(1)"], "tolerance": 1}
+        ),
         _rows([_FUNCTION | {"task_id": "a", "test": ""}, {"task_id": 2, "text": "", "code": "", "test_list": "[]"}]),
         _rows(_FUNCTION | {"task_id": "b", "base_input": [[1.5]], "plus_input": {}, "contract": "assert a"}),
         _rows(_PATCHED | {"instance_id": "c", "repo": "django/django", "problem_statement": "", "test_patch": _DIFF}),
@@ -134,7 +143,9 @@ SAMPLES: dict[Callable[[bytes], None], list[bytes]] = {
     ],
     conversations: [
         *(ROOT / "examples/agent/conversations.jsonl").read_bytes().splitlines(),
-        _rows({"trajectory_format": "mini-swe-agent-1.1", "messages": _STEPS, "time": 1e9, "usage": {"input_tokens": 1}}),
+        _rows(
+            {"trajectory_format": "mini-swe-agent-1.1", "messages": _STEPS, "time": 1e9, "usage": {"input_tokens": 1}}
+        ),
     ],
     skill: [b"---\nname: a\ndescription: >\n  Two\n  lines.\nmetadata: {goldgate-learned: yes, b: [1]}\n---\nBody.\n"],
     event: [_EVENT],

@@ -32,7 +32,9 @@ class Cost(NamedTuple):
         return f"{self.wall_seconds:.1f} s, {self.cpu_seconds:.1f} CPU s, {self.peak_mb:.0f} MB"
 
     def in_detail(self) -> str:
-        lines = (f"  {name}: {cpu:.1f} CPU s, {self.mb_by_process[name]:.0f} MB" for name, cpu in self.cpu_by_process.items())
+        lines = (
+            f"  {name}: {cpu:.1f} CPU s, {self.mb_by_process[name]:.0f} MB" for name, cpu in self.cpu_by_process.items()
+        )
         return "\n".join([*lines, f"  sandboxes: {self.cpu_seconds - self.cpu_by_process.total():.1f} CPU s"])
 
 

@@ -123,7 +123,12 @@ def test_from_an_audit_through_a_finding_and_an_apply_to_the_scorecard(up, call,
 
 
 def test_from_a_conversation_to_a_lesson_that_is_applied(up, call, page, model):
-    said = ("user", MARKUP), ("assistant", "T-1"), ("user", "That's not what I asked. Use links."), ("assistant", MARKUP)
+    said = (
+        ("user", MARKUP),
+        ("assistant", "T-1"),
+        ("user", "That's not what I asked. Use links."),
+        ("assistant", MARKUP),
+    )
     row = {"id": MARKUP, "agent": f"a/b{MARKUP}", "messages": [{"role": role, "content": text} for role, text in said]}
     (up.folder / "a.toml").write_text(f'[agents.{json.dumps(row["agent"])}]\nlearning = true\nprofile = "eager"')
     assert up("agents", "skills", row["agent"], "--agents", "a.toml").returncode == 0
@@ -143,7 +148,13 @@ def test_from_a_conversation_to_a_lesson_that_is_applied(up, call, page, model):
     assert shows_markup_as_text(page)
     page.go_back()
     rule = f"Always use links. {MARKUP}"
-    model.script["reason"] = {"reason": "It was asked.", "decision": "create", "skill": "l", "summary": rule, "body": ""}
+    model.script["reason"] = {
+        "reason": "It was asked.",
+        "decision": "create",
+        "skill": "l",
+        "summary": rule,
+        "body": "",
+    }
     page.get_by_label("The curator's model").fill("m")
     page.get_by_role("button", name="Learn from this").click()
     page.locator(".card", has_text="Add the skill l").focus()

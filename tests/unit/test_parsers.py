@@ -52,7 +52,10 @@ def test_a_diff_by_git_is_read_with_its_paths_and_its_added_lines(tmp_path_facto
 PARAMETERS = st.lists(st.sampled_from(["a", " ", " - ", "é", "::", "PASSED", "[", "%"]), max_size=4).map("".join)
 NOISE = st.sampled_from(["", "Traceback (most recent call last):", "=" * 20, "it was ok", "\x1b[0m"])
 FORMS = {
-    "pytest": ("t.py::test_{n}[{p}]", ("{status} {id}", "{status} {id} - why", "{id} {status}", "{id} {status}  [ 50%]")),
+    "pytest": (
+        "t.py::test_{n}[{p}]",
+        ("{status} {id}", "{status} {id} - why", "{id} {status}", "{id} {status}  [ 50%]"),
+    ),
     "django": ("test_{n} (a.Tests)", ("{id} ... {word}", "{id} ... printed\n{word}")),
     "sympy": ("test_{n}", ("{id} {letter}", "{id} printed\n{letter}   [FAIL]")),
 }
