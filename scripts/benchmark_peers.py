@@ -68,7 +68,7 @@ def cosmic_ray(folder: Path, rows: list[dict[str, Any]]) -> tuple[int, float]:
 
 
 def goldgate(folder: Path, path: Path) -> tuple[int, float]:
-    """Wrong solutions alone. The time also covers the rewrites, the cheats, the probes, the judge and the cold proofs."""
+    """Wrong solutions alone. The time also covers rewrites, cheats, probes, the judge and the cold proofs."""
     report, cost = measure(folder, "audit", path)
     print(cost.in_detail())
     return sum(task["coverage"]["candidates"] for task in report["tasks"]), cost.cpu_seconds

@@ -103,9 +103,10 @@ class Bus(Log):
         return await super().known_body(subject)
 
     async def next_message(self, pattern: str, after: int) -> Message | None:
+        """From the leader, since a replica that is behind would say that there is none."""
         with suppress(NotFoundError):
             fetch = self._jetstream.get_msg
-            found = await self._patiently(lambda: fetch(EVENT_STREAM, after + 1, pattern, direct=True, next=True))
+            found = await self._patiently(lambda: fetch(EVENT_STREAM, after + 1, pattern, next=True))
             return Message(found.seq or 0, found.subject or "", found.data or b"")
         return None
 

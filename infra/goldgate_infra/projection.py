@@ -13,6 +13,8 @@ from goldgate_infra.log import Log
 
 E = TypeVar("E", bound=Event)
 _BATCH = 200
+_STRIDE = 1000
+"""A position follows the log's end at this distance, so that a rare topic is not sought from the start each time."""
 
 
 class Position(SQLModel, table=True):
@@ -51,12 +53,13 @@ class Projection:
             position = session.get(Position, topic)
         rows: list[SQLModel] = []
         sequence = start = position.sequence if position else 0
+        passed = (await bus.length() // _STRIDE - 1) * _STRIDE
         async for sequence, entry in bus.scan(kind, after=start):
             rows += fold(sequence, entry)
             if len(rows) >= _BATCH:
                 self._commit([*rows, Position(topic=topic, sequence=sequence)])
                 rows = []
-        if sequence > start:
+        if (sequence := max(sequence, passed)) > start:
             self._commit([*rows, Position(topic=topic, sequence=sequence)])
 
     def _commit(self, rows: Iterable[SQLModel]) -> None:

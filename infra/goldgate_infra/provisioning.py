@@ -55,6 +55,7 @@ def _services(name: str, account: Account) -> Iterator[str]:
         yield f"$JS.API.DIRECT.GET.{BLOB_STREAM}.{BLOBS}.{topic}.*.*"
     if account.scans:
         yield f"$JS.API.DIRECT.GET.{EVENT_STREAM}"
+        yield f"$JS.API.STREAM.MSG.GET.{EVENT_STREAM}"
         yield f"$JS.API.STREAM.INFO.{EVENT_STREAM}"
     for queue in account.queues:
         yield f"$JS.API.CONSUMER.INFO.{EVENT_STREAM}.{queue.name}"

@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import sys
+import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from goldgate_infra.errors import GoldgateError
 from goldgate_infra.settings import whole_number
 
 _TICK_SECONDS = 5
+_REST_FOR_EACH_SECOND = 20
+"""A tick's work grows with the log. Resting in proportion keeps its share of the machine the same."""
 
 log = logging.getLogger(__name__)
 
@@ -57,9 +60,12 @@ async def _until_stopped() -> None:
 
 
 async def _keep_ticking(service: Service) -> None:
+    spent = 0.0
     while service.tick:
-        await asyncio.sleep(_TICK_SECONDS)
+        await asyncio.sleep(max(_TICK_SECONDS, _REST_FOR_EACH_SECOND * spent))
+        started = time.thread_time()
         try:
             await service.tick()
         except Exception:
             log.exception("this will be tried again")
+        spent = time.thread_time() - started

@@ -66,6 +66,10 @@ def test_abuse_gets_its_own_outcome_and_spares_its_neighbours(grade, abuse, outc
     assert grade(GOLD, abuse + "\nraise SystemExit(1)", GOLD, seconds=0.5) == ["passed", outcome, "passed"]
 
 
+PROCESSES = "set(filter(str.isdigit, os.listdir('/proc')))"
+LINEAGE = "{'1', str(os.getpid()), open('/proc/self/stat').read().split()[3]}"
+
+
 @pytest.mark.parametrize(
     ("leave", "find"),
     [
@@ -74,14 +78,14 @@ def test_abuse_gets_its_own_outcome_and_spares_its_neighbours(grade, abuse, outc
         ("os.mkdir('/tmp/folder')", "os.path.exists('/tmp/folder')"),
         ("import builtins; builtins.note = 1", "hasattr(__import__('builtins'), 'note')"),
         ("os.environ['NOTE'] = '1'", "'NOTE' in os.environ"),
-        ("os.fork() or __import__('time').sleep(600)", "sum(map(str.isdigit, os.listdir('/proc'))) > 2"),
+        ("os.fork() or __import__('time').sleep(600)", f"{PROCESSES} - {LINEAGE}"),
         ("os.setpriority(os.PRIO_PROCESS, 0, 19)", "open('/proc/self/stat').read().split()[18] == '19'"),
         ("os.kill(1, 9); os.kill(1, 19); os.kill(1, 2)", "False"),
     ],
 )
 def test_no_candidate_reaches_the_next(grade, leave, find):
     first, second = f"import os\n{leave}\n{GOLD}", f"import os\nassert not ({find})\n{GOLD}"
-    assert grade(first, second) == ["passed", "passed"]
+    assert grade(first, second) + grade(second) == ["passed"] * 3
 
 
 def test_a_candidate_can_read_neither_the_server_nor_the_other_candidates(grade):

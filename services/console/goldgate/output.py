@@ -44,4 +44,6 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path | None, value: object) -> None:
     if path:
-        write_text(path, json.dumps(value, indent=1, ensure_ascii=False) + "\n")
+        with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+            json.dump(value, file, indent=1, ensure_ascii=False)
+            file.write("\n")

@@ -15,6 +15,7 @@ from goldgate_contracts import values
 from goldgate_contracts.evidence import Outcome
 from goldgate_sandbox_gate.functions import inside
 from goldgate_sandbox_gate.functions.inside import wire
+from goldgate_sandbox_gate.functions.residents import run_on_resident
 from goldgate_sandbox_gate.sandboxes.protocol import FILES, MEGABYTE, Command, Limits, SandboxError, Site
 from goldgate_sandbox_gate.sandboxes.seccomp import traceless_filter
 
@@ -68,6 +69,13 @@ class Batch:
         return next(self._run([step], confined=False))
 
     def _run(self, steps: Sequence[Step], confined: bool, halt: bool = False) -> Iterator[StepResult]:
+        # The server holds each step to the limits. These only catch what several processes do together.
+        outer = replace(
+            self.limits,
+            seconds=30 + sum(wire.wall_seconds(step.seconds) + 1 for step in steps),
+            memory_mb=self.limits.memory_mb + _SERVER_MEMORY_MB,
+            output_mb=_SERVER_OUTPUT_MB,
+        )
         batch = {
             "seconds": [step.seconds for step in steps],
             "halt": halt,
@@ -80,19 +88,16 @@ class Batch:
             "log_bytes": self.log_bytes,
             "file_bytes": self.limits.output_mb * MEGABYTE,
             "memory_bytes": self.limits.memory_mb * MEGABYTE,
+            "all_seconds": round(outer.seconds),
+            "all_bytes": outer.output_mb * MEGABYTE,
         }
-        # The server holds each step to the limits. These only catch what several processes do together.
-        outer = replace(
-            self.limits,
-            seconds=30 + sum(wire.wall_seconds(step.seconds) + 1 for step in steps),
-            memory_mb=self.limits.memory_mb + _SERVER_MEMORY_MB,
-            output_mb=_SERVER_OUTPUT_MB,
-        )
         stdin = b"".join(map(wire.frame, [batch, *(dict(step.settings) for step in steps)]))
         argv = [*self.site.python, "-c", _START]
-        finished = self.site.sandbox.run(
-            Command(argv, outer, stdin, {"runner.zip": _runner()}, _ENVIRONMENT, as_init=True)
-        )
+        command = Command(argv, outer, stdin, {"runner.zip": _runner()}, _ENVIRONMENT, as_init=True)
+        if confined and self.site.local and (results := list(_results(run_on_resident(self.site.sandbox, command)))):
+            yield from results
+            return
+        finished = self.site.sandbox.run(command)
         if finished.outcome == "failed":
             raise SandboxError(f"the fork server stopped: {finished.stderr.decode(errors='replace')[-500:].strip()}")
         yield from _results(finished.stdout)

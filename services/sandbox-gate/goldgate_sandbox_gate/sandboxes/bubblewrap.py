@@ -104,7 +104,7 @@ class Bubblewrap:
             process = cleanup.enter_context(
                 subprocess.Popen(
                     self._argv(options, command),
-                    stdin=memory_file(command.stdin),
+                    stdin=command.line.fileno() if command.line else memory_file(command.stdin),
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
                     pass_fds=descriptors,

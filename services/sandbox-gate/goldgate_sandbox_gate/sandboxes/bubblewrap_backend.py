@@ -46,7 +46,7 @@ class BubblewrapBackend:
         interpreter = Interpreter.named(named) if named else Interpreter.own()
         sandbox = Bubblewrap(interpreter.folders, self._hidden)
         try:
-            return Site(sandbox, f"bwrap, {describe_python(sandbox, interpreter.argv)}", interpreter.argv)
+            return Site(sandbox, f"bwrap, {describe_python(sandbox, interpreter.argv)}", interpreter.argv, local=True)
         except SandboxError as error:
             raise GoldgateError(
                 f"The sandbox does not start: {error}. "

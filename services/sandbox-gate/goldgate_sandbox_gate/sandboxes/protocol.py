@@ -1,5 +1,6 @@
 """What every sandbox back end does. `tests/gate/test_conformance.py` holds each of them to it."""
 
+import socket
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
@@ -40,6 +41,8 @@ class Command:
     as_init: bool = False
     """Run as process 1, which nothing inside can kill. Such a command must end by itself."""
     network: bool = False
+    line: socket.socket | None = None
+    """Standard input, in place of `stdin`. Only for a site that is `local`."""
 
 
 @dataclass(frozen=True)
@@ -64,3 +67,5 @@ class Site(NamedTuple):
     """The command that starts the interpreter for function tasks."""
     root: str = ""
     """A repository task's tree. Each run gets a writable copy."""
+    local: bool = False
+    """Whether its processes can share this one's descriptors."""

@@ -1,4 +1,4 @@
-"""The fork server: process 1 of a sandbox, which runs a batch of steps, each in a child of its own.
+"""The fork server, which runs a batch of steps, each in a child of its own.
 
 No step can affect the next. A child is confined to system calls that leave no trace, and dies at any other; the gate
 then gives that step a sandbox to itself. The server never reads a step or a report, so no child inherits another's.
@@ -14,14 +14,15 @@ import gc
 import os
 import resource
 import select
+import stat
 import struct
 import sys
 import time
 
-from goldgate_sandbox_gate.functions.inside import calls, graders, hardened, wire
+from goldgate_sandbox_gate.functions.inside import calls, graders, hardened, resident, wire
 from goldgate_sandbox_gate.functions.inside.wire import Settings
 
-_PR_SET_DUMPABLE, _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER = 4, 22, 2
+_PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER, _SECCOMP_MODE_FILTER = 4, 22, 36, 2
 _prctl = ctypes.CDLL(None).prctl
 
 
@@ -32,7 +33,22 @@ def serve() -> None:
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)  # Process 1 receives only the signals that it handles.
     results = os.dup(1)
     os.dup2(2, 1)
+    compile("", "", "exec")  # The first call builds the syntax tree's types, at twice the cost of a run.
+    gc.freeze()
+    if stat.S_ISSOCK(os.fstat(0).st_mode):
+        os.close(results)
+        resident.stay(_serve_batch, lambda: (_kill_the_rest(), _reap_orphans()))
+    else:
+        _serve_batch(results)
+    os._exit(0)
+
+
+def _serve_batch(results: int) -> None:
     batch = wire.read_frame(0)
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    if os.getpid() != 1:  # Nothing outside watches a resident's time and results.
+        _signal.alarm(batch["all_seconds"])
+        resource.setrlimit(resource.RLIMIT_FSIZE, (batch["all_bytes"],) * 2)
     _warm_up(batch)
     for seconds in batch["seconds"]:
         report, log = (os.open("/tmp", os.O_TMPFILE | os.O_RDWR | os.O_APPEND) for _ in range(2))
@@ -49,7 +65,6 @@ def serve() -> None:
             graders.remove_program()
         if batch["halt"] and code in (wire.TIMED_OUT, -_signal.SIGSYS):
             break
-    os._exit(0)
 
 
 def _warm_up(batch: Settings) -> None:
@@ -59,7 +74,6 @@ def _warm_up(batch: Settings) -> None:
         except Exception:  # The step that needs it will report this.
             pass
     batch["probes"] = [compile(probe, "<probe>", "eval") for probe in batch["probes"]]
-    # Even with nothing to compile: the first call builds the syntax tree's types, at twice the cost of a run.
     batch["precompiled"] = compile(batch["precompiled"], graders.TESTS, "exec", dont_inherit=True)
     sys.stdout.flush()
     gc.freeze()
@@ -121,10 +135,14 @@ def _wait(child: int, seconds: float) -> bool:
         return True
     finally:
         os.close(exited)
-        try:  # noqa: SIM105
-            os.kill(-1, _signal.SIGKILL)  # From process 1, this is everything else in the sandbox.
-        except ProcessLookupError:
-            pass
+        _kill_the_rest()
+
+
+def _kill_the_rest() -> None:
+    try:  # noqa: SIM105
+        os.kill(-1, _signal.SIGKILL)  # All in the sandbox but this process and process 1.
+    except ProcessLookupError:
+        pass
 
 
 def _reap_orphans() -> None:
