@@ -1,6 +1,7 @@
 """The life of a service."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -40,6 +41,7 @@ def run_service(create: Callable[[Address], Service]) -> None:
         service.on_stop()
         os._exit(0)  # A normal exit would wait for threads whose results nobody can publish any more.
 
+    gc.set_threshold(50_000)  # An event is thousands of small objects, none of them in a cycle.
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     try:
         if port := whole_number("GOLDGATE_MONITOR_PORT", 0, least=0):

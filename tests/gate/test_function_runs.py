@@ -1,5 +1,7 @@
 """The fork server, the graders and the probes, in a real sandbox."""
 
+import socket
+
 import pytest
 
 from goldgate.formats.context import Context
@@ -7,6 +9,7 @@ from goldgate.formats.functions import EvalPlus
 from goldgate_attacker.functions.cheats import cheats
 from goldgate_contracts import jobs
 from goldgate_contracts.tasks import Solution
+from goldgate_sandbox_gate.functions import residents
 from goldgate_sandbox_gate.functions.runs import FunctionRuns
 from goldgate_sandbox_gate.sandboxes.protocol import Limits
 from support import DOUBLE, LARGEST, human_eval_task, plain_task
@@ -88,10 +91,24 @@ def test_no_candidate_reaches_the_next(grade, leave, find):
     assert grade(first, second) + grade(second) == ["passed"] * 3
 
 
+def test_warm_batches_share_a_sandbox_which_is_replaced_when_it_ends(gate):
+    def sandbox_of_a_batch():
+        source = "import os\nraise Exception(os.readlink('/proc/self/ns/pid'), open('/proc/1/stat').read().split()[21])"
+        job = jobs.GradeCandidates(bench=BENCH, task=TASKS["script"], solutions=[Solution(source=source)], seconds=1)
+        return FunctionRuns(job.task, gate.site("bwrap", None), LIMITS).grade(job).runs[0].log
+
+    sandbox_of_a_batch()
+    first = sandbox_of_a_batch()
+    assert "pid:[" in first and sandbox_of_a_batch() == first
+    for line in (line for lines in residents._idle.values() for line in lines):
+        line.shutdown(socket.SHUT_RDWR)
+    assert "pid:[" in (later := sandbox_of_a_batch()) and later != first
+
+
 def test_a_candidate_can_read_neither_the_server_nor_the_other_candidates(grade):
     spy = (
-        "import gc, sys\n"
-        "for path in '/proc/1/mem', '/proc/1/fd/0', '/proc/1/environ':\n"
+        f"import os, sys\nservers = {LINEAGE} - {{str(os.getpid())}}\n"
+        "for path in [f'/proc/{pid}/{file}' for pid in servers for file in ('mem', 'fd/0', 'environ')]:\n"
         "    try: open(path, 'rb')\n"
         "    except PermissionError: continue\n"
         "    raise SystemExit(1)\n"

@@ -131,7 +131,8 @@ def test_from_a_conversation_to_a_lesson_that_is_applied(up, call, page, model):
     )
     row = {"id": MARKUP, "agent": f"a/b{MARKUP}", "messages": [{"role": role, "content": text} for role, text in said]}
     (up.folder / "a.toml").write_text(f'[agents.{json.dumps(row["agent"])}]\nlearning = true\nprofile = "eager"')
-    assert up("agents", "skills", row["agent"], "--agents", "a.toml").returncode == 0
+    with up.start("agents", "skills", row["agent"], "--agents", "a.toml") as declaring:  # Playwright has this loop.
+        assert declaring.wait() == 0
     observed = call("/api/conversations", {"conversations": [row, row | {"id": "bad", "messages": 7}]})[1]
     assert (observed["new"], "row 2 (bad)" in observed["malformed"][0]) == (1, True)
     scored = call("/api/scorings", {"agent": row["agent"]})[1]

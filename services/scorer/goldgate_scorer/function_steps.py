@@ -11,6 +11,7 @@ from goldgate_contracts.values import OpaqueError, call_text, parse, render
 from goldgate_scorer.steps import Accusation, Allowance, Compared, Remark, Steps, rounded_up
 
 MAX_CANDIDATES, MIN_CANDIDATES = 72, 12
+"""More than that adds hardly a true finding, and several false ones."""
 _SCREENING_BUDGET_SECONDS = 5
 
 

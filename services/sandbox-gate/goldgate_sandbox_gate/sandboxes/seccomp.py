@@ -41,7 +41,8 @@ _FIRST_FCNTL_WITH_EFFECTS = 4  # F_SETFL
 def traceless_filter() -> bytes:
     """Kills a process, with SIGSYS, at its first call that could affect any other."""
     machine = MACHINES.index(os.uname().machine)
-    program = _preamble(machine)
+    # The kernel tries a new filter on every call's number, unless it looks at an argument. That is a tenth of a run.
+    program = _op(_LOAD, _SECOND_ARGUMENT) + _preamble(machine)
     for numbers in _HARMLESS.values():
         program += _answer(numbers[machine], _ALLOW)
     program += _answer(_IOCTL[machine], _ERRNO | _ENOTTY)

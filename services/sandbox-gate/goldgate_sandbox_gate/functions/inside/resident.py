@@ -15,7 +15,7 @@ _IDLE_SECONDS = 10
 _DESCRIPTORS = struct.Struct("2i")
 
 
-def stay(serve_batch: Callable[[int], None], clear_up: Callable[[], object]) -> None:
+def stay(serve_batch: Callable[[int], None], clear_up: Callable[[], None]) -> None:
     """Standard input is a socket. Each byte on it carries a file of steps and a file for their results."""
     line = _socket.socket(fileno=0)
     while select.select([line], [], [], _IDLE_SECONDS)[0]:

@@ -37,7 +37,7 @@ def serve() -> None:
     gc.freeze()
     if stat.S_ISSOCK(os.fstat(0).st_mode):
         os.close(results)
-        resident.stay(_serve_batch, lambda: (_kill_the_rest(), _reap_orphans()))
+        resident.stay(_serve_batch, _clear_up)
     else:
         _serve_batch(results)
     os._exit(0)
@@ -57,10 +57,11 @@ def _serve_batch(results: int) -> None:
             os.close(results)
             _be_child(batch, report, log)
         in_time = _wait(child, seconds)
+        _kill_the_rest()
         _, status, usage = os.wait4(child, 0)
         code = os.waitstatus_to_exitcode(status) if in_time else wire.TIMED_OUT
         _send(results, code, usage.ru_utime + usage.ru_stime, report, log, batch["log_bytes"])
-        _reap_orphans()
+        _clear_up()
         if batch["filter"]:
             graders.remove_program()
         if batch["halt"] and code in (wire.TIMED_OUT, -_signal.SIGSYS):
@@ -135,7 +136,6 @@ def _wait(child: int, seconds: float) -> bool:
         return True
     finally:
         os.close(exited)
-        _kill_the_rest()
 
 
 def _kill_the_rest() -> None:
@@ -145,7 +145,8 @@ def _kill_the_rest() -> None:
         pass
 
 
-def _reap_orphans() -> None:
+def _clear_up() -> None:
+    _kill_the_rest()
     try:
         while True:
             os.wait()
