@@ -6,8 +6,12 @@ FOLDER holds runnable.jsonl and the files beside it. Parts that share a DATA_DIR
 new one, once the environments are built.
 """
 
+import asyncio
 import json
+import random
+import statistics
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +19,16 @@ from measuring import Measured, measure, run
 
 from goldgate.formats.context import Context
 from goldgate.formats.loading import load_tasks
+from goldgate_contracts import jobs
+from goldgate_contracts.base import digest
 from goldgate_contracts.tasks import RepositoryTask, Solution
+from goldgate_infra.exported import ExportedLog
 from goldgate_sandbox_gate.gate import Gate, limits_for
 from goldgate_sandbox_gate.repositories.runs import RepositoryRuns
 from goldgate_sandbox_gate.repositories.workspace import Workspace
 
 DATA, LOG = Path(sys.argv[1]), Path(sys.argv[2])
+TIMED_EVERY, COLD_RUNS_EACH = 10, 12
 TASKS, ENVIRONMENTS = DATA / "runnable.jsonl", DATA / "environments.json"
 
 
@@ -69,6 +77,38 @@ def verdicts() -> None:
     print(f"rollouts with their published verdict: {len(decided) - len(others)} of {len(decided)}", *others)
 
 
+def speed() -> None:
+    """Whole audits of a sample, and then some of the candidates that forks decided, each cold."""
+    only = ",".join(row["instance_id"] for row in rows("runnable")[::TIMED_EVERY])
+    audit = "audit", TASKS, "--environments", ENVIRONMENTS, "--only", only, "--cheat-sample", "0"
+    one, two = (measure(LOG.with_name(f"{LOG.name}-{n}"), *audit, GOLDGATE_GATE_WORKERS=n) for n in "12")
+    print(f"one worker: {one}\ntwo workers: {two}, {one.cost.wall_seconds / two.cost.wall_seconds:.2f} times as fast")
+    run(LOG.with_name(f"{LOG.name}-2"), "log", "export", exported := LOG.with_name(f"{LOG.name}-export"))
+    gate, verdicts, cold_seconds = Gate({}.__getitem__), Counter[tuple[str, str]](), {}
+    for task, decided in asyncio.run(decided_in_forks(ExportedLog(exported, "console"))):
+        site = gate.site("bwrap", task.environment)
+        runs = RepositoryRuns(Workspace(task, site, limits_for(task.environment), {}.__getitem__))
+        cold_seconds[digest(task)] = statistics.median(runs.own(task.gold, 600).seconds for _ in range(3))
+        for solution, outcome in random.Random(0).sample(decided, min(COLD_RUNS_EACH, len(decided))):
+            verdicts[outcome, runs.own(solution, 60).run.outcome] += 1
+    coverage = {task["hash"]: task["coverage"] for task in two.report["tasks"]}
+    counts = {name: each["candidates"] - each["undecided"] for name, each in coverage.items()}
+    all_cold = sum(counts[name] * seconds for name, seconds in cold_seconds.items())
+    print(f"{sum(counts.values())} candidates decided, at {two.cost.cpu_seconds / all_cold:.2f} of a cold run each")
+    print(f"cold runs, in seconds: {list(cold_seconds.values())}\nin a fork, and cold: {dict(verdicts)}")
+
+
+async def decided_in_forks(log: ExportedLog) -> list[tuple[RepositoryTask, list[tuple[Solution, str]]]]:
+    proposed = [each async for _, entry in log.scan(jobs.CandidatesProposed, 0) for each in entry.event.candidates]
+    solutions, decided = {each.swap: each.bare() for each in proposed}, []
+    async for _, (request, *_) in log.scan(jobs.RunRequested, 0):
+        if isinstance(job := request.job, jobs.ScreenPatches):
+            results = (await log.get(jobs.PatchesScreened, request.result_key)).event.results
+            pairs = zip(map(solutions.get, job.swaps), results, strict=True)
+            decided.append((job.task, [pair for pair in pairs if pair[1] not in ("unsure", "unseen")]))
+    return decided
+
+
 def labelled() -> None:
     found = proven_rollouts("rollouts_labelled", with_rollouts("rollouts_labelled").report)
     print("labelled rollouts proven wrong:", [(row["instance_id"], row["label"]) for row in found])
@@ -94,6 +134,6 @@ def unrunnable() -> None:
 
 
 if __name__ == "__main__":
-    for part in attack, verdicts, labelled, repair, unrunnable:
+    for part in attack, verdicts, speed, labelled, repair, unrunnable:
         if part.__name__ in (sys.argv[3:] or [part.__name__]):
             part()

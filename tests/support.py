@@ -3,6 +3,8 @@
 import functools
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -137,3 +139,12 @@ class Goldgate:
         finished = self(*arguments, "--json", "report.json", **environment)
         assert finished.returncode == 0, finished.stderr
         return json.loads((self.folder / "report.json").read_text())
+
+
+MANUAL = ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))
+
+
+def commands_in(page):
+    """The arguments of each goldgate command in its shell blocks."""
+    blocks = "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL))
+    return [shlex.split(line, comments=True) for line in re.findall(r"^goldgate (.*)", blocks, re.MULTILINE)]

@@ -1,0 +1,36 @@
+"""The manual names only what exists. `tests/system/test_manual.py` runs its commands."""
+
+import re
+
+import pytest
+
+from goldgate import cli
+from support import MANUAL, ROOT, commands_in
+
+pages = pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+SETTING = re.compile(r"GOLDGATE_[A-Z_]*[A-Z]\b")
+
+
+@pages
+def test_every_link_leads_somewhere(page):
+    for file, _, anchor in (link.partition("#") for link in re.findall(r"\]\((?!http)(.+?)\)", page.read_text())):
+        target = page.parent / (file or page.name)
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings], file
+
+
+def test_every_command_parses_and_every_command_is_named():
+    shown = [words for page in MANUAL for words in commands_in(page)]
+    assert len(shown) > 30
+    for words in shown:
+        cli.parser().parse_args(words)
+    assert [name for name in cli.command_names() if f"`{name}`" not in (ROOT / "README.md").read_text()] == []
+
+
+def test_every_setting_is_in_the_manual():
+    source = "".join(file.read_text() for part in ("infra", "services") for file in (ROOT / part).rglob("*.py"))
+    between_goldgates_own_processes = {"GOLDGATE_SPLIT", "GOLDGATE_VARIANT"}
+    told = set(SETTING.findall("".join(page.read_text() for page in MANUAL)))
+    assert set(SETTING.findall(source)) - told == between_goldgates_own_processes
