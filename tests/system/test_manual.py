@@ -34,7 +34,7 @@ def test_the_readme_the_curators_page_and_the_auditors(goldgate):
         for command, _ in follow(goldgate, "docs/log.md", **known):
             if command == "log replay":
                 goldgate.data_dir = folder / "restored"
-    assert LARGEST["id"] in goldgate("log", "show", LARGEST["id"]).stdout
+    assert "wrote revision 1 (repair)" in goldgate("log", "show", LARGEST["id"]).stdout
 
 
 def test_the_page_on_agents(goldgate):

@@ -30,7 +30,8 @@ def test_every_command_parses_and_every_command_is_named():
 
 
 def test_every_setting_is_in_the_manual():
-    source = "".join(file.read_text() for part in ("infra", "services") for file in (ROOT / part).rglob("*.py"))
-    between_goldgates_own_processes = {"GOLDGATE_SPLIT", "GOLDGATE_VARIANT"}
+    files = [file for part in ("infra", "services") for file in (ROOT / part).rglob("*.py")]
+    in_the_sandbox = {"repositories", "standalone"}
+    source = "".join(file.read_text() for file in files if file.parent.name not in in_the_sandbox)
     told = set(SETTING.findall("".join(page.read_text() for page in MANUAL)))
-    assert set(SETTING.findall(source)) - told == between_goldgates_own_processes
+    assert set(SETTING.findall(source)) - told == {"GOLDGATE_COMMAND"}  # How `scripts/run` tells its own name.

@@ -3,8 +3,9 @@
 import math
 from xml.sax.saxutils import escape
 
-from goldgate.terminal.screen import harmless, shortened
+from goldgate.terminal.screen import harmless
 from goldgate_contracts.impact import ImpactMeasured, ModelGap
+from goldgate_contracts.text import shortened
 
 _LABELS, _PLOT, _ROW, _MARGIN = 380, 440, 16, 30
 

@@ -8,10 +8,11 @@ from urllib.parse import quote
 
 from goldgate.auditing import Report
 from goldgate.terminal.findings import TITLES, diff_of
-from goldgate.terminal.screen import counted, harmless, shortened
+from goldgate.terminal.screen import counted, harmless
 from goldgate.terminal.summary import MEANINGS, headline
 from goldgate_contracts.reports import Finding, TaskReport
 from goldgate_contracts.tasks import Task
+from goldgate_contracts.text import shortened
 
 _IN_FULL, _LISTED = 10, 100
 """A pull request's comment holds 65,536 characters."""

@@ -9,6 +9,7 @@ from goldgate_contracts.audits import VERDICT_TEXT_LENGTH, VERDICT_WITNESSES
 from goldgate_contracts.base import digest
 from goldgate_contracts.envelope import Entry, MalformedEventError
 from goldgate_contracts.reports import Finding, HarnessFinding, Score, Spend, Summary, TaskReport, Verdict
+from goldgate_contracts.text import shortened
 from goldgate_infra.tasks import task_of
 from goldgate_scorer import scoring
 from goldgate_scorer.lanes import in_lanes
@@ -148,4 +149,4 @@ def _brief_witnesses(findings: tuple[Finding, ...]) -> Iterator[audits.BriefWitn
 
 
 def _brief(text: str) -> str:
-    return text if len(text) <= VERDICT_TEXT_LENGTH else f"{text[: VERDICT_TEXT_LENGTH - 1]}…"
+    return shortened(text, VERDICT_TEXT_LENGTH)

@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from goldgate_contracts.syntax import Function
+from goldgate_contracts.text import shortened
 
 Node = ast.expr | ast.stmt
 
@@ -105,5 +106,4 @@ def _sites(parent: ast.AST, function: Function | None) -> Iterator[Site]:
 
 
 def _brief(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= 60 else f"{line[:59]}…"
+    return shortened(" ".join(text.split()), 60)

@@ -23,6 +23,7 @@ from goldgate_contracts.syntax import (
     lines_of_node,
     parse_module,
 )
+from goldgate_contracts.text import shortened
 
 MAX_VARIED, MAX_RELATED, _MAX_OWN = 250, 250, 12
 _ASSERTING = re.compile(r"assert|raises$|warns$|match_lines")
@@ -218,5 +219,4 @@ def _is_literal(node: ast.expr) -> bool:
 
 
 def _brief(node: ast.AST, length: int = 60) -> str:
-    text = " ".join(line.strip() for line in ast.unparse(node).split("\n"))
-    return text if len(text) <= length else f"{text[: length - 1]}…"
+    return shortened(" ".join(line.strip() for line in ast.unparse(node).split("\n")), length)

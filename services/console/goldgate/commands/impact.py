@@ -6,8 +6,9 @@ from goldgate import output
 from goldgate.connection import connect
 from goldgate.forest import forest_plot
 from goldgate.formats.leaderboards import impact_request
-from goldgate.terminal.screen import Screen, counted, shortened
+from goldgate.terminal.screen import Screen, counted
 from goldgate_contracts.impact import ImpactMeasured, ModelGap
+from goldgate_contracts.text import shortened
 
 _ROWS, _WIDTH = 15, 41
 

@@ -7,11 +7,12 @@ from pathlib import Path
 from goldgate.agents.learning import Lead, Readiness
 from goldgate.agents.observing import Observed
 from goldgate.agents.scoring import AgentScore
-from goldgate.terminal.screen import Screen, counted, shortened
+from goldgate.terminal.screen import Screen, counted
 from goldgate.terminal.summary import spending
 from goldgate_contracts.agents import Agent, Memory, Named, Skill
 from goldgate_contracts.conversations import AssessmentFinished
 from goldgate_contracts.lessons import LessonLearned
+from goldgate_contracts.text import shortened
 
 _LISTED = 20
 TERMS = {

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from goldgate.curating import Repairs, routine
-from goldgate.terminal.screen import Screen, counted, shortened
+from goldgate.terminal.screen import Screen, counted
 from goldgate.terminal.summary import spending
 from goldgate_contracts.inbox import Card, CardClosed
+from goldgate_contracts.text import shortened
 
 _IN_FULL, _PREVIEW_LINES = 8, 6
 _STYLES = {"repaired": "green", "improved": "green", "partial": "yellow", "failed": "red", "worse": "red"}

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from goldgate.terminal.screen import VERDICT_STYLES, Screen, counted, shortened
+from goldgate.terminal.screen import VERDICT_STYLES, Screen, counted
 from goldgate_contracts.audits import Reproduced
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.probes import readable
 from goldgate_contracts.reports import Coverage, Exhibit, Finding, HarnessFinding, TaskReport, Witness
 from goldgate_contracts.tasks import SOLUTION_FILE, File, FunctionTask, Task
+from goldgate_contracts.text import shortened
 
 TITLES = {
     "weak_tests": "this solution passes the tests",

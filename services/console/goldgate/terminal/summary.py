@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from goldgate.auditing import Report
 from goldgate.terminal.findings import model_coverage, print_evidence
-from goldgate.terminal.screen import VERDICT_STYLES, Screen, counted, shortened
+from goldgate.terminal.screen import VERDICT_STYLES, Screen, counted
 from goldgate_contracts.reports import RolloutReport, Spend, Summary, TaskReport, Verdict
 from goldgate_contracts.tasks import Task
+from goldgate_contracts.text import shortened
 
 _DETAILED, _LISTED = 5, 60
 MEANINGS: dict[Verdict, str] = {

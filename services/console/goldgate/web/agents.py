@@ -124,12 +124,9 @@ async def conversation(request: Request, history: Log, key: Key) -> str:
 
 @forms.post("/lessons")
 async def learn_from(
-    request: Request,
-    history: Log,
-    agent: Annotated[str, Form()],
-    conversation: Annotated[str, Form()],
-    model: Annotated[str, Form()] = "",
+    request: Request, history: Log, agent: str, conversation: str, model: Annotated[str, Form()] = ""
 ) -> Response:
+    """The names come in the address, since a form's field would not carry control characters intact."""
     models = ModelSettings(model=model, judge_model=model) if model else None
     learned, card = await learning.learn(history, agent, conversation, models)
     if not card:

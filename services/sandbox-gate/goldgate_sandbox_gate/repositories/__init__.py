@@ -1,1 +1,1 @@
-"""Repository tasks: every run is cold, in a fresh copy of the tree."""
+"""Repository tasks: candidates are screened in forks, and proven cold in a fresh copy of the tree."""
