@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from measuring import measure
+from measuring import cost_of, measure
 
 _KINDS = (
     ("Add {a} to n, and take {b} away.", "n", "return n + {a} - {b}", ("3", "40")),
@@ -33,10 +33,12 @@ def benchmark(count: int, scratch: Path) -> None:
     (path := scratch / "tasks.jsonl").write_text("".join(json.dumps(task(number)) + "\n" for number in range(count)))
     report, cost = measured = measure(scratch / "data", "audit", path)
     size = sum(file.stat().st_size for file in (scratch / "data/log").rglob("*"))
-    print(f"{count} tasks: {measured}, {report['checkpoint']['length']} events, {report['summary']['verdicts']}")
+    print(f"{count} tasks: {measured}, {report['summary']['verdicts']}, checkpoint {report['checkpoint']}")
     each = 1000 * cost.wall_seconds / count, 1000 * cost.cpu_seconds / count, size / count / 1000
     print("  for each task: {:.1f} ms, {:.1f} CPU ms, {:.1f} KB of log".format(*each))
-    print(cost.in_detail(), flush=True)
+    print(cost.in_detail())
+    rebuilding = cost_of([sys.executable, "-m", "goldgate", "show", "small/0", "--data-dir", scratch / "data"])
+    print(f"  the first `show`, which builds a projection: {rebuilding}\n{rebuilding.in_detail()}", flush=True)
 
 
 if __name__ == "__main__":

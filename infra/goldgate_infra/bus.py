@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Self, TypeVar, cast
@@ -14,6 +14,7 @@ from faststream.nats import JStream, NatsBroker, NatsMessage, NatsUserPassword, 
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.js import JetStreamContext
+from nats.js.api import RawStreamMsg
 from nats.js.errors import APIError, NotFoundError
 
 from goldgate_contracts.access import API_PREFIX, BLOB_STREAM, COMMAND_FAILURES, EVENT_STREAM, Queue, queue_of
@@ -21,7 +22,7 @@ from goldgate_contracts.base import EVENTS, Event, digest, key_of
 from goldgate_contracts.envelope import Entry, MalformedEventError, seal
 from goldgate_infra.address import Address
 from goldgate_infra.errors import GoldgateError
-from goldgate_infra.log import KEY, Log, Message
+from goldgate_infra.log import EVERY_EVENT, KEY, Log, Message
 from goldgate_infra.settings import whole_number
 
 E = TypeVar("E", bound=Event)
@@ -30,6 +31,8 @@ T = TypeVar("T")
 MAX_DELIVERIES = 8
 CONNECT_SECONDS = 10
 _REQUEST_SECONDS, _HEARTBEAT_SECONDS, _LAG_SECONDS = 3, 1, 3
+_FAR, _RARE = 5000, 30
+"""In events."""
 _SUBJECT_TAKEN = "maximum messages per subject"
 
 log = logging.getLogger(__name__)
@@ -106,9 +109,25 @@ class Bus(Log):
         """From the leader, since a replica that is behind would say that there is none."""
         with suppress(NotFoundError):
             fetch = self._jetstream.get_msg
-            found = await self._patiently(lambda: fetch(EVENT_STREAM, after + 1, pattern, next=True))
-            return Message(found.seq or 0, found.subject or "", found.data or b"")
+            return _message(await self._patiently(lambda: fetch(EVENT_STREAM, after + 1, pattern, next=True)))
         return None
+
+    async def last_message(self, pattern: str) -> Message | None:
+        with suppress(NotFoundError):
+            return _message(await self._patiently(lambda: self._jetstream.get_last_msg(EVENT_STREAM, pattern)))
+        return None
+
+    async def messages(self, after: int, pattern: str = EVERY_EVENT) -> AsyncIterator[Message]:
+        """The server holds in memory all that a search passes over. So a rare topic, far back, is fetched by name."""
+        if pattern != EVERY_EVENT and await self.length() - after > _FAR:
+            state = (await self._patiently(lambda: self._jetstream.stream_info(EVENT_STREAM, pattern))).state
+            if len(subjects := state.subjects or {}) <= _RARE:
+                found = filter(None, [await self.last_message(subject) for subject in subjects])
+                for message in sorted(each for each in found if each.sequence > after):
+                    yield message
+                return
+        async for message in super().messages(after, pattern):
+            yield message
 
     async def length(self) -> int:
         return (await self._patiently(lambda: self._jetstream.stream_info(EVENT_STREAM))).state.last_seq
@@ -227,6 +246,10 @@ class Bus(Log):
     async def _note_error(self, error: Exception) -> None:
         self._last_error = error
         log.debug("connection: %r", error)
+
+
+def _message(found: RawStreamMsg) -> Message:
+    return Message(found.seq or 0, found.subject or "", found.data or b"")
 
 
 def stream_of(subject: str) -> str:

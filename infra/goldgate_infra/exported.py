@@ -9,11 +9,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from goldgate_contracts.base import BLOBS, EVENTS, Event
+from goldgate_contracts.base import BLOBS, Event
 from goldgate_contracts.checkpoints import as_message
 from goldgate_contracts.envelope import BLOB_PART_BYTES, Entry
 from goldgate_infra.errors import GoldgateError
-from goldgate_infra.log import KEY, Log, Message
+from goldgate_infra.log import EVERY_EVENT, KEY, Log, Message
 
 EVENTS_FILE, BLOBS_FOLDER, CHECKPOINT_FILE = "events.jsonl", "blobs", "checkpoint.json"
 E = TypeVar("E", bound=Event)
@@ -55,7 +55,7 @@ class ExportedLog(Log):
             subject, _ = as_message(record_in(line)[0])
             self._offsets.append(offset)
             self._sequences[subject] = sequence
-            for pattern in f"{EVENTS}.>", f"{subject.rpartition('.')[0]}.*":
+            for pattern in EVERY_EVENT, f"{subject.rpartition('.')[0]}.*":
                 self._by_pattern[pattern].append(sequence)
         self._length = len(self._offsets)
 

@@ -11,6 +11,7 @@ from goldgate_contracts.envelope import Entry, MalformedEventError, read_envelop
 from goldgate_contracts.events import EVENT_TYPES
 
 E = TypeVar("E", bound=Event)
+EVERY_EVENT = f"{EVENTS}.>"
 KEY = re.compile("[0-9a-f]{64}")
 
 log = logging.getLogger(__name__)
@@ -62,7 +63,7 @@ class Log(ABC):
             raise LookupError(f"the log has no {subject}")
         return body
 
-    async def messages(self, after: int, pattern: str = f"{EVENTS}.>") -> AsyncIterator[Message]:
+    async def messages(self, after: int, pattern: str = EVERY_EVENT) -> AsyncIterator[Message]:
         while message := await self.next_message(pattern, after):
             after = message.sequence
             yield message

@@ -13,9 +13,13 @@ from goldgate_contracts.access import ACCOUNTS, EVENT_STREAM
 from goldgate_contracts.base import digest
 from goldgate_contracts.envelope import Entry, seal
 from goldgate_contracts.events import EVENT_TYPES
+from goldgate_contracts.inbox import DecisionRequested
+from goldgate_curator.keeper import Keeper
 from goldgate_infra.address import Address
 from goldgate_infra.bus import MAX_DELIVERIES, Bus, OutageError
 from goldgate_infra.errors import GoldgateError
+from goldgate_infra.facts import Facts
+from goldgate_infra.ledger import Ledger
 from goldgate_infra.worker import worker_bus
 from goldgate_scorer.workers import Results, Workers, WorkFailedError
 
@@ -161,3 +165,27 @@ async def test_a_malformed_request_ends_in_a_recorded_failure(server):
         while not (failure := await judge.find(jobs.JudgementFailed, KEY)):
             await asyncio.sleep(0.05)
     assert "holds no envelope" in failure.event.reason
+
+
+@pytest.mark.parametrize("rare", [2, 30])
+async def test_a_topic_far_back_is_read_in_order_whether_by_name_or_by_search(server, monkeypatch, rare):
+    monkeypatch.setattr("goldgate_infra.bus._FAR", 0)
+    monkeypatch.setattr("goldgate_infra.bus._RARE", rare)
+    async with bus(server, "scorer") as scorer, bus(server, "console") as console:
+        for number in range(6):
+            await scorer.publish(VERDICT, digest(number))
+        seen = [(sequence, entry.key) async for sequence, entry in console.scan(audits.TaskVerdict, after=2)]
+        assert seen == [(number + 1, digest(number)) for number in range(2, 6)]
+        assert [each async for each in console.scan(audits.AuditFinished, after=0)] == []
+
+
+async def test_the_inbox_answers_though_the_log_grows_all_the_while(server, monkeypatch):
+    async def ever_new(_):
+        await asyncio.sleep(0)
+        return Facts([])
+
+    monkeypatch.setattr(Ledger, "facts", ever_new)
+    async with bus(server, "curator") as curator:
+        command = Entry(DecisionRequested(cards=["absent"]), KEY, None, datetime.now(UTC))
+        decided = await asyncio.wait_for(Keeper(curator).on_decision(command), 10)
+    assert decided.refusals == {"absent": "there is no such card"}

@@ -18,6 +18,9 @@ from goldgate_infra.ledger import Digester, Ledger
 from goldgate_infra.log import Log
 from goldgate_infra.settings import data_dir
 
+_PASSES = 2
+"""Closing a card can open another. No more than that, or a running audit would keep the inbox from ever settling."""
+
 
 def _short(report: TaskReport) -> TaskReport:
     bulk = {"candidate": "", "files": (), "script": "", "against_gold": "", "witness": None}
@@ -69,13 +72,15 @@ class Keeper:
         return Decided(refusals=refusals)
 
     async def _refresh(self) -> Facts:
-        """Until the inbox is as the detectors want it. Some of them look at the date."""
-        while (state := (await self._ledger.facts(), (now := datetime.now(UTC)).date())) != self._settled:
+        """Makes the inbox as the detectors want it. Some of them look at the date."""
+        for _ in range(_PASSES):
+            if (state := (await self._ledger.facts(), (now := datetime.now(UTC)).date())) == self._settled:
+                return state[0]
             self._settled = None
             for event in reconcile(state[0], detect(state[0], now)):
                 await self._bus.publish(event, digest(event.id))
             self._settled = state
-        return state[0]
+        return await self._ledger.facts()
 
     async def _write(self, event: VersionWritten | CardClosed, cause: str) -> None:
         key = digest(event.change.entity, event.revision) if isinstance(event, VersionWritten) else digest(event.id)

@@ -52,7 +52,7 @@ def create(address: Address) -> Service:
     bus.on_command(ImpactRequested, impact)
     bus.on_command(CheckpointRequested, lambda _: signer().sign())
     bus.on_command(AuditFinished, lambda _: signer().sign())
-    return Service(bus, lambda: keeper().tick())
+    return Service(bus, lambda: asyncio.gather(signer().follow(), keeper().tick()))
 
 
 def main() -> None:
