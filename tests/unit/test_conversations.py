@@ -208,6 +208,14 @@ def test_mini_swe_agent_2(tmp_path):
     assert (signals(run), run.time.year) == ([("discarded_answer", 3), ("repeat", 6)], 2023)
 
 
+def test_mini_swe_agent_on_the_responses_api(tmp_path):
+    said = {"type": "message", "content": [{"type": "output_text", "text": "So"}]}
+    acts = {"object": "response", "output": [{"type": "reasoning"}, said], "extra": {"actions": [{"command": "make"}]}}
+    gets = {"type": "function_call_output", "output": "No rule", "extra": {"returncode": 2}}
+    reply = trajectory(tmp_path, "mini-swe-agent-1.1", "Submitted", acts, gets).messages[-1]
+    assert (reply.text, reply.calls[0].result, reply.calls[0].failed) == ("So", "No rule", True)
+
+
 def test_a_skill_keeps_its_front_matter_through_an_export(tmp_path):
     text = "---\nname: a\ndescription: >\n  Two\n  lines.\nlicense: MIT\nmetadata:\n  by: me\n---\n# A\n---\nB\n"
     (path := tmp_path / "SKILL.md").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))

@@ -78,14 +78,21 @@ def _messages(run: _Trajectory) -> Iterator[dict[str, Any]]:
                 {"function": {"name": "bash", "arguments": {"command": each}}} for each in found if not is_unusable
             ]
             waiting = len(calls)
-            yield {"role": "assistant", "content": step.content, "tool_calls": calls, "usage": step.usage} | {
-                "discarded": is_unusable
-            }
+            content = step.content or _said_in(step.output)
+            said = {"content": content, "tool_calls": calls, "usage": step.usage, "discarded": is_unusable}
+            yield {"role": "assistant"} | said
         else:
             # What follows the task comes from the harness, unless a person broke in.
             by_person = step.role == "user" and (number <= 2 or (step.interrupt or "").startswith("User"))
             said = {"content": step.content, "discarded": step.interrupt == "FormatError"}
             yield {"role": "user" if by_person else "system"} | said
+
+
+def _said_in(output: Any) -> list[Any]:
+    """A reply of OpenAI's Responses API is a list of items, and its text is in those that are messages."""
+    items = (item for item in output if isinstance(item, dict)) if isinstance(output, list) else ()
+    contents = (item.get("content") for item in items if item.get("type") == "message")
+    return [block for content in contents if isinstance(content, list) for block in content]
 
 
 def _code_in(observation: str) -> int:
