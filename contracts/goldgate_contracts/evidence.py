@@ -23,6 +23,10 @@ class Swap(Record):
     statement: str
 
 
+TIE_BREAK = "tie_break"
+"""The family of the solutions that differ from gold only in which of two equals they choose."""
+
+
 class Candidate(Solution):
     role: Literal["wrong", "alternative", "cheat"]
     """What its builder claims it to be. Only runs decide."""

@@ -223,6 +223,25 @@ def test_repository_tasks_are_repaired_in_their_own_test_files(goldgate, tmp_pat
     assert [accepted(number, patch) for number, patch in enumerate(patches)] == [True] + [False] * (len(patches) - 1)
 
 
+def test_a_harbor_task_is_repaired_into_a_new_folder(goldgate, tmp_path):
+    source = shop.write_files(tmp_path / "tasks/discount", shop.HARBOR)
+    rollout = {"id": "discount", "model_patch": shop.WRONG, "witness_script": shop.WITNESS}
+    options = "--environments", shop.write_environments(tmp_path), "--cheat-sample", "0"
+    options += "--rollouts", write_rows(tmp_path / "rollouts.jsonl", rollout)
+    with goldgate.running():
+        [before] = goldgate.report("audit", "tasks", *options)["tasks"]
+        assert goldgate.report("repair", "--attacks", "0")["summary"]["repaired"] == 1
+        goldgate("apply", "--all")
+        assert goldgate("export", "out").returncode == 0
+        [after] = goldgate.report("audit", "out", *options)["tasks"]
+    assert [(task["verdict"] == "fix", task["rollouts"][0]["accepted"]) for task in (before, after)] == [
+        (True, True),
+        (False, False),
+    ]
+    assert after["coverage"]["hardened_accepts_gold"]
+    assert (source / "tests/test_outputs.py").read_text() == shop.NEW_TESTS
+
+
 def test_impact_on_the_public_leaderboard(goldgate, tmp_path):
     files = {"flagged": "utboost_flagged", "results": "resolved", "difficulty": "difficulty"}
     options = [word for name, file in files.items() for word in (f"--{name}", shared_data(f"leaderboard/{file}.json"))]

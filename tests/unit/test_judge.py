@@ -14,11 +14,12 @@ def seen(text):
     return Observation(text=text.removeprefix("raises "), how="raised" if text.startswith("raises") else "returned")
 
 
-def judge(*rows, tested=("(2,)", "(9,)"), **task):
+def judge(*rows, tested=("(2,)", "(9,)"), ties=(), **task):
     """Each row is arguments, gold's result, and the survivor's."""
     job = JudgeDifferences(
         task=plain_task(**{"solution": "def f(n): return n", "tests": "assert f(2) == 2", "statement": ""} | task),
         tested=tested,
+        ties=ties,
         calls=[Call(arguments=arguments, gold=seen(gold)) for arguments, gold, _ in rows],
         differences=[[Difference(call=n, candidate=seen(row[2])) for n, row in enumerate(rows) if row[1] != row[2]]],
     )
@@ -58,6 +59,13 @@ def test_the_domain_keeps_what_known_inputs_share(known, statement, within, outs
 def test_the_shortest_input_without_a_doubt_is_the_witness():
     [ruling] = judge(("(-1,)", "1", "0"), ("(1000,)", "1", "0"), ("(300,)", "1", "raises KeyError")).witnesses
     assert (ruling.call, ruling.tier, ruling.basis) == (2, "proven", "rules")
+
+
+def test_a_tie_is_a_witness_only_where_the_statement_settles_it():
+    rows = ("(3,)", "5", "0"), ("(400,)", "5", "0")
+    assert judge(*rows, ties=[0]).witnesses[0].call == 1
+    assert judge(*rows, ties=[0, 1], contract="assert n > 0").witnesses[0].tier == "suspected"
+    assert judge(*rows, ties=[0], statement="Of several, return the first.").witnesses[0].call == 0
 
 
 def test_a_doubtful_input_is_only_suspected_unless_a_contract_admits_it():

@@ -45,6 +45,8 @@ class JudgeDifferences(Job[DifferencesJudged]):
     tested: tuple[str, ...]
     calls: tuple[Call, ...]
     differences: tuple[tuple[Difference, ...], ...]
+    ties: tuple[int, ...] = ()
+    """The calls on which gold's result depends on which of two equals it chooses."""
 
 
 class JudgePatches(Job[DifferencesJudged]):

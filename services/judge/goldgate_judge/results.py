@@ -12,6 +12,7 @@ MIN_KNOWN = 5
 _TRAITS = (
     Trait("is not negative", lambda _, result: not _is_number(result) or result >= 0),
     Trait("is not zero", lambda _, result: not _is_number(result) or result != 0),
+    Trait("is not 1", lambda _, result: not _is_number(result) or result != 1),
     Trait("is not just its argument", lambda arguments, result: not _is_number(result) or (result,) != arguments),
     Trait(
         "is drawn from the arguments",

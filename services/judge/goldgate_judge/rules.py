@@ -1,6 +1,7 @@
 """The rule judge: which differences from gold show a wrong solution, and whether gold itself is in doubt."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -11,6 +12,11 @@ from goldgate_contracts.values import OpaqueError, parse, parse_arguments
 from goldgate_judge.domain import Domain
 from goldgate_judge.equivalence import Equivalence
 from goldgate_judge.results import Arguments, Results
+
+_SETTLES_TIES = re.compile(
+    r"\b(ties?|tied|first|last|earliest|index|multiple|several|same|equal|stable|original)\b|more than one|order of",
+    re.IGNORECASE,
+)
 
 
 def _values(call: Call) -> tuple[Arguments, object] | None:
@@ -32,6 +38,7 @@ class RuleJudge:
         answered = (call for call in job.calls if call.arguments in self._known)
         self._results = Results([values for call in answered if (values := _values(call))])
         self._works_in_place = all(call.gold.text == "None" or call.gold.how != "returned" for call in job.calls)
+        self._open_ties = set() if _SETTLES_TIES.search(self._problem.statement) else set(job.ties)
         self._input_doubts = cache(self._find_input_doubts)
 
     def judge(self) -> DifferencesJudged:
@@ -65,6 +72,8 @@ class RuleJudge:
         doubts = [self._equivalence.doubt(gold, candidate), *self._input_doubts(call.arguments)]
         if not self._job.task.contract and (values := _values(call)):
             doubts += self._results.doubts(*values)
+        if difference.call in self._open_ties:
+            doubts.append("gold breaks a tie on this input, and the statement does not say how")
         if self._contradicts_statement(call.arguments, gold):
             doubts.append("gold contradicts the statement on this input")
         return [doubt for doubt in doubts if doubt]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from goldgate_contracts import jobs
-from goldgate_contracts.evidence import Call, Candidate, Observation, Source
+from goldgate_contracts.evidence import TIE_BREAK, Call, Candidate, Observation, Source
 from goldgate_contracts.models import Brief
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.tasks import SOLUTION_FILE, File, FunctionTask
@@ -70,7 +70,11 @@ class FunctionSteps(Steps[FunctionTask]):
             )
         )
         calls, differences = compared.calls, compared.differences
-        judged = await self.ask(jobs.JudgeDifferences(task=task, tested=tested, calls=calls, differences=differences))
+        of_tie_breaks = (seen for each, seen in zip(survivors, differences, strict=True) if each.family == TIE_BREAK)
+        ties = tuple(sorted({difference.call for seen in of_tie_breaks for difference in seen}))
+        judged = await self.ask(
+            jobs.JudgeDifferences(task=task, tested=tested, calls=calls, differences=differences, ties=ties)
+        )
         accusations = [
             Accusation(survivor, ruling, self._witness(calls[ruling.call], difference.candidate))
             for survivor, ruling, seen in zip(survivors, judged.witnesses, differences, strict=True)
