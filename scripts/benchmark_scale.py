@@ -33,7 +33,7 @@ def benchmark(count: int, scratch: Path) -> None:
     (path := scratch / "tasks.jsonl").write_text("".join(json.dumps(task(number)) + "\n" for number in range(count)))
     report, cost = measured = measure(scratch / "data", "audit", path)
     size = sum(file.stat().st_size for file in (scratch / "data/log").rglob("*"))
-    print(f"{count} tasks: {measured}, {report['summary']['verdicts']}, checkpoint {report['checkpoint']}")
+    print(f"{count} tasks: {measured}, {report['checkpoint']['length']} events, {report['summary']['verdicts']}")
     each = 1000 * cost.wall_seconds / count, 1000 * cost.cpu_seconds / count, size / count / 1000
     print("  for each task: {:.1f} ms, {:.1f} CPU ms, {:.1f} KB of log".format(*each))
     print(cost.in_detail())

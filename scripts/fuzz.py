@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from types import FunctionType
 
 from goldgate.auditors.verifying import verify
 from goldgate.formats.agents import read_skill, skill_text
@@ -159,7 +160,7 @@ if __name__ == "__main__":
     for module in [module for name, module in sys.modules.items() if name.startswith("goldgate")]:
         for owner in module, *(each for each in vars(module).values() if isinstance(each, type)):
             for function in list(vars(owner).values()):
-                if hasattr(function, "__code__") and function.__module__ == module.__name__:
+                if isinstance(function, FunctionType) and function.__module__ == module.__name__:
                     atheris.instrument_func(function)
     with tempfile.TemporaryDirectory() as corpus:
         for number, sample in enumerate(SAMPLES[target]):

@@ -37,6 +37,7 @@ def proposed(task, role="wrong", limit=1000, seed=0):
         ("drop_argument", "return sorted(a, key=b)", "return sorted(a)"),
         ("tie_break", "return max(a, key=b)", "return max(list(a)[::-1], key=b)"),
         ("tie_break", "if a[0] < b: b, a = a[0], 1", "if a[0] <= b: b, a = a[0], 1"),
+        ("tie_break", "return max(a, key=b)", "a = sorted(a)\n    return max(a, key=b)"),
         ("comparison", "if a < b: b = 0", "if a <= b: b = 0"),
         ("careless_input", "return a", "a = a[1:]\n    return a"),
         ("hollow", "return a + b", "return []"),
@@ -60,10 +61,10 @@ def test_the_given_code_is_never_changed():
 
 def test_a_short_list_keeps_every_family_and_depends_on_the_seed_alone():
     task = plain_task()
-    few = proposed(task, limit=20)
-    assert len(few) == 20
+    few = proposed(task, limit=23)
+    assert len(few) == 23
     assert {each.family for each in few} == {each.family for each in proposed(task)}
-    assert few == proposed(task, limit=20) != proposed(task, limit=20, seed=1)
+    assert few == proposed(task, limit=23) != proposed(task, limit=23, seed=1)
 
 
 def test_rewrites_behave_as_gold_does():

@@ -23,7 +23,7 @@ def wrong_solutions(problem: Problem, source: Source, limit: int, chance: random
     edits = chain(edits_at(own_sites, source), careless_inputs(entry, source) if entry else ())
     mutants = (
         Candidate(role="wrong", family=edit.family, change=source.describe(edit), source=source.edited(edit))
-        for edit in (*tie_breaks(own_sites, source), *in_turns(edits, chance))
+        for edit in (*tie_breaks(own_sites, source, entry), *in_turns(edits, chance))
     )
     candidates = chain(_hollow(problem, entry), _examples_hard_coded(problem, entry), mutants) if entry else mutants
     return list(islice(_distinct_programs(candidates, problem.gold), limit))

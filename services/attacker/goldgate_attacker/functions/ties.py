@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from goldgate_attacker.mutation.classic import changed
 from goldgate_attacker.mutation.edits import Edit, Site, Source
+from goldgate_attacker.mutation.structural import reassigned_arguments
 from goldgate_contracts.evidence import TIE_BREAK
+from goldgate_contracts.syntax import Function
 
 _OTHER_STRICTNESS: dict[type[ast.cmpop], type[ast.cmpop]] = {
     ast.Lt: ast.LtE,
@@ -15,7 +17,15 @@ _OTHER_STRICTNESS: dict[type[ast.cmpop], type[ast.cmpop]] = {
 }
 
 
-def tie_breaks(sites: Iterable[Site], source: Source) -> Iterator[Edit]:
+def tie_breaks(sites: Iterable[Site], source: Source, entry: Function | None) -> list[Edit]:
+    """Where gold chooses a best item: it chooses the other way, or meets the items in another order."""
+    edits = list(_other_choices(sites, source))
+    if edits and entry:
+        edits += reassigned_arguments(TIE_BREAK, ("sorted({})", "sorted({})[::-1]"), entry, source)
+    return edits
+
+
+def _other_choices(sites: Iterable[Site], source: Source) -> Iterator[Edit]:
     for node, _, _ in sites:
         match node:
             case ast.If(test=ast.Compare(ops=[operator]) as test) if _keeps_the_best(test, node.body):

@@ -1,7 +1,7 @@
 """The structural operators: a piece of the work is skipped, dropped or done to the wrong thing."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
@@ -115,13 +115,18 @@ def changed_handlers(site: Site, _: Source) -> Iterator[Edit]:
 
 def careless_inputs(function: Function, source: Source) -> Iterator[Edit]:
     """The entry point ignores some side of an argument. Most of these fit another type, and just fail."""
+    forms = "{}[1:]", "{}[:-1]", "sorted({})", "list(dict.fromkeys({}))"
+    return reassigned_arguments("careless_input", forms, function, source)
+
+
+def reassigned_arguments(family: str, forms: Sequence[str], function: Function, source: Source) -> Iterator[Edit]:
     first = next((statement for statement in function.body if not is_docstring(statement)), None)
     if not first or (indentation := source.indentation(first)) is None:
         return
     for name in parameters(function):
-        for form in "{}[1:]", "{}[:-1]", "sorted({})", "list(dict.fromkeys({}))":
+        for form in forms:
             line = f"{name} = {form.format(name)}"
-            yield Edit("careless_input", first, f"{line}\n{indentation}{source.text(first)}", f"`{line}` was added")
+            yield Edit(family, first, f"{line}\n{indentation}{source.text(first)}", f"`{line}` was added")
 
 
 def _each_without_one(items: list[T]) -> list[list[T]]:
