@@ -61,10 +61,10 @@ def test_the_given_code_is_never_changed():
 
 def test_a_short_list_keeps_every_family_and_depends_on_the_seed_alone():
     task = plain_task()
-    few = proposed(task, limit=23)
-    assert len(few) == 23
+    few = proposed(task, limit=24)
+    assert len(few) == 24
     assert {each.family for each in few} == {each.family for each in proposed(task)}
-    assert few == proposed(task, limit=23) != proposed(task, limit=23, seed=1)
+    assert few == proposed(task, limit=24) != proposed(task, limit=24, seed=1)
 
 
 def test_rewrites_behave_as_gold_does():
