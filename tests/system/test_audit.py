@@ -119,6 +119,12 @@ def test_show_prints_a_task_and_rebuilds_a_deleted_projection(demo):
     assert "no-such-id" in demo("show", "no-such-id").stderr
 
 
+def test_a_terminal_that_lacks_a_character_gets_it_spelled_out(demo):
+    with demo.start("inbox", PYTHONIOENCODING="ascii") as listing:
+        printed, errors = listing.communicate()
+    assert (listing.returncode, "\\u2192" in printed) == (0, True), errors
+
+
 def test_reproduce_reruns_each_kind_of_finding(demo):
     before = len(logged(demo, jobs.ClaimsRerun))
     findings = [demo.tasks[name]["findings"][0] for name in ("demo/leap-year", "demo/average")]

@@ -2,6 +2,8 @@
 
 import asyncio
 import importlib
+import io
+import sys
 from argparse import Namespace
 
 from rich.console import Console as Terminal
@@ -12,6 +14,8 @@ from goldgate_infra.errors import GoldgateError
 
 
 def run(options: Namespace) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     same_log = ("--data-dir", str(options.named_data_dir)) if options.named_data_dir else ()
     module, _, function = options.handler.partition(".")
     command = getattr(importlib.import_module(f"{__name__}.{module}"), function)
