@@ -30,6 +30,7 @@ from goldgate_sandbox_gate.repositories.workspace import Workspace
 DATA, LOG = Path(sys.argv[1]), Path(sys.argv[2])
 TIMED_EVERY, COLD_RUNS_EACH = 10, 12
 TASKS, ENVIRONMENTS = DATA / "runnable.jsonl", DATA / "environments.json"
+GATE = Gate({}.__getitem__)
 
 
 def rows(name: str) -> list[dict[str, Any]]:
@@ -53,14 +54,18 @@ def proven_rollouts(name: str, report: dict[str, Any]) -> list[dict[str, Any]]:
     return [row for row in rows(name) if next(results[row["instance_id"]])["finding"] in proven]
 
 
-def own_grader(path: Path, patches: list[dict[str, Any]]) -> list[bool]:
+def runs_of(task: RepositoryTask) -> RepositoryRuns:
     """Straight through the gate, with no attack around it."""
-    tasks, gate, accepted = load_tasks([path], Context.of(ENVIRONMENTS, network=False)), Gate({}.__getitem__), []
+    site = GATE.site("bwrap", task.environment)
+    return RepositoryRuns(Workspace(task, site, limits_for(task.environment), {}.__getitem__))
+
+
+def own_grader(path: Path, patches: list[dict[str, Any]]) -> list[bool]:
+    tasks, accepted = load_tasks([path], Context.of(ENVIRONMENTS, network=False)), []
     for row in patches:
         task = tasks[row["instance_id"]]
         assert isinstance(task, RepositoryTask)
-        workspace = Workspace(task, gate.site("bwrap", task.environment), limits_for(task.environment), {}.__getitem__)
-        accepted.append(RepositoryRuns(workspace).own(Solution(source=row["model_patch"]), 600).run.outcome == "passed")
+        accepted.append(runs_of(task).own(Solution(source=row["model_patch"]), 600).run.outcome == "passed")
     return accepted
 
 
@@ -84,18 +89,17 @@ def speed() -> None:
     one, two = (measure(LOG.with_name(f"{LOG.name}-{n}"), *audit, GOLDGATE_GATE_WORKERS=n) for n in "12")
     print(f"one worker: {one}\ntwo workers: {two}, {one.cost.wall_seconds / two.cost.wall_seconds:.2f} times as fast")
     run(LOG.with_name(f"{LOG.name}-2"), "log", "export", exported := LOG.with_name(f"{LOG.name}-export"))
-    gate, verdicts, cold_seconds = Gate({}.__getitem__), Counter[tuple[str, str]](), {}
+    outcomes, cold_seconds = Counter[tuple[str, str]](), {}
     for task, decided in asyncio.run(decided_in_forks(ExportedLog(exported, "console"))):
-        site = gate.site("bwrap", task.environment)
-        runs = RepositoryRuns(Workspace(task, site, limits_for(task.environment), {}.__getitem__))
+        runs = runs_of(task)
         cold_seconds[digest(task)] = statistics.median(runs.own(task.gold, 600).seconds for _ in range(3))
         for solution, outcome in random.Random(0).sample(decided, min(COLD_RUNS_EACH, len(decided))):
-            verdicts[outcome, runs.own(solution, 60).run.outcome] += 1
+            outcomes[outcome, runs.own(solution, 60).run.outcome] += 1
     coverage = {task["hash"]: task["coverage"] for task in two.report["tasks"]}
     counts = {name: each["candidates"] - each["undecided"] for name, each in coverage.items()}
     all_cold = sum(counts[name] * seconds for name, seconds in cold_seconds.items())
     print(f"{sum(counts.values())} candidates decided, at {two.cost.cpu_seconds / all_cold:.2f} of a cold run each")
-    print(f"cold runs, in seconds: {list(cold_seconds.values())}\nin a fork, and cold: {dict(verdicts)}")
+    print(f"cold runs, in seconds: {list(cold_seconds.values())}\nin a fork, and cold: {dict(outcomes)}")
 
 
 async def decided_in_forks(log: ExportedLog) -> list[tuple[RepositoryTask, list[tuple[Solution, str]]]]:
