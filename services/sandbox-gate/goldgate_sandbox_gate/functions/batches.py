@@ -76,7 +76,9 @@ class Batch:
             memory_mb=self.limits.memory_mb + _SERVER_MEMORY_MB,
             output_mb=_SERVER_OUTPUT_MB,
         )
+        frames = [wire.frame(dict(step.settings)) for step in steps]
         batch = {
+            "sizes": [len(frame) for frame in frames],
             "seconds": [step.seconds for step in steps],
             "halt": halt,
             "filter": traceless_filter() if confined else b"",
@@ -91,7 +93,7 @@ class Batch:
             "all_seconds": round(outer.seconds),
             "all_bytes": outer.output_mb * MEGABYTE,
         }
-        stdin = b"".join(map(wire.frame, [batch, *(dict(step.settings) for step in steps)]))
+        stdin = b"".join([wire.frame(batch), *frames])
         argv = [*self.site.python, "-c", _START]
         command = Command(argv, outer, stdin, {"runner.zip": _runner()}, _ENVIRONMENT, as_init=True)
         if confined and self.site.local and (results := list(_results(run_on_resident(self.site.sandbox, command)))):

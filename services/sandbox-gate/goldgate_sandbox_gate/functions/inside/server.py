@@ -2,6 +2,8 @@
 
 No step can affect the next. A child is confined to system calls that leave no trace, and dies at any other; the gate
 then gives that step a sandbox to itself. The server never reads a step or a report, so no child inherits another's.
+Each step is moved into a file of its own before its child exists, so a child that dies early cannot leave its step to
+the next.
 
 Input: the batch, then each step, all as marshalled frames. Output: for each step a header, its report and its log.
 """
@@ -23,7 +25,8 @@ from goldgate_sandbox_gate.functions.inside import calls, graders, hardened, res
 from goldgate_sandbox_gate.functions.inside.wire import Settings
 
 _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER, _SECCOMP_MODE_FILTER = 4, 22, 36, 2
-_prctl = ctypes.CDLL(None).prctl
+_libc = ctypes.CDLL(None, use_errno=True)
+_prctl = _libc.prctl
 
 
 def serve() -> None:
@@ -50,12 +53,16 @@ def _serve_batch(results: int) -> None:
         _signal.alarm(batch["all_seconds"])
         resource.setrlimit(resource.RLIMIT_FSIZE, (batch["all_bytes"],) * 2)
     _warm_up(batch)
-    for seconds in batch["seconds"]:
+    for seconds, size in zip(batch["seconds"], batch["sizes"]):  # noqa: B905
+        step = _next_step(size)
         report, log = (os.open("/tmp", os.O_TMPFILE | os.O_RDWR | os.O_APPEND) for _ in range(2))
         child = os.fork()
         if child == 0:
             os.close(results)
+            os.dup2(step, 0)
+            os.close(step)
             _be_child(batch, report, log)
+        os.close(step)
         in_time = _wait(child, seconds)
         _kill_the_rest()
         _, status, usage = os.wait4(child, 0)
@@ -66,6 +73,22 @@ def _serve_batch(results: int) -> None:
             graders.remove_program()
         if batch["halt"] and code in (wire.TIMED_OUT, -_signal.SIGSYS):
             break
+
+
+def _next_step(size: int) -> int:
+    """Move the next step from standard input to a new file. The kernel copies it, so this process never holds it."""
+    step = os.open("/tmp", os.O_TMPFILE | os.O_RDWR)
+    from_pipe = stat.S_ISFIFO(os.fstat(0).st_mode)
+    while size:
+        if from_pipe:  # Docker feeds a pipe, which sendfile does not read, and Python 3.9 has no os.splice.
+            moved = _libc.splice(0, None, step, None, ctypes.c_size_t(size), 0)
+        else:
+            moved = os.sendfile(step, 0, None, size)
+        if moved <= 0:
+            raise OSError(ctypes.get_errno(), "a step could not be read whole")
+        size -= moved
+    os.lseek(step, 0, os.SEEK_SET)
+    return step
 
 
 def _warm_up(batch: Settings) -> None:
