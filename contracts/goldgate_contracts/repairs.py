@@ -95,6 +95,8 @@ class GraderExported(Event):
     type: Literal["grader-exported"] = "grader-exported"
     program: str
     """A Python zip application, in base64."""
+    refused: dict[str, str] = {}
+    """The reason for each task on which the program gives no reward."""
 
 
 class GradingRequested(Event):

@@ -104,6 +104,27 @@ class MeasureBaseline(Job[BaselineMeasured]):
     task: Task
 
 
+class RewardChecked(Event):
+    author = "sandbox-gate"
+    type: Literal["reward-checked"] = "reward-checked"
+
+    nothing: Run
+    """The hardened grader's verdict on an empty answer."""
+    gold_parts: tuple[str, ...]
+    """The names of the parts of gold that the tests use, and that the hardened grader keeps for every solution."""
+    executions: int
+
+
+class CheckReward(Job[RewardChecked]):
+    """Looks for ways in which the hardened grader would reward an answer that it never tested."""
+
+    kind: Literal["check-reward"] = "check-reward"
+    bench: Bench
+    task: Task
+    seconds: float
+    excused: dict[str, str] = {}
+
+
 class CandidatesGraded(Event):
     author = "sandbox-gate"
     type: Literal["candidates-graded"] = "candidates-graded"
@@ -271,3 +292,5 @@ class BundleGrader(Job[GraderBundled]):
     kind: Literal["bundle"] = "bundle"
     tasks: dict[str, Task]
     excused: dict[str, dict[str, str]]
+    refused: dict[str, str] = {}
+    """The reason for each task on which the program must give no reward."""

@@ -75,6 +75,7 @@ class RunRequested(Request):
         | gate.PrepareEnvironment
         | gate.SurveyTree
         | gate.MeasureBaseline
+        | gate.CheckReward
         | gate.GradeCandidates
         | gate.ScreenPatches
         | gate.CompareSurvivors

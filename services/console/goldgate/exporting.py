@@ -87,11 +87,13 @@ def write(path: Path, audit: AuditRequested, chosen: Chosen) -> None:
     return None
 
 
-async def write_grader(history: History, path: Path, audit: str, listings: Sequence[Listing]) -> Path:
+async def write_grader(
+    history: History, path: Path, audit: str, listings: Sequence[Listing]
+) -> tuple[Path, dict[str, str]]:
     exported = await history.console.command(GraderRequested(audit=audit, tasks=tuple(listings)), GraderExported)
     with output.replacing(path := path.with_name(f"{path.name.partition('.')[0]}.grader.pyz")) as draft:
         draft.write_bytes(base64.b64decode(exported.program))
-    return path
+    return path, exported.refused
 
 
 def _write_rows(path: Path, rows: Sequence[Row], like: Path) -> None:

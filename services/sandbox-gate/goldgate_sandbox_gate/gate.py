@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from goldgate_contracts import jobs
 from goldgate_contracts.base import Event
-from goldgate_contracts.tasks import Environment, RepositoryTask, SandboxName, Task
+from goldgate_contracts.tasks import Environment, RepositoryTask, SandboxName, Solution, Task
 from goldgate_infra.settings import whole_number
 from goldgate_sandbox_gate.checking import check_function_test, check_repository_test
+from goldgate_sandbox_gate.functions.kept import gold_parts_used_by_tests
 from goldgate_sandbox_gate.functions.runs import FunctionRuns
 from goldgate_sandbox_gate.registered import run_gate
 from goldgate_sandbox_gate.repositories.probing import compare
@@ -81,6 +82,8 @@ class Gate:
                 return check_function_test(job, *self._bench(job.bench, None))
             case jobs.MeasureBaseline():
                 return self._runs(job.bench, job.task).baseline()
+            case jobs.CheckReward():
+                return self._check_reward(job)
             case jobs.GradeCandidates():
                 return self._runs(job.bench, job.task).grade(job)
             case jobs.RerunClaims():
@@ -89,6 +92,19 @@ class Gate:
     def stop(self) -> None:
         if self._docker:
             self._docker.sweep()
+
+    def _check_reward(self, job: jobs.CheckReward) -> jobs.RewardChecked:
+        empty = jobs.GradeCandidates(
+            bench=job.bench,
+            task=job.task,
+            solutions=(Solution(),),
+            seconds=job.seconds,
+            excused=job.excused,
+            hardened=True,
+        )
+        (nothing,) = self._runs(job.bench, job.task).grade(empty).runs
+        parts = () if isinstance(job.task, RepositoryTask) else gold_parts_used_by_tests(job.task)
+        return jobs.RewardChecked(nothing=nothing, gold_parts=parts, executions=1)
 
     def _runs(self, bench: jobs.Bench, task: Task) -> FunctionRuns | RepositoryRuns:
         if isinstance(task, RepositoryTask):

@@ -6,10 +6,12 @@ from goldgate_contracts import jobs
 from goldgate_contracts.audits import AuditRequested
 from goldgate_contracts.evidence import Run
 from goldgate_contracts.repairs import GraderExported, GraderRequested, GradingRequested, SolutionsGraded
+from goldgate_contracts.tasks import FunctionTask, RepositoryTask, SandboxName, Task
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.tasks import task_of
 from goldgate_scorer import scoring
 from goldgate_scorer.lanes import in_lanes
+from goldgate_scorer.steps import Steps
 from goldgate_scorer.task_audit import steps_for
 from goldgate_scorer.workers import Workers, WorkFailedError
 
@@ -18,24 +20,32 @@ async def export_grader(request: GraderRequested, workers: Workers) -> GraderExp
     sandbox = (await workers.bus.get(AuditRequested, request.audit)).event.sandbox
     await workers.meet(jobs.IntroduceGate)
     tasks = {listing.id: await task_of(workers.bus, listing.hash) for listing in request.tasks}
-    excused = {}
-    for name, task in tasks.items():
-        if task.kind == "repository":
-            with suppress(WorkFailedError):  # Then every test must plainly pass.
-                baseline = jobs.MeasureBaseline(bench=await workers.bench(task, sandbox), task=task)
-                excused[name] = (await workers.ask(baseline)).excused
-    return GraderExported(program=(await workers.ask(jobs.BundleGrader(tasks=tasks, excused=excused))).program)
+    excused: dict[str, dict[str, str]] = {}
+    refused: dict[str, str] = {}
+
+    async def check(name: str) -> None:
+        # A task that cannot run here may run where the program is used. Then every test must plainly pass.
+        with suppress(WorkFailedError):
+            steps = await _measured(tasks[name], sandbox, workers)
+            excused[name] = steps.baseline.excused
+            if refusal := await _refusal(steps):
+                refused[name] = f"This task gives no reward, because {refusal}"
+
+    await in_lanes(tasks, check)
+    bundled = await workers.ask(jobs.BundleGrader(tasks=tasks, excused=excused, refused=refused))
+    return GraderExported(program=bundled.program, refused=refused)
 
 
 async def grade(request: GradingRequested, workers: Workers) -> SolutionsGraded:
-    """A task on which gold would not earn the reward is an error, and never a zero."""
+    """A task whose reward would mean nothing is an error, and never a zero or a one."""
     await workers.meet(jobs.IntroduceGate)
     runs: dict[str, tuple[Run, ...]] = {}
 
     async def grade_all(key: str) -> None:
         task = await task_of(workers.bus, key)
-        bench = await workers.bench(task, request.sandbox)
-        steps = steps_for(task, bench, 0, workers.ask, await workers.ask(jobs.MeasureBaseline(bench=bench, task=task)))
+        steps = await _measured(task, request.sandbox, workers)
+        if refusal := await _refusal(steps):
+            raise GoldgateError(f"The task {task.statement[:60]!r} gives no reward, because {refusal}")
         (gold,) = await steps.grade([task.gold], steps.allowance.seconds, hardened=True)
         if gold.outcome != "passed":
             raise GoldgateError(f"The hardened grader rejects gold for {task.statement[:60]!r}: {scoring.why(gold)}")
@@ -43,3 +53,29 @@ async def grade(request: GradingRequested, workers: Workers) -> SolutionsGraded:
 
     await in_lanes(request.solutions, grade_all)
     return SolutionsGraded(runs=runs)
+
+
+async def _measured(
+    task: Task, sandbox: SandboxName | None, workers: Workers
+) -> Steps[FunctionTask] | Steps[RepositoryTask]:
+    bench = await workers.bench(task, sandbox)
+    return steps_for(task, bench, 0, workers.ask, await workers.ask(jobs.MeasureBaseline(bench=bench, task=task)))
+
+
+async def _refusal(steps: Steps[FunctionTask] | Steps[RepositoryTask]) -> str:
+    """Say why a pass on this task would prove nothing, and what to do about it. Return "" for a sound task."""
+    baseline = steps.baseline
+    checked = await steps.ask(
+        jobs.CheckReward(bench=steps.bench, task=steps.task, seconds=steps.allowance.seconds, excused=baseline.excused)
+    )
+    if checked.gold_parts:
+        return (
+            f"its tests use {', '.join(checked.gold_parts)} from the reference solution. The hardened grader takes "
+            "only plain top-level functions from an answer, so it would never test that part. Leave the task out."
+        )
+    if checked.nothing.outcome == "passed" or (baseline.nothing and baseline.nothing.outcome == "passed"):
+        return (
+            "an answer that does nothing passes its tests. Check that the tests run and assert something "
+            "(a test function that nothing calls never runs), or leave the task out."
+        )
+    return ""

@@ -25,6 +25,8 @@ async def export(options: Namespace, screen: Screen) -> int:
                 fate = "left out" if left_out else f"in it all the same (--without-{what} leaves them out)"
                 screen.line(f"  {counted(len(names), f'{what} task')}: {fate}.")
         if chosen.hardened:
-            grader = await exporting.write_grader(history, options.file, audit.key, chosen.hardened)
+            grader, refused = await exporting.write_grader(history, options.file, audit.key, chosen.hardened)
             screen.line(f"Wrote the hardened grader, which needs only Python:  python {grader} SAMPLES.jsonl")
+            for name, reason in refused.items():
+                screen.line(f"  {name}: {reason}")
     return 0

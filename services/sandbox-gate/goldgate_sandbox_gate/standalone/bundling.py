@@ -26,6 +26,7 @@ _MODULES = (
 
 def bundle(job: jobs.BundleGrader) -> jobs.GraderBundled:
     tasks = {name: _described(task, job.excused.get(name, {})) for name, task in job.tasks.items()}
+    tasks |= {name: {"refused": reason} for name, reason in job.refused.items()}
     files = {"__main__.py": Path(grader.__file__).read_bytes(), "tasks.json": json.dumps(tasks).encode()}
     for module in _MODULES:
         path, spec = Path(*module.split(".")), importlib.util.find_spec(module)

@@ -4,6 +4,7 @@
 
 A sample for a function task has `task_id`, and `completion` or `solution`. One for a repository task has `instance_id`
 and `model_patch`, and is graded in the current folder, which must be a fresh copy of that task's tree.
+A task on which a pass would prove nothing is not graded: its lines have `refused` set, and give the reason.
 
 This runs the samples' code and is no sandbox: run it inside one. It needs Python 3.10 or later, and nothing else.
 """
@@ -43,6 +44,10 @@ def main(arguments: list[str]) -> int:
         name = str(sample.get("task_id", sample.get("instance_id", sample.get("id"))))
         if name not in tasks:
             sys.exit(f"This grader has no task {name!r}.")
+        if refusal := tasks[name].get("refused"):
+            print(json.dumps({"id": name, "passed": False, "refused": True, "reason": refusal}), flush=True)
+            failures += 1
+            continue
         objection = (_function if tasks[name]["kind"] == "function" else _repository)(tasks[name], sample)
         print(json.dumps({"id": name, "passed": not objection, "reason": objection}), flush=True)
         failures += bool(objection)
