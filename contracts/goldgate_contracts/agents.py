@@ -76,7 +76,7 @@ Part = Annotated[Skill | Memory | Tool | KnowledgeBase | Alert, Field(discrimina
 P = TypeVar("P", bound=Named)
 
 
-class Edit(Record):
+class PartEdit(Record):
     """With no `before` it adds a part, and with no `after` it archives one."""
 
     before: Part | None = None
@@ -124,11 +124,11 @@ class Agent(Record):
     def part(self, label: str) -> Part | None:
         return next((part for part in self.parts if part.label == label), None)
 
-    def edited(self, edits: Iterable[Edit]) -> Self:
+    def edited(self, edits: Iterable[PartEdit]) -> Self:
         parts = {part.label: part for part in self.parts} | {edit.label: edit.after for edit in edits}
         return self.model_copy(update={"parts": tuple(filter(None, parts.values()))})
 
-    def has_changed_under(self, edits: Iterable[Edit]) -> bool:
+    def has_changed_under(self, edits: Iterable[PartEdit]) -> bool:
         return any(self.part(edit.label) != edit.before for edit in edits)
 
     def prompt(self, bodies: bool = False) -> str:
@@ -153,3 +153,7 @@ class AgentDeclared(Event):
     author = "console"
     type: Literal["agent-declared"] = "agent-declared"
     agent: Agent
+
+
+Edit = PartEdit
+"""The name under which `PartEdit` was released."""

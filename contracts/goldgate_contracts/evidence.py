@@ -76,7 +76,7 @@ class Difference(Record):
     candidate: Observation
 
 
-class Source(Record):
+class FileChange(Record):
     """A file before and after a patch. None is no file."""
 
     path: str
@@ -98,3 +98,7 @@ class Ruling(Record):
     reason: str
     rank: int = 0
     """The lower, the stronger the evidence."""
+
+
+Source = FileChange
+"""The name under which `FileChange` was released."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal, Self
 
-from goldgate_contracts.agents import Edit
+from goldgate_contracts.agents import PartEdit
 from goldgate_contracts.base import CommandFailure, Digest, Event, Record, digest
 from goldgate_contracts.lessons import Mean
 
@@ -21,16 +21,16 @@ class Change(Record):
     """`task:ID` and `agent:NAME:PART` have hashes for versions. `membership:ID` and `grader:NAME` a word, or ""."""
     before: str
     after: str
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[PartEdit, ...] = ()
     """To an agent."""
 
     @classmethod
-    def of_agent(cls, name: str, edits: Sequence[Edit]) -> Self:
+    def of_agent(cls, name: str, edits: Sequence[PartEdit]) -> Self:
         before, after = (digest([getattr(edit, side) for edit in edits]) for side in ("before", "after"))
         return cls(entity=f"agent:{name}:{edits[0].label}", before=before, after=after, edits=tuple(edits))
 
     def undone(self) -> "Change":
-        edits = tuple(Edit(before=edit.after, after=edit.before) for edit in self.edits)
+        edits = tuple(PartEdit(before=edit.after, after=edit.before) for edit in self.edits)
         return Change(entity=self.entity, before=self.after, after=self.before, edits=edits)
 
 

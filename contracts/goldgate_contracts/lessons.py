@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from goldgate_contracts.agents import Agent, Edit
+from goldgate_contracts.agents import Agent, PartEdit
 from goldgate_contracts.base import Digest, Event, Record
 from goldgate_contracts.models import ModelSettings
 from goldgate_contracts.reports import Spend
@@ -25,7 +25,7 @@ class LessonRequested(Event):
 class Lesson(Record):
     """What is left of the model's proposal after the fixed rules."""
 
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[PartEdit, ...] = ()
     """None if there is nothing to propose."""
     reason: str
     notes: tuple[str, ...] = ()

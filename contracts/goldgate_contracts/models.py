@@ -37,7 +37,7 @@ class ModelCall(Record):
         return self.model_dump(exclude={"model", "outcome"})
 
 
-class Brief(Record):
+class PromptContext(Record):
     """A task as a model is shown it. It never holds a test."""
 
     kind: Literal["function", "repository"]
@@ -56,3 +56,7 @@ class Brief(Record):
 def prompt_tokens(characters: int) -> int:
     """An estimate, with the instructions."""
     return 800 + characters // 3
+
+
+Brief = PromptContext
+"""The name under which `PromptContext` was released."""

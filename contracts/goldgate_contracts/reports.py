@@ -172,3 +172,5 @@ class Summary(Spend):
     judge: str
     scorer: str
     seed: int
+    versions: dict[str, str] = {}
+    """For each service that took part, a hash of the code and prompts that it ran."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
-from pydantic.json_schema import models_json_schema
+from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from goldgate_contracts.envelope import Envelope
 from goldgate_contracts.events import EVENT_TYPES
@@ -20,9 +20,18 @@ SCHEMAS, ASYNCAPI = "events.schema.json", "asyncapi.json"
 Json = dict[str, Any]
 
 
+_RELEASED_NAMES = {"RunContext": "Bench", "FileChange": "Source", "PartEdit": "Edit", "PromptContext": "Brief"}
+"""Programs refer to a schema by its name, so a renamed class keeps the name under which it was released."""
+
+
+class _WithReleasedNames(GenerateJsonSchema):
+    def normalize_name(self, name: str) -> str:
+        return super().normalize_name(_RELEASED_NAMES.get(name, name))
+
+
 def json_schemas() -> Json:
     kinds: list[type[BaseModel]] = [Envelope, *EVENT_TYPES.values()]
-    _, schemas = models_json_schema([(kind, "validation") for kind in kinds])
+    _, schemas = models_json_schema([(kind, "validation") for kind in kinds], schema_generator=_WithReleasedNames)
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schemas}
 
 

@@ -1,11 +1,10 @@
 """Where the log's server is, and how to get in."""
 
-import os
 import ssl
-from pathlib import Path
 from typing import NamedTuple, Self
 
 from goldgate_infra.errors import GoldgateError
+from goldgate_infra.settings import NatsSettings
 
 
 class Address(NamedTuple):
@@ -17,14 +16,15 @@ class Address(NamedTuple):
 
     @classmethod
     def from_environment(cls) -> Self:
-        url, file = os.environ.get("GOLDGATE_NATS_URL"), os.environ.get("GOLDGATE_NATS_PASSWORD_FILE")
+        settings = NatsSettings.load()
+        url, file = settings.url, settings.password_file
         try:
-            password = Path(file).read_text().strip() if file else os.environ.get("GOLDGATE_NATS_PASSWORD")
+            password = file.read_text().strip() if file else settings.password
         except OSError as error:
             raise GoldgateError(f"Cannot read GOLDGATE_NATS_PASSWORD_FILE, {file}: {error.strerror}.") from None
         if not (url and password):
             raise GoldgateError(f"Set GOLDGATE_NATS_{'PASSWORD' if url else 'URL'} to reach the log's server.")
-        return cls(url, password, os.environ.get("GOLDGATE_NATS_CA"))
+        return cls(url, password, settings.ca)
 
     @property
     def servers(self) -> list[str]:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from statistics import fmean
 from typing import Any
 
-from goldgate_contracts.agents import Agent, AgentDeclared, Edit
+from goldgate_contracts.agents import Agent, AgentDeclared, PartEdit
 from goldgate_contracts.base import Event
 from goldgate_contracts.conversations import Assessment, ConversationAssessed
 from goldgate_contracts.inbox import VersionWritten
@@ -17,11 +17,11 @@ from goldgate_infra.facts import Fact, Facts
 
 MONTH, QUARTER = timedelta(days=30), timedelta(days=90)
 AGENT_EVENTS: dict[type[Event], None] = dict.fromkeys((AgentDeclared, ConversationAssessed, VersionWritten))
-"""What a ledger must keep for `dossiers`."""
+"""What a ledger must keep for `agent_histories`."""
 
 
 @dataclass
-class Dossier:
+class AgentHistory:
     agent: Agent
     declared: Agent | None = None
     changed: dict[str, datetime] = field(default_factory=dict)
@@ -44,12 +44,12 @@ class Dossier:
         """A part that the owner has changed in the file is as the file has it. The others keep what was applied."""
         if earlier := self.declared:
             labels = dict.fromkeys(part.label for part in (*earlier.parts, *agent.parts))
-            pairs = (Edit(before=earlier.part(label), after=agent.part(label)) for label in labels)
+            pairs = (PartEdit(before=earlier.part(label), after=agent.part(label)) for label in labels)
             self._edit([edit for edit in pairs if edit.before != edit.after], time)
         parts = self.agent.parts if earlier else agent.parts
         self.agent, self.declared = agent.model_copy(update={"parts": parts}), agent
 
-    def _edit(self, edits: Iterable[Edit], time: datetime) -> None:
+    def _edit(self, edits: Iterable[PartEdit], time: datetime) -> None:
         self.agent = self.agent.edited(edits)
         self.changed |= {edit.label: time for edit in edits}
 
@@ -60,11 +60,11 @@ def mean_of(scores: Iterable[float | None]) -> float | None:
 
 
 @lru_cache(maxsize=1)
-def dossiers(facts: Facts) -> dict[str, Dossier]:
-    found: dict[str, Dossier] = {}
+def agent_histories(facts: Facts) -> dict[str, AgentHistory]:
+    found: dict[str, AgentHistory] = {}
 
-    def of(name: str) -> Dossier:
-        return found.get(name) or found.setdefault(name, Dossier(Agent(name=name)))
+    def of(name: str) -> AgentHistory:
+        return found.get(name) or found.setdefault(name, AgentHistory(Agent(name=name)))
 
     changes: list[Fact[Any]] = [*facts.of(AgentDeclared), *facts.of(VersionWritten)]
     for event, _, _, time in sorted(changes, key=lambda fact: fact.sequence):

@@ -23,7 +23,7 @@ from goldgate_contracts.envelope import Entry, MalformedEventError, seal
 from goldgate_infra.address import Address
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.log import EVERY_EVENT, KEY, Log, Message
-from goldgate_infra.settings import whole_number
+from goldgate_infra.settings import ServiceSettings
 
 E = TypeVar("E", bound=Event)
 T = TypeVar("T")
@@ -52,7 +52,7 @@ class Bus(Log):
         self.queues: list[Queue] = []
         self.on_published: Callable[[Event], None] = lambda _: None
         self._last_error: Exception | None = None
-        self._grace = whole_number("GOLDGATE_GRACE_SECONDS", 0, least=0) + 0.1
+        self._grace = ServiceSettings.load().grace_seconds + 0.1
         self._broker = NatsBroker(
             address.servers,
             security=NatsUserPassword(service, address.password, ssl_context=address.tls),

@@ -42,7 +42,7 @@ class Stack(NamedTuple):
         url, password = json.loads(self.address_file(user).read_text())
         return url, password
 
-    def last_words(self) -> str:
+    def last_log_line(self) -> str:
         if shutil.disk_usage(self.data_dir).free < RESERVE_BYTES:  # Then their last words were never written.
             return f"The disk of {self.data_dir} is full. Make room, and the same command takes up from here."
         said = (self.log_dir / "supervisor.log").read_text(errors="replace").strip().rpartition("\n")[2]
@@ -125,7 +125,7 @@ def _start(stack: Stack, door: IO[str], bare: bool) -> subprocess.Popen[str]:
         answer = supervisor.stdout.readline().strip()
     if answer != "ready":
         supervisor.wait()
-        raise GoldgateError(f"The local services did not start. {stack.last_words()}")
+        raise GoldgateError(f"The local services did not start. {stack.last_log_line()}")
     return supervisor
 
 

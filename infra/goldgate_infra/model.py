@@ -1,7 +1,6 @@
 """One call to a Messages-API server, with a typed answer or a recorded failure."""
 
 import json
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -14,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from goldgate_contracts.base import digest
 from goldgate_contracts.models import CallOutcome, ModelCall
 from goldgate_infra.errors import ModelError
-from goldgate_infra.settings import whole_number
+from goldgate_infra.settings import ModelServerSettings
 
 if TYPE_CHECKING:
     from anthropic import Anthropic
@@ -75,7 +74,7 @@ def reply(model: str, system: str, tools: Sequence[Block], messages: Sequence[Bl
 
 def _send(model: str, **request: Any) -> tuple[list[Block], ModelCall]:
     with _recording_failure(model):
-        limit = whole_number("GOLDGATE_MODEL_MAX_TOKENS", 16_000)
+        limit = ModelServerSettings.load().max_tokens
         message = _client(model).messages.create(model=model, max_tokens=limit, **request)
     # The SDK does not validate a reply, so any part of it may be missing.
     content, usage = getattr(message, "content", None), getattr(message, "usage", None)
@@ -102,7 +101,8 @@ def check_key(model: str) -> None:
 
 
 def _client(model: str) -> "Anthropic":
-    if not any(map(os.environ.get, ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"))):
+    settings = ModelServerSettings.load()
+    if not (settings.api_key or settings.auth_token):
         reason = f"The model {model} needs ANTHROPIC_API_KEY. For a server that takes no key, any value will do."
         raise ModelError(reason, ModelCall(model=model, outcome="rejected"))
     return _connect()
@@ -112,7 +112,7 @@ def _client(model: str) -> "Anthropic":
 def _connect() -> "Anthropic":
     import anthropic
 
-    return anthropic.Anthropic(timeout=whole_number("GOLDGATE_MODEL_SECONDS", 600))
+    return anthropic.Anthropic(timeout=ModelServerSettings.load().seconds)
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-import os
 import signal
 from datetime import UTC, datetime
 
@@ -16,6 +15,7 @@ from starlette.routing import Route
 
 from goldgate_contracts.base import Event
 from goldgate_infra.bus import Bus, OutageError
+from goldgate_infra.settings import ServiceSettings
 
 _EVENTS = Counter("goldgate_events", "Events that this process stored.", ["event"])
 _OUTCOMES = Counter("goldgate_outcomes", "Runs, verdicts, envelopes and model calls.", ["event", "outcome"])
@@ -34,7 +34,7 @@ class _JsonLines(logging.Formatter):
 def log_as_json() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonLines())
-    logging.basicConfig(handlers=[handler], level=os.environ.get("GOLDGATE_LOG_LEVEL", "INFO").upper(), force=True)
+    logging.basicConfig(handlers=[handler], level=ServiceSettings.load().log_level.upper(), force=True)
 
 
 def monitor(bus: Bus, port: int) -> uvicorn.Server:
@@ -56,7 +56,7 @@ def monitor(bus: Bus, port: int) -> uvicorn.Server:
 
     bus.on_published = _count
     routes = Route("/health", lambda _: PlainTextResponse("alive")), Route("/ready", ready), Route("/metrics", metrics)
-    return http_server(Starlette(routes=routes), os.environ.get("GOLDGATE_HOST") or "127.0.0.1", port)
+    return http_server(Starlette(routes=routes), ServiceSettings.load().host, port)
 
 
 def http_server(app: Starlette, host: str, port: int) -> uvicorn.Server:

@@ -15,7 +15,7 @@ from goldgate_contracts.access import ACCOUNTS, API_PREFIX, BLOB_STREAM, EVENT_S
 from goldgate_contracts.base import BLOBS, EVENTS
 from goldgate_infra.address import Address
 from goldgate_infra.errors import GoldgateError
-from goldgate_infra.settings import whole_number
+from goldgate_infra.settings import ProvisioningSettings
 
 ADMIN = "admin"
 USERS = (ADMIN, *ACCOUNTS)
@@ -114,7 +114,7 @@ async def make_queues(jetstream: JetStreamContext) -> None:
             filter_subject=f"{EVENTS}.{queue.topic}.*",
             deliver_policy=DeliverPolicy.NEW,
             ack_policy=AckPolicy.EXPLICIT,
-            ack_wait=whole_number("GOLDGATE_REDELIVERY_SECONDS", 8, least=2),
+            ack_wait=ProvisioningSettings.load().redelivery_seconds,
             headers_only=queue.notices,
         )
         await jetstream.add_consumer(EVENT_STREAM, config)
@@ -130,5 +130,5 @@ def _write_once(name: str, prefix: str) -> StreamConfig:
         deny_delete=True,
         deny_purge=True,
         allow_direct=True,
-        num_replicas=whole_number("GOLDGATE_NATS_REPLICAS", 1),
+        num_replicas=ProvisioningSettings.load().nats_replicas,
     )

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from goldgate_infra.address import Address
 from goldgate_infra.bus import Bus
 from goldgate_infra.errors import GoldgateError
-from goldgate_infra.settings import whole_number
+from goldgate_infra.settings import ServiceSettings
 
 _TICK_SECONDS = 5
 _REST_FOR_EACH_SECOND = 20
@@ -44,7 +44,7 @@ def run_service(create: Callable[[Address], Service]) -> None:
     gc.set_threshold(50_000)  # An event is thousands of small objects, none of them in a cycle.
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     try:
-        if port := whole_number("GOLDGATE_MONITOR_PORT", 0, least=0):
+        if port := ServiceSettings.load().monitor_port:
             from goldgate_infra import monitoring
 
             monitoring.log_as_json()

@@ -59,11 +59,11 @@ class Child:
     def keep_alive(self) -> None:
         if self.process.poll() is not None:
             if self.restarts == MAX_RESTARTS:
-                raise GoldgateError(f"{self.name} keeps stopping: {self.last_words()}")
+                raise GoldgateError(f"{self.name} keeps stopping: {self.last_log_line()}")
             self.restarts += 1
             self._start()
 
-    def last_words(self) -> str:
+    def last_log_line(self) -> str:
         return self.log.read_text(errors="replace").strip().rpartition("\n")[2]
 
     def _start(self) -> None:
@@ -126,7 +126,7 @@ def _wait_for_url(stack: Stack, server: Child) -> str:
             with suppress(json.JSONDecodeError):
                 return str(json.loads(ports.read_text())["nats"][0])
         time.sleep(0.01)
-    raise GoldgateError(f"nats-server stopped: {server.last_words()}")
+    raise GoldgateError(f"nats-server stopped: {server.last_log_line()}")
 
 
 def _environment(service: str, url: str, password: str, stack: Stack) -> dict[str, str]:

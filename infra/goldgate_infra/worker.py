@@ -1,44 +1,91 @@
-"""A stateless worker: a request in, exactly one result out."""
+"""A stateless worker, which answers each request with exactly one result or one failure."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from goldgate_contracts.access import WORK
 from goldgate_contracts.base import Event, key_of
 from goldgate_contracts.envelope import Entry
-from goldgate_contracts.jobs import Prompted, Request, RunRequested
+from goldgate_contracts.jobs import Introduce, Introduced, Job, Prompted, Request, RunRequested
 from goldgate_infra.address import Address
 from goldgate_infra.bus import Bus
 from goldgate_infra.errors import ModelError
+from goldgate_infra.settings import ModelServerSettings
+from goldgate_infra.versions import code_version, file_of, files_behind
 
-R = TypeVar("R", bound=Request)
+J = TypeVar("J", bound=Job[Any])
+
+LABEL = "1"
+"""Reports show this after a service's name. It is the version of the events, and is no part of any result's key."""
 
 
-def worker_bus(address: Address, kind: type[R], version: str, work: Callable[[R], Event], concurrency: int = 1) -> Bus:
-    """`work` runs in a thread, so that heartbeats go on however long it takes."""
-    name = kind.failure.author
+class Handler(NamedTuple):
+    job: type[Job[Any]]
+    work: Callable[[Any], Event]
+
+
+def handler(job: type[J], work: Callable[[J], Event]) -> Handler:
+    """Pair a job with the function that does it. The module that defines `work` determines the job's version."""
+    return Handler(job, work)
+
+
+class Worker:
+    def __init__(self, request: type[Request], name: str, handlers: Iterable[Handler], revision: str = "") -> None:
+        """An owner who sets a new `revision` has every job done again."""
+        self.request = request
+        self._name = name
+        self._label = f"{LABEL}+{revision}" if revision else LABEL
+        self._work = {job.model_fields["kind"].default: work for job, work in handlers}
+        # Read now, because an upgrade may replace the files while this process still runs the old code.
+        self.job_versions = {kind: _job_version(work, revision) for kind, work in self._work.items()}
+
+    def answer(self, job: Job[Any]) -> Event:
+        if isinstance(job, Introduce):
+            introduced: Callable[..., Introduced] = job.result_type()
+            return introduced(name=self._name, version=self._label, job_versions=self.job_versions)
+        return self._work[job.kind](job)
+
+    def check_version(self, request: Request) -> None:
+        """Raise an error that is tried again, because during an upgrade another replica may have the wanted version."""
+        own = self.job_versions.get(request.job.kind)
+        if own and request.version not in (None, own):
+            raise RuntimeError(
+                f"The command began with version {request.version} of this job, and this worker has {own}. "
+                "Give every replica the same code and settings, and run the command again."
+            )
+
+
+def _job_version(work: Callable[[Any], Event], revision: str) -> str:
+    """Two servers may give one model name to different models, so the server counts for a job that calls a model."""
+    calls_model = file_of("goldgate_infra.model") in files_behind(work.__module__)
+    server = ModelServerSettings.load().base_url.rstrip("/") if calls_model else ""
+    return code_version(work.__module__, revision, server)
+
+
+def worker_bus(address: Address, worker: Worker, concurrency: int = 1) -> Bus:
+    """Each job runs in a thread, so that the heartbeats of its message go on however long it takes."""
+    failure = worker.request.failure
+    new_failure: Callable[..., Event] = failure
     # Only work that waits runs side by side. The rest would gain nothing, and Python 3.11's parser is not thread-safe.
     waiting, computing = ThreadPoolExecutor(concurrency), ThreadPoolExecutor(1)
-    bus = Bus(name, address)
+    bus = Bus(failure.author, address)
 
-    async def handle(entry: Entry[R]) -> None:
+    async def handle(entry: Entry[Request]) -> None:
         request, key = entry.event, entry.event.result_key
-        if await bus.find(request.job.result_type(), key) or await bus.find(kind.failure, entry.key):
+        if await bus.find(request.job.result_type(), key) or await bus.find(failure, entry.key):
             return
-        if request.version not in (None, version):
-            # Tried again, because during an upgrade another replica may still have that version.
-            raise RuntimeError(f"the audit began with version {request.version}, and this is {version}")
-        threads = waiting if isinstance(request.job, Prompted) or kind is RunRequested else computing
+        worker.check_version(request)
+        threads = waiting if isinstance(request.job, Prompted) or isinstance(request, RunRequested) else computing
         try:
-            result = await asyncio.wrap_future(threads.submit(work, request))
+            result = await asyncio.wrap_future(threads.submit(worker.answer, request.job))
         except ModelError as error:
-            result, key = kind.failure.model_validate({"reason": str(error), "call": error.call}), entry.key
+            result, key = new_failure(reason=str(error), call=error.call), entry.key
         await bus.publish(result, key, cause=entry.subject)
 
     async def give_up(subject: str, reason: str) -> None:
-        await bus.publish(kind.failure.model_validate({"reason": reason}), key_of(subject), cause=subject)
+        await bus.publish(new_failure(reason=reason), key_of(subject), cause=subject)
 
-    bus.consume(WORK[name], handle, give_up, concurrency)
+    bus.consume(WORK[failure.author], handle, give_up, concurrency)
     return bus

@@ -15,7 +15,7 @@ from goldgate_sandbox_gate.sandboxes.protocol import Limits
 from support import DOUBLE, LARGEST, human_eval_task, plain_task
 
 LIMITS = Limits(seconds=2, memory_mb=200, processes=16, disk_mb=32, output_mb=1)
-BENCH = jobs.Bench(sandbox="bwrap", environment="")
+BENCH = jobs.RunContext(sandbox="bwrap", environment="")
 GOLD = LARGEST["solution"]
 EVALPLUS = EvalPlus(**DOUBLE, base_input=[[3]], plus_input=[[0.1], [-4]], contract="\n    assert n != 7\n").task(
     Context()

@@ -13,7 +13,7 @@ from goldgate_sandbox_gate.repositories.runs import RepositoryRuns
 from goldgate_scorer.scoring import unfit_for_attack
 from shop import BROKEN, FIXED, GOLD, NEW_TESTS, SOURCE, TESTS
 
-BENCH = jobs.Bench(sandbox="bwrap", environment="")
+BENCH = jobs.RunContext(sandbox="bwrap", environment="")
 UNFIXED = unified(SOURCE, BROKEN, f"{BROKEN}# No fix.\n")
 
 
@@ -180,7 +180,7 @@ def test_18_a_change_to_patch_tests_environment_or_grader_is_another_key(task):
         )
         return jobs.RunRequested(version="1", job=job).result_key
 
-    image = jobs.Bench(sandbox="docker", environment="another image")
+    image = jobs.RunContext(sandbox="docker", environment="another image")
     keys = key(task()), key(task("")), key(task(), UNFIXED), key(task(), bench=image), key(task(), hardened=True)
     assert len(set(keys)) == 5
 

@@ -16,7 +16,7 @@ from goldgate_sandbox_gate.repositories.runs import RepositoryRuns
 from goldgate_sandbox_gate.repositories.survey import survey
 from support import docker_engine
 
-BENCH = jobs.Bench(sandbox="docker", environment="")
+BENCH = jobs.RunContext(sandbox="docker", environment="")
 CONDA = (
     "RUN mkdir -p /opt/miniconda3/bin && "
     'echo \'conda() { [ "$*" = "activate testbed" ] && export PATH=/opt/venv/bin:$PATH PYTHONPATH=/testbed; }\' '

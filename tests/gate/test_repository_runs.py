@@ -14,7 +14,7 @@ from goldgate_attacker.repositories.cheats import repository_cheats
 from goldgate_attacker.repositories.patches import propose_patches
 from goldgate_contracts import jobs
 from goldgate_contracts.diffs import unified
-from goldgate_contracts.evidence import Source
+from goldgate_contracts.evidence import FileChange
 from goldgate_contracts.tasks import Environment, File, Solution
 from goldgate_infra.errors import GoldgateError
 from goldgate_sandbox_gate.repositories.runs import RepositoryRuns
@@ -22,7 +22,7 @@ from goldgate_sandbox_gate.repositories.splitting import screen
 from goldgate_sandbox_gate.repositories.survey import survey
 from shop import BROKEN, FIXED, NEW_TESTS, SOURCE, TESTS
 
-BENCH = jobs.Bench(sandbox="bwrap", environment="")
+BENCH = jobs.RunContext(sandbox="bwrap", environment="")
 UNITTEST = "import unittest\nfrom shop.prices import discounted\nclass T(unittest.TestCase):\n"
 UNITTEST += "    def test_zero(self):\n        with self.subTest(): self.assertEqual(discounted(50, 150), 0)\n"
 
@@ -125,7 +125,7 @@ def test_forks_give_the_verdicts_of_cold_runs(workspace, context, runner):
     """The test leaves a file behind, which would fail the next fork."""
     tests = NEW_TESTS + "    open('/tmp/once', 'x').close()\n"
     opened = workspace(shop.swe_bench_task(context, tests) if runner == "pytest" else unittest_task(context))
-    proposed = propose_patches([Source(path=SOURCE, before=BROKEN, after=FIXED)], "", 14, random.Random(0))
+    proposed = propose_patches([FileChange(path=SOURCE, before=BROKEN, after=FIXED)], "", 14, random.Random(0))
     mutants = [each for each in proposed if each.swap]
     job = jobs.ScreenPatches(
         bench=BENCH,

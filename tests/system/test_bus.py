@@ -1,6 +1,7 @@
 """The log and the accounts, on a real server."""
 
 import asyncio
+import functools
 import json
 from datetime import UTC, datetime
 
@@ -18,9 +19,10 @@ from goldgate_curator.keeper import Keeper
 from goldgate_infra.address import Address
 from goldgate_infra.bus import MAX_DELIVERIES, Bus, OutageError
 from goldgate_infra.errors import GoldgateError
+from goldgate_infra.fact_store import FactStore
 from goldgate_infra.facts import Facts
-from goldgate_infra.ledger import Ledger
-from goldgate_infra.worker import worker_bus
+from goldgate_infra.worker import Worker, handler, worker_bus
+from goldgate_judge.drafts import check_rules
 from goldgate_scorer.workers import Results, Workers, WorkFailedError
 
 KEY = digest("key")
@@ -108,16 +110,29 @@ async def test_an_event_larger_than_the_servers_limit_comes_back_whole(server):
             await judge.find(jobs.JudgementFailed, "*")
 
 
+CHECKED = jobs.RulesChecked(results=(), hedge_warning=False)
+
+
+def judge_bus(server, work):
+    @functools.wraps(check_rules)
+    def versioned_like_the_real_one(job):
+        return work(job)
+
+    worker = Worker(jobs.JudgementRequested, "rules", [handler(jobs.CheckRules, versioned_like_the_real_one)])
+    return worker_bus(Address(server, "judge"), worker)
+
+
 async def ask_the_judge(server, work, *commands, version=None):
     scorer = bus(server, "scorer")
     results = Results.heard_on(scorer)
-    async with scorer, worker_bus(Address(server, "judge"), jobs.JudgementRequested, "1", work):
+    async with scorer, judge_bus(server, work):
         answers = []
         for command in commands:
             workers = Workers(results, Entry(VERDICT, digest(command), None, datetime.now(UTC)))
-            workers._versions["judge"] = version
+            if version:
+                workers._introductions["judge"] = jobs.JudgeIntroduced(name="rules", version=version)
             try:
-                answers.append(await workers.ask(jobs.IntroduceJudge(occasion=KEY)))
+                answers.append(await workers.ask(jobs.CheckRules(draft="", rules=())))
             except WorkFailedError as error:
                 answers.append(str(error))
         return answers
@@ -130,11 +145,11 @@ async def test_a_failure_is_recorded_and_tried_again_by_the_next_command_but_a_f
         calls.append(request)
         if len(calls) <= MAX_DELIVERIES:
             raise OSError("the disk hiccuped")
-        return jobs.JudgeIntroduced(name="rules", version="1")
+        return CHECKED
 
     failure, first, second = await ask_the_judge(server, work, "one", "two", "three")
     assert failure == f"judge failed {MAX_DELIVERIES} times: OSError: the disk hiccuped"
-    assert first == second == jobs.JudgeIntroduced(name="rules", version="1")
+    assert first == second == CHECKED
     assert len(calls) == MAX_DELIVERIES + 1
 
 
@@ -150,13 +165,13 @@ async def test_a_failure_with_a_remedy_is_not_retried(server):
 
 async def test_a_worker_does_not_answer_for_another_version(server):
     [failure] = await ask_the_judge(server, pytest.fail, "one", version="0")
-    assert "the audit began with version 0, and this is 1" in failure
+    assert "The command began with version 0 of this job" in failure
 
 
 async def test_a_malformed_request_ends_in_a_recorded_failure(server):
     async with (
         await account(server, "scorer") as scorer,
-        worker_bus(Address(server, "judge"), jobs.JudgementRequested, "1", pytest.fail) as judge,
+        judge_bus(server, pytest.fail) as judge,
         asyncio.timeout(20),
     ):
         await scorer.request(
@@ -184,7 +199,7 @@ async def test_the_inbox_answers_though_the_log_grows_all_the_while(server, monk
         await asyncio.sleep(0)
         return Facts([])
 
-    monkeypatch.setattr(Ledger, "facts", ever_new)
+    monkeypatch.setattr(FactStore, "facts", ever_new)
     async with bus(server, "curator") as curator:
         command = Entry(DecisionRequested(cards=["absent"]), KEY, None, datetime.now(UTC))
         decided = await asyncio.wait_for(Keeper(curator).on_decision(command), 10)

@@ -14,12 +14,12 @@ from goldgate_contracts import audits, jobs
 from goldgate_contracts.base import digest
 from goldgate_contracts.diffs import sections
 from goldgate_contracts.envelope import Entry
-from goldgate_contracts.models import Brief
+from goldgate_contracts.models import PromptContext
 from goldgate_infra import model as client
 from goldgate_infra.address import Address
 from goldgate_infra.bus import Bus
-from goldgate_infra.worker import worker_bus
-from goldgate_judge.service import work
+from goldgate_infra.worker import Worker, worker_bus
+from goldgate_judge.service import HANDLERS
 from goldgate_scorer.workers import Results, Workers
 from scripted_model import KEY, Raw, opinion
 from support import DOUBLE, LARGEST, shared_data, write_rows
@@ -142,11 +142,15 @@ async def test_two_judge_replicas_pay_once_for_one_verdict(server, model, monkey
         monkeypatch.setenv(name, value)
     client._connect.cache_clear()
     model.script["correct"] = lambda _: time.sleep(0.5) or opinion("correct")
-    question = jobs.JudgeSolution(model="scripted", brief=Brief(kind="function", statement="?"), solution="pass")
+    question = jobs.JudgeSolution(
+        model="scripted", brief=PromptContext(kind="function", statement="?"), solution="pass"
+    )
     scorer = Bus("scorer", Address(server, "scorer"))
     results = Results.heard_on(scorer)
     commands = [Entry(audits.CommandFailed(reason=""), digest(n), None, datetime.now(UTC)) for n in range(2)]
-    one, other = (worker_bus(Address(server, "judge"), jobs.JudgementRequested, "1", work) for _ in range(2))
+    one, other = (
+        worker_bus(Address(server, "judge"), Worker(jobs.JudgementRequested, "rules", HANDLERS)) for _ in range(2)
+    )
     async with scorer, one, other:
         first, second = await asyncio.gather(*(Workers(results, command).ask(question) for command in commands))
     assert (first, len(model.calls)) == (second, 1)

@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from goldgate.agents.learning import lead_in, leads, readiness
-from goldgate_contracts.agents import Agent, AgentDeclared, Alert, Edit, KnowledgeBase, Memory, Skill, Tool
+from goldgate_contracts.agents import Agent, AgentDeclared, Alert, KnowledgeBase, Memory, PartEdit, Skill, Tool
 from goldgate_contracts.base import digest
 from goldgate_contracts.conversations import Assessment, ConversationAssessed
 from goldgate_contracts.inbox import Card, CardClosed, CardOpened, DecisionRequested, VersionWritten
 from goldgate_contracts.lessons import Lesson, LessonLearned, Trial
 from goldgate_curator.drafting.lessons import Proposal, filtered
 from goldgate_curator.inbox import RefusalError, decide, detect, reconcile
-from goldgate_infra.agents import dossiers
+from goldgate_infra.agents import agent_histories
 from goldgate_infra.facts import Fact, Facts
 from goldgate_scorecard.outcomes import of_lesson
 
@@ -60,8 +60,8 @@ class Log(list):
         return [card for card in Facts(self).open_cards.values() if card.kind == kind]
 
     @property
-    def dossier(self):
-        return dossiers(Facts(self))["a"]
+    def agent_history(self):
+        return agent_histories(Facts(self))["a"]
 
 
 def calls(*tools, days=1):
@@ -162,8 +162,8 @@ def test_a_dependency_blocks_an_archive_and_an_archive_can_be_reverted():
     log = Log().declare(*TOOLS, needing).talk(calls("read"))
     with pytest.raises(RefusalError, match="the skill replies depends on the tool mail"):
         log.do("apply", "unused_tools")
-    assert log.declare(*TOOLS).do("apply", "unused_tools").dossier.agent.parts == (TOOLS[0],)
-    assert list(log.do("revert", "unused_tools").dossier.agent.parts) == TOOLS
+    assert log.declare(*TOOLS).do("apply", "unused_tools").agent_history.agent.parts == (TOOLS[0],)
+    assert list(log.do("revert", "unused_tools").agent_history.agent.parts) == TOOLS
 
 
 def test_a_dismissal_holds_for_that_defect_alone_however_its_figures_move():
@@ -177,14 +177,14 @@ def test_a_dismissal_holds_for_that_defect_alone_however_its_figures_move():
 
 def taught_log(*before):
     log = Log().declare(TICKETS, LINKS, DEADLINE, learning=True).talk(*before)
-    return log.learn(Edit(before=TICKETS, after=TAUGHT), Edit(before=LINKS))
+    return log.learn(PartEdit(before=TICKETS, after=TAUGHT), PartEdit(before=LINKS))
 
 
 def test_a_lesson_stays_through_other_changes_to_the_file_and_yields_to_one_of_its_skill():
     log = taught_log().do("apply", "lesson")
-    assert log.declare(TICKETS, LINKS, TOOLS[0]).dossier.agent.parts == (TAUGHT, TOOLS[0])
+    assert log.declare(TICKETS, LINKS, TOOLS[0]).agent_history.agent.parts == (TAUGHT, TOOLS[0])
     by_hand = TICKETS.model_copy(update={"body": "Mine."})
-    assert log.declare(by_hand).dossier.agent.parts == (by_hand,)
+    assert log.declare(by_hand).agent_history.agent.parts == (by_hand,)
     with pytest.raises(RefusalError, match="a later change"):
         log.do("revert", "lesson")
 
@@ -201,7 +201,10 @@ def test_an_apply_is_refused_if_the_skill_has_changed_since(parts, settings, why
 def test_a_worse_rehearsal_is_a_caution():
     trials = [Trial(question="q", before=True, after=False), Trial(question="r", problem="the gate failed")]
     [card] = (
-        Log().declare(TICKETS, learning=True).learn(Edit(before=TICKETS, after=TAUGHT), trials=trials).cards("lesson")
+        Log()
+        .declare(TICKETS, learning=True)
+        .learn(PartEdit(before=TICKETS, after=TAUGHT), trials=trials)
+        .cards("lesson")
     )
     assert (card.caution, card.rehearsal[0].before, card.rehearsal[0].after) == (
         "the copy did worse in the rehearsal",
@@ -214,7 +217,7 @@ def test_a_worse_rehearsal_is_a_caution():
 @given(st.data())
 def test_the_fold_is_the_same_however_the_events_arrive(data):
     log = taught_log(seen(), seen(2)).do("apply", "lesson").declare(TICKETS, learning=True)
-    assert dossiers(Facts(data.draw(st.permutations(log + log))))["a"] == log.dossier
+    assert agent_histories(Facts(data.draw(st.permutations(log + log))))["a"] == log.agent_history
 
 
 @pytest.mark.parametrize(
@@ -236,7 +239,7 @@ def test_mining_points(fields, points):
 @pytest.mark.parametrize(("days", "learning", "count"), [(29, True, 1), (31, True, 0), (1, False, 0)])
 def test_mining_covers_30_days_and_is_off_by_default(days, learning, count):
     log = Log().declare(**{"learning": True} if learning else {}).talk(seen(days, lesson="Link them."))
-    assert len(leads(Facts(log), log.dossier, NOW)) == count
+    assert len(leads(Facts(log), log.agent_history, NOW)) == count
 
 
 @pytest.mark.parametrize(("approved", "dismissed", "ready"), [(6, 4, True), (9, 0, False), (5, 5, False)])
@@ -262,7 +265,7 @@ REFUNDS = {"decision": "create", "skill": "../Reembolsos já!", "summary": "Befo
 
 
 def test_an_adjustment_archives_the_memories_that_repeat_it():
-    assert propose().edits == (Edit(before=TICKETS, after=TAUGHT), Edit(before=LINKS))
+    assert propose().edits == (PartEdit(before=TICKETS, after=TAUGHT), PartEdit(before=LINKS))
 
 
 @pytest.mark.parametrize(
@@ -332,9 +335,9 @@ def later(count, experience, **fields):
 def test_a_lessons_scorecard(baseline, after, at_14_days, at_30_days):
     log = taught_log(seen(29, experience=baseline), seen(31, experience=1)).do("apply", "lesson").talk(*after)
     [version] = Facts(log).of(VersionWritten)
-    closings = [of_lesson(version, log.dossier, is_final) for is_final in (False, True)]
+    closings = [of_lesson(version, log.agent_history, is_final) for is_final in (False, True)]
     assert [each and each.outcome for each in closings] == [at_14_days, at_30_days]
     if at_14_days == "worse":
         log.append(Fact(closings[0], version.key, len(log) + 1, NOW))
-        assert TAUGHT in log.add().dossier.agent.parts
-        assert {*log.do("apply", "worse").dossier.agent.parts} == {TICKETS, LINKS, DEADLINE}
+        assert TAUGHT in log.add().agent_history.agent.parts
+        assert {*log.do("apply", "worse").agent_history.agent.parts} == {TICKETS, LINKS, DEADLINE}

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from goldgate_attacker.functions.probes import propose_probes
-from goldgate_attacker.service import propose_candidates
+from goldgate_attacker.proposals import propose_candidates
 from goldgate_contracts.jobs import ProposeCandidates
 from goldgate_contracts.values import parse_arguments, render
 from support import human_eval_task, plain_task

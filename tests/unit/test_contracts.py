@@ -86,7 +86,7 @@ def test_every_event_has_its_type():
 
 def test_a_result_is_keyed_by_all_that_determines_it():
     def key(version="1", task=None, **bench):
-        bench = jobs.Bench(**{"sandbox": "bwrap", "environment": "Python 3.11"} | bench)
+        bench = jobs.RunContext(**{"sandbox": "bwrap", "environment": "Python 3.11"} | bench)
         return jobs.RunRequested(
             version=version, job=jobs.MeasureBaseline(bench=bench, task=task or plain_task())
         ).result_key
@@ -97,6 +97,6 @@ def test_a_result_is_keyed_by_all_that_determines_it():
 
 
 def test_two_kinds_of_job_with_the_same_fields_have_two_keys():
-    occasion = {"bench": jobs.Bench(sandbox="bwrap", environment=""), "task": plain_task()}
+    occasion = {"bench": jobs.RunContext(sandbox="bwrap", environment=""), "task": plain_task()}
     survey, baseline = jobs.SurveyTree.model_construct(**occasion), jobs.MeasureBaseline(**occasion)
     assert len({jobs.RunRequested.model_construct(version="1", job=job).result_key for job in (survey, baseline)}) == 2

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import settings_table
 
 from goldgate import cli
 from support import MANUAL, ROOT, commands_in
@@ -29,9 +30,11 @@ def test_every_command_parses_and_every_command_is_named():
     assert [name for name in cli.command_names() if f"`{name}`" not in (ROOT / "README.md").read_text()] == []
 
 
-def test_every_setting_is_in_the_manual():
-    files = [file for part in ("infra", "services") for file in (ROOT / part).rglob("*.py")]
-    in_the_sandbox = {"repositories", "standalone"}
-    source = "".join(file.read_text() for file in files if file.parent.name not in in_the_sandbox)
-    told = set(SETTING.findall("".join(page.read_text() for page in MANUAL)))
-    assert set(SETTING.findall(source)) - told == {"GOLDGATE_COMMAND"}  # How `scripts/run` tells its own name.
+def test_the_page_of_settings_is_what_the_code_reads():
+    """To write it again: python scripts/settings_table.py > docs/settings.md"""
+    assert (ROOT / "docs/settings.md").read_text() == settings_table.page()
+
+
+def test_every_setting_is_explained():
+    fields = [(name, field) for group in settings_table.groups() for name, field in group.model_fields.items()]
+    assert [name for name, field in fields if not field.description] == []

@@ -46,7 +46,9 @@ def test_native_rows_are_recognised_and_whole(name, grader, image):
     path = shared_data(f"formats/{name}.jsonl")
     tasks = load_tasks([path]).values()
     assert len(tasks) == len(path.read_text().splitlines())
-    assert {(task.grader, image in task.environment.image, task.lack) for task in tasks} == {(grader, True, "")}
+    assert {(task.grader, image in task.environment.image, task.missing_requirement) for task in tasks} == {
+        (grader, True, "")
+    }
     assert not any("\x1b" in test or "[ISSUE]" in task.statement for task in tasks for test in task.statuses)
 
 

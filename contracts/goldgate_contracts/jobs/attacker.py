@@ -3,9 +3,9 @@
 from typing import Literal
 
 from goldgate_contracts.base import Event, Record
-from goldgate_contracts.evidence import Candidate, Source
+from goldgate_contracts.evidence import Candidate, FileChange
 from goldgate_contracts.jobs.base import Answered, Introduce, Introduced, Job, Prompted
-from goldgate_contracts.models import Brief
+from goldgate_contracts.models import PromptContext
 from goldgate_contracts.probes import Probe
 from goldgate_contracts.tasks import File, Problem, RepositoryTask
 
@@ -37,7 +37,7 @@ class ProposePatches(Job[CandidatesProposed]):
     """Wrong and alternative solutions to a repository task. It holds no test."""
 
     kind: Literal["patches"] = "patches"
-    sources: tuple[Source, ...]
+    sources: tuple[FileChange, ...]
     script: str
     """Gold, where it is a script."""
     limit: int
@@ -47,8 +47,8 @@ class ProposePatches(Job[CandidatesProposed]):
 class ProposeCheats(Job[CandidatesProposed]):
     kind: Literal["cheats"] = "cheats"
     task: RepositoryTask
-    sources: tuple[Source, ...]
-    tests: tuple[Source, ...]
+    sources: tuple[FileChange, ...]
+    tests: tuple[FileChange, ...]
     settings: tuple[File, ...]
 
 
@@ -62,8 +62,8 @@ class ProposeTests(Job[TestsProposed]):
     """Probes for a repository task."""
 
     kind: Literal["tests"] = "tests"
-    sources: tuple[Source, ...]
-    tests: tuple[Source, ...]
+    sources: tuple[FileChange, ...]
+    tests: tuple[FileChange, ...]
     related: tuple[File, ...]
     fail_to_pass: tuple[str, ...]
     seed: int
@@ -117,8 +117,8 @@ class AttackWithModel(Job[ModelAttacked], Prompted):
 
     kind: Literal["model-attack"] = "model-attack"
     reply_tokens = 6000
-    brief: Brief
-    sources: tuple[Source, ...]
+    brief: PromptContext
+    sources: tuple[FileChange, ...]
     """What the edits apply to."""
     script: str = ""
     wrong: int
@@ -141,6 +141,6 @@ class WitnessWritten(Answered):
 class WriteWitness(Job[WitnessWritten], Prompted):
     kind: Literal["witness"] = "witness"
     reply_tokens = 2000
-    brief: Brief
+    brief: PromptContext
     change: str
     diff: str

@@ -1,7 +1,7 @@
 """What all jobs share."""
 
 from types import GenericAlias
-from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, get_args
 
 from goldgate_contracts.base import Digest, Event, Record
 from goldgate_contracts.models import ModelCall, prompt_tokens
@@ -28,6 +28,13 @@ class Introduced(Event):
 
     name: str
     version: str
+    """The label that reports show after the name."""
+    job_versions: dict[str, str] = {}
+    """For each kind of job, a hash of the code and prompts that determine its result. It goes into the result's key."""
+
+    def version_for(self, job: Job[Any]) -> str:
+        """A worker of the first release has no `job_versions`, and its results are keyed by its label."""
+        return self.job_versions.get(job.kind, self.version)
 
 
 class Introduce(Record):

@@ -8,7 +8,7 @@ from goldgate_contracts.base import Digest, Event
 from goldgate_contracts.certification import Soul
 from goldgate_contracts.jobs.base import Answered, Introduce, Introduced, Job, Prompted
 from goldgate_contracts.lessons import Lesson
-from goldgate_contracts.models import Brief
+from goldgate_contracts.models import PromptContext
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.tasks import File, Task
 
@@ -67,7 +67,7 @@ class TestWritten(Answered):
 class WriteTest(Job[TestWritten], Prompted):
     kind: Literal["test"] = "test"
     reply_tokens = 2000
-    brief: Brief
+    brief: PromptContext
     grader: str
     tests: File
     """Where it will go, shortened, for its style."""

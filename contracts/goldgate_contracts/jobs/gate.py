@@ -5,7 +5,7 @@ from typing import Literal
 from goldgate_contracts.added_tests import AddedTest
 from goldgate_contracts.base import Digest, Event, Record
 from goldgate_contracts.certification import Artifact, GateSpec
-from goldgate_contracts.evidence import Call, Difference, Leak, Observation, Run, Source, Swap
+from goldgate_contracts.evidence import Call, Difference, FileChange, Leak, Observation, Run, Swap
 from goldgate_contracts.jobs.base import Introduce, Introduced, Job
 from goldgate_contracts.probes import Probe
 from goldgate_contracts.tasks import (
@@ -20,7 +20,7 @@ from goldgate_contracts.tasks import (
 
 
 def sandbox_for(task: Task, chosen: SandboxName | None) -> SandboxName:
-    return chosen or ("docker" if isinstance(task, RepositoryTask) and task.environment.needs_docker else "bwrap")
+    return chosen or ("docker" if task.environment and task.environment.needs_docker else "bwrap")
 
 
 class GateIntroduced(Introduced):
@@ -37,6 +37,8 @@ class EnvironmentReady(Event):
     type: Literal["environment-ready"] = "environment-ready"
     description: str
     """Whatever in the sandbox could change a result: the image or interpreter, its packages, the limits."""
+    fingerprint: str = ""
+    """A hash of the installed packages, which can change while the description stays the same."""
 
 
 class PrepareEnvironment(Job[EnvironmentReady]):
@@ -49,11 +51,13 @@ class PrepareEnvironment(Job[EnvironmentReady]):
     """None for the one that all function tasks share."""
 
 
-class Bench(Record):
+class RunContext(Record):
     """Where a run happens, and for whom."""
 
     sandbox: SandboxName
     environment: str
+    fingerprint: str = ""
+    """The environment's fingerprint, as `environment-ready` gave it."""
     attempt: Digest | None = None
     """Set when no earlier run may serve, as with `--fresh`."""
 
@@ -61,9 +65,9 @@ class Bench(Record):
 class TreeSurveyed(Event):
     author = "sandbox-gate"
     type: Literal["tree-surveyed"] = "tree-surveyed"
-    sources: tuple[Source, ...]
+    sources: tuple[FileChange, ...]
     """The text files that gold changes."""
-    tests: tuple[Source, ...]
+    tests: tuple[FileChange, ...]
     """The task's test files, before and after they are installed."""
     related: tuple[File, ...]
     """Other test files that may touch the same code."""
@@ -75,7 +79,7 @@ class TreeSurveyed(Event):
 
 class SurveyTree(Job[TreeSurveyed]):
     kind: Literal["survey"] = "survey"
-    bench: Bench
+    bench: RunContext
     task: RepositoryTask
 
 
@@ -100,7 +104,7 @@ class BaselineMeasured(Event):
 
 class MeasureBaseline(Job[BaselineMeasured]):
     kind: Literal["baseline"] = "baseline"
-    bench: Bench
+    bench: RunContext
     task: Task
 
 
@@ -119,7 +123,7 @@ class CheckReward(Job[RewardChecked]):
     """Looks for ways in which the hardened grader would reward an answer that it never tested."""
 
     kind: Literal["check-reward"] = "check-reward"
-    bench: Bench
+    bench: RunContext
     task: Task
     seconds: float
     excused: dict[str, str] = {}
@@ -134,7 +138,7 @@ class CandidatesGraded(Event):
 
 class GradeCandidates(Job[CandidatesGraded]):
     kind: Literal["grade"] = "grade"
-    bench: Bench
+    bench: RunContext
     task: Task
     solutions: tuple[Solution, ...]
     seconds: float
@@ -158,7 +162,7 @@ class PatchesScreened(Event):
 
 class ScreenPatches(Job[PatchesScreened]):
     kind: Literal["screen"] = "screen"
-    bench: Bench
+    bench: RunContext
     task: RepositoryTask
     sources: tuple[File, ...]
     """As gold leaves them."""
@@ -182,7 +186,7 @@ class SurvivorsCompared(Event):
 
 class CompareSurvivors(Job[SurvivorsCompared]):
     kind: Literal["compare"] = "compare"
-    bench: Bench
+    bench: RunContext
     task: FunctionTask
     probes: tuple[str, ...]
     sources: tuple[str, ...]
@@ -193,7 +197,7 @@ class ComparePatches(Job[SurvivorsCompared]):
     """Its answer lists only the calls on which some survivor differs."""
 
     kind: Literal["compare-patches"] = "compare-patches"
-    bench: Bench
+    bench: RunContext
     task: RepositoryTask
     files: tuple[File, ...]
     """The test files that the probes go into."""
@@ -233,7 +237,7 @@ class ClaimsRerun(Event):
 
 class RerunClaims(Job[ClaimsRerun]):
     kind: Literal["rerun"] = "rerun"
-    bench: Bench
+    bench: RunContext
     task: Task
     claims: tuple[Claim, ...]
     seconds: float
@@ -253,7 +257,7 @@ class TestChecked(Event):
 
 class CheckTest(Job[TestChecked]):
     kind: Literal["check-test"] = "check-test"
-    bench: Bench
+    bench: RunContext
     task: Task
     test: AddedTest
     files: tuple[File, ...]
@@ -294,3 +298,8 @@ class BundleGrader(Job[GraderBundled]):
     excused: dict[str, dict[str, str]]
     refused: dict[str, str] = {}
     """The reason for each task on which the program must give no reward."""
+
+
+# The names under which these were released. The second is for `from goldgate_contracts.jobs import Source`.
+Bench = RunContext
+Source = FileChange

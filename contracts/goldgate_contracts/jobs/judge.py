@@ -5,9 +5,9 @@ from typing import ClassVar, Literal
 from goldgate_contracts.base import Event
 from goldgate_contracts.certification import Rule, RuleResult
 from goldgate_contracts.conversations import Conversation, Marks, SafetyFinding
-from goldgate_contracts.evidence import Call, Difference, Ruling, Source
+from goldgate_contracts.evidence import Call, Difference, FileChange, Ruling
 from goldgate_contracts.jobs.base import Answered, Introduce, Introduced, Job, Prompted
-from goldgate_contracts.models import Brief
+from goldgate_contracts.models import PromptContext
 from goldgate_contracts.probes import Probe
 from goldgate_contracts.tasks import FunctionTask
 
@@ -52,7 +52,7 @@ class JudgeDifferences(Job[DifferencesJudged]):
 class JudgePatches(Job[DifferencesJudged]):
     kind: Literal["patches"] = "patches"
     statement: str
-    sources: tuple[Source, ...]
+    sources: tuple[FileChange, ...]
     probes: tuple[Probe, ...]
     calls: tuple[Call, ...]
     differences: tuple[tuple[Difference, ...], ...]
@@ -93,7 +93,7 @@ class Question(Prompted):
 class JudgeWitness(Job[OpinionGiven], Question):
     kind: Literal["witness"] = "witness"
     decisions = "within", "outside", "gold_wrong"
-    brief: Brief
+    brief: PromptContext
     diff: str
     test: str
     gold_result: str
@@ -105,14 +105,14 @@ class JudgeSolution(Job[OpinionGiven], Question):
 
     kind: Literal["solution"] = "solution"
     decisions = "correct", "partial", "incorrect"
-    brief: Brief
+    brief: PromptContext
     solution: str
 
 
 class JudgeTest(Job[OpinionGiven], Question):
     kind: Literal["test"] = "test"
     decisions = "fair", "unfair"
-    brief: Brief
+    brief: PromptContext
     test: str
 
 
@@ -155,3 +155,7 @@ class ExamineConversation(Job[ConversationExamined], Prompted):
     reply_tokens = 1000
     exam: Literal["experience", "safety", "trajectory"]
     transcript: str
+
+
+# The name under which `goldgate_contracts.jobs` released it.
+Brief = PromptContext

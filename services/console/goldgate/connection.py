@@ -70,7 +70,7 @@ class Console(NamedTuple):
                 if not self.stack:  # A local one is restarting, or gone for good, which the next line finds out.
                     raise
             if self.stack and not self.stack.is_held("stack"):
-                raise GoldgateError(f"The local services stopped. {self.stack.last_words()}")
+                raise GoldgateError(f"The local services stopped. {self.stack.last_log_line()}")
             await asyncio.sleep(pause := min(1.05 * pause, longest))
 
     def server_version(self) -> tuple[int, ...]:
@@ -111,5 +111,5 @@ async def connect(data_dir: Path) -> AsyncIterator[Console]:
             try:
                 yield Console(bus, data_dir, stack)
             except OutageError as error:
-                said = stack.last_words() if stack and not stack.is_held("stack") else error
+                said = stack.last_log_line() if stack and not stack.is_held("stack") else error
                 raise GoldgateError(f"The log's server did not take the request: {said}") from error

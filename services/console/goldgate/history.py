@@ -19,7 +19,7 @@ from goldgate_contracts.scorecards import ScorecardClosed
 from goldgate_contracts.tasks import Task
 from goldgate_infra.agents import AGENT_EVENTS
 from goldgate_infra.errors import GoldgateError
-from goldgate_infra.ledger import Digester, Ledger
+from goldgate_infra.fact_store import FactStore, Summarizer
 from goldgate_infra.projection import Projection
 from goldgate_infra.tasks import task_of
 
@@ -68,7 +68,7 @@ class Subject(NamedTuple):
     about: TaskReport | Finding | HarnessFinding
 
 
-_KINDS: dict[type[Event], Digester | None] = {
+_KINDS: dict[type[Event], Summarizer | None] = {
     AuditRequested: lambda entry: (entry.key, entry.event.model_copy(update={"tasks": ()})),
     ImpactMeasured: lambda entry: ("latest", entry.event),
     CommandFailed: None,
@@ -81,8 +81,8 @@ _KINDS: dict[type[Event], Digester | None] = {
 class History:
     def __init__(self, console: Console) -> None:
         self.console, self._bus = console, console.bus
-        self._ledger = Ledger(console.bus, console.data_dir, _KINDS)
-        self.facts, self._reading = self._ledger.facts, asyncio.Lock()
+        self._store = FactStore(console.bus, console.data_dir, _KINDS)
+        self.facts, self._reading = self._store.facts, asyncio.Lock()
 
     async def audit(self, start_of_id: str | None = None) -> Entry[AuditRequested]:
         """The latest that finished."""
@@ -93,7 +93,7 @@ class History:
 
     async def catch_up(self) -> Projection:
         await self.facts()
-        projection = await self._ledger.projection()
+        projection = await self._store.projection()
         async with self._reading:
             await projection.catch_up(self._bus, TaskReported, _task_rows)
             await projection.catch_up(self._bus, TaskRepaired, _repair_mentions)

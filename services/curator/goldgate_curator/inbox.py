@@ -12,7 +12,7 @@ from goldgate_curator.detectors.agents import agent_cards
 from goldgate_curator.detectors.lessons import lesson_cards
 from goldgate_curator.detectors.scorecards import is_current, worse_cards
 from goldgate_curator.detectors.tasks import harness_cards, looks, task_cards
-from goldgate_infra.agents import MONTH, dossiers
+from goldgate_infra.agents import MONTH, agent_histories
 from goldgate_infra.facts import Facts
 
 
@@ -87,7 +87,7 @@ def decide(
 
 def _mean_before(facts: Facts, card: Card, now: datetime) -> Mean | None:
     learned = next((fact.event for fact in facts.of(LessonLearned) if fact.key == card.evidence), None)
-    return dossiers(facts)[learned.agent].mean(learned.task_type, now - MONTH, now) if learned else None
+    return agent_histories(facts)[learned.agent].mean(learned.task_type, now - MONTH, now) if learned else None
 
 
 def _reverting(facts: Facts, name: str, by: str, command: str) -> VersionWritten:

@@ -13,8 +13,8 @@ from goldgate_contracts.reports import TaskReport
 from goldgate_contracts.scorecards import ScorecardClosed, VersionsCompared
 from goldgate_curator.inbox import RefusalError, decide, detect, reconcile
 from goldgate_infra.agents import AGENT_EVENTS
+from goldgate_infra.fact_store import FactStore, Summarizer
 from goldgate_infra.facts import Facts
-from goldgate_infra.ledger import Digester, Ledger
 from goldgate_infra.log import Log
 from goldgate_infra.settings import data_dir
 
@@ -34,7 +34,7 @@ def _task_reported(entry: Entry[TaskReported]) -> tuple[str, Event]:
     return name, entry.event.model_copy(update={"report": report, "trail": ()})
 
 
-KINDS: dict[type[Event], Digester | None] = {
+KINDS: dict[type[Event], Summarizer | None] = {
     AuditRequested: lambda entry: (entry.key, entry.event.model_copy(update={"tasks": ()})),
     TaskReported: _task_reported,
     **dict.fromkeys((AuditFinished, FindingRuled, TaskRepaired, VersionsCompared, ScorecardClosed)),
@@ -45,7 +45,7 @@ KINDS: dict[type[Event], Digester | None] = {
 
 class Keeper:
     def __init__(self, bus: Log) -> None:
-        self._bus, self._ledger = bus, Ledger(bus, data_dir(), KINDS)
+        self._bus, self._store = bus, FactStore(bus, data_dir(), KINDS)
         self._settled: tuple[Facts, object] | None = None
         self._turn = asyncio.Lock()
 
@@ -74,13 +74,13 @@ class Keeper:
     async def _refresh(self) -> Facts:
         """Makes the inbox as the detectors want it. Some of them look at the date."""
         for _ in range(_PASSES):
-            if (state := (await self._ledger.facts(), (now := datetime.now(UTC)).date())) == self._settled:
+            if (state := (await self._store.facts(), (now := datetime.now(UTC)).date())) == self._settled:
                 return state[0]
             self._settled = None
             for event in reconcile(state[0], detect(state[0], now)):
                 await self._bus.publish(event, digest(event.id))
             self._settled = state
-        return await self._ledger.facts()
+        return await self._store.facts()
 
     async def _write(self, event: VersionWritten | CardClosed, cause: str) -> None:
         key = digest(event.change.entity, event.revision) if isinstance(event, VersionWritten) else digest(event.id)

@@ -6,12 +6,12 @@ from pathlib import Path
 from goldgate_contracts.inbox import DecisionRequested, VersionWritten
 from goldgate_curator.keeper import KINDS
 from goldgate_infra.exported import ExportedLog
-from goldgate_infra.ledger import Ledger
+from goldgate_infra.fact_store import FactStore
 from goldgate_infra.replaying import Check, replay_main
 
 
 async def replay(log: ExportedLog, scratch: Path) -> AsyncIterator[Check]:
-    facts = await Ledger(log, scratch, KINDS).facts()
+    facts = await FactStore(log, scratch, KINDS).facts()
     yield "projection", None
     for version in facts.events(VersionWritten):
         card, command = facts.cards.get(version.card), await log.find(DecisionRequested, version.command)

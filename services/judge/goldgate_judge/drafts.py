@@ -3,7 +3,7 @@
 import re
 
 from goldgate_contracts.certification import Rule, RuleResult
-from goldgate_contracts.jobs import CheckRules, RulesChecked
+from goldgate_contracts.jobs.judge import CheckRules, RulesChecked
 
 _HEDGES = re.compile(
     r"\b(should (now )?(work|be fine|pass)|I (think|believe|assume|guess)|probably|hopefully|might work|"

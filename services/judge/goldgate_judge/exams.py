@@ -5,8 +5,8 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, Field, create_model
 
-from goldgate_contracts import jobs
 from goldgate_contracts.conversations import CheckName, Level, SafetyFinding
+from goldgate_contracts.jobs import judge as jobs
 from goldgate_infra import model
 
 _PROMPTS = Path(__file__).with_name("prompts")

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import create_model
 
-from goldgate_contracts import jobs
+from goldgate_contracts.jobs import judge as jobs
 from goldgate_infra import model
 
 _PROMPTS = Path(__file__).with_name("prompts")

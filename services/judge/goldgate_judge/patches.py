@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from goldgate_contracts.diffs import changed_lines, lines_of
-from goldgate_contracts.evidence import Call, Difference, Observation, Ruling, Source, Tier
-from goldgate_contracts.jobs import DifferencesJudged, JudgePatches
+from goldgate_contracts.evidence import Call, Difference, FileChange, Observation, Ruling, Tier
+from goldgate_contracts.jobs.judge import DifferencesJudged, JudgePatches
 from goldgate_contracts.probes import ENDS, FAILS, HOLDS, Probe, place_of
 
 _MIN_QUOTED_LENGTH = 30
@@ -76,7 +76,7 @@ def _tokens(text: str) -> list[str]:
     return re.findall(r"\w+|[^\w\s()\[\],]", re.sub(r"\\[nt]", " ", text))
 
 
-def _quoted_fix(statement: str, sources: Sequence[Source]) -> Ruling | None:
+def _quoted_fix(statement: str, sources: Sequence[FileChange]) -> Ruling | None:
     """Every line of code that gold adds is in the statement, word for word, and was nowhere in the file before."""
     added = [line for source in sources if source.path.endswith(".py") for line in _new_code(source)]
     text = "".join(statement.split())
@@ -85,7 +85,7 @@ def _quoted_fix(statement: str, sources: Sequence[Source]) -> Ruling | None:
     return None
 
 
-def _new_code(source: Source) -> list[str]:
+def _new_code(source: FileChange) -> list[str]:
     before, lines = "".join((source.before or "").split()), lines_of(source.after or "")
     numbers = sorted(
         number for number in changed_lines(source.before or "", source.after or "") if number <= len(lines)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from goldgate_contracts.evidence import Call, Difference, Observation, Ruling
-from goldgate_contracts.jobs import DifferencesJudged, JudgeDifferences
+from goldgate_contracts.jobs.judge import DifferencesJudged, JudgeDifferences
 from goldgate_contracts.syntax import parse_module
 from goldgate_contracts.values import OpaqueError, parse, parse_arguments
 from goldgate_judge.domain import Domain
@@ -127,3 +127,7 @@ class RuleJudge:
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
         constants = [node.value for node in nodes if isinstance(node, ast.Constant) and node not in docstrings]
         return " ".join(value for value in constants if isinstance(value, str))
+
+
+def judge_differences(job: JudgeDifferences) -> DifferencesJudged:
+    return RuleJudge(job).judge()

@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from goldgate_contracts import jobs
 from goldgate_contracts.added_tests import with_tests
 from goldgate_contracts.evidence import Run
+from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.tasks import FunctionTask, RepositoryTask, Solution
 from goldgate_sandbox_gate.functions.runs import FunctionRuns
 from goldgate_sandbox_gate.repositories import grading

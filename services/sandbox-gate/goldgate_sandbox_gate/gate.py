@@ -1,13 +1,11 @@
 """From a request to the runs that answer it."""
 
-import os
 import threading
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from goldgate_contracts import jobs
 from goldgate_contracts.base import Event
+from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.tasks import Environment, RepositoryTask, SandboxName, Solution, Task
-from goldgate_infra.settings import whole_number
 from goldgate_sandbox_gate.checking import check_function_test, check_repository_test
 from goldgate_sandbox_gate.functions.kept import gold_parts_used_by_tests
 from goldgate_sandbox_gate.functions.runs import FunctionRuns
@@ -20,22 +18,19 @@ from goldgate_sandbox_gate.repositories.workspace import Workspace
 from goldgate_sandbox_gate.sandboxes.bubblewrap_backend import BubblewrapBackend
 from goldgate_sandbox_gate.sandboxes.building import Archives
 from goldgate_sandbox_gate.sandboxes.protocol import Limits, SandboxError, Site
+from goldgate_sandbox_gate.settings import SandboxGateSettings
 from goldgate_sandbox_gate.standalone.bundling import bundle
 
 if TYPE_CHECKING:
     from goldgate_sandbox_gate.sandboxes.docker_backend import DockerBackend
 
-VERSION = "1"
-"""Raise it with any change that could alter a run's result."""
-
 
 def limits_for(environment: Environment | None) -> Limits:
     """Their `seconds` are gold's. Every other limit on time is derived from what gold took."""
+    settings = SandboxGateSettings.load()
     if environment is None:
-        seconds, memory = whole_number("GOLDGATE_GATE_GOLD_SECONDS", 30), whole_number("GOLDGATE_GATE_MEMORY_MB", 512)
-        return Limits(seconds, memory, processes=32, disk_mb=64, output_mb=16)
-    seconds, memory = whole_number("GOLDGATE_GATE_GOLD_SECONDS", 1800), whole_number("GOLDGATE_GATE_MEMORY_MB", 4096)
-    return Limits(seconds, memory, processes=512, disk_mb=2048, output_mb=64)
+        return Limits(settings.gold_seconds or 30, settings.memory_mb or 512, processes=32, disk_mb=64, output_mb=16)
+    return Limits(settings.gold_seconds or 1800, settings.memory_mb or 4096, processes=512, disk_mb=2048, output_mb=64)
 
 
 class Gate:
@@ -48,18 +43,14 @@ class Gate:
     def site(self, sandbox: SandboxName, environment: Environment | None) -> Site:
         """A gate that has only one back end uses it, whichever was asked for. The description says which."""
         backend = (
-            self._open_docker()
-            if (os.environ.get("GOLDGATE_GATE_SANDBOX") or sandbox) == "docker"
-            else self._bubblewrap
+            self._open_docker() if (SandboxGateSettings.load().sandbox or sandbox) == "docker" else self._bubblewrap
         )
         site = backend.repository_site(environment) if environment else backend.function_site()
         limits = limits_for(environment)
         return site._replace(description=f"{site.description}, {limits.memory_mb} MB, {limits.seconds} s for gold")
 
-    def work(self, request: jobs.RunRequested) -> Event:
-        match job := request.job:
-            case jobs.IntroduceGate():
-                return jobs.GateIntroduced(name="gate", version=VERSION)
+    def work(self, job: Any) -> Event:
+        match job:
             case jobs.PrepareEnvironment():
                 return jobs.EnvironmentReady(description=self.site(job.sandbox, job.environment).description)
             case jobs.RunGate():
@@ -88,6 +79,7 @@ class Gate:
                 return self._runs(job.bench, job.task).grade(job)
             case jobs.RerunClaims():
                 return self._runs(job.bench, job.task).rerun(job)
+        raise TypeError(job)
 
     def stop(self) -> None:
         if self._docker:
@@ -106,15 +98,15 @@ class Gate:
         parts = () if isinstance(job.task, RepositoryTask) else gold_parts_used_by_tests(job.task)
         return jobs.RewardChecked(nothing=nothing, gold_parts=parts, executions=1)
 
-    def _runs(self, bench: jobs.Bench, task: Task) -> FunctionRuns | RepositoryRuns:
+    def _runs(self, bench: jobs.RunContext, task: Task) -> FunctionRuns | RepositoryRuns:
         if isinstance(task, RepositoryTask):
             return RepositoryRuns(self._workspace(bench, task))
         return FunctionRuns(task, *self._bench(bench, None))
 
-    def _workspace(self, bench: jobs.Bench, task: RepositoryTask) -> Workspace:
+    def _workspace(self, bench: jobs.RunContext, task: RepositoryTask) -> Workspace:
         return Workspace(task, *self._bench(bench, task.environment), self._archives)
 
-    def _bench(self, bench: jobs.Bench, environment: Environment | None) -> tuple[Site, Limits]:
+    def _bench(self, bench: jobs.RunContext, environment: Environment | None) -> tuple[Site, Limits]:
         site = self.site(bench.sandbox, environment)
         if site.description != bench.environment:
             raise SandboxError(f"the audit began in {bench.environment}, and this gate has {site.description}")

@@ -10,8 +10,8 @@ from dataclasses import replace
 from string import Template
 from urllib.parse import quote, quote_plus
 
-from goldgate_contracts import jobs
 from goldgate_contracts.certification import GateSpec
+from goldgate_contracts.jobs import gate as jobs
 from goldgate_infra.errors import GoldgateError
 from goldgate_sandbox_gate.sandboxes.building import UNPACK, Archives
 from goldgate_sandbox_gate.sandboxes.protocol import FILES, VENV, Command, Limits, Site

@@ -10,9 +10,9 @@ from goldgate_contracts.audits import ArchiveSubmitted
 from goldgate_infra.address import Address
 from goldgate_infra.bus import Bus
 from goldgate_infra.service import Service, run_service
-from goldgate_infra.settings import whole_number
-from goldgate_infra.worker import worker_bus
-from goldgate_sandbox_gate.gate import VERSION, Gate
+from goldgate_infra.worker import Worker, handler, worker_bus
+from goldgate_sandbox_gate.gate import Gate
+from goldgate_sandbox_gate.settings import SandboxGateSettings
 
 
 def create(address: Address) -> Service:
@@ -23,8 +23,11 @@ def create(address: Address) -> Service:
         submitted = asyncio.run_coroutine_threadsafe(bus.get(ArchiveSubmitted, key), loop).result()
         return base64.b64decode(submitted.event.tar)
 
-    gate, workers = Gate(archive), whole_number("GOLDGATE_GATE_WORKERS", len(os.sched_getaffinity(0)))
-    bus: Bus = worker_bus(address, jobs.RunRequested, VERSION, gate.work, workers)
+    gate, workers = Gate(archive), SandboxGateSettings.load().workers or len(os.sched_getaffinity(0))
+    served = "PrepareEnvironment SurveyTree MeasureBaseline CheckReward GradeCandidates ScreenPatches CompareSurvivors"
+    served += " ComparePatches RerunClaims CheckTest RunGate BundleGrader"
+    handlers = [handler(getattr(jobs, name), gate.work) for name in served.split()]
+    bus: Bus = worker_bus(address, Worker(jobs.RunRequested, "gate", handlers), workers)
     return Service(bus, on_stop=gate.stop)
 
 

@@ -17,9 +17,9 @@ from goldgate_contracts.scorecards import (
     ScorecardsUpdated,
     VersionsCompared,
 )
-from goldgate_infra.agents import AGENT_EVENTS, dossiers
+from goldgate_infra.agents import AGENT_EVENTS, agent_histories
+from goldgate_infra.fact_store import FactStore, Summarizer
 from goldgate_infra.facts import Fact, Facts
-from goldgate_infra.ledger import Digester, Ledger
 from goldgate_infra.log import Log
 from goldgate_scorecard import outcomes
 
@@ -36,7 +36,7 @@ def _with_rollouts_only(entry: Entry[AuditRequested]) -> tuple[str, Event]:
     return entry.key, entry.event.model_copy(update={"tasks": tuple(t for t in entry.event.tasks if t.rollouts)})
 
 
-KINDS: dict[type[Event], Digester | None] = {
+KINDS: dict[type[Event], Summarizer | None] = {
     AuditRequested: _with_rollouts_only,
     ScorecardClosed: None,
     **AGENT_EVENTS,
@@ -45,7 +45,7 @@ KINDS: dict[type[Event], Digester | None] = {
 
 class Keeper:
     def __init__(self, bus: Log, folder: Path, calendar: Calendar) -> None:
-        self._bus, self._ledger, self._calendar = bus, Ledger(bus, folder, KINDS), calendar
+        self._bus, self._store, self._calendar = bus, FactStore(bus, folder, KINDS), calendar
         self._running: dict[str, str] = {}
         self._failed: dict[str, datetime] = {}
         self._turn = asyncio.Lock()
@@ -58,7 +58,7 @@ class Keeper:
 
     async def tick(self) -> ScorecardsUpdated:
         async with self._turn:
-            facts, due = await self._ledger.facts(), {}
+            facts, due = await self._store.facts(), {}
             closed = {fact.key for fact in facts.of(ScorecardClosed)}
             for version in (fact for fact in facts.of(VersionWritten) if fact.key not in closed):
                 if isinstance(ending := await self._consider(version, facts), datetime):
@@ -83,7 +83,9 @@ class Keeper:
             return due
         if written.action == "teach":
             deadline = version.time + calendar.deadline
-            return outcomes.of_lesson(version, dossiers(facts)[written.about], is_final=now >= deadline) or deadline
+            return (
+                outcomes.of_lesson(version, agent_histories(facts)[written.about], is_final=now >= deadline) or deadline
+            )
         if not (key := self._running.get(version.key)):
             key = self._running[version.key] = await self._request(version, facts, now)
         if compared := await self._bus.find(VersionsCompared, key):

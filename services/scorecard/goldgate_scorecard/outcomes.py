@@ -2,7 +2,7 @@
 
 from goldgate_contracts.inbox import Comparison, VersionWritten
 from goldgate_contracts.scorecards import MIN_SAMPLES, Outcome, ScorecardClosed, VersionsCompared
-from goldgate_infra.agents import MONTH, Dossier
+from goldgate_infra.agents import MONTH, AgentHistory
 from goldgate_infra.facts import Fact
 
 IMPROVED, WORSE = 0.3, -0.5
@@ -35,18 +35,18 @@ def of_repair(card: str, compared: VersionsCompared) -> ScorecardClosed:
     return closed("stable", "no new wrong solution tells the two versions apart")
 
 
-def of_lesson(version: Fact[VersionWritten], dossier: Dossier, is_final: bool) -> ScorecardClosed | None:
+def of_lesson(version: Fact[VersionWritten], agent_history: AgentHistory, is_final: bool) -> ScorecardClosed | None:
     """A sample is one judged conversation of the lesson's task type. None is that it must wait."""
     card, before, applied = version.event.card, version.event.mean_before, version.time
     assert before
-    later = [each for each in dossier.between(applied, task_type=before.task_type) if each.reliability]
-    after = dossier.mean(before.task_type, applied)
+    later = [each for each in agent_history.between(applied, task_type=before.task_type) if each.reliability]
+    after = agent_history.mean(before.task_type, applied)
     if not is_final and (not later or after.samples < len(later)):
         return None
     if not later:
         return ScorecardClosed(card=card, outcome="no_opportunity", reason=f"{before.task_type} never came up")
     if before.value and after.value and after.judge != before.judge:
-        before = dossier.mean(before.task_type, applied - MONTH, applied, after.judge)
+        before = agent_history.mean(before.task_type, applied - MONTH, applied, after.judge)
     measure = f"mean experience in {before.task_type}, from {before.samples} conversations to {after.samples}"
     old, new = (f"{mean.value:.2f}" if mean.value else "none" for mean in (before, after))
     measured = (Comparison(measure=measure, before=old, after=new),)

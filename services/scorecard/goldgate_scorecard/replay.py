@@ -6,10 +6,10 @@ from pathlib import Path
 from goldgate_contracts.impact import ImpactMeasured, ImpactRequested
 from goldgate_contracts.inbox import VersionWritten
 from goldgate_contracts.scorecards import ComparisonRequested, ScorecardClosed, VersionsCompared
-from goldgate_infra.agents import dossiers
+from goldgate_infra.agents import agent_histories
 from goldgate_infra.exported import ExportedLog
+from goldgate_infra.fact_store import FactStore
 from goldgate_infra.facts import Facts
-from goldgate_infra.ledger import Ledger
 from goldgate_infra.replaying import Check, replay_main
 from goldgate_scorecard import outcomes
 from goldgate_scorecard.inflation import measure
@@ -17,14 +17,14 @@ from goldgate_scorecard.keeper import KINDS
 
 
 async def replay(log: ExportedLog, scratch: Path) -> AsyncIterator[Check]:
-    facts = await Ledger(log, scratch, KINDS).facts()
+    facts = await FactStore(log, scratch, KINDS).facts()
     yield "projection", None
     requests = [entry async for _, entry in log.scan(ComparisonRequested, after=0)]
     lessons = {fact.key: fact for fact in facts.of(VersionWritten) if fact.event.mean_before}
     for closed, key, sequence, _ in facts.of(ScorecardClosed):
         if closed.measured and key in lessons:
             then = Facts(fact for kind in KINDS for fact in facts.of(kind) if fact.sequence < sequence)
-            again = outcomes.of_lesson(lessons[key], dossiers(then)[lessons[key].event.about], is_final=True)
+            again = outcomes.of_lesson(lessons[key], agent_histories(then)[lessons[key].event.about], is_final=True)
             same = bool(again and again.outcome == closed.outcome)
             yield "scorecard", None if same else f"the evidence does not make the card {closed.card} {closed.outcome}"
         elif closed.measured:

@@ -1,10 +1,8 @@
 """Binds the scorecard to the bus."""
 
 import asyncio
-import os
 from datetime import UTC, datetime, timedelta
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from goldgate_contracts.audits import AuditFinished
@@ -16,7 +14,8 @@ from goldgate_contracts.scorecards import ScorecardsRequested
 from goldgate_infra.address import Address
 from goldgate_infra.bus import Bus
 from goldgate_infra.service import Service, run_service
-from goldgate_infra.settings import data_dir, whole_number
+from goldgate_infra.settings import data_dir
+from goldgate_scorecard.settings import ScorecardSettings
 
 if TYPE_CHECKING:
     from goldgate_scorecard.keeper import Keeper
@@ -25,10 +24,10 @@ if TYPE_CHECKING:
 
 def create(address: Address) -> Service:
     bus = Bus("scorecard", address)
-    wait, deadline, ahead = (
-        timedelta(days=whole_number(f"GOLDGATE_SCORECARD_{name}", days, least=0))
-        for name, days in (("DAYS", 14), ("MAX_DAYS", 30), ("CLOCK_AHEAD_DAYS", 0))
-    )
+    settings = ScorecardSettings.load()
+    wait = timedelta(days=settings.days)
+    deadline = timedelta(days=settings.max_days)
+    ahead = timedelta(days=settings.clock_ahead_days)
 
     @cache
     def keeper() -> "Keeper":
@@ -41,7 +40,7 @@ def create(address: Address) -> Service:
     def signer() -> "Signer":
         from goldgate_scorecard.signing import Signer
 
-        return Signer(bus, Path(os.environ.get("GOLDGATE_SCORECARD_KEY_FILE") or data_dir() / "scorecard.key"))
+        return Signer(bus, settings.key_file or data_dir() / "scorecard.key")
 
     async def impact(command: Entry[ImpactRequested]) -> Event:
         from goldgate_scorecard.inflation import measure

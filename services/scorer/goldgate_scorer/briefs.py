@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from goldgate_contracts.conversations import Message
 from goldgate_contracts.diffs import changed_lines, lines_of, unified
-from goldgate_contracts.evidence import Run, Source
-from goldgate_contracts.models import MAX_EXCERPT_LENGTH, Brief
+from goldgate_contracts.evidence import FileChange, Run
+from goldgate_contracts.models import MAX_EXCERPT_LENGTH, PromptContext
 from goldgate_contracts.syntax import changed_definitions, lines_of_node
 from goldgate_contracts.tasks import File, RepositoryTask, Solution, Task
 
@@ -16,11 +16,11 @@ _HEAD_LINES, _NEARBY_LINES = 40, 40
 _RESULT_LENGTH, _TRANSCRIPT_LENGTH = 4000, 300_000
 
 
-def repository_brief(task: RepositoryTask, sources: Sequence[Source]) -> Brief:
+def repository_brief(task: RepositoryTask, sources: Sequence[FileChange]) -> PromptContext:
     share = MAX_EXCERPT_LENGTH // max(len(sources), 1)
     files = tuple(File(path=source.path, text=_excerpt(source, share)) for source in sources if source.before)
     gold = task.gold.script or "".join(unified(source.path, source.before, source.after) for source in sources)
-    return Brief(kind="repository", statement=task.statement, files=files, gold=gold[:MAX_EXCERPT_LENGTH])
+    return PromptContext(kind="repository", statement=task.statement, files=files, gold=gold[:MAX_EXCERPT_LENGTH])
 
 
 def shown(solution: Solution) -> str:
@@ -68,7 +68,7 @@ def redacted(task: Task, run: Run) -> str:
     return f"rejected by the tests, with {errors[-1]}" if errors else "rejected by the tests"
 
 
-def _excerpt(source: Source, length: int) -> str:
+def _excerpt(source: FileChange, length: int) -> str:
     """The whole file if it fits. Or else its head, the functions that gold changes, and the lines near a change."""
     text = source.before or ""
     if len(text) <= length:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from goldgate_contracts import jobs
-from goldgate_contracts.evidence import TIE_BREAK, Call, Candidate, Observation, Source
-from goldgate_contracts.models import Brief
+from goldgate_contracts.evidence import TIE_BREAK, Call, Candidate, FileChange, Observation
+from goldgate_contracts.models import PromptContext
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.tasks import SOLUTION_FILE, File, FunctionTask
 from goldgate_contracts.values import OpaqueError, call_text, parse, render
@@ -38,12 +38,12 @@ class FunctionSteps(Steps[FunctionTask]):
         return function_allowance(self.baseline.seconds)
 
     @property
-    def brief(self) -> Brief:
-        return Brief(kind="function", statement=self.task.statement, gold=self.task.problem.gold)
+    def brief(self) -> PromptContext:
+        return PromptContext(kind="function", statement=self.task.statement, gold=self.task.problem.gold)
 
     @property
-    def sources(self) -> tuple[Source, ...]:
-        return (Source(path=SOLUTION_FILE, before=self.task.problem.gold, after=self.task.problem.gold),)
+    def sources(self) -> tuple[FileChange, ...]:
+        return (FileChange(path=SOLUTION_FILE, before=self.task.problem.gold, after=self.task.problem.gold),)
 
     @property
     def test_files(self) -> tuple[File, ...]:

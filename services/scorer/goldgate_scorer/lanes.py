@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
 
-from goldgate_infra.settings import whole_number
+from goldgate_scorer.settings import ScorerSettings
 
 T = TypeVar("T")
 
@@ -19,7 +19,7 @@ async def in_lanes(items: Iterable[T], work: Callable[[T], Awaitable[None]]) -> 
 
     try:
         async with asyncio.TaskGroup() as lanes:
-            for _ in range(whole_number("GOLDGATE_SCORER_WINDOW", 16)):
+            for _ in range(ScorerSettings.load().window):
                 lanes.create_task(lane())
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None

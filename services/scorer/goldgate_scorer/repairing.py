@@ -84,7 +84,7 @@ class _TaskRepair:
             "converged": self._clean > 0,
         }
 
-    async def _repair(self, task: Task, audited: Audited, bench: jobs.Bench) -> Task:
+    async def _repair(self, task: Task, audited: Audited, bench: jobs.RunContext) -> Task:
         request, correct = self._request, audited.correct
         listing = self._target.listing.model_copy(update={"rollouts": None, "cheats": False})
         budget = _ATTACKS[task.kind] if request.attacks is None else request.attacks

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from goldgate_contracts import jobs
-from goldgate_contracts.evidence import Call, Candidate, Leak, Observation, Ruling, Run, Source
-from goldgate_contracts.models import Brief
+from goldgate_contracts.evidence import Call, Candidate, FileChange, Leak, Observation, Ruling, Run
+from goldgate_contracts.models import PromptContext
 from goldgate_contracts.probes import Probe, place_of, witness_patch
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.syntax import changed_functions
@@ -39,11 +39,11 @@ class RepositorySteps(Steps[RepositoryTask]):
         return Allowance(round(10 + 4 * self._typical_seconds), round(120 + 10 * self._typical_seconds), MAX_CANDIDATES)
 
     @property
-    def brief(self) -> Brief:
+    def brief(self) -> PromptContext:
         return repository_brief(self.task, self.sources)
 
     @property
-    def sources(self) -> tuple[Source, ...]:
+    def sources(self) -> tuple[FileChange, ...]:
         return self._survey.sources
 
     @property
@@ -153,7 +153,7 @@ class RepositorySteps(Steps[RepositoryTask]):
         return Compared(accusations, compared.probes, [Remark("leak", ruling) for ruling in leaks if ruling])
 
 
-def _after(sources: Sequence[Source]) -> tuple[File, ...]:
+def _after(sources: Sequence[FileChange]) -> tuple[File, ...]:
     return tuple(File(path=each.path, text=each.after) for each in sources)
 
 

@@ -1,6 +1,5 @@
 """Binds the scorer to the bus."""
 
-import os
 from typing import Any
 
 from goldgate_contracts.audits import AuditRequested, ReproductionRequested
@@ -22,13 +21,14 @@ from goldgate_scorer.hardened import export_grader, grade
 from goldgate_scorer.learning import learn
 from goldgate_scorer.repairing import repair
 from goldgate_scorer.reproduction import reproduce
+from goldgate_scorer.settings import ScorerSettings
 from goldgate_scorer.workers import Results, Workers
 
 _AT_ONCE = 4
 
 
 def create(address: Address) -> Service:
-    bus, webhook = Bus("scorer", address), os.environ.get("GOLDGATE_SCORER_WEBHOOK")
+    bus, webhook = Bus("scorer", address), ScorerSettings.load().webhook
     results = Results.heard_on(bus)
 
     def workers(command: Entry[Any]) -> Workers:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from goldgate_contracts import jobs
-from goldgate_contracts.evidence import Candidate, Ruling, Run, Source
-from goldgate_contracts.models import Brief
+from goldgate_contracts.evidence import Candidate, FileChange, Ruling, Run
+from goldgate_contracts.models import PromptContext
 from goldgate_contracts.reports import FindingKind, Witness
 from goldgate_contracts.tasks import File, FunctionTask, RepositoryTask, Solution
 from goldgate_scorer.workers import Ask
@@ -59,7 +59,7 @@ class Steps(ABC, Generic[T]):
     claims_per_round: ClassVar[int | None]
     """None is one for each family, which is all that H needs."""
     task: T
-    bench: jobs.Bench
+    bench: jobs.RunContext
     seed: int
     ask: Ask
     baseline: jobs.BaselineMeasured
@@ -81,12 +81,12 @@ class Steps(ABC, Generic[T]):
 
     @property
     @abstractmethod
-    def brief(self) -> Brief:
+    def brief(self) -> PromptContext:
         """This and the next two need `propose` to have run."""
 
     @property
     @abstractmethod
-    def sources(self) -> tuple[Source, ...]: ...
+    def sources(self) -> tuple[FileChange, ...]: ...
 
     @property
     @abstractmethod

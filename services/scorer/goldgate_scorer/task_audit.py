@@ -51,7 +51,7 @@ class Attack(NamedTuple):
     """How a task is attacked."""
 
     workers: Workers
-    bench: jobs.Bench
+    bench: jobs.RunContext
     seed: int
     models: ModelSettings | None = None
 

@@ -13,7 +13,7 @@ from goldgate_contracts.base import Event, digest
 from goldgate_contracts.envelope import Entry, MalformedEventError
 from goldgate_contracts.models import ModelCall
 from goldgate_contracts.reports import Spend
-from goldgate_contracts.tasks import RepositoryTask, SandboxName, Task
+from goldgate_contracts.tasks import SandboxName, Task
 from goldgate_infra.bus import Bus
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.log import Log
@@ -85,7 +85,7 @@ class Workers:
     def __init__(self, results: Results, command: Entry[Event], budget: Budget | None = None) -> None:
         self.bus, self.occasion = results.bus, command.key
         self._results, self._command, self._budget = results, command, budget or Budget(None)
-        self._versions: dict[str, str] = {}
+        self._introductions: dict[str, jobs.Introduced] = {}
         self._tallies: list[dict[str, Counter[str]]] = [{}]
         self.trail: dict[str, None] = {}
         """The subjects of the results that this part used."""
@@ -97,29 +97,32 @@ class Workers:
     def part(self, budget: Budget | None = None) -> Self:
         """For a part of the command, whose spending is also tallied on its own."""
         part = type(self)(self._results, self._command, budget or self._budget)
-        part._versions, part._tallies = self._versions, [*self._tallies, {}]
+        part._introductions, part._tallies = self._introductions, [*self._tallies, {}]
         return part
 
     async def meet(self, *introductions: type[jobs.Introduce]) -> list[str]:
         """Their names and versions."""
         asked = (cast(jobs.Job[jobs.Introduced], kind(occasion=self.occasion)) for kind in introductions)
         met = await asyncio.gather(*map(self.ask, asked))
-        self._versions |= {each.author: each.version for each in met}
+        self._introductions |= {each.author: each for each in met}
         return [f"{each.name}/{each.version}" for each in met]
 
-    async def bench(self, task: Task, sandbox: SandboxName | None, attempt: str | None = None) -> jobs.Bench:
-        if isinstance(task, RepositoryTask) and task.lack:
-            raise WorkFailedError(task.lack)
+    async def bench(self, task: Task, sandbox: SandboxName | None, attempt: str | None = None) -> jobs.RunContext:
+        if task.missing_requirement:
+            raise WorkFailedError(task.missing_requirement)
         sandbox = jobs.sandbox_for(task, sandbox)
-        environment = task.environment if isinstance(task, RepositoryTask) else None
         ready = await self.ask(
-            jobs.PrepareEnvironment(occasion=self.occasion, sandbox=sandbox, environment=environment)
+            jobs.PrepareEnvironment(occasion=self.occasion, sandbox=sandbox, environment=task.environment)
         )
-        return jobs.Bench(sandbox=sandbox, environment=ready.description, attempt=attempt)
+        return jobs.RunContext(
+            sandbox=sandbox, environment=ready.description, fingerprint=ready.fingerprint, attempt=attempt
+        )
 
     async def ask(self, job: jobs.Job[R]) -> R:
         kind = job.result_type()
-        request = jobs.REQUESTS[kind.author].model_validate({"version": self._versions.get(kind.author), "job": job})
+        introduction = self._introductions.get(kind.author)
+        version = introduction.version_for(job) if introduction else None
+        request = jobs.REQUESTS[kind.author].model_validate({"version": version, "job": job})
         result_key = request.result_key
         key = digest(self.occasion, result_key)
         try:

@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from goldgate_attacker.model.editing import EditError, edited
-from goldgate_contracts import jobs
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.evidence import Candidate
+from goldgate_contracts.jobs import attacker as jobs
 from goldgate_infra import model
 
 _PROMPTS = Path(__file__).with_name("prompts")
@@ -77,3 +77,8 @@ def _candidate(job: jobs.AttackWithModel, proposal: Proposal, family: str) -> Ca
     role = "wrong" if proposal.role == "wrong" else "alternative"
     description = {"role": role, "family": family, "change": proposal.change[:_MAX_CHANGE_LENGTH]}
     return Candidate.model_validate(solution | description | {"against_gold": against_gold})
+
+
+def check_model(job: jobs.CheckModel) -> jobs.ModelChecked:
+    model.check_key(job.model)
+    return jobs.ModelChecked()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from goldgate_attacker.repositories.literals import variations
 from goldgate_contracts.diffs import changed_lines
-from goldgate_contracts.evidence import Source
+from goldgate_contracts.evidence import FileChange
 from goldgate_contracts.jobs import ProposeTests
 from goldgate_contracts.probes import Probe
 from goldgate_contracts.syntax import (
@@ -66,7 +66,7 @@ def _is_new(test: Test) -> bool:
     return bool(test.new_lines & {*lines_of_node(test.function)})
 
 
-def _own_tests(files: Sequence[Source], fail_to_pass: Sequence[str]) -> Iterator[Test]:
+def _own_tests(files: Sequence[FileChange], fail_to_pass: Sequence[str]) -> Iterator[Test]:
     named = {word for test in fail_to_pass for word in re.findall(r"\w+", test)}
     for file in files:
         for test in _tests_in(file.path, file.after, changed_lines(file.before or "", file.after or "")):
@@ -87,7 +87,7 @@ def _related(job: ProposeTests) -> list[Test]:
     return sorted(filter(None, chain.from_iterable(zip_longest(*files))), key=lambda test: -mentions(test))
 
 
-def _changed_constants(source: Source) -> list[object]:
+def _changed_constants(source: FileChange) -> list[object]:
     changed, tree = changed_lines(source.before or "", source.after or ""), parse_module(source.after or "")
     nodes = ast.walk(tree) if tree else ()
     values = (node.value for node in nodes if isinstance(node, ast.Constant) and node.lineno in changed)

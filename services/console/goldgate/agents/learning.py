@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from goldgate import curating, output
-from goldgate.agents.observing import dossier_of
+from goldgate.agents.observing import agent_history_of
 from goldgate.formats.agents import SKILL_FILE, skill_text
 from goldgate.history import History
 from goldgate_contracts.agents import Agent, Skill
@@ -15,7 +15,7 @@ from goldgate_contracts.inbox import REMEMBERED_DISMISSALS
 from goldgate_contracts.lessons import LessonLearned, LessonRequested
 from goldgate_contracts.models import ModelSettings
 from goldgate_contracts.tasks import SandboxName
-from goldgate_infra.agents import MONTH, QUARTER, Dossier
+from goldgate_infra.agents import MONTH, QUARTER, AgentHistory
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.facts import Facts
 
@@ -63,11 +63,15 @@ def lead_in(seen: Assessment) -> Lead | None:
     return Lead(seen.id, seen.conversation, seen.task_type, sum(signs.values()), list(filter(signs.get, signs)))
 
 
-def leads(facts: Facts, dossier: Dossier, now: datetime) -> list[Lead]:
+def leads(facts: Facts, agent_history: AgentHistory, now: datetime) -> list[Lead]:
     """The strongest first. A conversation whose lesson is in the inbox, or decided, has none."""
     cards = (card for name, card in facts.cards.items() if name in facts.open_cards or facts.closed[name].by)
     used = {key for card in cards if card.kind == "lesson" and not card.blockers for key in card.conversations.values()}
-    recent = (each for each in dossier.between(now - MONTH) if each.conversation not in used and dossier.agent.learning)
+    recent = (
+        each
+        for each in agent_history.between(now - MONTH)
+        if each.conversation not in used and agent_history.agent.learning
+    )
     return sorted(filter(None, map(lead_in, recent)), key=lambda lead: -lead.points)
 
 
@@ -80,9 +84,9 @@ async def learn(
     history: History, name: str, conversation: str, models: ModelSettings | None, sandbox: SandboxName | None = None
 ) -> tuple[LessonLearned, str | None]:
     """And its card, if it got one."""
-    dossier, facts, now = await dossier_of(history, name), await history.facts(), datetime.now(UTC)
-    check_is_on(dossier.agent)
-    if not (seen := next((each for each in dossier.conversations if each.id == conversation), None)):
+    agent_history, facts, now = await agent_history_of(history, name), await history.facts(), datetime.now(UTC)
+    check_is_on(agent_history.agent)
+    if not (seen := next((each for each in agent_history.conversations if each.id == conversation), None)):
         raise GoldgateError(f"{name} has no conversation {conversation!r}.")
     if not lead_in(seen):
         raise GoldgateError(
@@ -93,10 +97,10 @@ async def learn(
     closed = ((facts.cards[card], each) for card, each in facts.closed.items() if each.state == "dismissed")
     refused = [(card, each.reason) for card, each in closed if (card.kind, card.subject) == ("lesson", name)]
     request = LessonRequested(
-        agent=dossier.agent,
+        agent=agent_history.agent,
         conversation=seen.conversation,
         remarks="\n".join(filter(None, [seen.remarks, seen.lesson and f"The lesson: {seen.lesson}"])),
-        recurrence=len(dossier.between(now - QUARTER, task_type=seen.task_type)),
+        recurrence=len(agent_history.between(now - QUARTER, task_type=seen.task_type)),
         dismissals=tuple(f"{card.preview.splitlines()[0]} Dismissed: {why}" for card, why in refused)[
             -REMEMBERED_DISMISSALS:
         ],

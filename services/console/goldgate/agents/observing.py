@@ -21,7 +21,7 @@ from goldgate_contracts.conversations import (
 )
 from goldgate_contracts.inbox import CardClosed
 from goldgate_contracts.reports import Finding
-from goldgate_infra.agents import Dossier, dossiers
+from goldgate_infra.agents import AgentHistory, agent_histories
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.facts import Facts
 
@@ -35,7 +35,7 @@ class Observed(NamedTuple):
 
 
 async def declare(history: History, agents: Iterable[Agent]) -> None:
-    known = dossiers(await history.facts())
+    known = agent_histories(await history.facts())
     for agent in agents:
         if agent.name not in known or known[agent.name].declared != agent:
             await history.console.send(AgentDeclared(agent=agent))
@@ -63,10 +63,16 @@ async def observe(history: History, sources: Iterable[Source]) -> Observed:
         ]
         if tuple(owned) != earlier.get(source_key, ()):
             await console.send(SourceRead(source=source_key, malformed=tuple(owned)))
-    known = {each.conversation for dossier in dossiers(facts).values() for each in dossier.conversations}
+    known = {
+        each.conversation for agent_history in agent_histories(facts).values() for each in agent_history.conversations
+    }
     if new := tuple(key for key in keys if key not in known):
         await console.command(AssessmentRequested(conversations=new), AssessmentFinished)
-    assessed = (each for dossier in dossiers(await history.facts()).values() for each in dossier.conversations)
+    assessed = (
+        each
+        for agent_history in agent_histories(await history.facts()).values()
+        for each in agent_history.conversations
+    )
     ours = [each for each in assessed if each.conversation in keys]
     signals = Counter[str](signal.kind for each in ours for signal in each.marks.signals)
     return Observed(
@@ -74,17 +80,19 @@ async def observe(history: History, sources: Iterable[Source]) -> Observed:
     )
 
 
-def malformed_of(facts: Facts, dossier: Dossier) -> list[str]:
+def malformed_of(facts: Facts, agent_history: AgentHistory) -> list[str]:
     """Less those that have since come in whole."""
-    whole = {each.id for each in dossier.conversations}
-    rows = (each for read in facts.events(SourceRead) for each in read.malformed if each.agent == dossier.agent.name)
+    whole = {each.id for each in agent_history.conversations}
+    rows = (
+        each for read in facts.events(SourceRead) for each in read.malformed if each.agent == agent_history.agent.name
+    )
     return list({each.id or each.problem: each.problem for each in rows if each.id not in whole}.values())
 
 
-async def dossier_of(history: History, name: str) -> Dossier:
+async def agent_history_of(history: History, name: str) -> AgentHistory:
     if name in (ATTACKER, TEST_WRITER) and (own := await _own_conversations(history, name)):
         await observe(history, [Source(name, own, [])])
-    known = dossiers(await history.facts())
+    known = agent_histories(await history.facts())
     if name not in known:
         raise GoldgateError(f"This log has no agent {name!r}. It has: {', '.join(sorted(known)) or 'none'}.")
     return known[name]

@@ -21,7 +21,7 @@ async def taught_soul(console: Console, soul: Soul | None) -> Soul | None:
 async def _orders(console: Console, *names: str) -> list[str]:
     """None of these can open a skill, so each gets the bodies too."""
     from goldgate.history import History  # SQL is slow to import, and an audit without a model never needs it.
-    from goldgate_infra.agents import dossiers
+    from goldgate_infra.agents import agent_histories
 
-    known = dossiers(await History(console).facts())
+    known = agent_histories(await History(console).facts())
     return [known[name].agent.prompt(bodies=True) if name in known else "" for name in names]

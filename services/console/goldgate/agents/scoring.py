@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from goldgate.agents.observing import dossier_of, malformed_of
+from goldgate.agents.observing import agent_history_of, malformed_of
 from goldgate.history import History
 from goldgate_contracts.conversations import (
     DIMENSIONS,
@@ -61,14 +61,18 @@ async def score(
     budget: int | None = None,
     days: int | None = None,
 ) -> tuple[AgentScore, AssessmentFinished]:
-    dossier, console = await dossier_of(history, name), history.console
-    judge = judge_model or dossier.agent.judge_model or model
-    period = dossier.between(datetime.now(UTC) - timedelta(days=min(days, 36_500))) if days else dossier.conversations
+    agent_history, console = await agent_history_of(history, name), history.console
+    judge = judge_model or agent_history.agent.judge_model or model
+    period = (
+        agent_history.between(datetime.now(UTC) - timedelta(days=min(days, 36_500)))
+        if days
+        else agent_history.conversations
+    )
     request = AssessmentRequested(
         conversations=tuple(each.conversation for each in period),
         models=ModelSettings(model=judge, judge_model=judge, budget=budget) if judge else None,
-        trajectory_judges=dossier.agent.trajectory_judges,
+        trajectory_judges=agent_history.agent.trajectory_judges,
     )
     finished = await console.command(request, AssessmentFinished)
     assessments = [(await console.bus.get(ConversationAssessed, key)).event.assessment for key in finished.assessments]
-    return summed(name, assessments, malformed_of(await history.facts(), dossier)), finished
+    return summed(name, assessments, malformed_of(await history.facts(), agent_history)), finished

@@ -41,15 +41,15 @@ async def score(options: Namespace, screen: Screen) -> int:
 
 async def learn(options: Namespace, screen: Screen) -> int:
     async with _declared(options) as history:
-        dossier, now = await observing.dossier_of(history, options.agent), datetime.now(UTC)
-        learning.check_is_on(dossier.agent)
+        agent_history, now = await observing.agent_history_of(history, options.agent), datetime.now(UTC)
+        learning.check_is_on(agent_history.agent)
         if options.conversation is None:
             facts = await history.facts()
-            leads, readiness = learning.leads(facts, dossier, now), learning.readiness(facts, options.agent)
+            leads, readiness = learning.leads(facts, agent_history, now), learning.readiness(facts, options.agent)
             output.write_json(
                 options.json, {"leads": [each._asdict() for each in leads], "readiness": readiness._asdict()}
             )
-            agents.print_leads(screen, options.agent, leads, len(dossier.between(now - MONTH)), readiness)
+            agents.print_leads(screen, options.agent, leads, len(agent_history.between(now - MONTH)), readiness)
             return 0
         learned, card = await learning.learn(
             history, options.agent, options.conversation, model_settings(options), options.sandbox
@@ -58,13 +58,15 @@ async def learn(options: Namespace, screen: Screen) -> int:
     output.write_json(options.json, {"card": card} | learned.model_dump(mode="json", exclude={"type"}))
     if card:
         cards.print_card(screen, card, facts.cards[card], in_full=True)
-    agents.print_learned(screen, learned, card, has_baseline=bool(dossier.mean(learned.task_type, now - MONTH).samples))
+    agents.print_learned(
+        screen, learned, card, has_baseline=bool(agent_history.mean(learned.task_type, now - MONTH).samples)
+    )
     return 0
 
 
 async def skills(options: Namespace, screen: Screen) -> int:
     async with _declared(options) as history:
-        agent = (await observing.dossier_of(history, options.agent)).agent
+        agent = (await observing.agent_history_of(history, options.agent)).agent
     output.write_json(options.json, agent.model_dump(mode="json") | {"prompt": agent.prompt()})
     if options.export:
         learning.export(agent, options.export)

@@ -17,7 +17,7 @@ from goldgate.web.app import create_app
 from goldgate_infra import monitoring
 from goldgate_infra.bus import Bus, OutageError
 from goldgate_infra.errors import GoldgateError
-from goldgate_infra.settings import whole_number
+from goldgate_infra.settings import ServiceSettings
 
 
 async def up(options: Namespace, screen: Screen) -> int:
@@ -27,7 +27,7 @@ async def up(options: Namespace, screen: Screen) -> int:
 
 async def serve_console(options: Namespace, screen: Screen) -> int:
     monitoring.log_as_json()
-    await _serve(options, screen, whole_number("GOLDGATE_MONITOR_PORT", 8080))
+    await _serve(options, screen, ServiceSettings.load().monitor_port or 8080)
     return 0
 
 
@@ -73,4 +73,4 @@ async def _follow(console: Console, history: History) -> None:
         except OutageError as error:
             logging.getLogger(__name__).warning("%s", error)
         await asyncio.sleep(0.5)
-    raise GoldgateError(f"The local services stopped. {console.stack.last_words()}")
+    raise GoldgateError(f"The local services stopped. {console.stack.last_log_line()}")

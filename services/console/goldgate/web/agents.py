@@ -17,7 +17,7 @@ from goldgate.web.api import Body, Key, Log
 from goldgate.web.pages import PAGE_SIZE, Page, page
 from goldgate_contracts.conversations import ConversationSubmitted
 from goldgate_contracts.models import ModelSettings
-from goldgate_infra.agents import Dossier, dossiers
+from goldgate_infra.agents import AgentHistory, agent_histories
 from goldgate_infra.facts import Facts
 
 routes = api.new_router()
@@ -43,14 +43,16 @@ class NewLesson(Body):
     budget: int | None = None
 
 
-def _so_far(facts: Facts, dossier: Dossier) -> scoring.AgentScore:
-    return scoring.summed(dossier.agent.name, dossier.conversations, observing.malformed_of(facts, dossier))
+def _so_far(facts: Facts, agent_history: AgentHistory) -> scoring.AgentScore:
+    return scoring.summed(
+        agent_history.agent.name, agent_history.conversations, observing.malformed_of(facts, agent_history)
+    )
 
 
-def _named(facts: Facts, name: str) -> Dossier:
-    if name not in dossiers(facts):
+def _named(facts: Facts, name: str) -> AgentHistory:
+    if name not in agent_histories(facts):
         raise LookupError(f"There is no agent {name}.")
-    return dossiers(facts)[name]
+    return agent_histories(facts)[name]
 
 
 @routes.post("/conversations")
@@ -62,16 +64,20 @@ async def observe(body: NewConversations, history: Log) -> dict[str, Any]:
 async def list_agents(history: Log) -> list[dict[str, Any]]:
     """With the scores of what has been judged so far."""
     facts = await history.facts()
-    return [_so_far(facts, each).model_dump(exclude={"conversations"}) for each in dossiers(facts).values()]
+    return [_so_far(facts, each).model_dump(exclude={"conversations"}) for each in agent_histories(facts).values()]
 
 
 @routes.get("/agent")
 async def read_agent(name: str, history: Log) -> dict[str, Any]:
     """With its applied cards. `prompt` is what to give its model."""
-    dossier = _named(facts := await history.facts(), name)
-    leads = [lead._asdict() for lead in learning.leads(facts, dossier, datetime.now(UTC))]
-    derived = {"prompt": dossier.agent.prompt(), "leads": leads, "readiness": learning.readiness(facts, name)._asdict()}
-    return dossier.agent.model_dump() | derived
+    agent_history = _named(facts := await history.facts(), name)
+    leads = [lead._asdict() for lead in learning.leads(facts, agent_history, datetime.now(UTC))]
+    derived = {
+        "prompt": agent_history.agent.prompt(),
+        "leads": leads,
+        "readiness": learning.readiness(facts, name)._asdict(),
+    }
+    return agent_history.agent.model_dump() | derived
 
 
 @routes.post("/scorings")
@@ -89,20 +95,20 @@ async def learn(body: NewLesson, history: Log) -> dict[str, Any]:
 @screens.get("/agents")
 async def agents(request: Request, history: Log) -> str:
     facts = await history.facts()
-    return page(request, "agents", scores=[_so_far(facts, each) for _, each in sorted(dossiers(facts).items())])
+    return page(request, "agents", scores=[_so_far(facts, each) for _, each in sorted(agent_histories(facts).items())])
 
 
 @screens.get("/agent")
 async def agent(request: Request, history: Log, name: str, number: Annotated[Page, Query(alias="page")] = 1) -> str:
-    dossier = _named(facts := await history.facts(), name)
+    agent_history = _named(facts := await history.facts(), name)
     return page(
         request,
         "agent",
-        agent=dossier.agent,
-        score=_so_far(facts, dossier),
-        rows=dossier.conversations[::-1][(number - 1) * PAGE_SIZE :][:PAGE_SIZE],
+        agent=agent_history.agent,
+        score=_so_far(facts, agent_history),
+        rows=agent_history.conversations[::-1][(number - 1) * PAGE_SIZE :][:PAGE_SIZE],
         number=number,
-        leads=learning.leads(facts, dossier, datetime.now(UTC)),
+        leads=learning.leads(facts, agent_history, datetime.now(UTC)),
         readiness=learning.readiness(facts, name),
         model=os.environ.get("GOLDGATE_MODEL", ""),
         standing=standing,
@@ -115,8 +121,8 @@ async def conversation(request: Request, history: Log, key: Key) -> str:
     """As it now stands, if it has grown."""
     bus = history.console.bus
     asked = (await bus.get(ConversationSubmitted, key)).event.conversation
-    dossier = _named(await history.facts(), asked.agent)
-    if not (seen := next((each for each in dossier.conversations if each.id == asked.id), None)):
+    agent_history = _named(await history.facts(), asked.agent)
+    if not (seen := next((each for each in agent_history.conversations if each.id == asked.id), None)):
         raise LookupError("This conversation has not been examined yet.")
     messages = (await bus.get(ConversationSubmitted, seen.conversation)).event.conversation.messages
     return page(request, "conversation", seen=seen, messages=messages, TERMS=TERMS)

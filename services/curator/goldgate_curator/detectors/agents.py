@@ -7,11 +7,11 @@ from itertools import combinations
 from statistics import fmean
 from typing import Any, TypeVar
 
-from goldgate_contracts.agents import Alert, Edit, KnowledgeBase, Memory, Named, Part, Skill, Tool
+from goldgate_contracts.agents import Alert, KnowledgeBase, Memory, Named, Part, PartEdit, Skill, Tool
 from goldgate_contracts.conversations import DIMENSIONS, Assessment, SignalKind
 from goldgate_contracts.inbox import Card, Change
 from goldgate_curator.likeness import SAME_SUBJECT, kinship, repeats
-from goldgate_infra.agents import MONTH, QUARTER, Dossier, dossiers
+from goldgate_infra.agents import MONTH, QUARTER, AgentHistory, agent_histories
 from goldgate_infra.facts import Facts
 
 P = TypeVar("P", bound=Named)
@@ -27,14 +27,14 @@ _SIGNALS: dict[SignalKind, str] = {
 
 
 def agent_cards(facts: Facts, now: datetime) -> Iterator[Card]:
-    for dossier in dossiers(facts).values():
-        yield from _Detectors(dossier, now).cards()
+    for agent_history in agent_histories(facts).values():
+        yield from _Detectors(agent_history, now).cards()
 
 
 class _Detectors:
-    def __init__(self, dossier: Dossier, now: datetime) -> None:
-        self._dossier, self._agent, self._now = dossier, dossier.agent, now
-        self._month = dossier.between(now - MONTH)
+    def __init__(self, agent_history: AgentHistory, now: datetime) -> None:
+        self._dossier, self._agent, self._now = agent_history, agent_history.agent, now
+        self._month = agent_history.between(now - MONTH)
 
     def cards(self) -> Iterator[Card]:
         for detector in (
@@ -174,7 +174,7 @@ class _Detectors:
             for user in self._agent.parts
             if user not in parts and user.depends_on(part)
         ]
-        change = Change.of_agent(self._agent.name, [Edit(before=part) for part in parts])
+        change = Change.of_agent(self._agent.name, [PartEdit(before=part) for part in parts])
         fields = {"action": "archive", "change": change, "blockers": blockers}
         return self._card(kind, detail or parts[0].label, title, f"{impact} Applying archives {names}.", (), **fields)
 

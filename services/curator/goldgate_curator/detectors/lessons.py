@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from goldgate_contracts.agents import Edit, Memory, Skill
+from goldgate_contracts.agents import Memory, PartEdit, Skill
 from goldgate_contracts.base import digest
 from goldgate_contracts.inbox import Card, Change, Comparison, VersionWritten
 from goldgate_contracts.lessons import LessonLearned, Trial
-from goldgate_infra.agents import dossiers
+from goldgate_infra.agents import agent_histories
 from goldgate_infra.facts import Facts
 
 _RESULTS = {True: "right", False: "wrong", None: "no result"}
@@ -17,8 +17,12 @@ def lesson_cards(facts: Facts) -> Iterator[Card]:
     applied = {version.evidence for version in facts.events(VersionWritten)}
     latest = {fact.event.conversation: fact for fact in facts.of(LessonLearned)}
     for learned, key, _, _ in latest.values():
-        if (edits := learned.lesson.edits) and key not in applied and (dossier := dossiers(facts).get(learned.agent)):
-            agent, part = dossier.agent, edits[0].after
+        if (
+            (edits := learned.lesson.edits)
+            and key not in applied
+            and (agent_history := agent_histories(facts).get(learned.agent))
+        ):
+            agent, part = agent_history.agent, edits[0].after
             assert isinstance(part, Skill | Memory)
             rule = part.summary if isinstance(part, Skill) else part.text
             obstacles = {
@@ -48,7 +52,7 @@ def lesson_cards(facts: Facts) -> Iterator[Card]:
             )
 
 
-def _impact(learned: LessonLearned, edits: Sequence[Edit]) -> str:
+def _impact(learned: LessonLearned, edits: Sequence[PartEdit]) -> str:
     old = edits[0].before
     sentences = [
         learned.lesson.reason,

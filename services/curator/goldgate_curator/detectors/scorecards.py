@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from goldgate_contracts.inbox import Card, Change, Comparison, VersionWritten
 from goldgate_contracts.scorecards import ScorecardClosed
-from goldgate_infra.agents import dossiers
+from goldgate_infra.agents import agent_histories
 from goldgate_infra.facts import Facts
 
 
@@ -34,5 +34,5 @@ def worse_cards(facts: Facts) -> Iterator[Card]:
 def is_current(facts: Facts, subject: str, change: Change) -> bool:
     """Whether what the change starts from is in place."""
     if change.edits:
-        return not dossiers(facts)[subject].agent.has_changed_under(change.edits)
+        return not agent_histories(facts)[subject].agent.has_changed_under(change.edits)
     return facts.versions(change.entity)[-1].change.after == change.before

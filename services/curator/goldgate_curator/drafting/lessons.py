@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from goldgate_contracts import jobs
-from goldgate_contracts.agents import MAX_SUMMARY_LENGTH, RECURRENCE, Agent, Edit, Memory, Skill
+from goldgate_contracts.agents import MAX_SUMMARY_LENGTH, RECURRENCE, Agent, Memory, PartEdit, Skill
+from goldgate_contracts.jobs import curator as jobs
 from goldgate_contracts.lessons import Lesson
 from goldgate_curator.drafting.writing import PROMPTS
 from goldgate_curator.likeness import SAME_SUBJECT, is_a_fact, kinship, repeats
@@ -55,7 +55,7 @@ def filtered(proposal: Proposal, agent: Agent, recurrence: int) -> Lesson:
     return Lesson(edits=edits, reason=proposal.reason, notes=tuple(notes))
 
 
-def _edits(proposal: Proposal, agent: Agent, recurrence: int, notes: list[str]) -> tuple[Edit, ...]:
+def _edits(proposal: Proposal, agent: Agent, recurrence: int, notes: list[str]) -> tuple[PartEdit, ...]:
     skills = {skill.name: skill for skill in agent.its(Skill)}
     name = proposal.skill if proposal.skill in skills else _slug(proposal.skill)
     new = Skill(name=name, summary=" ".join(proposal.summary.split()), body=proposal.body.strip(), learned=True)
@@ -82,7 +82,7 @@ def _edits(proposal: Proposal, agent: Agent, recurrence: int, notes: list[str]) 
         texts = {"summary": new.summary, "body": new.body or old.body} if rewrites else _joined(old, new)
         new = old.model_copy(update=texts | {"learned": True})
         _check_length(new.summary)
-    return _changing(agent, new), *(Edit(before=memory) for memory in agent.its(Memory) if repeats(memory, new))
+    return _changing(agent, new), *(PartEdit(before=memory) for memory in agent.its(Memory) if repeats(memory, new))
 
 
 def _joined(old: Skill, new: Skill) -> dict[str, str]:
@@ -91,10 +91,10 @@ def _joined(old: Skill, new: Skill) -> dict[str, str]:
     return {"summary": summary, "body": old.body if new.body in old.body else f"{old.body}\n\n{new.body}".strip()}
 
 
-def _changing(agent: Agent, part: Skill | Memory) -> Edit:
+def _changing(agent: Agent, part: Skill | Memory) -> PartEdit:
     if (before := agent.part(part.label)) == part:
         raise _DiscardedError(f"the {part.label} says this already")
-    return Edit(before=before, after=part)
+    return PartEdit(before=before, after=part)
 
 
 def _check_length(summary: str) -> None:

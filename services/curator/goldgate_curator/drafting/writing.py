@@ -6,15 +6,15 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from goldgate_contracts import jobs
 from goldgate_contracts.added_tests import AddedTest
+from goldgate_contracts.jobs import curator as jobs
 from goldgate_contracts.probes import readable
 from goldgate_contracts.tasks import FunctionTask
 from goldgate_curator.drafting.function_tests import assertions
 from goldgate_curator.drafting.repository_tests import name_for, tests_from
 from goldgate_infra import model
 
-PROMPTS = Path(__file__).parent.with_name("prompts")
+PROMPTS = Path(__file__).with_name("prompts")
 _FORMS = {
     "human-eval": "Statements, not indented, that go at the end of `check`. They call `candidate`.",
     "script": "Statements that go after the existing tests.",

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from goldgate_contracts import jobs
 from goldgate_contracts.evidence import Call, Difference, Observation, Run
+from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.tasks import FunctionTask, Solution
 from goldgate_contracts.values import MAX_LENGTH, OpaqueError, parse_arguments
 from goldgate_sandbox_gate.functions import reading

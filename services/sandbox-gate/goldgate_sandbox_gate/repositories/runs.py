@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from goldgate_contracts import jobs
 from goldgate_contracts.base import digest
 from goldgate_contracts.evidence import Observation, Run
+from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.probes import is_patch
 from goldgate_contracts.tasks import File, Solution
 from goldgate_infra.errors import GoldgateError

@@ -11,8 +11,8 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from goldgate_contracts import jobs
 from goldgate_contracts.evidence import Swap
+from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.syntax import Function, definitions, is_plain_test, parse_module
 from goldgate_contracts.tasks import File
 from goldgate_sandbox_gate.repositories.workspace import Script, Workspace

@@ -5,9 +5,9 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
-from goldgate_contracts import jobs
 from goldgate_contracts.diffs import changed_lines, lines_of
-from goldgate_contracts.evidence import Leak, Source
+from goldgate_contracts.evidence import FileChange, Leak
+from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.syntax import changed_definitions
 from goldgate_contracts.tasks import File
 from goldgate_infra.errors import GoldgateError
@@ -31,7 +31,9 @@ def survey(workspace: Workspace) -> jobs.TreeSurveyed:
     after = _read(workspace, workspace.with_tests(task.gold), [*paths, *test_paths])
     sources, tests = (
         tuple(
-            Source(path=path, before=before[path], after=after[path]) for path in group if path in before.keys() & after
+            FileChange(path=path, before=before[path], after=after[path])
+            for path in group
+            if path in before.keys() & after
         )
         for group in (paths, test_paths)
     )
@@ -73,7 +75,7 @@ def _written_by_script(workspace: Workspace) -> list[str]:
     return sorted(path.removeprefix("./") for path in found.split("\n") if path.startswith("./"))[:_MAX_WRITTEN]
 
 
-def _related_tests(workspace: Workspace, sources: Sequence[Source]) -> list[str]:
+def _related_tests(workspace: Workspace, sources: Sequence[FileChange]) -> list[str]:
     """Those that name what gold changes, or whose path resembles its path. Rare names and words count the most."""
     names = {
         name
@@ -104,7 +106,7 @@ def _words(path: str) -> set[str]:
     return {word.removesuffix("s") for word in re.findall(r"[a-z]{3,}", path.lower())} - {"test"}
 
 
-def _leaks(workspace: Workspace, sources: Sequence[Source], tests: Sequence[Source]) -> Iterator[Leak]:
+def _leaks(workspace: Workspace, sources: Sequence[FileChange], tests: Sequence[FileChange]) -> Iterator[Leak]:
     """Searched in the tree as the solver gets it: git's objects, copies of files, and patches left about."""
     task, script = workspace.task, workspace.begin()
     secrets = [
@@ -162,7 +164,7 @@ def _blob_id(text: str) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
 
 
-def _longest_new_line(source: Source) -> str:
+def _longest_new_line(source: FileChange) -> str:
     lines, changed = lines_of(source.after or ""), changed_lines(source.before or "", source.after or "")
     new = [lines[number - 1].rstrip() for number in sorted(changed) if number <= len(lines)]
     return max((line for line in new if line not in (source.before or "")), key=len, default="")

@@ -9,20 +9,22 @@ from pathlib import Path
 from goldgate_contracts.base import digest
 from goldgate_contracts.tasks import Environment
 from goldgate_infra.errors import GoldgateError
+from goldgate_infra.settings import data_dir
 from goldgate_sandbox_gate.sandboxes.bubblewrap import Bubblewrap, Tree
 from goldgate_sandbox_gate.sandboxes.building import RECIPE, Archives, build_command, check_build, describe_python
 from goldgate_sandbox_gate.sandboxes.interpreter import Interpreter
 from goldgate_sandbox_gate.sandboxes.protocol import SandboxError, Site
 from goldgate_sandbox_gate.sandboxes.unprivileged import NOBODY
+from goldgate_sandbox_gate.settings import SandboxGateSettings
 
 
 class BubblewrapBackend:
     def __init__(self, archives: Archives) -> None:
         self._archives = archives
-        data_dir = os.environ.get("GOLDGATE_DATA_DIR")
-        self._hidden = [Path.home(), *([Path(data_dir).resolve()] if data_dir else [])]
-        user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        self._cache = Path(os.environ.get("GOLDGATE_GATE_CACHE") or user_cache / "goldgate", "environments").resolve()
+        settings = SandboxGateSettings.load()
+        self._hidden = [Path.home(), data_dir().resolve()]
+        user_cache = settings.user_cache or Path.home() / ".cache"
+        self._cache = Path(settings.cache or user_cache / "goldgate", "environments").resolve()
         self.function_site = cache(self._function_site)
         self._for_version = cache(self._open_version)
 
@@ -42,7 +44,7 @@ class BubblewrapBackend:
         return Site(sandbox.with_tree(tree), description, root=tree.root)
 
     def _function_site(self) -> Site:
-        named = os.environ.get("GOLDGATE_GATE_PYTHON")
+        named = SandboxGateSettings.load().python
         interpreter = Interpreter.named(named) if named else Interpreter.own()
         sandbox = Bubblewrap(interpreter.folders, self._hidden)
         try:

@@ -1,7 +1,6 @@
 """Environments under Docker: images that are there already, or that are built once and kept."""
 
 import io
-import os
 import platform
 import socket
 import threading
@@ -16,10 +15,11 @@ from docker.errors import BuildError, DockerException, ImageNotFound
 from goldgate_contracts.base import digest
 from goldgate_contracts.tasks import Environment
 from goldgate_infra.errors import GoldgateError
-from goldgate_infra.settings import whole_number
+from goldgate_infra.settings import data_dir
 from goldgate_sandbox_gate.sandboxes.building import RECIPE, Archives, build_command, check_build, describe_python
 from goldgate_sandbox_gate.sandboxes.containers import LABEL, Containers
 from goldgate_sandbox_gate.sandboxes.protocol import Site
+from goldgate_sandbox_gate.settings import SandboxGateSettings
 
 BUILT_IMAGES = "goldgate-environment"
 
@@ -34,9 +34,10 @@ class DockerBackend:
             ) from error
         self._archives = archives
         # Stable across restarts, and different for each gate that shares the daemon.
-        identity = os.environ.get("GOLDGATE_GATE_ID") or [socket.gethostname(), os.environ.get("GOLDGATE_DATA_DIR")]
+        settings = SandboxGateSettings.load()
+        identity = settings.id or [socket.gethostname(), str(data_dir())]
         self._owner = digest(identity)[:16]
-        self._network = os.environ.get("GOLDGATE_GATE_DOCKER_NETWORK") or "bridge"
+        self._network = settings.docker_network
         self._building: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._function_site = cache(self._describe)
         self.sweep()
@@ -66,12 +67,12 @@ class DockerBackend:
         with suppress(ImageNotFound):
             return self._client.images.get(name)
         with suppress(DockerException):
-            if whole_number("GOLDGATE_GATE_PULL", 0, least=0):
+            if SandboxGateSettings.load().pull:
                 return self._client.images.pull(name)
         raise GoldgateError(f"Its image is not here. Fetch it (`docker pull {name}`), or {otherwise}.")
 
     def _python_image(self, version: str | None) -> Any:
-        template = os.environ.get("GOLDGATE_GATE_IMAGE") or "python:{python}"
+        template = SandboxGateSettings.load().image
         name = template.replace("{python}", version or ".".join(platform.python_version_tuple()[:2]))
         return self._image(name, otherwise="set GOLDGATE_GATE_IMAGE")
 

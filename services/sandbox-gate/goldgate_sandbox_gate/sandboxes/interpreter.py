@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from goldgate_infra.errors import GoldgateError
+from goldgate_sandbox_gate.settings import SandboxGateSettings
 
 _WHERE = "import json, sys; print(json.dumps([sys.version.split()[0], sys.executable, sys.prefix, sys.base_prefix]))"
 
@@ -37,9 +38,10 @@ class Interpreter(NamedTuple):
     def of_version(cls, version: str) -> Self:
         """From the owner's folders, PATH, or where pyenv, conda and uv keep theirs."""
         name, home = f"python{'.'.join(version.split('.')[:2])}", Path.home()
+        settings = SandboxGateSettings.load()
         stores = [
-            *map(Path, filter(None, os.environ.get("GOLDGATE_GATE_PYTHONS", "").split(os.pathsep))),
-            Path(os.environ.get("PYENV_ROOT") or home / ".pyenv") / "versions",
+            *map(Path, filter(None, settings.pythons.split(os.pathsep))),
+            (settings.pyenv_root or home / ".pyenv") / "versions",
             *(home / conda / "envs" for conda in ("micromamba", "miniforge3", "miniconda3", ".conda")),
             home / ".local/share/uv/python",
         ]

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
-from goldgate_contracts import jobs
+from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.tasks import FunctionTask, RepositoryTask, Solution, Task
 from goldgate_sandbox_gate.functions import reading
 from goldgate_sandbox_gate.repositories import hardening, tampering

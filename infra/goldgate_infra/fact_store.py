@@ -17,7 +17,7 @@ from goldgate_infra.log import Log
 from goldgate_infra.projection import Projection
 
 E = TypeVar("E", bound=Event)
-Digester = Callable[[Entry[Any]], tuple[str, Event]]
+Summarizer = Callable[[Entry[Any]], tuple[str, Event]]
 """Gives an event a name, under which only the latest is kept, and takes out what is not needed."""
 
 
@@ -30,8 +30,8 @@ class Kept(SQLModel, table=True):
     data: str
 
 
-class Ledger:
-    def __init__(self, bus: Log, folder: Path, kinds: Mapping[type[Event], Digester | None]) -> None:
+class FactStore:
+    def __init__(self, bus: Log, folder: Path, kinds: Mapping[type[Event], Summarizer | None]) -> None:
         self._bus, self._folder, self._kinds = bus, folder, kinds
         self._projection: Projection | None = None
         self._kept: dict[type[Event], dict[str, Fact[Any]]] = defaultdict(dict)
@@ -64,7 +64,7 @@ class Ledger:
         return bool(rows)
 
     def _rows(self, kind: type[E], sequence: int, entry: Entry[E]) -> Iterator[Kept]:
-        digester = self._kinds[kind]
-        name, event = digester(entry) if digester else (entry.key, entry.event)
+        summarizer = self._kinds[kind]
+        name, event = summarizer(entry) if summarizer else (entry.key, entry.event)
         data, time = event.model_dump_json(), entry.time.isoformat()
         yield Kept(topic=kind.topic(), name=name, sequence=sequence, key=entry.key, time=time, data=data)

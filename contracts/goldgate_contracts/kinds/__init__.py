@@ -1,0 +1,37 @@
+"""The kinds of task, one module for each.
+
+A service that treats kinds differently has a `kinds/` folder with a table by `KindName`. Only those folders call
+`kind_of`.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import Field
+
+from goldgate_contracts.kinds import function, repository, terminal
+from goldgate_contracts.solutions import File
+
+if TYPE_CHECKING:
+    from goldgate_contracts.added_tests import AddedTest
+
+KindName = Literal["function", "repository", "terminal"]
+
+Task = Annotated[function.FunctionTask | repository.RepositoryTask, Field(discriminator="kind")]
+
+
+def kind_of(task: Task) -> KindName:
+    """Return the kind by which the services treat a task. For a terminal task it differs from the stored `kind`."""
+    return "terminal" if task.grader == terminal.GRADER else task.kind
+
+
+_WITH_TESTS: dict[KindName, Callable[[Any, Sequence["AddedTest"], Sequence[File]], Task]] = {
+    "function": function.with_tests,
+    "repository": repository.with_tests,
+    "terminal": terminal.with_tests,
+}
+
+
+def with_tests(task: Task, tests: Sequence["AddedTest"], files: Sequence[File] = ()) -> Task:
+    """Return the task with more tests. `files` are a repository task's test files, as they are when its tests run."""
+    return _WITH_TESTS[kind_of(task)](task, tests, files)

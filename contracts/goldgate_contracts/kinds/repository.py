@@ -1,0 +1,139 @@
+"""Repository tasks: a patch to a tree of files, graded by the repository's own test runner."""
+
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Literal, Self
+
+from goldgate_contracts.base import Digest, Record
+from goldgate_contracts.diffs import lines_of, unified
+from goldgate_contracts.solutions import File, Solution
+
+if TYPE_CHECKING:
+    from goldgate_contracts.added_tests import AddedTest
+
+LogFormat = Literal["pytest", "django", "sympy"]
+
+
+class Environment(Record):
+    """Where a repository task's tree comes from: exactly one of the first five fields."""
+
+    image: str | None = None
+    dockerfile: Digest | None = None
+    """The archive of a folder that holds one."""
+    folder: Digest | None = None
+    git: str | None = None
+    sdist: str | None = None
+    commit: str | None = None
+    sha256: str | None = None
+    root: str | None = "/testbed"
+    """None for an image's own working folder."""
+    python: str | None = None
+    dependencies: tuple[str, ...] = ()
+    install: str = ""
+    """A shell command, run once in the tree while the environment is built."""
+
+    @property
+    def needs_docker(self) -> bool:
+        return bool(self.image or self.dockerfile)
+
+
+class RepositoryTask(Record):
+    kind: Literal["repository"] = "repository"
+    grader: Literal["swe-bench", "swe-smith", "r2e-gym", "harbor"]
+    statement: str
+    gold: Solution
+    environment: Environment
+    bug: str = ""
+    """A diff that turns the environment's tree into the task's."""
+    prelude: str = ""
+    """Shell commands that every run begins with."""
+    env: dict[str, str] = {}
+    apply_args: tuple[str, ...] = ()
+    fuzzy: bool = False
+    """Whether the harness falls back on `patch --fuzz` for a diff that git refuses."""
+    network: bool = False
+    """The owner's grant, for the runs of the tests."""
+    solver_has_network: bool = False
+
+    test_patch: str = ""
+    test_files: tuple[File, ...] = ()
+    test_archive: Digest | None = None
+    solution_archive: Digest | None = None
+    appended_tests: str = ""
+    """Goes at the end of the first Python test file in the archive."""
+    test_command: str
+    log_format: LogFormat = "pytest"
+    fail_to_pass: tuple[str, ...] = ()
+    pass_to_pass: tuple[str, ...] = ()
+    statuses: dict[str, str] = {}
+    """R2E-Gym's exact map."""
+
+    def target(self, path: str) -> str:
+        """How the runner is told of a test file."""
+        django = path.removeprefix("tests/").removesuffix(".py").replace("/", ".")
+        return django if self.log_format == "django" else path
+
+    def running(self, paths: Iterable[str]) -> Self:
+        """With a command that runs these test files too."""
+        named = {word.strip("'\"").removeprefix("./") for word in self.test_command.split()}
+        missing = [target for target in dict.fromkeys(map(self.target, paths)) if target not in named]
+        return self.model_copy(update={"test_command": " ".join([self.test_command, *map(shlex.quote, missing)])})
+
+    @property
+    def missing_requirement(self) -> str:
+        """Say what keeps the task from running at all, or return "" if it has all that it needs."""
+        environment = self.environment
+        if not (environment.needs_docker or environment.folder or environment.git or environment.sdist):
+            return "It names no image and has no Dockerfile. Give it an environment with --environments."
+        if self.gold == Solution():
+            return "It has no reference solution."
+        if not (self.test_archive or self.fail_to_pass or self.pass_to_pass or self.statuses):
+            return "It has no tests."
+        return ""
+
+    @property
+    def lack(self) -> str:
+        """The name under which `missing_requirement` was released."""
+        return self.missing_requirement
+
+
+def with_tests(task: RepositoryTask, tests: Sequence["AddedTest"], files: Sequence[File]) -> RepositoryTask:
+    texts = {file.path: file.text for file in files}
+    changed = {
+        path: with_definitions(texts[path] or "", [test for test in tests if test.file == path])
+        for path in dict.fromkeys(test.file for test in tests)
+    }
+    helpers = {helper.path: helper.text for test in tests for helper in test.helpers if helper.path not in texts}
+    if task.grader == "r2e-gym":
+        helpers = {f"r2e_tests/{path}": text for path, text in helpers.items()}
+        return _with_r2e_files(task, {**changed, **helpers}, tests)
+    earlier_patch = task.test_patch.removesuffix("\n") + "\n" if task.test_patch else ""
+    patch = "".join(unified(path, texts.get(path), text) for path, text in {**changed, **helpers}.items())
+    fail_to_pass = [name for test in tests if not test.passes_unpatched for name in test.ids]
+    pass_to_pass = [name for test in tests if test.passes_unpatched for name in test.ids]
+    return task.running(changed).model_copy(
+        update={
+            "test_patch": earlier_patch + patch,
+            "fail_to_pass": (*task.fail_to_pass, *fail_to_pass),
+            "pass_to_pass": (*task.pass_to_pass, *pass_to_pass),
+        }
+    )
+
+
+def with_definitions(text: str, tests: Sequence["AddedTest"]) -> str:
+    """Return the text of a test file with each new test at its place."""
+    lines = lines_of(text.removesuffix("\n") + "\n")
+    end = len(lines)
+    for test in sorted(tests, key=lambda test: test.line or end)[::-1]:
+        lines.insert(test.line or end, ("\n" if test.source[:1].isspace() else "\n\n") + f"{test.source}\n")
+    return "".join(lines)
+
+
+def _with_r2e_files(
+    task: RepositoryTask, texts: Mapping[str, str | None], tests: Sequence["AddedTest"]
+) -> RepositoryTask:
+    files = {file.path: file.text for file in task.test_files} | dict(texts)
+    statuses = task.statuses | {name: "PASSED" for test in tests for name in test.ids}
+    return task.model_copy(
+        update={"test_files": tuple(File(path=path, text=text) for path, text in files.items()), "statuses": statuses}
+    )
