@@ -70,6 +70,11 @@ class AuditRequested(Event):
     inputs: tuple[Input, ...] = ()
     size: int = 0
     """How many tasks it has, for a reader that does not keep them."""
+    cheat_sample: int | None = None
+    """On how many repository or terminal tasks of each grader and log format to try the cheats. None is all of them.
+
+    The first ones in `tasks` are taken. The cheats are tried on every function task.
+    """
 
 
 class FindingRuled(Event):
@@ -136,6 +141,10 @@ class ReproductionRequested(Event):
     witness: Witness | None
     leak: bool = False
     """Search the environment again, and run nothing."""
+    finding_kind: FindingKind | Literal["harness"] | None = None
+    """The kind of the finding. Without it, the answer does not say whether the finding holds."""
+    finding_reason: str = ""
+    """The finding's `reason`. For a leak, it names the place that the search must find again."""
 
 
 class Reproduced(Event):
@@ -145,6 +154,8 @@ class Reproduced(Event):
     type: Literal["reproduced"] = "reproduced"
     proof: Proof | None = None
     leaks: tuple[Leak, ...] = ()
+    holds: bool | None = None
+    """Whether this run repeats what the finding claims. None if the request has no `finding_kind`."""
 
 
 class CommandFailed(CommandFailure):

@@ -70,6 +70,8 @@ class CertificationRequested(Event):
     artifact: Artifact | None = None
     soul: Soul | None = None
     max_attempts: int = 1
+    default_attempts: bool = False
+    """Ignore `max_attempts`, and allow three attempts for a soul and one for an artifact."""
     continues: Digest | None = None
     models: ModelSettings | None = None
     sandbox: SandboxName | None = None

@@ -1,5 +1,6 @@
 """One audit: every task through its steps, a bounded number at a time, and then the summary."""
 
+import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, get_args
@@ -12,6 +13,7 @@ from goldgate_contracts.reports import Finding, HarnessFinding, Score, Spend, Su
 from goldgate_contracts.text import shortened
 from goldgate_infra.tasks import task_of
 from goldgate_scorer import scoring
+from goldgate_scorer.cheat_sample import CheatSample
 from goldgate_scorer.lanes import in_lanes
 from goldgate_scorer.task_audit import Attack, Audited, Cheat
 from goldgate_scorer.workers import Workers, WorkFailedError
@@ -27,6 +29,8 @@ class Audit:
 
     def __init__(self, command: Entry[audits.AuditRequested], workers: Workers) -> None:
         self._command, self._request, self._bus, self._workers = command, command.event, workers.bus, workers
+        self._sample = CheatSample(command.event.cheat_sample)
+        self._listing_order = asyncio.Lock()
         self._tally: Counter[str] = Counter()
         self._cheated: dict[tuple[str, str], list[int]] = defaultdict(list)
         self._cheat_samples: dict[tuple[str, str], list[tuple[int, Cheat]]] = defaultdict(list)
@@ -50,7 +54,10 @@ class Audit:
         request, listing = self._request, self._request.tasks[position]
         workers, environment = self._workers.part(), None
         try:
-            task = await task_of(self._bus, listing.hash)
+            async with self._listing_order:
+                task = await task_of(self._bus, listing.hash)
+                if not self._sample.offer(task):
+                    listing = listing.model_copy(update={"cheats": False})
             bench = await workers.bench(task, request.sandbox, self._command.key if request.fresh else None)
             environment = bench.environment
             audited = await Attack(workers, bench, request.seed, request.models).on(listing, task)

@@ -23,6 +23,13 @@ from goldgate_scorer.workers import Workers
 
 _FIX_LOG_LENGTH = 4000
 _WEBHOOK_TRIES = 3
+_SOUL_ATTEMPTS = 3
+
+
+def max_attempts(request: CertificationRequested) -> int:
+    if not request.default_attempts:
+        return request.max_attempts
+    return _SOUL_ATTEMPTS if request.soul else 1
 
 
 class Attempt(NamedTuple):
@@ -54,7 +61,7 @@ class Certifier:
                 attempt = await self._try(number, artifact)
             except GoldgateError as error:
                 attempt = Attempt(str(error), "TOOL_FAILURE")
-            status = attempt.status or ("ESCALATED_TO_DM" if number >= request.max_attempts else None)
+            status = attempt.status or ("ESCALATED_TO_DM" if number >= max_attempts(request) else None)
             if status or not request.soul:
                 break
         fields = self._fields(number, attempt)

@@ -13,6 +13,7 @@ from goldgate_contracts.tasks import Task
 from goldgate_infra.tasks import task_of
 from goldgate_scorer import scoring
 from goldgate_scorer.budget import Budget
+from goldgate_scorer.cheat_sample import CheatSample
 from goldgate_scorer.consulting import Consultant
 from goldgate_scorer.covering import Coverer
 from goldgate_scorer.lanes import in_lanes
@@ -58,6 +59,8 @@ class _TaskRepair:
         workers, audit, (listing, seed) = self._workers, self._audit, (self._target.listing, self._target.seed)
         task = await task_of(workers.bus, listing.hash)
         bench = await workers.bench(task, audit.sandbox, self._request.audit if audit.fresh else None)
+        if not CheatSample(audit.cheat_sample).always_includes(task):
+            listing = listing.model_copy(update={"cheats": False})
         # The audit again, from the log. With no budget, a model call that it lacks stays unmade.
         first = await Attack(workers.part(Budget(0)), bench, seed, audit.models).on(listing, task)
         if obstacle := _obstacle(task, first):
