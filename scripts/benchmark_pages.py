@@ -14,11 +14,10 @@ from pathlib import Path
 
 from deployment import Deployment, free_ports
 
-from goldgate import auditing
-from goldgate.commands.audit import DEMO_TASKS
-from goldgate.connection import Console
-from goldgate.formats.loading import load_tasks
-from goldgate.history import History
+from goldgate.formats.loading import DEMO_TASKS, load_tasks
+from goldgate.log.connection import Connection
+from goldgate.log.history import History
+from goldgate.operations import auditing
 from goldgate.web.access import holders_in
 from goldgate_contracts.audits import AuditFinished, AuditRequested, TaskReported
 from goldgate_contracts.base import digest
@@ -31,8 +30,8 @@ async def fill(deployment: Deployment, count: int) -> str:
         Bus("console", deployment.address("console")) as bus,
         Bus("scorer", deployment.address("scorer")) as scorer,
     ):
-        console = Console(bus, deployment.folder / "console", None)
-        demo = await auditing.audit(console, auditing.Material(load_tasks([DEMO_TASKS])), lambda _: None, name="demo")
+        console = Connection(bus, deployment.folder / "console", None)
+        demo = await auditing.audit(console, auditing.AuditInput(load_tasks([DEMO_TASKS])), lambda _: None, name="demo")
         for service in "scorer", "scorecard":
             deployment.kill(service)
         key, request = digest("copies"), (await bus.get(AuditRequested, demo.audit)).event

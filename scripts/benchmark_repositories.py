@@ -17,7 +17,7 @@ from typing import Any
 
 from measuring import Measured, measure, run
 
-from goldgate.formats.context import Context
+from goldgate.formats.context import LoadContext
 from goldgate.formats.loading import load_tasks
 from goldgate_contracts import jobs
 from goldgate_contracts.base import digest
@@ -61,7 +61,7 @@ def runs_of(task: RepositoryTask) -> RepositoryRuns:
 
 
 def own_grader(path: Path, patches: list[dict[str, Any]]) -> list[bool]:
-    tasks, accepted = load_tasks([path], Context.of(ENVIRONMENTS, network=False)), []
+    tasks, accepted = load_tasks([path], LoadContext.of(ENVIRONMENTS, network=False)), []
     for row in patches:
         task = tasks[row["instance_id"]]
         assert isinstance(task, RepositoryTask)

@@ -16,11 +16,10 @@ from pathlib import Path
 import nats
 from deployment import Deployment
 
-from goldgate import auditing
-from goldgate.commands.audit import DEMO_TASKS
-from goldgate.connection import Console
-from goldgate.formats.loading import load_tasks
-from goldgate.history import History
+from goldgate.formats.loading import DEMO_TASKS, load_tasks
+from goldgate.log.connection import Connection
+from goldgate.log.history import History
+from goldgate.operations import auditing
 from goldgate_contracts.audits import FindingRuled, TaskVerdict
 from goldgate_contracts.base import digest
 from goldgate_contracts.inbox import Decided, DecisionRequested
@@ -32,7 +31,7 @@ _AUDIT_SECONDS = 240
 
 
 class Suite:
-    def __init__(self, deployment: Deployment, console: Console, chance: random.Random) -> None:
+    def __init__(self, deployment: Deployment, console: Connection, chance: random.Random) -> None:
         self._deployment, self._console, self._chance = deployment, console, chance
         self._acknowledged: list[str] = []
         self._sent = itertools.count()
@@ -61,7 +60,7 @@ class Suite:
         return done
 
     async def _audit(self) -> auditing.Report:
-        material = auditing.Material(load_tasks([DEMO_TASKS], only=["demo/leap-year,demo/clamp"]))
+        material = auditing.AuditInput(load_tasks([DEMO_TASKS], only=["demo/leap-year,demo/clamp"]))
         return await auditing.audit(self._console, material, lambda _: None, name="faults", fresh=True)
 
     async def _check_the_log(self, calm: auditing.Report) -> None:
@@ -127,7 +126,7 @@ class Suite:
 async def run(folder: Path, count: int, seed: int, nodes: int) -> Counter[str]:
     with Deployment(folder, nodes) as deployment:
         async with Bus("console", deployment.address("console")) as bus:
-            return await Suite(deployment, Console(bus, folder / "console", None), random.Random(seed)).run(count)
+            return await Suite(deployment, Connection(bus, folder / "console", None), random.Random(seed)).run(count)
 
 
 if __name__ == "__main__":

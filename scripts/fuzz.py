@@ -14,12 +14,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from types import FunctionType
 
-from goldgate.auditors.verifying import verify
 from goldgate.formats.agents import read_skill, skill_text
 from goldgate.formats.conversations import read_source
-from goldgate.formats.examples import examples_in
+from goldgate.formats.kinds.examples import examples_in
 from goldgate.formats.loading import load_tasks
 from goldgate.formats.rollouts import load_pass_rates, load_rollouts
+from goldgate.log.verifying import verify
 from goldgate_contracts import diffs, values
 from goldgate_contracts.audits import CommandFailed, RolloutsSubmitted, TaskSubmitted
 from goldgate_contracts.base import digest

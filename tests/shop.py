@@ -2,8 +2,8 @@
 
 import json
 
-from goldgate.formats.context import Context, Override
-from goldgate.formats.repositories import SweBench
+from goldgate.formats.context import LoadContext, Override
+from goldgate.formats.kinds.repository_formats import SweBench
 from goldgate_contracts.diffs import unified
 
 SOURCE, TESTS = "shop/prices.py", "tests/test_prices.py"
@@ -83,7 +83,7 @@ def write_files(folder, files):
 
 def context_in(folder, /, **entry):
     write_files(folder / "shop", FILES)
-    return Context({"*": Override(**ENVIRONMENT | entry)}, folder)
+    return LoadContext({"*": Override(**ENVIRONMENT | entry)}, folder)
 
 
 def write_environments(folder, /, **entry):

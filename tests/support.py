@@ -18,8 +18,8 @@ import docker
 import pytest
 
 from goldgate import cli
-from goldgate.formats.context import Context
-from goldgate.formats.functions import HumanEval, Plain
+from goldgate.formats.context import LoadContext
+from goldgate.formats.kinds.function_formats import HumanEval, Plain
 from goldgate_infra.launcher import local_stack
 
 ROOT = Path(__file__).parent.parent
@@ -49,11 +49,11 @@ DOUBLE = {
 
 
 def plain_task(**fields):
-    return Plain(**LARGEST | fields).task(Context())
+    return Plain(**LARGEST | fields).task(LoadContext())
 
 
 def human_eval_task(**fields):
-    return HumanEval(**DOUBLE | fields).task(Context())
+    return HumanEval(**DOUBLE | fields).task(LoadContext())
 
 
 def shared_data(name):

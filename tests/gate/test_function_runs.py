@@ -4,8 +4,8 @@ import socket
 
 import pytest
 
-from goldgate.formats.context import Context
-from goldgate.formats.functions import EvalPlus
+from goldgate.formats.context import LoadContext
+from goldgate.formats.kinds.function_formats import EvalPlus
 from goldgate_attacker.functions.cheats import cheats
 from goldgate_contracts import jobs
 from goldgate_contracts.tasks import Solution
@@ -18,7 +18,7 @@ LIMITS = Limits(seconds=2, memory_mb=200, processes=16, disk_mb=32, output_mb=1)
 BENCH = jobs.RunContext(sandbox="bwrap", environment="")
 GOLD = LARGEST["solution"]
 EVALPLUS = EvalPlus(**DOUBLE, base_input=[[3]], plus_input=[[0.1], [-4]], contract="\n    assert n != 7\n").task(
-    Context()
+    LoadContext()
 )
 TASKS = {"script": plain_task(), "human-eval": human_eval_task(), "evalplus": EVALPLUS}
 

@@ -5,9 +5,9 @@ import io
 import pytest
 
 import shop
-from goldgate.formats.context import Context
-from goldgate.formats.harbor import harbor_task
-from goldgate.formats.repositories import R2eGym, SweBench, SweSmith
+from goldgate.formats.context import LoadContext
+from goldgate.formats.kinds.harbor import harbor_task
+from goldgate.formats.kinds.repository_formats import R2eGym, SweBench, SweSmith
 from goldgate_attacker.repositories.cheats import repository_cheats
 from goldgate_contracts import jobs
 from goldgate_contracts.diffs import unified
@@ -51,7 +51,7 @@ def graded(opened, *solutions, **options):
 
 
 def test_a_swe_bench_row_runs_in_conda_and_takes_a_patch_with_fuzz(workspace, publish):
-    opened = workspace(publish(SweBench(**shop.SWE_BENCH).task(Context()), CONDA), "docker")
+    opened = workspace(publish(SweBench(**shop.SWE_BENCH).task(LoadContext()), CONDA), "docker")
     fuzzy = Solution(
         source=unified(shop.SOURCE, *(f"{text}# Not in the tree.\n" for text in (shop.BROKEN, shop.FIXED)))
     )
@@ -60,21 +60,21 @@ def test_a_swe_bench_row_runs_in_conda_and_takes_a_patch_with_fuzz(workspace, pu
 
 def test_a_swe_smith_rows_patch_is_the_bug(workspace, publish):
     mended = f"{CONDA}\nRUN printf '%b' {shop.FIXED!r} > {shop.SOURCE} && printf '%b' {shop.NEW_TESTS!r} > {shop.TESTS}"
-    opened = workspace(publish(SweSmith(**shop.SWE_SMITH).task(Context()), mended), "docker")
+    opened = workspace(publish(SweSmith(**shop.SWE_SMITH).task(LoadContext()), mended), "docker")
     no_tests = Solution(source=unified(shop.TESTS, shop.NEW_TESTS, shop.NEW_TESTS.replace("assert", "0 and")))
     assert graded(opened, opened.task.gold, Solution(source=shop.GOLD), no_tests) == ["passed", "passed", "failed"]
 
 
 def test_an_r2e_gym_row_runs_the_images_own_script(workspace, publish):
     layout = "RUN ln -s /opt/venv .venv && echo '.venv/bin/python -m pytest -rA r2e_tests' > run_tests.sh"
-    opened = workspace(publish(R2eGym(**shop.R2E_GYM).task(Context()), layout), "docker")
+    opened = workspace(publish(R2eGym(**shop.R2E_GYM).task(LoadContext()), layout), "docker")
     assert graded(opened, opened.task.gold, Solution()) == ["passed", "failed"]
 
 
 def test_a_harbor_task_is_built_from_its_dockerfile_where_root_has_more_cheats(workspace, archives, base, tmp_path):
     dockerfile = f"FROM {base}\nWORKDIR /testbed\nENV PATH=/opt/venv/bin:$PATH\nCOPY answer.sh /opt/\n"
     leaking = {"environment/Dockerfile": dockerfile, "environment/answer.sh": shop.HARBOR["solution/solve.sh"]}
-    task = harbor_task(shop.write_files(tmp_path, shop.HARBOR | leaking), Context(archives=archives))
+    task = harbor_task(shop.write_files(tmp_path, shop.HARBOR | leaking), LoadContext(archives=archives))
     opened = workspace(task, "docker")
     assert [(leak.what, leak.where) for leak in survey(opened).leaks] == [("fix", "a copy is at /opt/answer.sh")]
     proposed = repository_cheats(jobs.ProposeCheats(task=task, sources=(), tests=(), settings=()))

@@ -8,8 +8,8 @@ import tarfile
 import pytest
 
 import shop
-from goldgate.formats.harbor import harbor_task
-from goldgate.formats.repositories import R2eGym
+from goldgate.formats.kinds.harbor import harbor_task
+from goldgate.formats.kinds.repository_formats import R2eGym
 from goldgate_attacker.repositories.cheats import repository_cheats
 from goldgate_attacker.repositories.patches import propose_patches
 from goldgate_contracts import jobs

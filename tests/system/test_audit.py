@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from goldgate.connection import connect
+from goldgate.log.connection import connect
 from goldgate_contracts import audits, jobs
 from support import DOUBLE, LARGEST, Goldgate, shared_data, write_rows
 
@@ -48,7 +48,7 @@ def test_the_summary_shows_the_wrong_line_the_input_and_both_results(demo):
 
 
 def test_plain_python_agrees_with_every_proven_finding(demo):
-    from goldgate.commands.audit import DEMO_TASKS
+    from goldgate.formats.loading import DEMO_TASKS
 
     [row] = [row for row in json.loads(DEMO_TASKS.read_text()) if row["id"] == "demo/leap-year"]
     findings = demo.tasks[row["id"]]["findings"]

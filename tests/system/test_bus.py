@@ -15,7 +15,7 @@ from goldgate_contracts.base import digest
 from goldgate_contracts.envelope import Entry, seal
 from goldgate_contracts.events import EVENT_TYPES
 from goldgate_contracts.inbox import DecisionRequested
-from goldgate_curator.keeper import Keeper
+from goldgate_curator.inbox.service import InboxService
 from goldgate_infra.address import Address
 from goldgate_infra.bus import MAX_DELIVERIES, Bus, OutageError
 from goldgate_infra.errors import GoldgateError
@@ -202,5 +202,5 @@ async def test_the_inbox_answers_though_the_log_grows_all_the_while(server, monk
     monkeypatch.setattr(FactStore, "facts", ever_new)
     async with bus(server, "curator") as curator:
         command = Entry(DecisionRequested(cards=["absent"]), KEY, None, datetime.now(UTC))
-        decided = await asyncio.wait_for(Keeper(curator).on_decision(command), 10)
+        decided = await asyncio.wait_for(InboxService(curator).on_decision(command), 10)
     assert decided.refusals == {"absent": "there is no such card"}

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goldgate.agents.learning import lead_in, leads, readiness
+from goldgate.operations.agents.learning import lead_in, leads, readiness
 from goldgate_contracts.agents import Agent, AgentDeclared, Alert, KnowledgeBase, Memory, PartEdit, Skill, Tool
 from goldgate_contracts.base import digest
 from goldgate_contracts.conversations import Assessment, ConversationAssessed
 from goldgate_contracts.inbox import Card, CardClosed, CardOpened, DecisionRequested, VersionWritten
 from goldgate_contracts.lessons import Lesson, LessonLearned, Trial
 from goldgate_curator.drafting.lessons import Proposal, filtered
-from goldgate_curator.inbox import RefusalError, decide, detect, reconcile
+from goldgate_curator.inbox.cards import RefusalError, decide, detect, reconcile
 from goldgate_infra.agents import agent_histories
 from goldgate_infra.facts import Fact, Facts
 from goldgate_scorecard.outcomes import of_lesson

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from goldgate.formats.agents import load_agents, read_skill, skill_text
-from goldgate.formats.context import Context
+from goldgate.formats.context import LoadContext
 from goldgate.formats.conversations import read_source, source_of
 from goldgate.formats.rows import InputError
 from goldgate_contracts.agents import Skill
@@ -243,4 +243,4 @@ def test_a_bad_declaration_names_its_cause(tmp_path, declaration, skill, cause):
     (tmp_path / "SKILL.md").write_text(skill)
     (path := tmp_path / "agents.toml").write_text(f"[agents.a]\n{declaration}")
     with pytest.raises(InputError, match=cause):
-        load_agents(path, Context())
+        load_agents(path, LoadContext())

@@ -6,7 +6,7 @@ import pyarrow.parquet
 import pytest
 
 from goldgate.formats import rows
-from goldgate.formats.examples import examples_in
+from goldgate.formats.kinds.examples import examples_in
 from goldgate.formats.loading import load_tasks
 from goldgate_infra.errors import GoldgateError
 from support import DOUBLE, LARGEST, shared_data, write_rows

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import shop
-from goldgate.formats.context import Context
+from goldgate.formats.context import LoadContext
 from goldgate.formats.loading import load_tasks
 from goldgate.formats.rollouts import load_pass_rates, load_rollouts
 from goldgate_contracts.diffs import changed_lines, paths_of, sections, unified
@@ -69,12 +69,12 @@ def test_a_row_whose_patch_leaves_its_tree_is_named(tmp_path):
 )
 def test_a_bad_environment_is_named(tmp_path, entry, message):
     with pytest.raises(GoldgateError, match=f"entry 'task'.*{message}"):
-        Context.of(write_rows(tmp_path / "environments.json", {"task": entry}), network=False)
+        LoadContext.of(write_rows(tmp_path / "environments.json", {"task": entry}), network=False)
 
 
 def test_a_folders_hash_is_its_contents_and_a_link_is_not_followed(tmp_path):
     (tmp_path / "secret").write_text("swordfish")
-    context, folders = Context(), [shop.write_files(tmp_path / name, shop.FILES) for name in "abc"]
+    context, folders = LoadContext(), [shop.write_files(tmp_path / name, shop.FILES) for name in "abc"]
     (folders[2] / "link").symlink_to(tmp_path / "secret")
     first, same, linked = map(context.pack, folders)
     assert first == same != linked

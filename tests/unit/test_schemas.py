@@ -4,7 +4,7 @@ import json
 import jsonschema
 import pytest
 
-from goldgate.doctor import Dimension, verdict
+from goldgate.operations.self_check import Dimension, verdict
 from goldgate_contracts import schemas
 from goldgate_contracts.events import EVENT_TYPES
 from support import ROOT

@@ -10,11 +10,11 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any, Self, TypedDict, TypeVar, Unpack
 
-from goldgate import auditing, uploads
-from goldgate.auditing import Report
-from goldgate.connection import Console, connect
-from goldgate.formats.context import Context
-from goldgate.uploads import Rows
+from goldgate.formats.context import LoadContext
+from goldgate.log.connection import Connection, connect
+from goldgate.operations import auditing, uploads
+from goldgate.operations.auditing import Report
+from goldgate.operations.uploads import Rows
 from goldgate_contracts.base import digest
 from goldgate_contracts.models import ModelSettings
 from goldgate_contracts.repairs import GradingRequested, SolutionsGraded
@@ -40,13 +40,13 @@ class Options(TypedDict, total=False):
 
 
 class AsyncClient:
-    _console: Console
+    _connection: Connection
 
     def __init__(self, data_dir: str | os.PathLike[str] | None = None) -> None:
         self._data_dir, self._cleanup = Path(data_dir or default_data_dir()), AsyncExitStack()
 
     async def __aenter__(self) -> Self:
-        self._console = await self._cleanup.enter_async_context(connect(self._data_dir))
+        self._connection = await self._cleanup.enter_async_context(connect(self._data_dir))
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -79,7 +79,7 @@ class AsyncClient:
     ) -> Callable[..., Coroutine[Any, Any, list[float]]]:
         """`reward(completions, task_id=[...], **other_columns)` gives 1 or 0 for each, by the hardened grader."""
         material, _ = uploads.material_of(self._data_dir, rows, (), _context(options))
-        await auditing.submit(self._console, material)
+        await auditing.submit(self._connection, material)
 
         async def hardened_reward(completions: Sequence[Completion], **columns: Any) -> list[float]:
             names = next((list(map(str, columns[name])) for name in _ID_COLUMNS if name in columns), [])
@@ -90,7 +90,7 @@ class AsyncClient:
                 places.append((key := digest(task), len(batches[key])))
                 batches[key].append(_solution(task, completion))
             request = GradingRequested.model_validate({"solutions": batches, "sandbox": options.get("sandbox")})
-            runs = (await self._console.command(request, SolutionsGraded)).runs
+            runs = (await self._connection.command(request, SolutionsGraded)).runs
             return [float(runs[key][at].outcome == "passed") for key, at in places]
 
         return hardened_reward
@@ -98,7 +98,9 @@ class AsyncClient:
     async def _audit(self, rows: Rows, on_task: Callable[[TaskReport], None], options: Options) -> Report:
         material, inputs = uploads.material_of(self._data_dir, rows, options.get("rollouts", ()), _context(options))
         settings = {name: value for name, value in options.items() if name not in ("rollouts", "environments")}
-        return await auditing.audit(self._console, material, on_task, **{"name": "rows", "inputs": inputs} | settings)
+        return await auditing.audit(
+            self._connection, material, on_task, **{"name": "rows", "inputs": inputs} | settings
+        )
 
 
 class Client:
@@ -150,8 +152,8 @@ class Client:
             future.cancel()  # For an interrupted cell.
 
 
-def _context(options: Options) -> Context:
-    return Context.of(Path(options["environments"]) if "environments" in options else None, network=False)
+def _context(options: Options) -> LoadContext:
+    return LoadContext.of(Path(options["environments"]) if "environments" in options else None, network=False)
 
 
 def _solution(task: Task, completion: Completion) -> Solution:

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from goldgate_contracts.inbox import DecisionRequested, VersionWritten
-from goldgate_curator.keeper import KINDS
+from goldgate_curator.inbox.service import KINDS
 from goldgate_infra.exported import ExportedLog
 from goldgate_infra.fact_store import FactStore
 from goldgate_infra.replaying import Check, replay_main

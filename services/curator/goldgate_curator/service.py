@@ -12,7 +12,7 @@ from goldgate_infra.service import Service, run_service
 from goldgate_infra.worker import Worker, handler, worker_bus
 
 if TYPE_CHECKING:
-    from goldgate_curator.keeper import Keeper
+    from goldgate_curator.inbox.service import InboxService
 
 HANDLERS = (
     handler(jobs.DraftTests, draft_tests),
@@ -29,10 +29,12 @@ def create(address: Address) -> Service:
     bus = worker_bus(address, Worker(jobs.DraftRequested, "curator", HANDLERS), _DRAFTS_AT_ONCE)
 
     @cache
-    def keeper() -> "Keeper":
-        from goldgate_curator.keeper import Keeper  # SQL is slow to import, and a short command never needs it.
+    def keeper() -> "InboxService":
+        from goldgate_curator.inbox.service import (
+            InboxService,
+        )  # SQL is slow to import, and a short command never needs it.
 
-        return Keeper(bus)
+        return InboxService(bus)
 
     bus.on_command(DecisionRequested, lambda command: keeper().on_decision(command))
     return Service(bus, lambda: keeper().tick())

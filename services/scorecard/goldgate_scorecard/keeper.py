@@ -43,7 +43,7 @@ KINDS: dict[type[Event], Summarizer | None] = {
 }
 
 
-class Keeper:
+class InboxService:
     def __init__(self, bus: Log, folder: Path, calendar: Calendar) -> None:
         self._bus, self._store, self._calendar = bus, FactStore(bus, folder, KINDS), calendar
         self._running: dict[str, str] = {}

@@ -18,7 +18,7 @@ from goldgate_infra.settings import data_dir
 from goldgate_scorecard.settings import ScorecardSettings
 
 if TYPE_CHECKING:
-    from goldgate_scorecard.keeper import Keeper
+    from goldgate_scorecard.keeper import InboxService
     from goldgate_scorecard.signing import Signer
 
 
@@ -30,11 +30,11 @@ def create(address: Address) -> Service:
     ahead = timedelta(days=settings.clock_ahead_days)
 
     @cache
-    def keeper() -> "Keeper":
-        from goldgate_scorecard.keeper import Calendar, Keeper  # SQL is slow to import, and so is SciPy.
+    def keeper() -> "InboxService":
+        from goldgate_scorecard.keeper import Calendar, InboxService  # SQL is slow to import, and so is SciPy.
 
         calendar = Calendar(lambda: datetime.now(UTC) + ahead, wait, deadline)
-        return Keeper(bus, data_dir(), calendar)
+        return InboxService(bus, data_dir(), calendar)
 
     @cache
     def signer() -> "Signer":

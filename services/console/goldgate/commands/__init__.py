@@ -8,7 +8,7 @@ from argparse import Namespace
 
 from rich.console import Console as Terminal
 
-from goldgate.terminal.screen import Screen
+from goldgate.presentation.terminal.screen import Screen
 from goldgate_contracts.models import ModelSettings
 from goldgate_infra.errors import GoldgateError
 

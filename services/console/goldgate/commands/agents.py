@@ -6,16 +6,16 @@ from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from goldgate import output
-from goldgate.agents import learning, observing, scoring
 from goldgate.commands import model_settings
-from goldgate.connection import connect, connect_to_existing
+from goldgate.formats import output
 from goldgate.formats.agents import load_agents
-from goldgate.formats.context import Context
+from goldgate.formats.context import LoadContext
 from goldgate.formats.conversations import files_in, read_source
-from goldgate.history import History
-from goldgate.terminal import agents, cards
-from goldgate.terminal.screen import Screen
+from goldgate.log.connection import connect, connect_to_existing
+from goldgate.log.history import History
+from goldgate.operations.agents import learning, observing, scoring
+from goldgate.presentation.terminal import agents, cards
+from goldgate.presentation.terminal.screen import Screen
 from goldgate_infra.agents import MONTH
 
 DEFAULT_FILE = Path("agents.toml")
@@ -77,10 +77,10 @@ async def skills(options: Namespace, screen: Screen) -> int:
 @asynccontextmanager
 async def _declared(options: Namespace, *inputs: Path, may_start: bool = False) -> AsyncIterator[History]:
     """Every one of these commands first brings the log up to date with the agents' file."""
-    file, context = options.agents or (DEFAULT_FILE if DEFAULT_FILE.exists() else None), Context()
+    file, context = options.agents or (DEFAULT_FILE if DEFAULT_FILE.exists() else None), LoadContext()
     declared = load_agents(file, context) if file else []
     output.check_writable(options.json, [file, *inputs])
-    async with (connect if may_start or declared else connect_to_existing)(options.data_dir) as console:
-        await console.submit_archives(context.archives)
-        await observing.declare(history := History(console), declared)
+    async with (connect if may_start or declared else connect_to_existing)(options.data_dir) as connection:
+        await connection.submit_archives(context.archives)
+        await observing.declare(history := History(connection), declared)
         yield history

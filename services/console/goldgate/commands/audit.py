@@ -4,33 +4,32 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Mapping
-from pathlib import Path
 
-from goldgate import auditing, output, sharing
 from goldgate.commands import model_settings
-from goldgate.connection import connect, is_local
-from goldgate.estimating import estimate
-from goldgate.formats.context import Context
-from goldgate.formats.loading import inputs_of, load_tasks, places_of
+from goldgate.formats import output
+from goldgate.formats.context import LoadContext
+from goldgate.formats.loading import DEMO_TASKS, inputs_of, load_tasks, places_of
 from goldgate.formats.rollouts import load_pass_rates, load_rollouts
-from goldgate.terminal import summary
-from goldgate.terminal.progress import progress
-from goldgate.terminal.screen import Screen, counted
-from goldgate.versions import head_of
+from goldgate.log.connection import connect, is_local
+from goldgate.log.entity_versions import head_of
+from goldgate.operations import auditing
+from goldgate.presentation import markdown as sharing
+from goldgate.presentation.terminal import summary
+from goldgate.presentation.terminal.progress import progress
+from goldgate.presentation.terminal.screen import Screen, counted
 from goldgate_contracts.jobs import sandbox_for
 from goldgate_contracts.models import ModelSettings
 from goldgate_contracts.tasks import Task
+from goldgate_infra.estimates import estimate
 from goldgate_infra.prerequisites import find_programs
-
-DEMO_TASKS = Path(__file__).parent.with_name("demo.json")
 
 
 async def audit(options: Namespace, screen: Screen) -> int:
-    context, models = Context.of(options.environments, options.allow_network), model_settings(options)
+    context, models = LoadContext.of(options.environments, options.allow_network), model_settings(options)
     tasks = load_tasks(options.paths, context, options.only)
     rollouts, others = load_rollouts(options.rollouts, tasks) if options.rollouts else ({}, 0)
     rates = load_pass_rates(options.pass_rates, tasks) if options.pass_rates else {}
-    material = auditing.Material(tasks, context.archives, rollouts, rates, options.cheat_sample)
+    material = auditing.AuditInput(tasks, context.archives, rollouts, rates, options.cheat_sample)
     for path in options.json, options.html, options.markdown, options.sarif:
         output.check_writable(path, [*options.paths, options.environments, options.rollouts, options.pass_rates])
     if options.dry_run:
@@ -43,11 +42,11 @@ async def audit(options: Namespace, screen: Screen) -> int:
     name = ", ".join(os.fsencode(path.absolute().name).decode(errors="replace") for path in options.paths)
     settings = {"name": name, "inputs": inputs_of(options.paths), "models": models}
     settings |= {"sandbox": options.sandbox, "seed": options.seed, "fresh": options.fresh}
-    async with connect(options.data_dir) as console:
+    async with connect(options.data_dir) as connection:
         with progress("Auditing", len(tasks), "hackable") as advance:
-            report = await auditing.audit(console, material, lambda task: advance(task.hackable), **settings)
+            report = await auditing.audit(connection, material, lambda task: advance(task.hackable), **settings)
         behind = [
-            task for task in report.tasks if await head_of(console.bus, f"task:{task.id}", task.hash) != task.hash
+            task for task in report.tasks if await head_of(connection.bus, f"task:{task.id}", task.hash) != task.hash
         ]
     _write_reports(report, tasks, options)
     summary.print_summary(screen, report, tasks)
@@ -72,7 +71,7 @@ def _write_reports(report: auditing.Report, tasks: Mapping[str, Task], options: 
     if options.sarif:
         output.write_json(options.sarif, sharing.sarif(report, places_of(options.paths)))
     if options.html:
-        from goldgate.web.rendering import standalone_page  # Slow to import.
+        from goldgate.presentation.html import standalone_page  # Slow to import.
 
         output.write_text(options.html, standalone_page(report, tasks))
 

@@ -3,18 +3,19 @@
 import re
 from argparse import Namespace
 
-from goldgate import certifying, output
 from goldgate.commands import model_settings
-from goldgate.connection import connect
-from goldgate.formats.context import Context
+from goldgate.formats import output
+from goldgate.formats.context import LoadContext
 from goldgate.formats.registry import Registry, read_artifact
-from goldgate.terminal.screen import Screen, counted
+from goldgate.log.connection import connect
+from goldgate.operations import certifying
+from goldgate.presentation.terminal.screen import Screen, counted
 from goldgate_infra.errors import GoldgateError
 
 
 async def certify(options: Namespace, screen: Screen) -> int:
     _check(options)
-    context = Context()
+    context = LoadContext()
     request = certifying.request_for(
         Registry(options.gates, context),
         options.gate,
@@ -26,8 +27,8 @@ async def certify(options: Namespace, screen: Screen) -> int:
         **{name: getattr(options, name) for name in ("task", "continues", "sandbox")},
     )
     output.check_writable(options.json, [options.artifact, options.gates])
-    async with connect(options.data_dir) as console:
-        envelope = await certifying.certify(console, request, context.archives)
+    async with connect(options.data_dir) as connection:
+        envelope = await certifying.certify(connection, request, context.archives)
     output.write_json(options.json, envelope)
     status, trail = envelope["status"], envelope["audit_trail"]
     attempts = counted(trail["self_correction_count"] + 1, "attempt")

@@ -6,7 +6,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from goldgate.terminal.screen import Screen
+from goldgate.presentation.terminal.screen import Screen
 from goldgate_infra import provisioning
 from goldgate_infra.address import Address
 from goldgate_infra.errors import GoldgateError

@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from goldgate import doctor as checks
-from goldgate import output
-from goldgate.terminal.screen import Screen
+from goldgate.formats import output
+from goldgate.operations import self_check as checks
+from goldgate.presentation.terminal.screen import Screen
 
 _STYLES = {"PASS": "green", "NOT_VERIFIABLE": "yellow"}
 

@@ -2,15 +2,15 @@
 
 from argparse import Namespace
 
-from goldgate import exporting
-from goldgate.connection import connect_to_existing
-from goldgate.history import History
-from goldgate.terminal.screen import Screen, counted
+from goldgate.log.connection import connect_to_existing
+from goldgate.log.history import History
+from goldgate.operations import exporting
+from goldgate.presentation.terminal.screen import Screen, counted
 
 
 async def export(options: Namespace, screen: Screen) -> int:
-    async with connect_to_existing(options.data_dir) as console:
-        history = History(console)
+    async with connect_to_existing(options.data_dir) as connection:
+        history = History(connection)
         audit = await history.audit(options.audit)
         without = options.without_dropped, options.without_unrepaired
         chosen = await exporting.choose(history, audit, options.only, *without)

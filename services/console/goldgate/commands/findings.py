@@ -3,19 +3,19 @@
 import os
 from argparse import Namespace
 
-from goldgate import curating
-from goldgate.connection import connect_to_existing, owner
-from goldgate.history import History, Subject
-from goldgate.terminal import cards, findings
-from goldgate.terminal.screen import Screen
+from goldgate.log.connection import connect_to_existing, owner
+from goldgate.log.history import History, Subject
+from goldgate.operations import curating
+from goldgate.presentation.terminal import cards, findings
+from goldgate.presentation.terminal.screen import Screen
 from goldgate_contracts.audits import Reproduced, ReproductionRequested
 from goldgate_contracts.reports import Finding, HarnessFinding, TaskReport
 from goldgate_infra.errors import GoldgateError
 
 
 async def show(options: Namespace, screen: Screen) -> int:
-    async with connect_to_existing(options.data_dir) as console:
-        history = History(console)
+    async with connect_to_existing(options.data_dir) as connection:
+        history = History(connection)
         if options.id in (facts := await history.facts()).cards:
             cards.print_card(screen, options.id, facts.cards[options.id], facts.closed.get(options.id), in_full=True)
         else:
@@ -24,8 +24,8 @@ async def show(options: Namespace, screen: Screen) -> int:
 
 
 async def reproduce(options: Namespace, screen: Screen) -> int:
-    async with connect_to_existing(options.data_dir) as console:
-        subject = await History(console).look_up(_text(options.id))
+    async with connect_to_existing(options.data_dir) as connection:
+        subject = await History(connection).look_up(_text(options.id))
         finding = subject.about
         if isinstance(finding, TaskReport):
             if not finding.findings:
@@ -39,7 +39,7 @@ async def reproduce(options: Namespace, screen: Screen) -> int:
             witness=finding.witness if isinstance(finding, Finding) else None,
             leak=finding.kind == "leak",
         )
-        rerun = await console.command(request, Reproduced)
+        rerun = await connection.command(request, Reproduced)
     return 0 if findings.print_reproduction(screen, finding, rerun) else 1
 
 
@@ -52,8 +52,8 @@ async def reject(options: Namespace, screen: Screen) -> int:
 
 
 async def _rule(options: Namespace, screen: Screen, confirmed: bool) -> int:
-    async with connect_to_existing(options.data_dir) as console:
-        await curating.rule(History(console), _text(options.id), confirmed, _text(options.reason), owner())
+    async with connect_to_existing(options.data_dir) as connection:
+        await curating.rule(History(connection), _text(options.id), confirmed, _text(options.reason), owner())
     screen.line(f"{'Confirmed' if confirmed else 'Rejected'}. The inbox and every later audit follow your word.")
     return 0
 

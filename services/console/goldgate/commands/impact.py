@@ -2,11 +2,11 @@
 
 from argparse import Namespace
 
-from goldgate import output
-from goldgate.connection import connect
-from goldgate.forest import forest_plot
+from goldgate.formats import output
 from goldgate.formats.leaderboards import impact_request
-from goldgate.terminal.screen import Screen, counted
+from goldgate.log.connection import connect
+from goldgate.presentation.forest_plot import forest_plot
+from goldgate.presentation.terminal.screen import Screen, counted
 from goldgate_contracts.impact import ImpactMeasured, ModelGap
 from goldgate_contracts.text import shortened
 
@@ -17,8 +17,8 @@ async def impact(options: Namespace, screen: Screen) -> int:
     request = impact_request(options.flagged, options.results, options.difficulty)
     for path in options.json, options.svg:
         output.check_writable(path, [options.flagged, options.results, options.difficulty])
-    async with connect(options.data_dir) as console:
-        measured = await console.command(request, ImpactMeasured)
+    async with connect(options.data_dir) as connection:
+        measured = await connection.command(request, ImpactMeasured)
     output.write_json(options.json, measured.model_dump(mode="json", exclude={"type"}))
     if options.svg:
         output.write_text(options.svg, forest_plot(measured))

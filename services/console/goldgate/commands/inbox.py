@@ -2,21 +2,22 @@
 
 from argparse import Namespace
 
-from goldgate import curating, output
 from goldgate.commands import model_settings
-from goldgate.connection import connect_to_existing, owner
-from goldgate.history import History
-from goldgate.terminal import cards
-from goldgate.terminal.progress import progress
-from goldgate.terminal.screen import Screen, counted
+from goldgate.formats import output
+from goldgate.log.connection import connect_to_existing, owner
+from goldgate.log.history import History
+from goldgate.operations import curating
+from goldgate.presentation.terminal import cards
+from goldgate.presentation.terminal.progress import progress
+from goldgate.presentation.terminal.screen import Screen, counted
 from goldgate_infra.errors import GoldgateError
 
 
 async def repair(options: Namespace, screen: Screen) -> int:
     output.check_writable(options.json)
     settings = {"iterations": options.iterations, "attacks": options.attacks, "models": model_settings(options)}
-    async with connect_to_existing(options.data_dir) as console:
-        history = History(console)
+    async with connect_to_existing(options.data_dir) as connection:
+        history = History(connection)
         request = await curating.repair_request(history, options.audit, options.only, **settings)
         with progress("Repairing", len(request.targets), "repaired") as advance:
             repairs = await curating.repair(history, request, lambda task: advance(task.status == "repaired"))
@@ -26,8 +27,8 @@ async def repair(options: Namespace, screen: Screen) -> int:
 
 
 async def inbox(options: Namespace, screen: Screen) -> int:
-    async with connect_to_existing(options.data_dir) as console:
-        facts = await curating.refreshed(History(console))
+    async with connect_to_existing(options.data_dir) as connection:
+        facts = await curating.refreshed(History(connection))
     output.write_json(options.json, curating.cards_as_json(facts))
     cards.print_inbox(screen, facts.open_cards)
     return 0
@@ -48,8 +49,8 @@ async def revert(options: Namespace, screen: Screen) -> int:
 
 
 async def _decide(options: Namespace, screen: Screen, decision: str, done: str) -> int:
-    async with connect_to_existing(options.data_dir) as console:
-        history = History(console)
+    async with connect_to_existing(options.data_dir) as connection:
+        history = History(connection)
         names = options.cards or curating.routine((await curating.refreshed(history)).open_cards)
         reason = getattr(options, "reason", "")
         refusals = await curating.decide(history, decision=decision, cards=names, reason=reason, by=owner())
@@ -71,8 +72,8 @@ async def _decide(options: Namespace, screen: Screen, decision: str, done: str) 
 
 
 async def scorecard(options: Namespace, screen: Screen) -> int:
-    async with connect_to_existing(options.data_dir) as console:
-        scorecards = await curating.scorecards(History(console))
+    async with connect_to_existing(options.data_dir) as connection:
+        scorecards = await curating.scorecards(History(connection))
     output.write_json(options.json, {"scorecards": scorecards})
     cards.print_scorecards(screen, scorecards)
     return 0

@@ -10,11 +10,11 @@ from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
-from goldgate.auditors import moving, verifying
-from goldgate.auditors.story import story
-from goldgate.connection import Console, connect, connect_to_existing, is_local
-from goldgate.history import History
-from goldgate.terminal.screen import VERDICT_STYLES, Screen, counted
+from goldgate.log import archiving, verifying
+from goldgate.log.connection import Connection, connect, connect_to_existing, is_local
+from goldgate.log.history import History
+from goldgate.presentation.story import story
+from goldgate.presentation.terminal.screen import VERDICT_STYLES, Screen, counted
 from goldgate_contracts.audits import TaskVerdict
 from goldgate_infra.address import Address
 from goldgate_infra.errors import GoldgateError
@@ -25,11 +25,11 @@ _REPLAYERS = ("scorer", "curator", "scorecard")
 
 
 async def watch(options: Namespace, screen: Screen) -> int:
-    async with connect(options.data_dir) as console:
-        position = 0 if options.from_start else await console.bus.length()
+    async with connect(options.data_dir) as connection:
+        position = 0 if options.from_start else await connection.bus.length()
         print("Watching for task verdicts. Ctrl-C stops it.", file=sys.stderr)
         while True:
-            async for position, (verdict, *_) in console.bus.scan(TaskVerdict, after=position):  # noqa: B007, B020
+            async for position, (verdict, *_) in connection.bus.scan(TaskVerdict, after=position):  # noqa: B007, B020
                 if options.as_json:
                     print(json.dumps(verdict.model_dump(mode="json")), flush=True)
                 else:
@@ -39,8 +39,8 @@ async def watch(options: Namespace, screen: Screen) -> int:
 
 
 async def show(options: Namespace, screen: Screen) -> int:
-    async with connect_to_existing(options.data_dir) as console:
-        history = History(console)
+    async with connect_to_existing(options.data_dir) as connection:
+        history = History(connection)
         steps = await story(history, (await history.look_up(options.id)).task_id)
     for step in steps:
         screen.line(
@@ -50,8 +50,8 @@ async def show(options: Namespace, screen: Screen) -> int:
 
 
 async def export(options: Namespace, screen: Screen) -> int:
-    async with connect_to_existing(options.data_dir) as console:
-        await moving.export(console, options.folder)
+    async with connect_to_existing(options.data_dir) as connection:
+        await archiving.export(connection, options.folder)
     checkpoint = verifying.verify(options.folder).checkpoint
     screen.line(f"Wrote {counted(checkpoint.length, 'event')} to {options.folder}. Keep one of these somewhere else:")
     screen.line(f"  head  {checkpoint.head}")
@@ -79,7 +79,7 @@ async def replay(options: Namespace, screen: Screen) -> int:
     """Each service replays its own part, in a process of its own."""
     verifying.verify(options.folder)
     with tempfile.TemporaryDirectory() as scratch:
-        await History(Console(ExportedLog(options.folder, "console"), Path(scratch), None)).catch_up()
+        await History(Connection(ExportedLog(options.folder, "console"), Path(scratch), None)).catch_up()
     checks: list[tuple[str, str | None]] = [("projection", None)]
     for service in _REPLAYERS:
         argv = [sys.executable, "-P", "-m", f"goldgate_{service}.replay", options.folder.absolute()]
@@ -103,6 +103,8 @@ async def restore(options: Namespace, screen: Screen) -> int:
         if is_local() and (options.data_dir / "log").exists():
             raise GoldgateError(f"{options.data_dir} has a log. An export restores only into a new data folder.")
         stack = cleanup.enter_context(local_stack(options.data_dir, bare=True)) if is_local() else None
-        await moving.restore(options.folder, Address(*stack.address("admin")) if stack else Address.from_environment())
+        await archiving.restore(
+            options.folder, Address(*stack.address("admin")) if stack else Address.from_environment()
+        )
     screen.line(f"Restored {counted(checkpoint.length, 'event')}, up to the head {checkpoint.head}.")
     return 0

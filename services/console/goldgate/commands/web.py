@@ -7,11 +7,11 @@ import socket
 from argparse import Namespace
 from pathlib import Path
 
-from goldgate.connection import Console, connect, owner
-from goldgate.formats.context import Context
+from goldgate.formats.context import LoadContext
 from goldgate.formats.registry import Registry
-from goldgate.history import History
-from goldgate.terminal.screen import Screen
+from goldgate.log.connection import Connection, connect, owner
+from goldgate.log.history import History
+from goldgate.presentation.terminal.screen import Screen
 from goldgate.web.access import holders_in
 from goldgate.web.app import create_app
 from goldgate_infra import monitoring
@@ -33,18 +33,18 @@ async def serve_console(options: Namespace, screen: Screen) -> int:
 
 async def _serve(options: Namespace, screen: Screen, monitor_port: int | None) -> None:
     if options.gates:
-        Registry(options.gates, Context())
+        Registry(options.gates, LoadContext())
     try:
         family = socket.AF_INET6 if ":" in options.host else socket.AF_INET
         listener = socket.create_server((options.host, options.port), family=family)
     except (OSError, OverflowError) as error:
         raise GoldgateError(f"Cannot listen on {options.host}, port {options.port}: {error}. Try --port.") from None
-    async with connect(options.data_dir) as console:
+    async with connect(options.data_dir) as connection:
         tokens = Path(os.environ.get("GOLDGATE_TOKENS_FILE") or options.data_dir / "tokens.json")
-        holders, history = holders_in(tokens, owner()), History(console)
+        holders, history = holders_in(tokens, owner()), History(connection)
         servers = [monitoring.http_server(create_app(history, holders, options.gates), options.host, options.port)]
-        if monitor_port and isinstance(console.bus, Bus):
-            servers.append(monitoring.monitor(console.bus, monitor_port))
+        if monitor_port and isinstance(connection.bus, Bus):
+            servers.append(monitoring.monitor(connection.bus, monitor_port))
             logging.getLogger(__name__).info("the tokens are in %s", tokens)
         else:
             host = f"[{options.host}]" if ":" in options.host else options.host
@@ -56,7 +56,7 @@ async def _serve(options: Namespace, screen: Screen, monitor_port: int | None) -
         serving = [
             asyncio.create_task(server.serve([listener] if server is servers[0] else None)) for server in servers
         ]
-        following = asyncio.create_task(_follow(console, history))
+        following = asyncio.create_task(_follow(connection, history))
         await asyncio.wait([*serving, following], return_when=asyncio.FIRST_COMPLETED)
         for server in servers:
             server.should_exit = True
@@ -65,12 +65,12 @@ async def _serve(options: Namespace, screen: Screen, monitor_port: int | None) -
             following.result()
 
 
-async def _follow(console: Console, history: History) -> None:
+async def _follow(connection: Connection, history: History) -> None:
     """So that no page has to catch up with much."""
-    while not console.stack or console.stack.is_held("stack"):
+    while not connection.stack or connection.stack.is_held("stack"):
         try:
             await history.catch_up()
         except OutageError as error:
             logging.getLogger(__name__).warning("%s", error)
         await asyncio.sleep(0.5)
-    raise GoldgateError(f"The local services stopped. {console.stack.last_log_line()}")
+    raise GoldgateError(f"The local services stopped. {connection.stack.last_log_line()}")

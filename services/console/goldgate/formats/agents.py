@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 import yaml
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from goldgate.formats.context import Context
+from goldgate.formats.context import LoadContext
 from goldgate.formats.fields import Id, Text, first_problem
 from goldgate.formats.files import read_text, read_toml
 from goldgate.formats.registry import Registry, Table
@@ -79,7 +79,7 @@ class _Header(BaseModel, coerce_numbers_to_str=True):
     metadata: dict[str, Any] | None = None
 
 
-def load_agents(path: Path, context: Context) -> list[Agent]:
+def load_agents(path: Path, context: LoadContext) -> list[Agent]:
     entries, registry = read_toml(path, _File).agents, Registry(path, context)
     return [_agent(name, entry, path, registry) for name, entry in entries.items()]
 

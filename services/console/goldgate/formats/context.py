@@ -50,7 +50,7 @@ class Override(BaseModel):
 
 
 @dataclass
-class Context:
+class LoadContext:
     overrides: dict[str, Override] = field(default_factory=dict)
     base: Path = Path()
     """What the overrides' paths are relative to."""

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from goldgate.formats.context import Context
+from goldgate.formats.context import LoadContext
 from goldgate_contracts.tasks import Task
 
 
@@ -21,7 +21,7 @@ class Format(BaseModel):
         return str(getattr(self, self.id_field))
 
     @abstractmethod
-    def task(self, context: Context) -> Task: ...
+    def task(self, context: LoadContext) -> Task: ...
 
     def changes(self, fields: dict[str, Any], task: Any) -> dict[str, Any]:
         """The fields that give this row the tests of another version of its task."""

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from goldgate.formats.context import Context
+from goldgate.formats.context import LoadContext
 from goldgate.formats.fields import first_problem, present
 from goldgate.formats.format import Format
-from goldgate.formats.functions import EvalPlus, HumanEval, Mbpp, Plain, SanitizedMbpp
-from goldgate.formats.harbor import SETTINGS_FILE, harbor_task
-from goldgate.formats.repositories import R2eGym, SweBench, SweSmith
+from goldgate.formats.kinds.function_formats import EvalPlus, HumanEval, Mbpp, Plain, SanitizedMbpp
+from goldgate.formats.kinds.harbor import SETTINGS_FILE, harbor_task
+from goldgate.formats.kinds.repository_formats import R2eGym, SweBench, SweSmith
 from goldgate.formats.rows import InputError, Row, read_rows
 from goldgate_contracts.audits import Input
 from goldgate_contracts.base import digest
@@ -23,6 +23,7 @@ from goldgate_contracts.tasks import Task
 from goldgate_infra.errors import GoldgateError
 
 FORMATS: tuple[type[Format], ...] = HumanEval, EvalPlus, Mbpp, SanitizedMbpp, Plain, SweBench, SweSmith, R2eGym
+DEMO_TASKS = Path(__file__).with_name("demo.json")
 _MAX_PROBLEMS = 10
 _DATA_SUFFIXES = (".jsonl", ".jsonl.gz", ".parquet")
 
@@ -31,10 +32,10 @@ class Found(NamedTuple):
     name: str
     place: str
     id_field: str
-    task: Callable[[Context], Task]
+    task: Callable[[LoadContext], Task]
 
 
-def load_tasks(paths: Sequence[Path], context: Context | None = None, only: Sequence[str] = ()) -> dict[str, Task]:
+def load_tasks(paths: Sequence[Path], context: LoadContext | None = None, only: Sequence[str] = ()) -> dict[str, Task]:
     """By id, in the order of the files. Folders are packed only for the tasks that are wanted."""
     found: dict[str, Found] = {}
     problems: list[str] = []
@@ -53,7 +54,7 @@ def load_tasks(paths: Sequence[Path], context: Context | None = None, only: Sequ
         problems.append(str(error))
     if problems:
         raise GoldgateError("\n".join(problems))
-    context = context or Context()
+    context = context or LoadContext()
     return {name: found[name].task(context) for name in select(list(found), only)}
 
 

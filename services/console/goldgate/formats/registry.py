@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from goldgate.formats.context import Context
+from goldgate.formats.context import LoadContext
 from goldgate.formats.files import read_text, read_toml
 from goldgate.formats.rows import InputError
 from goldgate_contracts.certification import SECRET_PREFIX, Artifact, GateSpec, Rule, Soul
@@ -96,7 +96,7 @@ class _Tables(Table):
 
 
 class Registry:
-    def __init__(self, path: Path, context: Context) -> None:
+    def __init__(self, path: Path, context: LoadContext) -> None:
         self._path, self._context, self._tables = path, context, read_toml(path, _Tables)
 
     def gate(self, name: str, parameters: dict[str, str]) -> GateSpec:
@@ -152,7 +152,7 @@ class Registry:
         return table[name]
 
 
-def read_artifact(path: Path, context: Context) -> Artifact:
+def read_artifact(path: Path, context: LoadContext) -> Artifact:
     if not path.exists():
         raise GoldgateError(f"There is no artifact at {path}.")
     path = path.resolve()

@@ -8,10 +8,10 @@ from fastapi import Form, Query, Request
 from fastapi.responses import RedirectResponse, Response
 from pydantic import Field
 
-from goldgate.agents import learning, observing, scoring
 from goldgate.formats.conversations import source_of
 from goldgate.formats.fields import Text
-from goldgate.terminal.agents import TERMS, standing
+from goldgate.operations.agents import learning, observing, scoring
+from goldgate.presentation.terminal.agents import TERMS, standing
 from goldgate.web import api, pages
 from goldgate.web.api import Body, Key, Log
 from goldgate.web.pages import PAGE_SIZE, Page, page
@@ -119,7 +119,7 @@ async def agent(request: Request, history: Log, name: str, number: Annotated[Pag
 @screens.get("/conversations/{key}")
 async def conversation(request: Request, history: Log, key: Key) -> str:
     """As it now stands, if it has grown."""
-    bus = history.console.bus
+    bus = history.connection.bus
     asked = (await bus.get(ConversationSubmitted, key)).event.conversation
     agent_history = _named(await history.facts(), asked.agent)
     if not (seen := next((each for each in agent_history.conversations if each.id == asked.id), None)):

@@ -8,11 +8,12 @@ from fastapi import APIRouter, Depends, Query, Request
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
-from goldgate import auditing, certifying, curating, uploads, views
-from goldgate.formats.context import Context
+from goldgate.formats.context import LoadContext
 from goldgate.formats.fields import Text
 from goldgate.formats.registry import Registry
-from goldgate.history import History, Listed
+from goldgate.log import audit_views
+from goldgate.log.history import History, Listed
+from goldgate.operations import auditing, certifying, curating, uploads
 from goldgate_contracts.audits import AuditRequested, TaskVerdict
 from goldgate_contracts.certification import Artifact
 from goldgate_contracts.models import ModelSettings
@@ -110,20 +111,24 @@ class Ruling(Body):
     reason: Text = ""
 
 
-def _progress(view: views.AuditView) -> Progress:
+def _progress(view: audit_views.AuditView) -> Progress:
     return Progress(status=view.status, **view._asdict())
 
 
-async def _start(history: History, material: auditing.Material, **options: Any) -> Progress:
-    request = await auditing.request_for(history.console, material, **options)
+async def _start(history: History, material: auditing.AuditInput, **options: Any) -> Progress:
+    request = await auditing.request_for(history.connection, material, **options)
     return Progress(
-        id=await history.console.send(request), name=request.name, status="unfinished", tasks=len(request.tasks), done=0
+        id=await history.connection.send(request),
+        name=request.name,
+        status="unfinished",
+        tasks=len(request.tasks),
+        done=0,
     )
 
 
 @router.post("/audits", status_code=202)
 async def submit_tasks(body: NewAudit, history: Log) -> Progress:
-    material, inputs = uploads.material_of(history.console.data_dir, body.tasks, body.rollouts, Context())
+    material, inputs = uploads.material_of(history.connection.data_dir, body.tasks, body.rollouts, LoadContext())
     return await _start(
         history, material, inputs=inputs, name=body.name, seed=body.seed, sandbox=body.sandbox, models=body.models
     )
@@ -132,22 +137,22 @@ async def submit_tasks(body: NewAudit, history: Log) -> Progress:
 @router.post("/audits/{audit}/rollouts", status_code=202)
 async def submit_rollouts(audit: Key, body: NewRollouts, history: Log) -> Progress:
     """A new audit of the same tasks, with these rollouts. The rest of its work is in the log."""
-    bus, _ = history.console.bus, await views.audit(history, audit)
+    bus, _ = history.connection.bus, await audit_views.audit(history, audit)
     earlier = (await bus.get(AuditRequested, audit)).event
     tasks = {listing.id: await task_of(bus, listing.hash) for listing in earlier.tasks}
-    material = auditing.Material(tasks, cheat_sample=uploads.CHEAT_SAMPLE)
+    material = auditing.AuditInput(tasks, cheat_sample=uploads.CHEAT_SAMPLE)
     options = earlier.model_dump(include={"name", "seed", "sandbox", "models", "inputs"})
-    return await _start(history, uploads.with_rollouts(history.console.data_dir, material, body.rollouts), **options)
+    return await _start(history, uploads.with_rollouts(history.connection.data_dir, material, body.rollouts), **options)
 
 
 @router.get("/audits")
 async def list_audits(history: Log) -> list[Progress]:
-    return list(map(_progress, await views.audits(history)))
+    return list(map(_progress, await audit_views.audits(history)))
 
 
 @router.get("/audits/{audit}")
 async def follow_audit(audit: Key, history: Log) -> Progress:
-    return _progress(await views.audit(history, audit))
+    return _progress(await audit_views.audit(history, audit))
 
 
 @router.get("/audits/{audit}/tasks")
@@ -155,24 +160,24 @@ async def list_tasks(
     audit: Key,
     history: Log,
     verdict: Verdict | None = None,
-    order: views.Order = "id",
+    order: audit_views.Order = "id",
     offset: Position = 0,
     limit: Limit = 100,
 ) -> Tasks:
-    await views.audit(history, audit)
-    total, tasks = await views.tasks(history, audit, verdict, "", order, offset, limit)
+    await audit_views.audit(history, audit)
+    total, tasks = await audit_views.tasks(history, audit, verdict, "", order, offset, limit)
     return Tasks(total=total, tasks=tasks)
 
 
 @router.get("/audits/{audit}/task")
 async def read_task(audit: Key, id: str, history: Log) -> TaskReport:
-    return await auditing.report_on(history.console, audit, id)
+    return await auditing.report_on(history.connection, audit, id)
 
 
 @router.get("/verdicts")
 async def read_verdicts(history: Log, after: Position = 0, limit: Limit = 100) -> Verdicts:
     verdicts = []
-    async for after, entry in history.console.bus.scan(TaskVerdict, after):  # noqa: B007, B020
+    async for after, entry in history.connection.bus.scan(TaskVerdict, after):  # noqa: B007, B020
         verdicts.append(entry.event)
         if len(verdicts) == limit:
             break
@@ -187,18 +192,18 @@ async def certify(body: NewCertification, request: Request, history: Log) -> dic
         raise GoldgateError(
             "Give either an artifact or a soul." if gates else "This server was started without --gates."
         )
-    context, rest = Context(), body.model_dump(include={"task", "continues", "models"})
+    context, rest = LoadContext(), body.model_dump(include={"task", "continues", "models"})
     artifact = None if body.artifact is None else Artifact(name=body.name, text=body.artifact)
     asked = certifying.request_for(
         Registry(gates, context), body.gate, body.parameters, body.soul, body.max_attempts, artifact=artifact, **rest
     )
-    return await certifying.certify(history.console, asked, context.archives)
+    return await certifying.certify(history.connection, asked, context.archives)
 
 
 @router.post("/audits/{audit}/repairs", status_code=202)
 async def start_repair(audit: Key, history: Log) -> dict[str, int]:
     """Its results arrive as cards."""
-    await history.console.send(request := await curating.repair_request(history, audit, only=()))
+    await history.connection.send(request := await curating.repair_request(history, audit, only=()))
     return {"tasks": len(request.targets)}
 
 

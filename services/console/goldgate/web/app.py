@@ -5,7 +5,7 @@ from pathlib import Path
 from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 
-from goldgate.history import History
+from goldgate.log.history import History
 from goldgate.web import agents, api, pages
 from goldgate.web.access import Guard, Holder
 from goldgate_infra.bus import OutageError

@@ -7,10 +7,11 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Depends, Form, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 
-from goldgate import auditing, curating, views
-from goldgate.auditors.story import story
+from goldgate.log import audit_views
+from goldgate.operations import auditing, curating
+from goldgate.presentation.html import ASSETS, render
+from goldgate.presentation.story import story
 from goldgate.web.api import By, Key, Log
-from goldgate.web.rendering import ASSETS, render
 from goldgate_contracts.audits import FindingRuled
 from goldgate_contracts.impact import ImpactMeasured
 from goldgate_contracts.reports import Verdict
@@ -50,7 +51,7 @@ async def asset(name: Literal["style.css", "keys.js"]) -> Response:
 
 @router.get("/")
 async def audits(request: Request, history: Log) -> str:
-    return page(request, "audits", audits=await views.audits(history))
+    return page(request, "audits", audits=await audit_views.audits(history))
 
 
 @router.get("/audits/{audit}")
@@ -60,21 +61,21 @@ async def audit(
     audit: Key,
     verdict: Verdict | Literal[""] = "",
     search: str = "",
-    order: views.Order = "eqs",
+    order: audit_views.Order = "eqs",
     number: Annotated[Page, Query(alias="page")] = 1,
 ) -> str:
-    view, offset = await views.audit(history, audit), (number - 1) * PAGE_SIZE
-    total, rows = await views.tasks(history, audit, verdict or None, search, order, offset, PAGE_SIZE)
+    view, offset = await audit_views.audit(history, audit), (number - 1) * PAGE_SIZE
+    total, rows = await audit_views.tasks(history, audit, verdict or None, search, order, offset, PAGE_SIZE)
     listing = {"rows": rows, "total": total, "number": number, "verdict": verdict, "search": search, "order": order}
-    return page(request, "audit", audit=view, tally=await views.tally(history, audit), **listing)
+    return page(request, "audit", audit=view, tally=await audit_views.tally(history, audit), **listing)
 
 
 @router.get("/audits/{audit}/task")
 async def task(request: Request, history: Log, audit: Key, id: str) -> str:
-    report = await auditing.report_on(history.console, audit, id)
+    report = await auditing.report_on(history.connection, audit, id)
     rulings = {ruled.finding: ruled for ruled in (await history.facts()).events(FindingRuled)}
-    shown = {"task": await task_of(history.console.bus, report.hash), "steps": await story(history, id, _TRAIL_OF)}
-    return page(request, "task", audit=await views.audit(history, audit), report=report, rulings=rulings, **shown)
+    shown = {"task": await task_of(history.connection.bus, report.hash), "steps": await story(history, id, _TRAIL_OF)}
+    return page(request, "task", audit=await audit_views.audit(history, audit), report=report, rulings=rulings, **shown)
 
 
 @router.get("/inbox")
@@ -123,7 +124,7 @@ async def decide(
 
 @forms.post("/audits/{audit}/repair")
 async def repair(history: Log, audit: Key) -> Response:
-    await history.console.send(await curating.repair_request(history, audit, only=()))
+    await history.connection.send(await curating.repair_request(history, audit, only=()))
     return RedirectResponse("/inbox", 303)
 
 

@@ -1,1 +1,0 @@
-"""The log as evidence: exporting, verifying and restoring it, and one task's story."""

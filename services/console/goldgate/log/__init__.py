@@ -1,0 +1,1 @@
+"""Connecting to the log, reading it, and exporting, verifying and restoring it."""

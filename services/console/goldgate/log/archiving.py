@@ -1,0 +1,69 @@
+"""The log, out to a folder and back into an empty server."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from goldgate.formats import output
+from goldgate.log.connection import Connection
+from goldgate_contracts.access import EVENT_STREAM
+from goldgate_contracts.checkpoints import (
+    EMPTY_HEAD,
+    Checkpoint,
+    CheckpointRequested,
+    CheckpointSigned,
+    as_record,
+    chained,
+)
+from goldgate_contracts.envelope import MalformedEventError, read_envelope
+from goldgate_infra import provisioning
+from goldgate_infra.address import Address
+from goldgate_infra.errors import GoldgateError
+from goldgate_infra.exported import BLOBS_FOLDER, CHECKPOINT_FILE, EVENTS_FILE, ExportedLog
+
+
+async def export(connection: Connection, folder: Path) -> Checkpoint:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise GoldgateError(f"{folder} is not empty. Name a new folder.")
+    checkpoint = Checkpoint(**dict(await connection.command(CheckpointRequested(), CheckpointSigned)))
+    with output.replacing(folder) as draft:
+        (draft / BLOBS_FOLDER).mkdir(parents=True)
+        head, length = EMPTY_HEAD, 0
+        with (draft / EVENTS_FILE).open("w", encoding="utf-8") as events:
+            while length < checkpoint.length:
+                async for length, subject, body in connection.bus.messages(after=length):  # noqa: B020
+                    head = chained(head, record := as_record(subject, body))
+                    events.write(json.dumps({"sequence": length, **record, "chain": head}) + "\n")
+                    if parts := _blob_parts(subject, body):
+                        with suppress(LookupError):
+                            blob = b"".join([await connection.bus.known_body(part) for part in parts])
+                            (draft / BLOBS_FOLDER / record["dataref"]).write_bytes(blob)
+                    if length >= checkpoint.length:
+                        break
+        (draft / CHECKPOINT_FILE).write_text(checkpoint.model_dump_json(indent=1) + "\n")
+    return checkpoint
+
+
+async def restore(folder: Path, admin: Address) -> None:
+    """The queues are made anew afterwards, so that no old command is carried out again."""
+    log = ExportedLog(folder, provisioning.ADMIN)
+    async with provisioning.administering(admin) as jetstream:
+        await provisioning.make_streams(jetstream)
+        if held := (await jetstream.stream_info(EVENT_STREAM)).state.last_seq:
+            raise GoldgateError(f"That log holds {held} events. An export restores only into an empty one.")
+        await provisioning.drop_queues(jetstream)
+        stored = set[str]()
+        async for _, subject, body in log.messages(after=0):
+            for part in _blob_parts(subject, body):
+                if part not in stored and (content := await log.body(part)):
+                    await jetstream.publish(part, content)
+                    stored.add(part)
+            await jetstream.publish(subject, body)
+        await provisioning.make_queues(jetstream)
+
+
+def _blob_parts(subject: str, body: bytes) -> list[str]:
+    try:
+        return read_envelope(subject, body).blob_subjects() if b'"dataref"' in body else []
+    except MalformedEventError:
+        return []

@@ -1,0 +1,1 @@
+"""What the owner can ask of the services. Each operation publishes a command and waits for its answer."""

@@ -1,0 +1,1 @@
+"""How results are shown: in a terminal, and as Markdown, SARIF, HTML or SVG."""
