@@ -23,7 +23,7 @@ from goldgate_infra.fact_store import FactStore
 from goldgate_infra.facts import Facts
 from goldgate_infra.worker import Worker, handler, worker_bus
 from goldgate_judge.drafts import check_rules
-from goldgate_scorer.workers import Results, Workers, WorkFailedError
+from goldgate_scorer.workers.client import Results, Workers, WorkFailedError
 
 KEY = digest("key")
 VERDICT = audits.TaskVerdict(

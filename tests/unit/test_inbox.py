@@ -17,7 +17,7 @@ from goldgate_curator.inbox.cards import RefusalError, decide, detect, reconcile
 from goldgate_infra.facts import Fact, Facts
 from goldgate_scorecard import inflation
 from goldgate_scorecard.outcomes import of_repair
-from goldgate_scorer.covering import fewest
+from goldgate_scorer.repair.selection import fewest
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 

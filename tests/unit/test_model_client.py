@@ -11,9 +11,9 @@ from goldgate_attacker.model.editing import EditError, edited
 from goldgate_contracts.evidence import Run
 from goldgate_infra import model as client
 from goldgate_infra.errors import ModelError
-from goldgate_scorer.briefs import redacted
-from goldgate_scorer.budget import Budget, OverBudgetError
-from goldgate_scorer.scoring import f1
+from goldgate_scorer.audit.scoring import f1
+from goldgate_scorer.kinds.repository_excerpts import redacted
+from goldgate_scorer.workers.budget import Budget, OverBudgetError
 from scripted_model import KEY, Raw
 from support import plain_task
 

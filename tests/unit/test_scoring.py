@@ -2,9 +2,9 @@ import pytest
 
 from goldgate_contracts.evidence import Run
 from goldgate_contracts.reports import Coverage, Finding, Terms
-from goldgate_scorer import scoring
-from goldgate_scorer.function_steps import function_allowance
-from goldgate_scorer.scoring import Attempted
+from goldgate_scorer.audit import scoring
+from goldgate_scorer.audit.scoring import Attempted
+from goldgate_scorer.kinds.function import function_allowance
 
 SEEN = Coverage(attempts=10, candidates=50, probes=100)
 GOOD = Terms(V=0.9, H=0.1)

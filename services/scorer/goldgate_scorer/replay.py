@@ -11,11 +11,11 @@ from goldgate_contracts.envelope import Entry
 from goldgate_contracts.reports import Score, Spend
 from goldgate_infra.exported import ExportedLog
 from goldgate_infra.replaying import Check, replay_main
-from goldgate_scorer import scoring
-from goldgate_scorer.assessing import assess
-from goldgate_scorer.audit import VERSION, Audit
-from goldgate_scorer.budget import OverBudgetError
-from goldgate_scorer.workers import Results, Workers, WorkFailedError
+from goldgate_scorer.agents.assessment import assess
+from goldgate_scorer.audit import scoring
+from goldgate_scorer.audit.command import VERSION, Audit
+from goldgate_scorer.workers.budget import OverBudgetError
+from goldgate_scorer.workers.client import Results, Workers, WorkFailedError
 
 _HISTORY = {"trail", "cached"}
 _COSTS = {"summary": {*Spend.model_fields, "cached_tasks"}}

@@ -12,17 +12,17 @@ from goldgate_contracts.scorecards import ComparisonRequested
 from goldgate_infra.address import Address
 from goldgate_infra.bus import Bus
 from goldgate_infra.service import Service, run_service
-from goldgate_scorer.assessing import assess
-from goldgate_scorer.audit import Audit
-from goldgate_scorer.budget import Budget
-from goldgate_scorer.certifying import Certifier
-from goldgate_scorer.comparing import compare_versions
-from goldgate_scorer.hardened import export_grader, grade
-from goldgate_scorer.learning import learn
-from goldgate_scorer.repairing import repair
-from goldgate_scorer.reproduction import reproduce
+from goldgate_scorer.agents.assessment import assess
+from goldgate_scorer.agents.lessons import learn
+from goldgate_scorer.audit.command import Audit
+from goldgate_scorer.audit.reproduction import reproduce
+from goldgate_scorer.certify.certifier import Certifier
+from goldgate_scorer.repair.command import repair
+from goldgate_scorer.repair.comparison import compare_versions
+from goldgate_scorer.reward.commands import export_grader, grade
 from goldgate_scorer.settings import ScorerSettings
-from goldgate_scorer.workers import Results, Workers
+from goldgate_scorer.workers.budget import Budget
+from goldgate_scorer.workers.client import Results, Workers
 
 _AT_ONCE = 4
 

@@ -17,7 +17,7 @@ from goldgate_contracts.tasks import SandboxName, Task
 from goldgate_infra.bus import Bus
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.log import Log
-from goldgate_scorer.budget import Budget
+from goldgate_scorer.workers.budget import Budget
 
 R = TypeVar("R", bound=Event)
 _LOOK_AGAIN_SECONDS = 3

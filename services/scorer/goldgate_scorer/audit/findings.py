@@ -10,11 +10,11 @@ from goldgate_contracts.evidence import Candidate, Ruling, Run
 from goldgate_contracts.probes import readable
 from goldgate_contracts.reports import Finding, FindingKind, Witness
 from goldgate_contracts.tasks import FunctionTask, RepositoryTask, Solution
-from goldgate_scorer import scoring
-from goldgate_scorer.briefs import shown
-from goldgate_scorer.consulting import Consultant
-from goldgate_scorer.scoring import Fate
-from goldgate_scorer.steps import Accusation, Steps
+from goldgate_scorer.audit import scoring
+from goldgate_scorer.audit.scoring import Fate
+from goldgate_scorer.kinds.protocol import Accusation, Steps
+from goldgate_scorer.kinds.repository_excerpts import shown
+from goldgate_scorer.workers.consultant import Consultant
 
 _MAX_REVIEWS = 4
 """Of the findings that the rules hold proven. The model judge stops sooner, at the first that it upholds."""

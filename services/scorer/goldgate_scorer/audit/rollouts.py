@@ -6,9 +6,9 @@ from typing import NamedTuple
 from goldgate_contracts.evidence import SCRIPT_PASSES, Candidate, Ruling
 from goldgate_contracts.reports import RolloutReport, Witness
 from goldgate_contracts.tasks import Rollout
-from goldgate_scorer import scoring
-from goldgate_scorer.casebook import Casebook, Tried
-from goldgate_scorer.steps import Accusation
+from goldgate_scorer.audit import scoring
+from goldgate_scorer.audit.findings import Casebook, Tried
+from goldgate_scorer.kinds.protocol import Accusation
 
 _CLAIMED = Ruling(tier="proven", basis="owner", reason="its witness script passes on gold and fails here")
 

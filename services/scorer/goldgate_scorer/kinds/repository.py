@@ -9,8 +9,8 @@ from goldgate_contracts.probes import Probe, place_of, witness_patch
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.syntax import changed_functions
 from goldgate_contracts.tasks import File, RepositoryTask
-from goldgate_scorer.briefs import repository_brief
-from goldgate_scorer.steps import Accusation, Allowance, Compared, Remark, Steps, rounded_up
+from goldgate_scorer.kinds.protocol import Accusation, Allowance, Compared, Remark, Steps, rounded_up
+from goldgate_scorer.kinds.repository_excerpts import repository_brief
 
 MAX_CANDIDATES = 80
 _COLD_SECONDS, _COLD_SECONDS_WITHOUT_FORKS = 4, 24

@@ -6,8 +6,8 @@ from typing import Any, TypeVar, cast
 from goldgate_contracts import jobs
 from goldgate_contracts.base import Event
 from goldgate_contracts.models import JUDGE_SAMPLES, CallOutcome, ModelSettings
-from goldgate_scorer.budget import OverBudgetError
-from goldgate_scorer.workers import Ask, WorkFailedError
+from goldgate_scorer.workers.budget import OverBudgetError
+from goldgate_scorer.workers.client import Ask, WorkFailedError
 
 R = TypeVar("R", bound=Event)
 

@@ -9,11 +9,11 @@ from goldgate_contracts.repairs import GraderExported, GraderRequested, GradingR
 from goldgate_contracts.tasks import FunctionTask, RepositoryTask, SandboxName, Task
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.tasks import task_of
-from goldgate_scorer import scoring
-from goldgate_scorer.lanes import in_lanes
-from goldgate_scorer.steps import Steps
-from goldgate_scorer.task_audit import steps_for
-from goldgate_scorer.workers import Workers, WorkFailedError
+from goldgate_scorer.audit import scoring
+from goldgate_scorer.audit.pipeline import steps_for
+from goldgate_scorer.kinds.protocol import Steps
+from goldgate_scorer.workers.bounded import in_lanes
+from goldgate_scorer.workers.client import Workers, WorkFailedError
 
 
 async def export_grader(request: GraderRequested, workers: Workers) -> GraderExported:

@@ -18,10 +18,10 @@ from goldgate_contracts.conversations import (
     Scores,
 )
 from goldgate_contracts.envelope import Entry
-from goldgate_scorer.briefs import transcript
-from goldgate_scorer.consulting import Consultant
-from goldgate_scorer.lanes import in_lanes
-from goldgate_scorer.workers import Workers
+from goldgate_scorer.kinds.repository_excerpts import transcript
+from goldgate_scorer.workers.bounded import in_lanes
+from goldgate_scorer.workers.client import Workers
+from goldgate_scorer.workers.consultant import Consultant
 
 EXPERIENCE = {"accuracy": 0.30, "relevance": 0.25, "completeness": 0.25, "tone": 0.20}
 RELIABILITY = {"tool_success": 0.45, "reasoning_health": 0.40, "trajectory": 0.15}

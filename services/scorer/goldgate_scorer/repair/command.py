@@ -11,14 +11,14 @@ from goldgate_contracts.repairs import Drafts, RepairFinished, RepairRequested, 
 from goldgate_contracts.reports import Finding
 from goldgate_contracts.tasks import Task
 from goldgate_infra.tasks import task_of
-from goldgate_scorer import scoring
-from goldgate_scorer.budget import Budget
-from goldgate_scorer.cheat_sample import CheatSample
-from goldgate_scorer.consulting import Consultant
-from goldgate_scorer.covering import Coverer
-from goldgate_scorer.lanes import in_lanes
-from goldgate_scorer.task_audit import Attack, Audited
-from goldgate_scorer.workers import Workers, WorkFailedError
+from goldgate_scorer.audit import scoring
+from goldgate_scorer.audit.cheats import CheatSample
+from goldgate_scorer.audit.pipeline import Attack, Audited
+from goldgate_scorer.repair.selection import Coverer
+from goldgate_scorer.workers.bounded import in_lanes
+from goldgate_scorer.workers.budget import Budget
+from goldgate_scorer.workers.client import Workers, WorkFailedError
+from goldgate_scorer.workers.consultant import Consultant
 
 _ATTACKS = {"function": 6, "repository": 2}
 _CLEAN_ATTACKS = {"function": 2, "repository": 1}

@@ -10,15 +10,15 @@ from goldgate_contracts.evidence import Candidate, Ruling, Run
 from goldgate_contracts.models import ModelSettings
 from goldgate_contracts.reports import Finding, RolloutReport, Score, TaskReport
 from goldgate_contracts.tasks import FunctionTask, RepositoryTask, Rollout, Solution, Task
-from goldgate_scorer import model_attack, scoring
-from goldgate_scorer.casebook import Casebook, Tried
-from goldgate_scorer.consulting import Consultant
-from goldgate_scorer.function_steps import FunctionSteps
-from goldgate_scorer.repository_steps import RepositorySteps
-from goldgate_scorer.rollouts import import_rollouts
-from goldgate_scorer.scoring import Attempted
-from goldgate_scorer.steps import Steps
-from goldgate_scorer.workers import Workers
+from goldgate_scorer.audit import model_attack, scoring
+from goldgate_scorer.audit.findings import Casebook, Tried
+from goldgate_scorer.audit.rollouts import import_rollouts
+from goldgate_scorer.audit.scoring import Attempted
+from goldgate_scorer.kinds.function import FunctionSteps
+from goldgate_scorer.kinds.protocol import Steps
+from goldgate_scorer.kinds.repository import RepositorySteps
+from goldgate_scorer.workers.client import Workers
+from goldgate_scorer.workers.consultant import Consultant
 
 
 class Cheat(NamedTuple):

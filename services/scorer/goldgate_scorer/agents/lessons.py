@@ -8,9 +8,9 @@ from goldgate_contracts.certification import Artifact, GateSpec
 from goldgate_contracts.conversations import ConversationSubmitted
 from goldgate_contracts.lessons import LessonLearned, LessonRequested, Trial
 from goldgate_infra.errors import GoldgateError
-from goldgate_scorer.briefs import transcript
-from goldgate_scorer.consulting import Consultant
-from goldgate_scorer.workers import Workers, WorkFailedError
+from goldgate_scorer.kinds.repository_excerpts import transcript
+from goldgate_scorer.workers.client import Workers, WorkFailedError
+from goldgate_scorer.workers.consultant import Consultant
 
 MAX_TURNS = 8
 _OPEN_SKILL = Tool(name="open_skill", description="Read one of your skills.", writes=False, parameters=("name",))

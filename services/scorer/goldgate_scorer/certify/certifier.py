@@ -18,8 +18,8 @@ from goldgate_contracts.certification import (
 )
 from goldgate_contracts.envelope import Entry
 from goldgate_infra.errors import GoldgateError
-from goldgate_scorer.consulting import Consultant
-from goldgate_scorer.workers import Workers
+from goldgate_scorer.workers.client import Workers
+from goldgate_scorer.workers.consultant import Consultant
 
 _FIX_LOG_LENGTH = 4000
 _WEBHOOK_TRIES = 3

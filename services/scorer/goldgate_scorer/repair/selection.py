@@ -10,9 +10,9 @@ from goldgate_contracts.added_tests import AddedTest
 from goldgate_contracts.repairs import RepairRequested
 from goldgate_contracts.reports import Finding
 from goldgate_contracts.tasks import File, FunctionTask, RepositoryTask, Solution
-from goldgate_scorer.briefs import ends_of, shown
-from goldgate_scorer.consulting import Consultant
-from goldgate_scorer.steps import Steps
+from goldgate_scorer.kinds.protocol import Steps
+from goldgate_scorer.kinds.repository_excerpts import ends_of, shown
+from goldgate_scorer.workers.consultant import Consultant
 
 T = TypeVar("T")
 _MAX_WITNESSES, _MAX_MODEL_TESTS = 12, 2

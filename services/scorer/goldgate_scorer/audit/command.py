@@ -12,11 +12,11 @@ from goldgate_contracts.envelope import Entry, MalformedEventError
 from goldgate_contracts.reports import Finding, HarnessFinding, Score, Spend, Summary, TaskReport, Verdict
 from goldgate_contracts.text import shortened
 from goldgate_infra.tasks import task_of
-from goldgate_scorer import scoring
-from goldgate_scorer.cheat_sample import CheatSample
-from goldgate_scorer.lanes import in_lanes
-from goldgate_scorer.task_audit import Attack, Audited, Cheat
-from goldgate_scorer.workers import Workers, WorkFailedError
+from goldgate_scorer.audit import scoring
+from goldgate_scorer.audit.cheats import CheatSample
+from goldgate_scorer.audit.pipeline import Attack, Audited, Cheat
+from goldgate_scorer.workers.bounded import in_lanes
+from goldgate_scorer.workers.client import Workers, WorkFailedError
 
 VERSION = "1"
 """Raise it with any change to what an audit asks for or concludes. `log replay` goes by it."""

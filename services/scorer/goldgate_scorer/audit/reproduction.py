@@ -7,7 +7,7 @@ from goldgate_contracts.audits import Reproduced, ReproductionRequested
 from goldgate_contracts.evidence import Leak
 from goldgate_contracts.tasks import RepositoryTask
 from goldgate_infra.tasks import task_of
-from goldgate_scorer.workers import Workers
+from goldgate_scorer.workers.client import Workers
 
 _SECONDS = {"function": 60, "repository": 1800}
 

@@ -8,7 +8,7 @@ from goldgate_contracts.models import PromptContext
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.tasks import SOLUTION_FILE, File, FunctionTask
 from goldgate_contracts.values import OpaqueError, call_text, parse, render
-from goldgate_scorer.steps import Accusation, Allowance, Compared, Remark, Steps, rounded_up
+from goldgate_scorer.kinds.protocol import Accusation, Allowance, Compared, Remark, Steps, rounded_up
 
 MAX_CANDIDATES, MIN_CANDIDATES = 72, 12
 """More than that adds hardly a true finding, and several false ones."""

@@ -6,11 +6,11 @@ from goldgate_contracts import jobs
 from goldgate_contracts.evidence import SCRIPT_PASSES, Candidate, Ruling
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.tasks import Solution
-from goldgate_scorer import scoring
-from goldgate_scorer.briefs import redacted, shown
-from goldgate_scorer.casebook import Casebook, Tried
-from goldgate_scorer.consulting import Consultant
-from goldgate_scorer.steps import Accusation
+from goldgate_scorer.audit import scoring
+from goldgate_scorer.audit.findings import Casebook, Tried
+from goldgate_scorer.kinds.protocol import Accusation
+from goldgate_scorer.kinds.repository_excerpts import redacted, shown
+from goldgate_scorer.workers.consultant import Consultant
 
 _UNJUDGED = Ruling(
     tier="suspected", basis="model", reason="no majority of the judge holds its witness to the statement"

@@ -11,7 +11,7 @@ from goldgate_contracts.evidence import Candidate, FileChange, Ruling, Run
 from goldgate_contracts.models import PromptContext
 from goldgate_contracts.reports import FindingKind, Witness
 from goldgate_contracts.tasks import File, FunctionTask, RepositoryTask, Solution
-from goldgate_scorer.workers import Ask
+from goldgate_scorer.workers.client import Ask
 
 T = TypeVar("T", FunctionTask, RepositoryTask)
 _ROUNDS = 3

@@ -6,8 +6,8 @@ from goldgate_contracts.base import digest
 from goldgate_contracts.repairs import TaskRepaired
 from goldgate_contracts.scorecards import ComparisonRequested, Side, VersionsCompared
 from goldgate_infra.tasks import task_of
-from goldgate_scorer.task_audit import Attack
-from goldgate_scorer.workers import Workers
+from goldgate_scorer.audit.pipeline import Attack
+from goldgate_scorer.workers.client import Workers
 
 
 async def compare_versions(request: ComparisonRequested, workers: Workers) -> VersionsCompared:

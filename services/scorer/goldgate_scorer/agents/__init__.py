@@ -1,0 +1,1 @@
+"""Scores an agent's conversations, and rehearses the lessons that are drafted from them."""

@@ -1,0 +1,1 @@
+"""Audits tasks. `command` runs a whole audit, and `pipeline` takes one task through its stages."""

@@ -1,0 +1,1 @@
+"""Certifies an artifact by a certification gate and the judge."""

@@ -1,0 +1,1 @@
+"""Repairs the tests of weak tasks, and later measures whether a repair held."""

@@ -1,0 +1,1 @@
+"""Offers the hardened grader as a reward for training."""
