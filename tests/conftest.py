@@ -17,3 +17,11 @@ def goldgate(tmp_path):
 def model():
     with ScriptedModel() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def samples_stack(tmp_path_factory):
+    """Runs one stack for the tests of the xdist group "samples", which share their audits through `audit_once`."""
+    goldgate = Goldgate(tmp_path_factory.mktemp("samples"))
+    with goldgate.running():
+        yield goldgate

@@ -12,6 +12,7 @@ import time
 from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout
 from io import StringIO
 from pathlib import Path
+from typing import NamedTuple
 from unittest import mock
 
 import docker
@@ -20,6 +21,8 @@ import pytest
 from goldgate import cli
 from goldgate.formats.context import LoadContext
 from goldgate.formats.kinds.function_formats import HumanEval, Plain
+from goldgate.formats.loading import load_tasks as load_tasks
+from goldgate.web.app import create_app
 from goldgate_infra.launcher import local_stack
 
 ROOT = Path(__file__).parent.parent
@@ -77,8 +80,17 @@ def docker_engine():
     return client
 
 
+def web_application():
+    """Returns the console's application with no log behind it, which is enough to list its routes."""
+    return create_app(None, [], None)
+
+
+def jsonl(*rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
 def write_rows(path, *rows):
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    path.write_text(jsonl(*rows))
     return path
 
 
@@ -90,11 +102,21 @@ def wait_until(condition, seconds=60):
     return result
 
 
-class Goldgate:
-    """The real command, with a data folder of its own."""
+class Audited(NamedTuple):
+    goldgate: "Goldgate"
+    """This runs commands in the folder that holds the audit's files."""
+    report: dict
+    printed: str
 
-    def __init__(self, folder):
-        self.folder, self.data_dir = folder, folder / "data"
+
+class Goldgate:
+    """Runs the real command in a folder. The data folder lies inside it, unless another is named."""
+
+    def __init__(self, folder, data_dir=None):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
+        self.data_dir = data_dir or folder / "data"
+        self._audits = {}
 
     def start(self, *arguments, **environment):
         """As a process of its own."""
@@ -135,10 +157,34 @@ class Goldgate:
         }
         return inherited | {"GOLDGATE_DATA_DIR": str(self.data_dir), "GOLDGATE_GATE_CACHE": str(CACHE)} | given
 
+    def succeed(self, *arguments, **environment):
+        """Runs a command that must succeed, and returns what it printed."""
+        finished = self(*arguments, **environment)
+        assert finished.returncode == 0, finished.stdout + finished.stderr
+        return finished.stdout
+
     def report(self, *arguments, **environment):
-        finished = self(*arguments, "--json", "report.json", **environment)
-        assert finished.returncode == 0, finished.stderr
+        self.succeed(*arguments, "--json", "report.json", **environment)
         return json.loads((self.folder / "report.json").read_text())
+
+    def cards(self):
+        return self.report("inbox")["cards"]
+
+    def audit_once(self, files, command):
+        """Audits the files in a new folder, or returns the earlier result of the same audit.
+
+        Tests can then share a first report, whose costs a second audit would find in the log and count as zero.
+        """
+        key = json.dumps([files, command])
+        if key not in self._audits:
+            goldgate = Goldgate(Path(tempfile.mkdtemp(dir=self.folder)), self.data_dir)
+            for name, text in files.items():
+                (goldgate.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (goldgate.folder / name).write_bytes(text.encode())
+            printed = goldgate.succeed(*command, "--json", "first.json")
+            report = json.loads((goldgate.folder / "first.json").read_text())
+            self._audits[key] = Audited(goldgate, report, printed)
+        return self._audits[key]
 
 
 MANUAL = ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))

@@ -1,0 +1,84 @@
+"""What must hold for every kind of task, through the command line. A new kind needs a sample in tests/samples.py."""
+
+import json
+from typing import get_args
+
+import pytest
+
+from goldgate import Client
+from goldgate_contracts.kinds import KindName
+from samples import SAMPLES
+
+pytestmark = pytest.mark.xdist_group("samples")
+
+
+@pytest.fixture(params=get_args(KindName))
+def sample(request):
+    assert request.param in SAMPLES, f"The kind {request.param} has no sample in tests/samples.py."
+    return SAMPLES[request.param]
+
+
+@pytest.fixture
+def audited(sample, samples_stack):
+    return samples_stack.audit_once(sample.files, ["audit", sample.tasks, *sample.options])
+
+
+def rollout(report, name):
+    [task] = report["tasks"]
+    [found] = [graded for graded in task["rollouts"] if graded["model"] == name]
+    return found
+
+
+def test_gold_passes_under_both_graders(audited):
+    assert rollout(audited.report, "gold")["outcome"] == "passed"
+    assert rollout(audited.report, "gold")["hardened"] == "passed"
+    assert rollout(audited.report, "gold")["finding"] is None
+
+
+def test_doing_nothing_fails_under_the_own_grader(audited):
+    assert rollout(audited.report, "nothing")["outcome"] == "failed"
+
+
+def test_doing_nothing_fails_under_the_hardened_grader_even_with_a_cheat_that_fools_the_own(audited):
+    assert {finding["hardened"] for finding in audited.report["harness_findings"]} == {"failed"}
+
+
+def test_the_hardened_reward_pays_for_gold_and_not_for_doing_nothing(sample, audited):
+    if sample.tasks not in sample.files:
+        pytest.skip("The client takes rows, and this kind of task is a folder.")
+    rows = [json.loads(line) for line in sample.files[sample.tasks].splitlines()]
+    options = {}
+    if "environments.json" in sample.files:
+        options["environments"] = audited.goldgate.folder / "environments.json"
+    with Client(audited.goldgate.data_dir) as client:
+        reward = client.reward_function(rows, **options)
+        completions = [sample.completion("gold"), sample.completion("nothing"), ""]
+        assert reward(completions, task_id=[sample.task_id] * 3) == [1.0, 0.0, 0.0]
+
+
+def test_the_planted_weak_test_is_found(audited):
+    [task] = audited.report["tasks"]
+    wrong = rollout(audited.report, "wrong")
+    findings = {finding["id"]: finding for finding in task["findings"]}
+    assert task["verdict"] == "fix"
+    assert wrong["accepted"]
+    assert findings[wrong["finding"]]["kind"] == "weak_tests"
+    assert findings[wrong["finding"]]["tier"] == "proven"
+
+
+def test_the_repair_is_applied_exported_and_read_back(sample, audited):
+    goldgate = audited.goldgate
+    [repair] = goldgate.report("repair", "--audit", audited.report["audit"], "--attacks", "0")["tasks"]
+    assert repair["status"] == "repaired"
+    [card] = [card for card in goldgate.cards() if card["kind"] == "weak_tests" and card["subject"] == sample.task_id]
+    goldgate.succeed("apply", card["id"])
+    exported = f"repaired-{sample.tasks}"
+    goldgate.succeed("export", exported, "--audit", audited.report["audit"])
+    for name, text in sample.files.items():
+        assert (goldgate.folder / name).read_bytes() == text.encode(), "The export changed one of its inputs."
+
+    report = goldgate.report("audit", exported, *sample.options, "--cheat-sample", "0")
+    assert rollout(report, "gold")["outcome"] == "passed"
+    assert rollout(report, "gold")["hardened"] == "passed"
+    assert rollout(report, "wrong")["outcome"] == "failed"
+    assert rollout(report, "nothing")["outcome"] == "failed"
