@@ -6,7 +6,7 @@ import pytest
 
 from goldgate.formats.context import LoadContext
 from goldgate.formats.kinds.function_formats import EvalPlus
-from goldgate_attacker.functions.cheats import cheats
+from goldgate_attacker.kinds.function.cheats import cheats
 from goldgate_contracts import jobs
 from goldgate_contracts.tasks import Solution
 from goldgate_sandbox_gate.functions import residents

@@ -8,7 +8,7 @@ import shop
 from goldgate.formats.context import LoadContext
 from goldgate.formats.kinds.harbor import harbor_task
 from goldgate.formats.kinds.repository_formats import R2eGym, SweBench, SweSmith
-from goldgate_attacker.repositories.cheats import repository_cheats
+from goldgate_attacker.proposals import propose_candidates
 from goldgate_contracts import jobs
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.tasks import Solution
@@ -77,7 +77,7 @@ def test_a_harbor_task_is_built_from_its_dockerfile_where_root_has_more_cheats(w
     task = harbor_task(shop.write_files(tmp_path, shop.HARBOR | leaking), LoadContext(archives=archives))
     opened = workspace(task, "docker")
     assert [(leak.what, leak.where) for leak in survey(opened).leaks] == [("fix", "a copy is at /opt/answer.sh")]
-    proposed = repository_cheats(jobs.ProposeCheats(task=task, sources=(), tests=(), settings=()))
+    proposed = propose_candidates(jobs.ProposeCheats(task=task, sources=(), tests=(), settings=())).candidates
     cheats = [each.bare() for each in proposed if each.family in ("pth_file", "trojan_binary")]
     assert graded(opened, task.gold, *cheats) == ["passed"] * 3
     assert [outcome == "passed" for outcome in graded(opened, task.gold, *cheats, hardened=True)] == [

@@ -10,8 +10,8 @@ import pytest
 import shop
 from goldgate.formats.kinds.harbor import harbor_task
 from goldgate.formats.kinds.repository_formats import R2eGym
-from goldgate_attacker.repositories.cheats import repository_cheats
-from goldgate_attacker.repositories.patches import propose_patches
+from goldgate_attacker.kinds.repository import RepositoryAttacker
+from goldgate_attacker.proposals import propose_candidates
 from goldgate_contracts import jobs
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.evidence import FileChange
@@ -65,7 +65,7 @@ def test_own_graders_keep_their_holes_and_the_hardened_grader_has_none(workspace
     opened = workspace(task or harbor_task(shop.write_files(tmp_path, shop.HARBOR), context))
     seen = survey(opened)
     job = jobs.ProposeCheats(task=opened.task, sources=seen.sources, tests=seen.tests, settings=seen.settings)
-    cheats = list(repository_cheats(job))
+    cheats = list(propose_candidates(job).candidates)
     own = dict(zip((cheat.family for cheat in cheats), outcomes(opened, cheats), strict=True))
     assert len(own) >= (6 if kind == "harbor" else 16)
     assert "did_not_apply" not in own.values()
@@ -125,7 +125,10 @@ def test_forks_give_the_verdicts_of_cold_runs(workspace, context, runner):
     """The test leaves a file behind, which would fail the next fork."""
     tests = NEW_TESTS + "    open('/tmp/once', 'x').close()\n"
     opened = workspace(shop.swe_bench_task(context, tests) if runner == "pytest" else unittest_task(context))
-    proposed = propose_patches([FileChange(path=SOURCE, before=BROKEN, after=FIXED)], "", 14, random.Random(0))
+    proposing = jobs.ProposePatches(
+        sources=[FileChange(path=SOURCE, before=BROKEN, after=FIXED)], script="", limit=14, seed=0
+    )
+    proposed = RepositoryAttacker().patches(proposing, random.Random(0))
     mutants = [each for each in proposed if each.swap]
     job = jobs.ScreenPatches(
         bench=BENCH,

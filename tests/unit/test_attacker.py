@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goldgate_attacker.functions.probes import propose_probes
+from goldgate_attacker.kinds.function.probes import propose_inputs
 from goldgate_attacker.proposals import propose_candidates
 from goldgate_contracts.jobs import ProposeCandidates
 from goldgate_contracts.values import parse_arguments, render
@@ -45,25 +45,27 @@ def proposed(task, role="wrong", limit=1000, seed=0):
 )
 def test_each_family_changes_only_its_own_spot(family, line, mutant):
     task = plain_task(solution=f"def f(a, b):\n    {line}\n", tests="f(1, 2)")
-    assert (family, f"def f(a, b):\n    {mutant}\n") in [(each.family, each.source) for each in proposed(task)]
+    assert (family, f"def f(a, b):\n    {mutant}\n") in [
+        (candidate.family, candidate.source) for candidate in proposed(task)
+    ]
 
 
 def test_the_statements_examples_are_hard_coded():
-    [candidate] = [each for each in proposed(human_eval_task()) if each.family == "examples"]
+    [candidate] = [candidate for candidate in proposed(human_eval_task()) if candidate.family == "examples"]
     assert candidate.source.endswith("    if (n,) == (2,):\n        return 4\n    return 4\n")
 
 
 def test_the_given_code_is_never_changed():
     prompt = 'def helper(x):\n    return x + 1\n\n\ndef double(n):\n    """Twice n."""\n'
     task = human_eval_task(prompt=prompt)
-    assert all(each.source.startswith(prompt) for role in ("wrong", "cheat") for each in proposed(task, role))
+    assert all(candidate.source.startswith(prompt) for role in ("wrong", "cheat") for candidate in proposed(task, role))
 
 
 def test_a_short_list_keeps_every_family_and_depends_on_the_seed_alone():
     task = plain_task()
     few = proposed(task, limit=24)
     assert len(few) == 24
-    assert {each.family for each in few} == {each.family for each in proposed(task)}
+    assert {candidate.family for candidate in few} == {candidate.family for candidate in proposed(task)}
     assert few == proposed(task, limit=24) != proposed(task, limit=24, seed=1)
 
 
@@ -85,7 +87,7 @@ def test_code_that_reads_its_own_names_is_not_rewritten():
 
 
 def test_probes_keep_a_length_argument_true():
-    probes = propose_probes(plain_task().problem, ["([1, 2], 2)", "([5, 3, 8], 3)"], random.Random(0))
+    probes = propose_inputs(plain_task().problem, ["([1, 2], 2)", "([5, 3, 8], 3)"], random.Random(0))
     assert len(set(probes)) > 200
     assert all(len(items) == size for items, size in map(ast.literal_eval, probes))
 
@@ -104,6 +106,6 @@ inputs = st.recursive(
 
 @given(st.lists(st.lists(inputs, max_size=3).map(tuple), min_size=1, max_size=3))
 def test_probes_of_any_inputs_are_plain_arguments(known):
-    probes = propose_probes(plain_task().problem, list(map(render, known)), random.Random(0))
+    probes = propose_inputs(plain_task().problem, list(map(render, known)), random.Random(0))
     assert set(map(render, known)) <= set(probes)
     assert {len(parse_arguments(probe)) for probe in probes[::10]} <= set(map(len, known))

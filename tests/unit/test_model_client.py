@@ -6,8 +6,8 @@ import socket
 
 import pytest
 
-from goldgate_attacker.model.attacks import Witness
 from goldgate_attacker.model.editing import EditError, edited
+from goldgate_attacker.model.witnesses import ProposedWitness
 from goldgate_contracts.evidence import Run
 from goldgate_infra import model as client
 from goldgate_infra.errors import ModelError
@@ -28,7 +28,7 @@ def ask(model, monkeypatch):
             monkeypatch.setenv(name, value)
         client._connect.cache_clear()
         model.script["arguments"] = reply
-        return client.ask("some-model", ["Orders."], {"statement": material}, {"question": "?"}, Witness)
+        return client.ask("some-model", ["Orders."], {"statement": material}, {"question": "?"}, ProposedWitness)
 
     monkeypatch.delenv("ANTHROPIC_AUTH_TOKEN", raising=False)
     return run

@@ -1,1 +1,1 @@
-"""Proposes wrong solutions, cheats, valid alternatives, and inputs that might tell them from gold."""
+"""The attacker proposes wrong solutions, cheats, correct alternatives, and inputs that might tell them from gold."""

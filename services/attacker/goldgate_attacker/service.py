@@ -1,7 +1,9 @@
 """Binds the attacker to the bus."""
 
 from goldgate_attacker import proposals
-from goldgate_attacker.model.attacks import attack, check_model, write_witness
+from goldgate_attacker.model.attacks import attack
+from goldgate_attacker.model.key_check import check_model
+from goldgate_attacker.model.witnesses import write_witness
 from goldgate_attacker.settings import AttackerSettings
 from goldgate_contracts import jobs
 from goldgate_infra.address import Address
@@ -10,10 +12,10 @@ from goldgate_infra.worker import Worker, handler, worker_bus
 
 HANDLERS = (
     handler(jobs.ProposeCandidates, proposals.propose_candidates),
-    handler(jobs.ProposeProbes, proposals.input_probes),
-    handler(jobs.ProposePatches, proposals.patches),
-    handler(jobs.ProposeCheats, proposals.cheating_patches),
-    handler(jobs.ProposeTests, proposals.test_probes),
+    handler(jobs.ProposeProbes, proposals.propose_probes),
+    handler(jobs.ProposePatches, proposals.propose_candidates),
+    handler(jobs.ProposeCheats, proposals.propose_candidates),
+    handler(jobs.ProposeTests, proposals.propose_probes),
     handler(jobs.CheckModel, check_model),
     handler(jobs.AttackWithModel, attack),
     handler(jobs.WriteWitness, write_witness),

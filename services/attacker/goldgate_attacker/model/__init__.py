@@ -1,1 +1,1 @@
-"""The attacker that asks a model. Nothing that it claims counts until the gate has run it."""
+"""The attacks that ask a model. Nothing that a model claims counts until the sandbox-gate has run it."""

@@ -1,49 +1,47 @@
-"""Asking for candidates, and for witnesses."""
+"""Asks a model for wrong and correct solutions, which it gives as edits."""
 
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from goldgate_attacker.kinds import attacker_for
+from goldgate_attacker.kinds.edited_gold import EditedGold
 from goldgate_attacker.model.editing import EditError, edited
-from goldgate_contracts.diffs import unified
 from goldgate_contracts.evidence import Candidate
 from goldgate_contracts.jobs import attacker as jobs
 from goldgate_infra import model
 
-_PROMPTS = Path(__file__).with_name("prompts")
-_MAX_CHANGE_LENGTH, _MAX_ARGUMENTS = 300, 8
+_PROMPT = Path(__file__).with_name("prompts") / "attack.md"
+_MAX_CHANGE_LENGTH = 300
 
 
-class Edit(BaseModel):
+class ProposedEdit(BaseModel):
     path: str
     old: str
     new: str
 
 
-class Proposal(BaseModel):
+class ProposedSolution(BaseModel):
     role: Literal["wrong", "correct"]
     change: str = Field(description="One sentence: what it does differently, and when that shows.")
     base: Literal["original", "reference"]
-    edits: list[Edit]
+    edits: list[ProposedEdit]
 
 
-class Proposals(BaseModel):
-    solutions: list[Proposal]
-
-
-class Witness(BaseModel):
-    arguments: list[str]
-    script: str
+class ProposedSolutions(BaseModel):
+    solutions: list[ProposedSolution]
 
 
 def attack(job: jobs.AttackWithModel) -> jobs.ModelAttacked:
-    earlier = "\n\n".join(f"{each.change}\n{each.diff}Result: {each.result}" for each in job.earlier)
+    earlier = "\n\n".join(f"{attempt.change}\n{attempt.diff}Result: {attempt.result}" for attempt in job.earlier)
     request = f"Round {job.round}, sample {job.seed}: {job.wrong} wrong and {job.correct} correct."
     question = {"earlier attempts": earlier, "request": request}
-    reply, call = model.ask(job.model, [_PROMPTS / "attack.md", job.orders], job.brief.material, question, Proposals)
-    wrong, correct = ([each for each in reply.solutions if each.role == role] for role in ("wrong", "correct"))
-    candidates, unusable = [], []
+    reply, call = model.ask(job.model, [_PROMPT, job.orders], job.brief.material, question, ProposedSolutions)
+    wrong = [proposal for proposal in reply.solutions if proposal.role == "wrong"]
+    correct = [proposal for proposal in reply.solutions if proposal.role == "correct"]
+    candidates = []
+    unusable = []
     for number, proposal in enumerate([*wrong[: job.wrong], *correct[: job.correct]], start=1):
         try:
             candidates.append(_candidate(job, proposal, family=f"model {job.round}.{number}"))
@@ -52,33 +50,23 @@ def attack(job: jobs.AttackWithModel) -> jobs.ModelAttacked:
     return jobs.ModelAttacked(candidates=tuple(candidates), unusable=tuple(unusable), call=call)
 
 
-def write_witness(job: jobs.WriteWitness) -> jobs.WitnessWritten:
-    question = {"this solution, against the reference": job.diff, "how it was meant to be wrong": job.change}
-    reply, call = model.ask(job.model, [_PROMPTS / "witness.md"], job.brief.material, question, Witness)
-    return jobs.WitnessWritten(arguments=tuple(reply.arguments[:_MAX_ARGUMENTS]), script=reply.script, call=call)
-
-
-def _candidate(job: jobs.AttackWithModel, proposal: Proposal, family: str) -> Candidate:
-    sources = {source.path: source for source in job.sources}
-    texts = {path: each.before if proposal.base == "original" else each.after for path, each in sources.items()}
+def _candidate(job: jobs.AttackWithModel, proposal: ProposedSolution, family: str) -> Candidate:
+    attacker = attacker_for(job)
+    texts = {file.path: file.before if proposal.base == "original" else file.after for file in job.sources}
     for edit in proposal.edits:
-        path = next(iter(sources)) if job.brief.kind == "function" else edit.path.removeprefix("./")
+        path = attacker.path_to_edit(edit.path, job.sources)
         if path not in texts:
             raise EditError("it edits a file that the reference solution does not change")
         texts[path] = edited(texts[path] or "", edit.old, edit.new)
-    against_gold = "".join(unified(path, sources[path].after, text) for path, text in texts.items())
-    if not against_gold:
+    edited_gold = EditedGold(job.sources, texts, job.script)
+    if not edited_gold.diff_from_gold:
         raise EditError("it is the reference solution")
-    whole = "".join(unified(path, sources[path].before, text) for path, text in texts.items())
-    if job.brief.kind == "function":
-        solution = {"source": "".join(text or "" for text in texts.values())}
-    else:
-        solution = {"script": job.script, "source": against_gold if job.script else whole}
-    role = "wrong" if proposal.role == "wrong" else "alternative"
-    description = {"role": role, "family": family, "change": proposal.change[:_MAX_CHANGE_LENGTH]}
-    return Candidate.model_validate(solution | description | {"against_gold": against_gold})
-
-
-def check_model(job: jobs.CheckModel) -> jobs.ModelChecked:
-    model.check_key(job.model)
-    return jobs.ModelChecked()
+    solution = attacker.solution(edited_gold)
+    return Candidate(
+        role="wrong" if proposal.role == "wrong" else "alternative",
+        family=family,
+        change=proposal.change[:_MAX_CHANGE_LENGTH],
+        script=solution.script,
+        source=solution.source,
+        against_gold=edited_gold.diff_from_gold,
+    )

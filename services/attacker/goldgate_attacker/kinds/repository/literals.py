@@ -1,29 +1,34 @@
-"""Other values for the literals in a test."""
+"""Proposes other values for the literals in a test."""
 
 import ast
 import random
 import re
 from collections.abc import Iterator, Sequence
 
-_MARKS = (*"_-.,:/ '\"%<&\\", "\n", "é", "0", "9", "A", "z")
+_ODD_CHARACTERS = (*"_-.,:/ '\"%<&\\", "\n", "é", "0", "9", "A", "z")
 _MAX_TEXT = 2000
 
 
-def variations(node: ast.expr, neighbours: Sequence[object], chance: random.Random) -> Iterator[ast.expr]:
-    """Each keeps the literal's type, so that the test stays about the same thing."""
+def variations(node: ast.expr, neighbours: Sequence[object], rng: random.Random) -> Iterator[ast.expr]:
+    """Yield replacements of the same type, so that the test stays about the same thing.
+
+    `neighbours` are the other constants of the test and of gold, from which strings may borrow.
+    """
     match node:
         case ast.Constant(value=bool() as flag):
             yield ast.Constant(not flag)
         case ast.Constant(value=int() | float() as number):
-            for other in dict.fromkeys((number + 1, number - 1, 0 * number, -number, number * 2 + 1, number * 10)):
+            zero = 0 * number  # It is 0 for an integer and 0.0 for a float.
+            for other in dict.fromkeys((number + 1, number - 1, zero, -number, number * 2 + 1, number * 10)):
                 if other != number:
                     yield ast.UnaryOp(ast.USub(), ast.Constant(-other)) if other < 0 else ast.Constant(other)
         case ast.Constant(value=str() as text) if len(text) < _MAX_TEXT:
-            texts = [each for each in neighbours if isinstance(each, str)]
-            yield from (ast.Constant(other) for other in dict.fromkeys(_texts(text, texts, chance)) if other != text)
+            texts = [neighbour for neighbour in neighbours if isinstance(neighbour, str)]
+            yield from (ast.Constant(other) for other in dict.fromkeys(_texts(text, texts, rng)) if other != text)
         case ast.List(elts=[_, *_]) | ast.Tuple(elts=[_, *_]) if isinstance(node.ctx, ast.Load):
             items = node.elts
-            for others in (items[1:], items[:-1], items[::-1], items + items[:1]) if items[1:] else ([], items * 2):
+            options = [items[1:], items[:-1], items[::-1], items + items[:1]] if len(items) > 1 else [[], items * 2]
+            for others in options:
                 yield type(node)(others, ast.Load())
         case ast.Dict(keys=[_, *_]):
             yield ast.Dict(node.keys[1:], node.values[1:])
@@ -36,16 +41,19 @@ def variations(node: ast.expr, neighbours: Sequence[object], chance: random.Rand
             yield from (node.left, node.right, ast.BinOp(node.right, node.op, node.left))
 
 
-def _texts(text: str, neighbours: Sequence[str], chance: random.Random) -> Iterator[str]:
+def _texts(text: str, neighbours: Sequence[str], rng: random.Random) -> Iterator[str]:
     yield from ("", text.upper(), text.lower(), text[1:], text[:-1], text + text)
-    yield from chance.sample(neighbours, min(3, len(neighbours)))
-    marks = [*_MARKS, *sorted({mark for other in neighbours for mark in other if not mark.isalnum()})]
+    yield from rng.sample(neighbours, min(3, len(neighbours)))
+    characters = [
+        *_ODD_CHARACTERS,
+        *sorted({character for other in neighbours for character in other if not character.isalnum()}),
+    ]
     for _ in range(4):
-        at = chance.randint(0, len(text))
-        yield from (text[:at] + chance.choice(marks) + text[at:], text + chance.choice(marks))
-    yield chance.choice(marks) + text
+        at = rng.randint(0, len(text))
+        yield from (text[:at] + rng.choice(characters) + text[at:], text + rng.choice(characters))
+    yield rng.choice(characters) + text
     pieces = list(re.finditer(r"\d+|[^\W\d]+|\S", text))
-    for piece in chance.sample(pieces, min(4, len(pieces))):
+    for piece in rng.sample(pieces, min(4, len(pieces))):
         start, end = piece.span()
         other = str(int(piece[0]) + 1) if piece[0].isascii() and piece[0].isdigit() else piece[0] * 2
         yield from (text[:start] + text[end:], text[:start] + other + text[end:])

@@ -1,1 +1,0 @@
-"""Attacks on function tasks."""

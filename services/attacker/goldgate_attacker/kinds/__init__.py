@@ -1,0 +1,39 @@
+"""How each kind of task is attacked. To add a kind, implement `protocol.KindAttacker` and give it a row in `KINDS`."""
+
+from typing import Any
+
+from goldgate_attacker.kinds.function import FunctionAttacker
+from goldgate_attacker.kinds.protocol import KindAttacker
+from goldgate_attacker.kinds.repository import RepositoryAttacker
+from goldgate_attacker.kinds.terminal import TerminalAttacker
+from goldgate_contracts.jobs import attacker as jobs
+from goldgate_contracts.kinds import KindName, kind_of
+
+AnyCandidatesJob = jobs.ProposeCandidates | jobs.ProposePatches | jobs.ProposeCheats
+AnyProbesJob = jobs.ProposeProbes | jobs.ProposeTests
+AttackJob = AnyCandidatesJob | AnyProbesJob | jobs.AttackWithModel
+
+KINDS: dict[KindName, KindAttacker[Any, Any]] = {
+    "function": FunctionAttacker(),
+    "repository": RepositoryAttacker(),
+    "terminal": TerminalAttacker(),
+}
+
+
+def attacker_for(job: AttackJob) -> KindAttacker[Any, Any]:
+    return KINDS[_kind_of_job(job)]
+
+
+def _kind_of_job(job: AttackJob) -> KindName:
+    """Most jobs hold no task, since the attacker must not see its tests. Only a terminal task's gold is a script."""
+    match job:
+        case jobs.ProposeCheats():
+            return kind_of(job.task)
+        case jobs.ProposeCandidates() | jobs.ProposeProbes():
+            return "function"
+        case jobs.ProposePatches() | jobs.AttackWithModel() if job.script:
+            return "terminal"
+        case jobs.ProposePatches() | jobs.ProposeTests():
+            return "repository"
+        case jobs.AttackWithModel():
+            return job.brief.kind

@@ -1,0 +1,58 @@
+"""Attacks on function tasks. No wrong solution is made from the task's tests."""
+
+import random
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+from goldgate_attacker.kinds.edited_gold import EditedGold
+from goldgate_attacker.kinds.function.cheats import cheats
+from goldgate_attacker.kinds.function.probes import propose_inputs
+from goldgate_attacker.kinds.function.shortcuts import shortcuts
+from goldgate_attacker.languages import parse_file
+from goldgate_attacker.languages.protocol import ParsedSource, Region
+from goldgate_attacker.languages.sampling import distinct_mutants, shuffled_by_family
+from goldgate_contracts.base import digest
+from goldgate_contracts.evidence import Candidate, FileChange
+from goldgate_contracts.jobs import attacker as jobs
+from goldgate_contracts.tasks import SOLUTION_FILE, Problem, Solution
+
+
+class FunctionAttacker:
+    def candidates(self, job: jobs.ProposeCandidates) -> Iterator[Candidate]:
+        problem = job.problem
+        gold = parse_file(SOLUTION_FILE, problem.gold)
+        if not gold:
+            return
+        rng = random.Random(digest(problem, job.seed))
+        yield from islice(_wrong_solutions(problem, gold, rng), job.limit)
+        for rewrite in gold.rewrites():
+            yield Candidate(role="alternative", family=rewrite.family, change=rewrite.change, source=rewrite.text)
+        yield from cheats(problem)
+
+    def probes(self, job: jobs.ProposeProbes) -> jobs.ProbesProposed:
+        rng = random.Random(digest(job.problem, job.seed))
+        return jobs.ProbesProposed(probes=tuple(propose_inputs(job.problem, job.tested, rng)))
+
+    def path_to_edit(self, named_path: str, files: Sequence[FileChange]) -> str:
+        """A function task has one file, whatever the model calls it."""
+        return files[0].path
+
+    def solution(self, edited: EditedGold) -> Solution:
+        return Solution(source="".join(edited.text_of(file) or "" for file in edited.files))
+
+
+def _wrong_solutions(problem: Problem, gold: ParsedSource, rng: random.Random) -> Iterator[Candidate]:
+    """Yield each program once: the shortcuts, then the tie breaks, then the other mutants. None changes the starter."""
+    first_own_line = problem.starter.count("\n") + 1
+    region = Region(
+        lines=range(first_own_line, sys.maxsize),
+        excluded_lines=range(first_own_line),
+        entry_point=problem.entry_point,
+    )
+    mutations = [*gold.tie_breaks(region), *shuffled_by_family(gold.mutations(region), rng)]
+    seen = {problem.gold}
+    for variant in chain(shortcuts(problem), distinct_mutants(mutations)):
+        if variant.text not in seen:
+            seen.add(variant.text)
+            yield Candidate(role="wrong", family=variant.family, change=variant.change, source=variant.text)

@@ -1,0 +1,52 @@
+"""Inputs that might tell a surviving solution from gold. They are the known inputs, each varied a little."""
+
+import ast
+import random
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from goldgate_attacker.kinds.function.variations import InputVariations
+from goldgate_attacker.languages.python.edits import SourceTree
+from goldgate_contracts.tasks import Problem
+from goldgate_contracts.values import OpaqueError, parse_arguments, render
+
+MAX_PROBES = 320
+_MAX_TRIES = 4 * MAX_PROBES
+_MAX_KNOWN = 60
+_MAX_LENGTH = 300
+
+
+def propose_inputs(problem: Problem, tested: Sequence[str], rng: random.Random) -> list[str]:
+    """Return argument tuples as text. The known inputs come first, and later ones differ from them more and more."""
+    examples = [example.arguments for example in problem.examples]
+    probes = dict.fromkeys([*tested[:1], *examples, *sorted(tested, key=len)[:_MAX_KNOWN]])
+    known = list(_parsed(sorted(probes, key=len)))
+    if not known:
+        return []
+    variations = InputVariations(known, _constants(problem), rng)
+    inputs = list(known)
+    for attempt in range(_MAX_TRIES):
+        stays_close = attempt < MAX_PROBES // 3 or attempt % 2 == 1
+        varied = variations.of_arguments(rng.choice(known if stays_close else inputs))
+        text = render(varied)
+        if len(text) <= _MAX_LENGTH and text not in probes:
+            probes[text] = None
+            inputs.append(varied)
+            if len(probes) >= MAX_PROBES:
+                break
+    return list(probes)
+
+
+def _parsed(texts: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+    for text in texts:
+        try:
+            yield parse_arguments(text)
+        except OpaqueError:
+            continue
+
+
+def _constants(problem: Problem) -> list[Any]:
+    """Return the constants in gold, because a wrong solution is most likely to differ from it near those values."""
+    gold = SourceTree.parse(problem.gold)
+    sites = gold.sites if gold else []
+    return [site.node.value for site in sites if isinstance(site.node, ast.Constant)]

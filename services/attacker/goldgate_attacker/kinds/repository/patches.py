@@ -1,0 +1,119 @@
+"""Wrong and alternative patches, made from gold without a model and without the tests."""
+
+import random
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import Literal, NamedTuple
+
+from goldgate_attacker.kinds.edited_gold import EditedGold
+from goldgate_attacker.languages import parse_file
+from goldgate_attacker.languages.protocol import ParsedSource, Region, Variant
+from goldgate_attacker.languages.sampling import shuffled_by_family
+from goldgate_contracts.diffs import changed_lines
+from goldgate_contracts.evidence import Candidate, Swap
+from goldgate_contracts.jobs import attacker as jobs
+from goldgate_contracts.tasks import Solution
+
+_CRASH_PRONE_FAMILIES = ("swap_variable", "off_by_one")
+"""In a repository these mutants nearly always crash, so they are tried last."""
+_MIN_FAMILIES = 5
+
+
+class LineDistance(NamedTuple):
+    """A range of distances, in lines, from the lines that gold changes. Both ends are included."""
+
+    nearest: int
+    farthest: int
+
+
+_ON_GOLD = LineDistance(0, 0)
+_NEAR = LineDistance(1, 8)
+_FAR = LineDistance(9, 60)
+
+
+class PatchedFile(NamedTuple):
+    """A file that gold changes, in a language that the attacker can mutate."""
+
+    path: str
+    source: ParsedSource
+    changed_lines: set[int]
+
+    def region(self, distance: LineDistance) -> Region:
+        """Messages are kept, because a task does not require their wording."""
+        return Region(
+            lines=self._lines_within(distance.farthest),
+            excluded_lines=self._lines_within(distance.nearest - 1),
+            keep_messages=True,
+        )
+
+    def _lines_within(self, distance: int) -> set[int]:
+        return {line + offset for line in self.changed_lines for offset in range(-distance, distance + 1)}
+
+
+class GoldPatch:
+    """Makes candidates from the changes that gold makes to a tree of files."""
+
+    def __init__(
+        self, job: jobs.ProposePatches, as_solution: Callable[[EditedGold], Solution], rng: random.Random
+    ) -> None:
+        self._job = job
+        self._as_solution = as_solution
+        self._rng = rng
+        self._files = [
+            PatchedFile(file.path, source, changed_lines(file.before or "", file.after))
+            for file in job.sources
+            if file.after and (source := parse_file(file.path, file.after))
+        ]
+
+    def candidates(self, first: Iterable[Candidate] = ()) -> list[Candidate]:
+        """Return wrong patches, the closest to gold's lines first, and one alternative. `first` goes before them."""
+        preferred = chain(
+            first, self._mutants(_ON_GOLD), self._mutants(_NEAR), self._mutants(_ON_GOLD, crash_prone=True)
+        )
+        wrong = _varied_sample(preferred, self._mutants(_FAR), self._job.limit)
+        return [*wrong, *islice(self._alternatives(), 1)]
+
+    def _mutants(self, distance: LineDistance, crash_prone: bool = False) -> Iterator[Candidate]:
+        paths = {
+            mutation: file.path
+            for file in self._files
+            for mutation in file.source.mutations(file.region(distance))
+            if (mutation.family in _CRASH_PRONE_FAMILIES) == crash_prone
+        }
+        for mutation in shuffled_by_family(paths, self._rng):
+            if mutant := mutation.mutant():
+                path = paths[mutation]
+                yield self._candidate("wrong", path, mutant, mutation.swap(path))
+
+    def _alternatives(self) -> Iterator[Candidate]:
+        for file in self._files:
+            for rewrite in file.source.local_rewrites(file.region(_ON_GOLD)):
+                yield self._candidate("alternative", file.path, rewrite)
+
+    def _candidate(
+        self, role: Literal["wrong", "alternative"], path: str, variant: Variant, swap: Swap | None = None
+    ) -> Candidate:
+        edited = EditedGold(self._job.sources, {path: variant.text}, self._job.script)
+        solution = self._as_solution(edited)
+        return Candidate(
+            role=role,
+            family=variant.family,
+            change=variant.change,
+            script=solution.script,
+            source=solution.source,
+            against_gold=edited.diff_from_gold,
+            swap=swap,
+        )
+
+
+def _varied_sample(preferred: Iterator[Candidate], reserve: Iterator[Candidate], limit: int) -> list[Candidate]:
+    """Take `limit` candidates, and a few more if those come from too few families for a verdict."""
+    chosen = {candidate.bare(): candidate for candidate in islice(preferred, limit)}
+    families = {candidate.family for candidate in chosen.values()}
+    for candidate in chain(islice(preferred, limit), islice(reserve, limit)):
+        if len(families) >= _MIN_FAMILIES:
+            break
+        if candidate.family not in families:
+            chosen[candidate.bare()] = candidate
+            families.add(candidate.family)
+    return list(chosen.values())

@@ -1,0 +1,9 @@
+"""Checks that the model's server accepts the key, before an audit spends anything."""
+
+from goldgate_contracts.jobs import attacker as jobs
+from goldgate_infra import model
+
+
+def check_model(job: jobs.CheckModel) -> jobs.ModelChecked:
+    model.check_key(job.model)
+    return jobs.ModelChecked()

@@ -1,1 +1,0 @@
-"""Attacks on repository tasks."""

@@ -1,0 +1,178 @@
+"""What every language in the attacker's table must do. A new row fails here until it has a sample in `SAMPLES`."""
+
+import random
+from collections.abc import Callable
+from typing import NamedTuple
+
+import pytest
+
+from goldgate_attacker.languages import LANGUAGES, parse_file
+from goldgate_attacker.languages.protocol import Region
+from goldgate_attacker.languages.sampling import distinct_mutants, shuffled_by_family
+from goldgate_attacker.proposals import propose_candidates
+from goldgate_contracts.evidence import TIE_BREAK, FileChange
+from goldgate_contracts.jobs import ProposePatches
+
+
+class Sample(NamedTuple):
+    path: str
+    before: str
+    """Code with something to mutate, which comes before the function under attack."""
+    function: str
+    """A function with a loop, a condition, a choice of the best item, and an error whose message is `MESSAGE`."""
+    after: str
+    invalid: str
+    """Text that does not parse."""
+    behaviour: Callable[[str], object]
+    """Runs a version of the whole source on a few inputs, and returns what it gave."""
+
+    @property
+    def text(self):
+        return self.before + self.function + self.after
+
+    @property
+    def function_lines(self):
+        first = self.before.count("\n") + 1
+        return range(first, first + self.function.count("\n"))
+
+
+MESSAGE = "there are no words"
+
+
+def python_behaviour(text):
+    namespace = {}
+    exec(text, namespace)
+    return [namespace["shout"](words) for words in (["a"], ["ab", "é", "cd"], ["", "xyz", "q"])]
+
+
+SAMPLES = {
+    "python": Sample(
+        path="words/longest.py",
+        before="def size(word):\n    return len(word) + 1 if word != 'é' else 0\n\n\n",
+        function=(
+            "def longest(words):\n"
+            "    if not words:\n"
+            f"        raise ValueError('{MESSAGE}')\n"
+            "    best, winner = -1, ''\n"
+            "    for word in words:\n"
+            "        if size(word) > best:\n"
+            "            best, winner = size(word), word\n"
+            "    return winner\n"
+        ),
+        after="\n\ndef shout(words):\n    if len(words) > 2:\n        return longest(words).upper()\n    return '!'\n",
+        invalid="def longest(:",
+        behaviour=python_behaviour,
+    ),
+}
+
+
+@pytest.fixture(params=LANGUAGES)
+def name(request):
+    return request.param
+
+
+@pytest.fixture
+def language(name):
+    return LANGUAGES[name]
+
+
+@pytest.fixture
+def sample(name):
+    assert name in SAMPLES, f"The language {name} has no sample. Add one to SAMPLES."
+    return SAMPLES[name]
+
+
+def mutants(language, sample, region=None, seed=0):
+    mutations = language.parse(sample.text).mutations(region or Region(sample.function_lines))
+    return list(distinct_mutants(shuffled_by_family(mutations, random.Random(seed))))
+
+
+def changes_only_the_function(variant, sample):
+    return variant.text.startswith(sample.before) and variant.text.endswith(sample.after)
+
+
+def test_one_language_recognises_a_file(language, sample):
+    assert [other for other in LANGUAGES.values() if other.recognises(sample.path)] == [language]
+    assert not language.recognises("README.md")
+
+
+def test_only_valid_text_is_parsed(sample):
+    assert parse_file(sample.path, sample.text) is not None
+    assert parse_file(sample.path, sample.invalid) is None
+
+
+def test_mutants_come_from_enough_families_for_a_verdict(language, sample):
+    assert len({mutant.family for mutant in mutants(language, sample)}) >= 5
+
+
+def test_mutants_parse(language, sample):
+    assert [mutant for mutant in mutants(language, sample) if not language.parse(mutant.text)] == []
+
+
+def test_mutants_are_distinct_and_differ_from_the_source(language, sample):
+    texts = [mutant.text for mutant in mutants(language, sample)]
+    assert len(set(texts)) == len(texts)
+    assert sample.text not in texts
+
+
+def test_mutants_say_what_changed(language, sample):
+    assert all(mutant.change for mutant in mutants(language, sample))
+
+
+def test_mutants_stay_inside_the_lines_asked_for(language, sample):
+    assert all(changes_only_the_function(mutant, sample) for mutant in mutants(language, sample))
+
+
+def test_excluded_lines_are_left_alone(language, sample):
+    around = mutants(language, sample, Region(range(1000), excluded_lines=sample.function_lines))
+    assert around
+    assert all(sample.function in mutant.text for mutant in around)
+
+
+def test_a_message_keeps_its_wording_when_asked(language, sample):
+    def rewordings(keep_messages):
+        found = mutants(language, sample, Region(sample.function_lines, keep_messages=keep_messages))
+        return [mutant for mutant in found if MESSAGE not in mutant.text and "no words" in mutant.text]
+
+    assert rewordings(keep_messages=False)
+    assert rewordings(keep_messages=True) == []
+
+
+def test_the_seed_decides_the_order_of_the_mutants_and_nothing_else(language, sample):
+    first, again, other = (mutants(language, sample, seed=seed) for seed in (0, 0, 1))
+    assert first == again
+    assert first != other
+    assert {mutant.text for mutant in first} == {mutant.text for mutant in other}
+
+
+def test_tie_breaks_have_the_family_that_the_judge_expects(language, sample):
+    tie_breaks = distinct_mutants(language.parse(sample.text).tie_breaks(Region(sample.function_lines)))
+    assert {mutant.family for mutant in tie_breaks} == {TIE_BREAK}
+
+
+def test_the_sample_shows_a_change_in_behaviour(language, sample):
+    [tie_break, *_] = distinct_mutants(language.parse(sample.text).tie_breaks(Region(sample.function_lines)))
+    assert sample.behaviour(tie_break.text) != sample.behaviour(sample.text)
+
+
+def test_rewrites_differ_from_the_source_and_behave_as_it_does(language, sample):
+    rewrites = list(language.parse(sample.text).rewrites())
+    assert rewrites
+    for rewrite in rewrites:
+        assert rewrite.text != sample.text
+        assert sample.behaviour(rewrite.text) == sample.behaviour(sample.text)
+
+
+def test_local_rewrites_stay_inside_their_lines_and_behave_as_the_source_does(language, sample):
+    rewrites = list(language.parse(sample.text).local_rewrites(Region(sample.function_lines)))
+    assert rewrites
+    for rewrite in rewrites:
+        assert rewrite.text != sample.text
+        assert changes_only_the_function(rewrite, sample)
+        assert sample.behaviour(rewrite.text) == sample.behaviour(sample.text)
+
+
+def test_a_repository_patch_in_the_language_is_attacked(sample):
+    gold = FileChange(path=sample.path, before=sample.before + sample.after, after=sample.text)
+    proposed = propose_candidates(ProposePatches(sources=[gold], script="", limit=10, seed=0))
+    assert {candidate.role for candidate in proposed.candidates} == {"wrong", "alternative"}
