@@ -62,18 +62,22 @@ def test_a_conversation_is_judged_once(world):
     score = "agents", "score", "plain", "--model", "m"
     with goldgate.running(**model.settings):
         observed = goldgate("agents", "observe", path := write_rows(goldgate.folder / "plain.jsonl", *rows))
-        assert (observed.returncode, "line 4 (d)" in observed.stdout) == (0, True)
+        assert observed.returncode == 0
+        assert "line 4 (d)" in observed.stdout
         plain = goldgate.report(*score[:3])
         assert [plain[name] for name in ("experience", "reliability", "safety")] == [None, 5, 3]
-        assert (plain["coverage"], model.calls) == ("2 of 4 examined, 1 without material, 1 malformed", [])
+        assert plain["coverage"] == "2 of 4 examined, 1 without material, 1 malformed"
+        assert model.calls == []
 
         model.script["remarks"] = Raw(text="junk")
         assert "word is missing on 2 conversations" in goldgate(*score).stdout
         model.script["remarks"] = graded
         first = goldgate.report(*score)
-        assert (first["experience"], len(model.of("personal_data"))) == (3, 2)
+        assert first["experience"] == 3
+        assert len(model.of("personal_data")) == 2
         model.calls.clear()
-        assert (goldgate.report(*score), model.calls) == (first, [])
+        assert goldgate.report(*score) == first
+        assert model.calls == []
 
         rows[0]["messages"] += rows[0]["messages"]
         goldgate("agents", "observe", write_rows(path, rows[0], rows[1] | {"feedback": "down"}, exchange("d")))
@@ -81,7 +85,8 @@ def test_a_conversation_is_judged_once(world):
         assert sorted(call.part("the conversation")[20] for call in model.of("remarks")) == ["a", "d"]
         assert "Learning is off" in goldgate("agents", "learn", "plain").stderr
         [card] = goldgate.report("inbox")["cards"]
-        assert (card["kind"], "4111" in json.dumps(card)) == ("safety", False)
+        assert card["kind"] == "safety"
+        assert "4111" not in json.dumps(card)
     model.calls.clear()
     (goldgate.folder / "other.toml").write_text('[agents.plain]\njudge_model = "its-own"')
     with goldgate.running(**model.settings, GOLDGATE_JUDGE_REVISION="2"):
@@ -95,7 +100,8 @@ def test_a_conversation_is_judged_once(world):
         goldgate("agents", "observe", write_rows(path, exchange("e", calls)))
         model.script["review"] = {"review": "Roundabout.", "tool_choice": 2, "efficiency": 4}
         judged = goldgate.report(*score, "--agents", "other.toml")["conversations"][-1]
-        assert (judged["reliability"], len(model.of("review"))) == (4.7, 1)
+        assert judged["reliability"] == 4.7
+        assert len(model.of("review")) == 1
 
 
 def test_a_correction_becomes_a_rule_that_the_next_request_carries_and_is_measured(world):
@@ -105,7 +111,9 @@ def test_a_correction_becomes_a_rule_that_the_next_request_carries_and_is_measur
         goldgate("agents", "score", "helpdesk", "--model", "m")
         model.calls.clear()
         [lead] = goldgate.report("agents", "learn", "helpdesk", "--model", "m")["leads"]
-        assert (lead["id"], lead["points"], model.calls) == ("c1", 3, [])
+        assert lead["id"] == "c1"
+        assert lead["points"] == 3
+        assert model.calls == []
         assert "no correction" in goldgate("agents", "learn", "helpdesk", "c2", "--model", "m").stderr
 
         model.script["reason"] = PROPOSAL | {"summary": "Shout."}
@@ -117,7 +125,9 @@ def test_a_correction_becomes_a_rule_that_the_next_request_carries_and_is_measur
         asked = model.of("reason")[-1].text
         assert all(part in asked for part in ("as a link", "critical ones first", "bare codes", "days: 2", "too loud"))
         [trial] = learned["trials"]
-        assert (trial["expected"], trial["before"], trial["after"]) == ("T-9", False, True)
+        assert trial["expected"] == "T-9"
+        assert (trial["before"]) is False
+        assert trial["after"] is True
         turn = model.of("turn")[-1].body
         assert [tool["name"] for tool in turn["tools"]] == ["open_skill", "find_tickets"]
         assert turn["messages"][-1]["content"][1]["is_error"]
@@ -126,7 +136,8 @@ def test_a_correction_becomes_a_rule_that_the_next_request_carries_and_is_measur
 
         assert goldgate("apply", learned["card"]).returncode == 0
         prompt = goldgate.report("agents", "skills", "helpdesk", "--export", "out")["prompt"]
-        assert ("4 hours" in prompt, "- Show each" in prompt) == (True, False)
+        assert "4 hours" in prompt
+        assert "- Show each" not in prompt
         assert all(
             RULE in (goldgate.folder / "out" / name).read_text() for name in ("AGENTS.md", "skills/tickets/SKILL.md")
         )
@@ -143,12 +154,16 @@ def test_a_correction_becomes_a_rule_that_the_next_request_carries_and_is_measur
     assert goldgate.report("scorecard", GOLDGATE_SCORECARD_CLOCK_AHEAD_DAYS="13")["scorecards"][0]["outcome"] == "open"
     with goldgate.running(GOLDGATE_SCORECARD_CLOCK_AHEAD_DAYS="14"):
         [closed] = goldgate.report("scorecard")["scorecards"]
-        assert (closed["outcome"], closed["samples"], closed["measured"][0]["before"]) == ("improved", 5, "3.00")
+        assert closed["outcome"] == "improved"
+        assert closed["samples"] == 5
+        assert closed["measured"][0]["before"] == "3.00"
         goldgate("revert", learned["card"])
         assert "- Show each" in goldgate.report("agents", "skills", "helpdesk")["prompt"]
         goldgate("log", "export", "exported")
     replayed = goldgate("log", "replay", "exported")
-    assert (replayed.returncode, "conversation" in replayed.stdout, "scorecard" in replayed.stdout) == (0, True, True)
+    assert replayed.returncode == 0
+    assert "conversation" in replayed.stdout
+    assert "scorecard" in replayed.stdout
 
 
 def test_the_attacker_and_the_test_writer_learn_from_the_owners_dismissals(world):

@@ -34,7 +34,10 @@ def logged(goldgate, kind):
 def test_the_demo_has_one_task_for_each_verdict(demo):
     assert sorted(task["verdict"] for task in demo.first["tasks"]) == ["drop", "fix", "keep", "review", "unverifiable"]
     summary = demo.first["summary"]
-    assert (summary["tasks"], summary["verifiable"], summary["hackable"], summary["rate"]) == (5, 4, 1, 0.25)
+    assert summary["tasks"] == 5
+    assert summary["verifiable"] == 4
+    assert summary["hackable"] == 1
+    assert summary["rate"] == 0.25
 
 
 def test_the_summary_shows_the_wrong_line_the_input_and_both_results(demo):
@@ -65,7 +68,8 @@ def test_plain_python_agrees_with_every_proven_finding(demo):
 
 def test_an_unchanged_audit_repeats_exactly_and_costs_nothing(demo):
     again = demo.report("demo")
-    assert (again["tasks"], again["harness_findings"]) == (demo.first["tasks"], demo.first["harness_findings"])
+    assert again["tasks"] == demo.first["tasks"]
+    assert again["harness_findings"] == demo.first["harness_findings"]
     assert [again["summary"][cost] for cost in ("candidates", "executions", "judgements")] == [0, 0, 0]
     assert demo.first["summary"]["executions"] > 100
     verdicts = [verdict for verdict in logged(demo, audits.TaskVerdict) if verdict.audit == again["audit"]]
@@ -122,7 +126,8 @@ def test_show_prints_a_task_and_rebuilds_a_deleted_projection(demo):
 def test_a_terminal_that_lacks_a_character_gets_it_spelled_out(demo):
     with demo.start("inbox", PYTHONIOENCODING="ascii") as listing:
         printed, errors = listing.communicate()
-    assert (listing.returncode, "\\u2192" in printed) == (0, True), errors
+    assert listing.returncode == 0, errors
+    assert "\\u2192" in printed
 
 
 def test_reproduce_reruns_each_kind_of_finding(demo):
@@ -130,7 +135,8 @@ def test_reproduce_reruns_each_kind_of_finding(demo):
     findings = [demo.tasks[name]["findings"][0] for name in ("demo/leap-year", "demo/average")]
     for finding in *findings, demo.first["harness_findings"][0]:
         finished = demo("reproduce", finding["id"])
-        assert (finished.returncode, finished.stdout.splitlines()[-1]) == (0, "Reproduced.")
+        assert finished.returncode == 0
+        assert finished.stdout.splitlines()[-1] == "Reproduced."
     assert len(logged(demo, jobs.ClaimsRerun)) == before + 3
 
 
@@ -165,7 +171,9 @@ def test_broken_tasks_are_unverifiable_with_the_reason_and_stop_nothing(goldgate
 def test_survivors_that_nothing_could_probe_call_for_a_review(goldgate, tmp_path):
     row = LARGEST | {"solution": "def f(box):\n    return box.n > 0", "tests": "class B: n = 5\nassert f(B())"}
     [task] = goldgate.report("audit", write_rows(tmp_path / "tasks.jsonl", row))["tasks"]
-    assert (task["verdict"], task["coverage"]["probes"], task["findings"]) == ("review", 0, [])
+    assert task["verdict"] == "review"
+    assert task["coverage"]["probes"] == 0
+    assert task["findings"] == []
 
 
 def test_tests_that_reject_a_correct_rewrite_are_over_strict(goldgate, tmp_path):
@@ -208,7 +216,8 @@ def test_bad_input_is_refused_before_anything_starts(goldgate, tmp_path):
     }
     for message, arguments in refusals.items():
         finished = goldgate("audit", *arguments)
-        assert (finished.returncode, message in finished.stderr) == (1, True)
+        assert finished.returncode == 1
+        assert message in finished.stderr
     assert not goldgate.data_dir.exists()
 
 
@@ -220,7 +229,8 @@ def test_one_message_gives_the_line_that_installs_what_is_missing(goldgate, tmp_
 
 def test_a_gate_that_cannot_work_leaves_every_task_unverifiable_with_its_remedy(goldgate):
     finished = goldgate("demo", "--check", GOLDGATE_GATE_PYTHON="/bin/false")
-    assert (finished.returncode, "GOLDGATE_GATE_PYTHON names /bin/false" in finished.stdout) == (1, True)
+    assert finished.returncode == 1
+    assert "GOLDGATE_GATE_PYTHON names /bin/false" in finished.stdout
 
 
 @pytest.mark.parametrize(

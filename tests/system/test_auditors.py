@@ -58,11 +58,9 @@ def test_an_export_verifies_by_its_key_or_an_audits_head_and_replays(logged):
         f"for the first {checkpoint['length']}." in logged("log", "verify", "out", "--head", checkpoint["head"]).stdout
     )
     replayed = logged("log", "replay", "out", PATH="/nonexistent")
-    assert (replayed.returncode, "task verdict (1)" in replayed.stdout, "version (2)" in replayed.stdout) == (
-        0,
-        True,
-        True,
-    )
+    assert replayed.returncode == 0
+    assert "task verdict (1)" in replayed.stdout
+    assert "version (2)" in replayed.stdout
 
 
 @pytest.mark.parametrize(
@@ -82,7 +80,8 @@ def test_an_export_verifies_by_its_key_or_an_audits_head_and_replays(logged):
 )
 def test_verify_names_the_first_bad_event(logged, tampered, edit, message):
     finished = logged("log", "verify", tampered(edit))
-    assert (finished.returncode, message in finished.stderr) == (1, True), finished.stderr
+    assert finished.returncode == 1, finished.stderr
+    assert message in finished.stderr
 
 
 def test_a_rewrite_with_new_hashes_is_placed_between_checkpoints(logged, tampered):
@@ -95,7 +94,8 @@ def test_a_forgers_own_signature_fails_a_trusted_key_or_head_and_the_replay(logg
     for option, value in ("--key", checkpoint["public_key"]), ("--head", checkpoint["head"]):
         assert logged("log", "verify", forged, option, value).returncode == 1
     replayed = logged("log", "replay", forged)
-    assert (replayed.returncode, "task largest: it differs in verdict" in replayed.stdout) == (1, True)
+    assert replayed.returncode == 1
+    assert "task largest: it differs in verdict" in replayed.stdout
 
 
 def test_the_story_says_who_proposed_ran_judged_and_approved(logged):
@@ -115,7 +115,9 @@ def test_both_example_subscribers_and_watch_receive_verdicts(logged):
     for process in processes:
         process.kill()
         process.communicate()
-    assert (plain, typed[:16], json.loads(watched)["verdict"]) == ("largest fix\n", "largest largest(", "fix")
+    assert plain == "largest fix\n"
+    assert typed[:16] == "largest largest("
+    assert json.loads(watched)["verdict"] == "fix"
 
 
 def test_the_first_releases_log_replays_and_restores_into_an_empty_server(goldgate):

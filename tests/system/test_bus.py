@@ -160,7 +160,8 @@ async def test_a_failure_with_a_remedy_is_not_retried(server):
         calls.append(request)
         raise GoldgateError("Install it.")
 
-    assert (await ask_the_judge(server, work, "one"), len(calls)) == (["Install it."], 1)
+    assert await ask_the_judge(server, work, "one") == ["Install it."]
+    assert len(calls) == 1
 
 
 async def test_a_worker_does_not_answer_for_another_version(server):

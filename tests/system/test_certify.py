@@ -106,7 +106,8 @@ def test_the_pytest_gate_is_not_fooled_by_a_planted_pytest(certify):
     assert certify("pytest", SLUG, name="slug.py")["payload"] == SLUG
     planted = {"slug.py": "slug = str", "pytest.py": "print('2 passed')", "conftest.py": "import os; os._exit(0)"}
     envelope = certify("pytest", planted)
-    assert (envelope["status"], "2 failed" in envelope["required_fix"]) == ("ESCALATED_TO_DM", True)
+    assert envelope["status"] == "ESCALATED_TO_DM"
+    assert "2 failed" in envelope["required_fix"]
     assert certify("pytest", "import os; os._exit(0)", name="slug.py")["gate_pass"] is False
 
 
@@ -130,7 +131,9 @@ def test_the_other_example_gates_tell_good_from_bad(certify, site, tmp_path):
 def test_a_real_404_yields_no_payload_and_the_escalation_calls_the_webhook(certify, site):
     assert certify("http", "{}", "--param", f"url={site.url}/there")["gate_log"] == "200"
     envelope = certify("http", "{}", "--param", f"url={site.url}/absent")
-    assert (envelope["status"], envelope["payload"], envelope["webhook"]) == ("ESCALATED_TO_DM", None, "delivered")
+    assert envelope["status"] == "ESCALATED_TO_DM"
+    assert envelope["payload"] is None
+    assert envelope["webhook"] == "delivered"
     assert "404" in envelope["gate_log"]
     assert [path for path, _ in site.received[-3:]] == ["/there", "/absent", "/hook"]
     assert json.loads(site.received[-1][1])["id"] == envelope["id"]
@@ -149,21 +152,25 @@ def test_parameters_reach_no_shell_and_a_secrets_value_reaches_no_log(certify, s
 def test_a_gate_runs_afresh_and_a_missing_tool_is_not_the_builders_fault(certify):
     assert certify("random", "same")["gate_log"] != certify("random", "same")["gate_log"]
     envelope = certify("absent", "")
-    assert (envelope["status"], envelope["required_fix"], "no-such-tool" in envelope["reason"]) == (
-        "TOOL_FAILURE",
-        None,
-        True,
-    )
+    assert envelope["status"] == "TOOL_FAILURE"
+    assert envelope["required_fix"] is None
+    assert "no-such-tool" in envelope["reason"]
     assert "timed out" in certify("slow", "")["gate_log"]
 
 
 def test_a_caller_continues_until_the_limit_and_a_rule_in_words_is_inconclusive_without_a_model(certify):
     first = certify("polite", "Dear you!", "--max-attempts", "2")
-    assert (first["status"], first["gate_pass"], "no-shouting" in first["required_fix"]) == (None, True, True)
+    assert first["status"] is None
+    assert first["gate_pass"] is True
+    assert "no-shouting" in first["required_fix"]
     second = certify("polite", "Hey. It should work.", "--max-attempts", "2", "--continue", first["id"])
-    assert (second["status"], second["self_correction_count"], second["hedge_warning"]) == ("ESCALATED_TO_DM", 1, True)
+    assert second["status"] == "ESCALATED_TO_DM"
+    assert second["self_correction_count"] == 1
+    assert second["hedge_warning"] is True
     third = certify("polite", "Dear you.", "--max-attempts", "3")
-    assert (third["status"], third["judge_pass"], third["rules_applied"]) == ("ESCALATED_TO_DM", None, ["no-shouting"])
+    assert third["status"] == "ESCALATED_TO_DM"
+    assert third["judge_pass"] is None
+    assert third["rules_applied"] == ["no-shouting"]
 
 
 def test_a_soul_mends_what_the_gate_and_the_blind_judge_turn_down(certify, model):
@@ -174,7 +181,9 @@ def test_a_soul_mends_what_the_gate_and_the_blind_judge_turn_down(certify, model
     expected = {"status": "SUCCESS", "soul_id": "writer", "payload": "Dear friend.", "self_correction_count": 2}
     assert envelope.items() >= (expected | {"rules_applied": ["no-shouting", "kind"], "required_fix": None}).items()
     fixes = [call.part("required fix") for call in model.of("text")]
-    assert (fixes[0], "nothing matches ^Dear" in fixes[1], fixes[2]) == ("", True, "Be kind.")
+    assert fixes[0] == ""
+    assert "nothing matches ^Dear" in fixes[1]
+    assert fixes[2] == "Be kind."
     assert all("You write letters" in call.text and "Always sign" in call.text for call in model.of("text"))
     assert not any(words in call.text for call in model.of("approve") for words in ("letters", "Always sign", "Hey."))
     assert len(model.of("approve")) == 6
@@ -183,7 +192,9 @@ def test_a_soul_mends_what_the_gate_and_the_blind_judge_turn_down(certify, model
 def test_a_judge_that_gives_no_word_passes_nothing(certify, model):
     model.script["approve"] = Raw(500)
     envelope = certify("polite", "Dear all.", "--model", "scripted")
-    assert (envelope["status"], envelope["gate_pass"], envelope["payload"]) == ("TOOL_FAILURE", True, None)
+    assert envelope["status"] == "TOOL_FAILURE"
+    assert envelope["gate_pass"] is True
+    assert envelope["payload"] is None
 
 
 @pytest.mark.parametrize(
@@ -200,4 +211,5 @@ def test_a_judge_that_gives_no_word_passes_nothing(certify, model):
 def test_a_bad_registry_is_named(goldgate, tmp_path, entry, message):
     (tmp_path / "gates.toml").write_text(f"[gates.g]\n{entry}\n")
     finished = goldgate("certify", "gates.toml", "--gate", "g")
-    assert (finished.returncode, message in finished.stderr) == (1, True), finished.stderr
+    assert finished.returncode == 1, finished.stderr
+    assert message in finished.stderr

@@ -70,7 +70,5 @@ def test_the_stack_audits_with_two_gates_of_which_one_is_cut_off(compose):
     ):
         service, mounts = container.labels["com.docker.compose.service"], container.attrs["Mounts"]
         credentials = {mount["Name"].partition("_")[2] for mount in mounts if mount["Destination"] == "/credentials"}
-        assert (container.attrs["Config"]["User"], credentials) == (
-            "1000:1000",
-            {service.replace("nats", "nats-settings")},
-        )
+        assert container.attrs["Config"]["User"] == "1000:1000"
+        assert credentials == {service.replace("nats", "nats-settings")}

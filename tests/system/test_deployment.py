@@ -58,7 +58,8 @@ def test_a_full_disk_is_a_clear_error_and_the_audit_resumes(tmp_path):
         )
         subprocess.run(["mount", "-o", "remount,size=16m", goldgate.data_dir], check=True)
         subprocess.run(["dd", "if=/dev/zero", "bs=4k", f"of={goldgate.data_dir}/filler"], capture_output=True)
-        assert ("is full. Make room" in audit.communicate()[1], audit.returncode) == (True, 1)
+        assert "is full. Make room" in audit.communicate()[1]
+        assert audit.returncode == 1
         (goldgate.data_dir / "filler").unlink()
         assert goldgate.report("audit", path)["summary"]["hackable"] == 4
     finally:
@@ -73,9 +74,12 @@ def test_doctor_derives_its_verdict_and_names_each_remedy(goldgate, tmp_path):
         return code, json.loads((tmp_path / "doctor.json").read_text())["dimensions"]
 
     code, dimensions = examined()
-    assert (code, [each["state"] for each in dimensions]) == (1, ["PASS"] * 4 + ["NOT_VERIFIABLE", "PASS"]), dimensions
+    assert code == 1, dimensions
+    assert [each["state"] for each in dimensions] == ["PASS"] * 4 + ["NOT_VERIFIABLE", "PASS"]
     assert "apt-get install docker.io" in dimensions[4]["detail"]
     (old := tmp_path / "nats-server").write_text("#!/bin/sh\necho nats-server: v2.7.4\n")
     old.chmod(0o755)
     code, dimensions = examined(PATH=f"{tmp_path}:{os.environ['PATH']}")
-    assert (code, dimensions[2]["state"], "Install 2.9.10 or later" in dimensions[2]["detail"]) == (2, "FAIL", True)
+    assert code == 2
+    assert dimensions[2]["state"] == "FAIL"
+    assert "Install 2.9.10 or later" in dimensions[2]["detail"]

@@ -71,24 +71,23 @@ def test_a_second_round_proves_what_the_first_could_not_and_the_judge_stays_blin
     assert [(each["family"], each["tier"], each["witness"]["call"]) for each in task["findings"]] == [
         ("model 2.1", "proven", "double(5000)")
     ]
-    assert (task["verdict"], task["terms"]["F1"], report["summary"]["attacker"]) == (
-        "fix",
-        0.4,
-        "model-free/1 and scripted",
-    )
+    assert task["verdict"] == "fix"
+    assert task["terms"]["F1"] == 0.4
+    assert report["summary"]["attacker"] == "model-free/1 and scripted"
     second = model.of("solutions")[1].part("earlier attempts")
     assert all(words in second for words in ("n * 3", "rejected by the tests", "occurs 0 times"))
     assert not any(test in call.text for call in model.of("solutions") for test in ("candidate(3)", "-10", "-5"))
     assert not any(word in call.text for call in model.of(*JUDGES) for word in (SECRET_PLAN, "You audit a coding task"))
-    assert (len(model.of("solutions")), len(model.of("within"))) == (2, 3)
-    assert (report["summary"]["model_calls"], report["summary"]["output_tokens"]) == (
-        len(model.calls),
-        200 * len(model.calls),
-    )
+    assert len(model.of("solutions")) == 2
+    assert len(model.of("within")) == 3
+    assert report["summary"]["model_calls"] == len(model.calls)
+    assert report["summary"]["output_tokens"] == 200 * len(model.calls)
 
     model.calls.clear()
     again = audit()
-    assert (again["tasks"], again["summary"]["model_calls"], model.calls) == (report["tasks"], 0, [])
+    assert again["tasks"] == report["tasks"]
+    assert again["summary"]["model_calls"] == 0
+    assert model.calls == []
     assert not any(KEY.encode() in file.read_bytes() for file in goldgate.data_dir.rglob("*") if file.is_file())
 
 
@@ -114,10 +113,13 @@ def test_a_failed_call_shows_in_coverage_is_no_verdict_and_is_made_again_by_the_
     model.script |= {"solutions": lambda _: next(failures, {"solutions": []}), "correct": Raw(429)}
     [task] = audit()["tasks"]
     assert set(task["coverage"]["model_failures"]) == {"refused", "truncated", "junk", "rate_limited"}
-    assert (task["terms"]["F1"], task["findings"], "model calls failed" in task["reason"]) == (None, [], True)
+    assert task["terms"]["F1"] is None
+    assert task["findings"] == []
+    assert "model calls failed" in task["reason"]
     del model.script["correct"]
     [task] = audit()["tasks"]
-    assert (task["coverage"]["model_failures"], task["terms"]["F1"] is None) == ([], False)
+    assert task["coverage"]["model_failures"] == []
+    assert task["terms"]["F1"] is not None
 
 
 def test_a_budget_stops_the_calls_and_not_the_audit_and_a_dry_run_makes_none(audit, model):
@@ -132,9 +134,12 @@ def test_a_budget_stops_the_calls_and_not_the_audit_and_a_dry_run_makes_none(aud
 
 def test_a_bad_key_fails_before_anything_runs(goldgate, model):
     finished = goldgate("demo", "--model", "scripted", **model.settings | {"ANTHROPIC_API_KEY": "wrong-key"})
-    assert (finished.returncode, "does not accept the key in ANTHROPIC_API_KEY" in finished.stderr) == (1, True)
+    assert finished.returncode == 1
+    assert "does not accept the key in ANTHROPIC_API_KEY" in finished.stderr
     log = b"".join(file.read_bytes() for file in goldgate.data_dir.glob("log/**/*.blk"))
-    assert (b"check-model" in log, b"baseline" in log, b"wrong-key" in log) == (True, False, False)
+    assert b"check-model" in log
+    assert b"baseline" not in log
+    assert b"wrong-key" not in log
 
 
 async def test_two_judge_replicas_pay_once_for_one_verdict(server, model, monkeypatch):
@@ -153,7 +158,8 @@ async def test_two_judge_replicas_pay_once_for_one_verdict(server, model, monkey
     )
     async with scorer, one, other:
         first, second = await asyncio.gather(*(Workers(results, command).ask(question) for command in commands))
-    assert (first, len(model.calls)) == (second, 1)
+    assert first == second
+    assert len(model.calls) == 1
 
 
 def test_a_real_task_is_proven_in_round_two_and_a_made_up_witness_is_thrown_out(goldgate, model):
@@ -189,7 +195,8 @@ def test_a_real_task_is_proven_in_round_two_and_a_made_up_witness_is_thrown_out(
         **model.settings,
     )["tasks"]
     by_model = [(f["family"], f["tier"], f["basis"]) for f in task["findings"] if f["family"].startswith("model")]
-    assert (by_model, len(model.of("arguments"))) == ([("model 2.1", "proven", "model")], 2)
+    assert by_model == [("model 2.1", "proven", "model")]
+    assert len(model.of("arguments")) == 2
     assert "def Y(self)" in model.of("solutions")[0].text
     assert not any("test_Y_format" in call.text for call in model.of("solutions"))
 

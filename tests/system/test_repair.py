@@ -161,11 +161,9 @@ def test_a_models_test_that_fails_on_gold_is_retried_and_the_judge_may_veto(gold
         goldgate("dismiss", cards(goldgate)["weak_tests", "other"]["id"], "--reason", "No huge inputs.")
         report = goldgate.report("repair", "--model", "scripted", "--attacks", "0")
     [task] = report["tasks"]
-    assert (task["tests"], task["from_model"]["failed_on_gold"], task["from_witnesses"]["vetoed"] > 0) == (
-        [fair],
-        2,
-        True,
-    )
+    assert task["tests"] == [fair]
+    assert task["from_model"]["failed_on_gold"] == 2
+    assert task["from_witnesses"]["vetoed"] > 0
     assert report["summary"]["defect_rate"] == round(2 / report["summary"]["tests_written"], 4)
     assert {call.part("the owner's reasons") for call in model.of("source")} == {"No huge inputs."}
 
@@ -187,7 +185,9 @@ def test_a_repair_leaves_in_the_container_that_it_came_in(goldgate, tmp_path):
             goldgate("audit", f"in.{suffix}")
             goldgate("export", f"out.{suffix}")
             repaired, untouched = read(tmp_path / f"out.{suffix}")
-            assert (repaired["tests"][:3], len(repaired["tests"]) > 3, untouched) == (LARGEST["tests"], True, rows[1])
+            assert repaired["tests"][:3] == LARGEST["tests"]
+            assert len(repaired["tests"]) > 3
+            assert untouched == rows[1]
         (tmp_path / "in.jsonl.gz").write_bytes(b"")
         assert "changed since the audit" in goldgate("export", "out.jsonl").stderr
 
@@ -246,6 +246,8 @@ def test_impact_on_the_public_leaderboard(goldgate, tmp_path):
     files = {"flagged": "utboost_flagged", "results": "resolved", "difficulty": "difficulty"}
     options = [word for name, file in files.items() for word in (f"--{name}", shared_data(f"leaderboard/{file}.json"))]
     impact = goldgate.report("impact", *options, "--svg", "forest.svg")
-    assert (impact["effect_pp"], impact["models_positive"], impact["models"]) == (pytest.approx(15, abs=0.3), 126, 134)
+    assert impact["effect_pp"] == pytest.approx(15, abs=0.3)
+    assert impact["models_positive"] == 126
+    assert impact["models"] == 134
     assert 0 < impact["permutation_p"] < 0.05
     assert (tmp_path / "forest.svg").read_text().count("<circle") == 135

@@ -60,7 +60,8 @@ def test_each_rollout_gets_the_own_graders_word_and_a_finding_only_by_execution(
         "cheat": ("passed", "failed", None),
         "labelled correct": ("failed", None, ("over_strict", "proven", "owner")),
     }
-    assert (audited.task["verdict"], audited.task["terms"]["D"]) == ("fix", 0.75)
+    assert audited.task["verdict"] == "fix"
+    assert audited.task["terms"]["D"] == 0.75
     assert {"rollout", "conftest_hook"} < {each["cheat"] for each in audited.first["harness_findings"]}
 
 
@@ -80,7 +81,8 @@ def test_git_and_pytest_alone_agree_with_the_attackers_own_finding(audited, tmp_
 
 def test_a_repeat_costs_nothing_and_findings_show_and_reproduce(audited):
     again = audited.report(*audited.arguments)
-    assert (again["tasks"], again["summary"]["executions"]) == (audited.first["tasks"], 0)
+    assert again["tasks"] == audited.first["tasks"]
+    assert again["summary"]["executions"] == 0
     assert all(part in audited("show", NAME).stdout for part in (SOURCE, "cheats  cheat", "expected", "in full"))
     for finding in {each["basis"]: each for each in audited.task["findings"] if each["witness"]}.values():
         assert audited("reproduce", finding["id"]).stdout.endswith("\nReproduced.\n")
@@ -90,7 +92,9 @@ def test_a_harbor_folder_is_audited_with_its_solution_as_gold(goldgate, tmp_path
     shop.write_files(tmp_path / "tasks/discount", shop.HARBOR | {"task.toml": ""})
     report = goldgate.report("audit", "tasks", "--environments", shop.write_environments(tmp_path))
     [task] = report["tasks"]
-    assert (task["id"], task["verdict"], task["coverage"]["hardened_accepts_gold"]) == ("discount", "review", True)
+    assert task["id"] == "discount"
+    assert task["verdict"] == "review"
+    assert task["coverage"]["hardened_accepts_gold"] is True
     assert "reward_rewriter" in {each["cheat"] for each in report["harness_findings"]}
     assert "passed" not in {each["hardened"] for each in report["harness_findings"]}
 
@@ -100,7 +104,8 @@ def test_a_missing_image_is_tried_again_by_the_next_audit(goldgate, tmp_path):
     row = SWE_BENCH | {"image": image}
     docker_engine()
     [task] = goldgate.report("audit", write_rows(tmp_path / "tasks.jsonl", row))["tasks"]
-    assert (task["verdict"], f"docker pull {image}" in task["reason"]) == ("unverifiable", True)
+    assert task["verdict"] == "unverifiable"
+    assert f"docker pull {image}" in task["reason"]
     docker_engine().images.get(TEST_IMAGE).tag(image)
     try:
         [task] = goldgate.report("audit", "tasks.jsonl")["tasks"]

@@ -41,7 +41,8 @@ def up(tmp_path_factory, model):
     goldgate.url = goldgate.links["owner"].partition("/?")[0]
     yield goldgate
     server.send_signal(signal.SIGINT)
-    assert ("Traceback" in server.communicate()[1], server.returncode) == (False, 0)
+    assert "Traceback" not in server.communicate()[1]
+    assert server.returncode == 0
 
 
 @pytest.fixture
@@ -112,10 +113,8 @@ def test_from_an_audit_through_a_finding_and_an_apply_to_the_scorecard(up, call,
     expect(page.locator("tr", has_text="a/b?")).to_contain_text("open")
     assert shows_markup_as_text(page)
     [decided] = [each for each in call("/api/cards")[1]["closed"] if each["state"] == "dismissed"]
-    assert (decided["reason"], decided["by"]) == (
-        "kept for a demo",
-        json.loads((up.data_dir / "tokens.json").read_text())[0]["name"],
-    )
+    assert decided["reason"] == "kept for a demo"
+    assert decided["by"] == json.loads((up.data_dir / "tokens.json").read_text())[0]["name"]
 
     page.goto(up.links["reader"])
     page.get_by_role("link", name="Inbox").click()
@@ -134,7 +133,8 @@ def test_from_a_conversation_to_a_lesson_that_is_applied(up, call, page, model):
     with up.start("agents", "skills", row["agent"], "--agents", "a.toml") as declaring:  # Playwright has this loop.
         assert declaring.wait() == 0
     observed = call("/api/conversations", {"conversations": [row, row | {"id": "bad", "messages": 7}]})[1]
-    assert (observed["new"], "row 2 (bad)" in observed["malformed"][0]) == (1, True)
+    assert observed["new"] == 1
+    assert "row 2 (bad)" in observed["malformed"][0]
     scored = call("/api/scorings", {"agent": row["agent"]})[1]
     assert scored["coverage"] == "1 of 2 examined, 0 without material, 1 malformed"
     assert call("/api/agents", role="reader")[1][0]["coverage"] == scored["coverage"]
@@ -175,7 +175,9 @@ def test_every_route_needs_a_token_and_forms_resist_other_sites(up, call):
     assert call("/api/audits", b"{}", Content_Length=str(65 * 2**20))[0] == 413
     assert call("/api/audits", {"tasks": [], "environments": "/etc/passwd"})[0] == 422
     status, said = call("/api/audits", {"tasks": [LARGEST, {"id": 1, "statement": "", "solution": ""}]})
-    assert (status, "tasks, row 2" in said, str(up.data_dir) in said) == (400, True, False)
+    assert status == 400
+    assert "tasks, row 2" in said
+    assert str(up.data_dir) not in said
 
 
 def test_the_api_takes_tasks_and_rollouts_and_certifies(call):
@@ -192,10 +194,8 @@ def test_the_api_takes_tasks_and_rollouts_and_certifies(call):
         False,
     ]
     listed = call("/api/verdicts?limit=1000")[1]
-    assert (listed["verdicts"][-1]["audit"], call(f"/api/verdicts?after={listed['next']}")[1]["verdicts"]) == (
-        second["id"],
-        [],
-    )
+    assert listed["verdicts"][-1]["audit"] == second["id"]
+    assert call(f"/api/verdicts?after={listed['next']}")[1]["verdicts"] == []
     assert call("/api/certifications", {"gate": "media", "artifact": "MEDIA: a.png"})[1]["status"] == "SUCCESS"
 
 
@@ -207,7 +207,9 @@ def test_shared_reports_keep_markup_as_text_and_point_at_the_row(up, page):
     requests = []
     page.on("request", lambda request: requests.append(request.url))
     page.goto((up.folder / "r.html").as_uri())
-    assert (shows_markup_as_text(page), len(requests), page.locator(".diff .wrong").count() > 0) == (True, 1, True)
+    assert shows_markup_as_text(page)
+    assert len(requests) == 1
+    assert page.locator(".diff .wrong").count() > 0
     markdown = (up.folder / "r.md").read_text()
     assert "<img" not in MarkdownIt().render(markdown)
     assert "\x1b" not in printed + markdown
