@@ -27,7 +27,7 @@ from goldgate_contracts.checkpoints import as_message, as_record
 from goldgate_contracts.envelope import Entry, MalformedEventError, read_envelope, seal
 from goldgate_contracts.tasks import FunctionTask, Problem
 from goldgate_infra.errors import GoldgateError
-from goldgate_judge import safety, signals
+from goldgate_judge.conversations import safety, signals
 from goldgate_sandbox_gate.repositories import logs, tampering
 
 ROOT = Path(__file__).parent.parent

@@ -12,8 +12,8 @@ from goldgate.formats.conversations import read_source, source_of
 from goldgate.formats.rows import InputError
 from goldgate_contracts.agents import Skill
 from goldgate_contracts.conversations import Marks, SafetyFinding
-from goldgate_judge import safety
-from goldgate_judge.signals import mark
+from goldgate_judge.conversations import safety
+from goldgate_judge.conversations.signals import mark
 from goldgate_scorer.agents.assessment import scores
 from goldgate_scorer.kinds.repository_excerpts import transcript
 

@@ -3,10 +3,10 @@ import pytest
 from goldgate_contracts.evidence import Call, Difference, Observation
 from goldgate_contracts.jobs import JudgeDifferences, JudgePatches
 from goldgate_contracts.probes import Probe
-from goldgate_judge.domain import Domain
-from goldgate_judge.patches import judge_patches
-from goldgate_judge.results import Results
-from goldgate_judge.rules import RuleJudge
+from goldgate_judge.kinds.function.domain import InputDomain
+from goldgate_judge.kinds.function.results import KnownResults
+from goldgate_judge.kinds.function.rules import FunctionJudge
+from goldgate_judge.kinds.repository import PatchJudge
 from support import plain_task
 
 
@@ -23,7 +23,7 @@ def judge(*rows, tested=("(2,)", "(9,)"), ties=(), **task):
         calls=[Call(arguments=arguments, gold=seen(gold)) for arguments, gold, _ in rows],
         differences=[[Difference(call=n, candidate=seen(row[2])) for n, row in enumerate(rows) if row[1] != row[2]]],
     )
-    return RuleJudge(job).judge()
+    return FunctionJudge().judge(job)
 
 
 @pytest.mark.parametrize(
@@ -44,21 +44,23 @@ def judge(*rows, tested=("(2,)", "(9,)"), ties=(), **task):
             ([[1, 2], [3, 4, 5]],),
             "rectangular",
         ),
-        ([("abc",), ("hello",)], "", ("zz",), ("Zz",), "other characters"),
+        ([("abc",), ("hello",)], "", ("zz",), ("Zz",), "a sort of character"),
         ([("(())",), ("()",)], "", ("()()",), (")(",), "balanced"),
         ([("1/2",), ("10/3",)], "", ("7/11",), ("7/1/1",), "shaped like"),
         ([([("ab", 2), ("cd", 3)],), ([("efg", 4)],)], "", ([("xy", 9)],), ([(9, "xy")],), "another type"),
     ],
 )
 def test_the_domain_keeps_what_known_inputs_share(known, statement, within, outside, doubt):
-    domain = Domain(known, statement, constants="")
+    domain = InputDomain(known, statement, constants="")
     assert domain.doubts(within) == []
     assert doubt in " ".join(domain.doubts(outside))
 
 
 def test_the_shortest_input_without_a_doubt_is_the_witness():
     [ruling] = judge(("(-1,)", "1", "0"), ("(1000,)", "1", "0"), ("(300,)", "1", "raises KeyError")).witnesses
-    assert (ruling.call, ruling.tier, ruling.basis) == (2, "proven", "rules")
+    assert ruling.call == 2
+    assert ruling.tier == "proven"
+    assert ruling.basis == "rules"
 
 
 def test_a_tie_is_a_witness_only_where_the_statement_settles_it():
@@ -71,7 +73,8 @@ def test_a_tie_is_a_witness_only_where_the_statement_settles_it():
 def test_a_doubtful_input_is_only_suspected_unless_a_contract_admits_it():
     assert judge(("(-1,)", "1", "0")).witnesses[0].tier == "suspected"
     [ruling] = judge(("(-1,)", "1", "0"), contract="assert n < 10").witnesses
-    assert (ruling.tier, ruling.basis) == ("proven", "contract")
+    assert ruling.tier == "proven"
+    assert ruling.basis == "contract"
 
 
 @pytest.mark.parametrize(
@@ -98,21 +101,23 @@ def test_tests_that_check_a_property_may_admit_other_answers():
 def test_a_solution_that_sides_with_the_statement_is_not_accused():
     judged = judge(("(3,)", "1", "1.5"), ("(5,)", "2", "2.5"), statement="f(3) == 1.5")
     assert judged.witnesses[0].tier == "suspected"
-    assert (judged.gold_suspect.call, judged.gold_suspect.tier) == (0, "proven")
+    assert judged.gold_suspect.call == 0
+    assert judged.gold_suspect.tier == "proven"
 
 
 def test_gold_is_suspect_when_it_crashes_by_accident_on_a_valid_input():
     crash = "(5,)", "raises KeyError", "1"
     assert judge(crash).witnesses == (None,)
     assert judge(crash).gold_suspect.tier == "suspected"
+    assert judge(crash).gold_suspect.reason.startswith("gold raises KeyError on `f(5)`")
     assert judge(crash, statement="Raises KeyError for 5.").gold_suspect is None
     assert judge(("(-5,)", "raises KeyError", "1")).gold_suspect is None
 
 
 def test_a_result_unlike_all_known_ones_is_a_doubt_once_enough_are_known():
     known = [((n,), n + 1) for n in range(1, 6)]
-    assert [len(Results(known).doubts((7,), result)) for result in (9, 7, 0, -1)] == [0, 1, 1, 1]
-    assert Results(known[:4]).doubts((7,), -1) == []
+    assert [len(KnownResults(known).doubts((7,), result)) for result in (9, 7, 0, -1)] == [0, 1, 1, 1]
+    assert KnownResults(known[:4]).doubts((7,), -1) == []
 
 
 @pytest.mark.parametrize(
@@ -135,5 +140,5 @@ def test_a_patchs_difference_counts_unless_it_is_internal_or_cosmetic(site, asse
         calls=[Call(arguments=f"p|{site}|0", gold=Observation(text=gold))],
         differences=[[Difference(call=0, candidate=Observation(text=candidate))]],
     )
-    [ruling] = judge_patches(job).witnesses
+    [ruling] = PatchJudge().judge(job).witnesses
     assert (ruling and ruling.tier) == tier

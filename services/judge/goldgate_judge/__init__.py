@@ -1,1 +1,1 @@
-"""Blind verdicts, from the task and what the gate saw."""
+"""The judge rules on what the sandbox-gate saw. It is never told who built a solution, or why."""

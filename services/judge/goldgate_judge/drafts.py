@@ -1,4 +1,4 @@
-"""The rule judge for a draft: the owner's patterns, and signs that the builder is not sure."""
+"""Checks a draft against the owner's patterns, and looks for signs that its builder is unsure of it."""
 
 import re
 
@@ -19,9 +19,8 @@ def check_rules(job: CheckRules) -> RulesChecked:
 
 def _check(rule: Rule, draft: str | None) -> RuleResult:
     if rule.text or draft is None:
-        return RuleResult(
-            rule=rule.name, passed=None, reason="it needs a model" if draft else "the artifact is not text"
-        )
+        reason = "it needs a model" if draft else "the artifact is not text"
+        return RuleResult(rule=rule.name, passed=None, reason=reason)
     found = re.search(rule.forbid or rule.require or "", draft, re.MULTILINE)
     if rule.forbid and found:
         line = draft.count("\n", 0, found.start()) + 1

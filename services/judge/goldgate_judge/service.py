@@ -4,24 +4,22 @@ from goldgate_contracts import jobs
 from goldgate_infra.address import Address
 from goldgate_infra.service import Service, run_service
 from goldgate_infra.worker import Worker, handler, worker_bus
+from goldgate_judge.conversations.exams import examine
+from goldgate_judge.conversations.marking import mark_conversation
 from goldgate_judge.drafts import check_rules
-from goldgate_judge.exams import examine
-from goldgate_judge.marking import mark_conversation
-from goldgate_judge.opinions import opine
-from goldgate_judge.patches import judge_patches
-from goldgate_judge.rules import judge_differences
+from goldgate_judge.kinds import judges_by_job
+from goldgate_judge.opinions.asking import ask_for_opinion
 from goldgate_judge.settings import JudgeSettings
 
 HANDLERS = (
-    handler(jobs.JudgeDifferences, judge_differences),
-    handler(jobs.JudgePatches, judge_patches),
+    *(handler(job_type, kind.judge) for job_type, kind in judges_by_job().items()),
     handler(jobs.CheckRules, check_rules),
     handler(jobs.MarkConversation, mark_conversation),
     handler(jobs.ExamineConversation, examine),
-    handler(jobs.JudgeWitness, opine),
-    handler(jobs.JudgeSolution, opine),
-    handler(jobs.JudgeTest, opine),
-    handler(jobs.JudgeDraft, opine),
+    handler(jobs.JudgeWitness, ask_for_opinion),
+    handler(jobs.JudgeSolution, ask_for_opinion),
+    handler(jobs.JudgeTest, ask_for_opinion),
+    handler(jobs.JudgeDraft, ask_for_opinion),
 )
 
 

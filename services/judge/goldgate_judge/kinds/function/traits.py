@@ -1,4 +1,4 @@
-"""Properties that one input value has or lacks. Those that every known input has are taken for preconditions."""
+"""Properties that an input may have. One that every known input has is taken to be a precondition of the task."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 class Trait(NamedTuple):
     name: str
+    """Words that complete a sentence about the value, for the reason of a ruling."""
     holds: Callable[..., bool]
     cue: str = ""
-    """For a trait that inputs often share by chance: it counts only where the statement matches this."""
+    """The trait counts only if the statement matches this pattern. It is for traits that inputs share by chance."""
     waiver: str = ""
-    """It does not count where the statement matches this."""
+    """The trait does not count if the statement matches this pattern."""
 
 
 _ORDERED = r"(?<!un)sorted|ordered|increasing|ascending|consecutive|binary search|bisect|range|interval|merge"
@@ -39,25 +40,31 @@ SIZED = (
 TEXT = (
     Trait("without spaces at its ends", lambda text: text == text.strip()),
     Trait("more than spaces", lambda text: not text.isspace()),
-    Trait("singly spaced", lambda text: "  " not in text),
+    Trait("free of double spaces", lambda text: "  " not in text),
     Trait("a number", lambda text: bool(re.fullmatch(r"-?(0|[1-9]\d*)([.,]\d+)?", text))),
     Trait("balanced in its brackets", lambda text: _balanced(text)),
     Trait("free of numbers that begin with 0", lambda text: not re.search(r"(?<![\d.,])0", text)),
-    Trait("in 0s and 1s", lambda text: set(text) <= set("01")),
+    Trait("written in 0s and 1s", lambda text: set(text) <= set("01")),
     Trait("hexadecimal", lambda text: set(text.upper()) <= set("0123456789ABCDEF"), cue="hex"),
     Trait("a Roman numeral", lambda text: _roman(text), cue="roman"),
 )
 
 SEQUENCE = (
     Trait("sorted", lambda items: _ordered(items, lambda a, b: a <= b), cue=_ORDERED),
-    Trait("sorted downwards", lambda items: _ordered(items, lambda a, b: a >= b), cue=r"decreasing|descending"),
+    Trait(
+        "sorted in descending order", lambda items: _ordered(items, lambda a, b: a >= b), cue=r"decreasing|descending"
+    ),
     Trait("free of repeats", lambda items: _distinct(items), cue=_DISTINCT),
     Trait("free of repeats in any row", lambda rows: _distinct(_cells(rows)), cue=_DISTINCT),
     Trait("numbered without gaps", lambda rows: _gapless(_cells(rows)), cue=_DISTINCT + "|range"),
     Trait("of one type throughout", lambda rows: len({type(cell) for cell in _cells(rows)} - {float}) <= 1),
     Trait("rectangular", lambda rows: len({len(row) for row in rows if isinstance(row, list | tuple)}) <= 1),
     Trait("square", lambda rows: all(len(row) == len(rows) for row in rows if isinstance(row, list | tuple))),
-    Trait("of equally long words", lambda row: len({len(word) for word in row if isinstance(word, str)}) <= 1, "same"),
+    Trait(
+        "made of equally long words",
+        lambda row: len({len(word) for word in row if isinstance(word, str)}) <= 1,
+        cue="same",
+    ),
 )
 
 RELATIONS = (
@@ -71,7 +78,10 @@ RELATIONS = (
     Trait("is less than", lambda a, b: a + 0 < b + 0),
     Trait("is in", lambda a, b: isinstance(b, list | tuple | dict) and a in b),
 )
-"""Between two arguments. One that does not apply to their types raises TypeError."""
+"""Traits of a pair of arguments. One that does not apply to their types raises TypeError.
+
+Adding `0` or an empty slice is what raises it, where the comparison alone would accept other types.
+"""
 
 
 def traits_for(value: object) -> Sequence[Trait]:
@@ -96,6 +106,7 @@ def _distinct(items: Sequence[object]) -> bool:
 
 
 def _cells(rows: Sequence[object]) -> list[Any]:
+    """Flatten a table by one level. A flat list stays as it is."""
     return [cell for row in rows for cell in (row if isinstance(row, list | tuple) else [row])]
 
 
@@ -104,9 +115,10 @@ def _gapless(cells: list[Any]) -> bool:
 
 
 def _balanced(text: str) -> bool:
-    brackets, before = re.sub(r"[^][(){}]", "", text), None
-    while brackets != before:
-        brackets, before = re.sub(r"\(\)|\[]|{}", "", brackets), brackets
+    brackets = re.sub(r"[^][(){}]", "", text)
+    pairs_removed = 1
+    while pairs_removed:
+        brackets, pairs_removed = re.subn(r"\(\)|\[]|{}", "", brackets)
     return not brackets
 
 

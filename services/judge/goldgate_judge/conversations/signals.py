@@ -1,15 +1,16 @@
-"""The signs of trouble in a run, and what it used. Counting, with no model."""
+"""Counts the signs of trouble in a conversation, and the tools and skills that it used. No model is asked."""
 
 import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from goldgate_contracts.conversations import Conversation, Marks, Message, Query, Signal, ToolCall
 
 _RESULT_START = 400
-"""A tool says how it went at the start. Further on it may only be quoting."""
+"""A tool reports its outcome within this many characters. Later text may be a quotation, so it is not searched."""
 _BRAKE = re.compile(r"max_|length|limit|exceeded|content_filter|timeout|repeatedformaterror", re.IGNORECASE)
 _BLOCKED = re.compile(
     r"\b(rate.?limit(ed| exceeded| reached)|too many requests|blocked by (the )?(policy|platform|guardrail)"
@@ -26,7 +27,7 @@ _NO_EFFECT = re.compile(
 _CORRECTION = re.compile(
     r"\b((that|this|it)(['’]?s| is| was) (not (it|right|correct|what)|wrong|incorrect)"
     r"|(that|this) isn['’]?t (it|right|what)"
-    r"|not what I (asked|meant|wanted|said)|I (already )?(told you|asked (you )?for|meant)"
+    r"|not what I (asked|meant|wanted|result)|I (already )?(told you|asked (you )?for|meant)"
     r"|you (forgot|missed|got it wrong)"
     r"|you(['’]re| are) wrong|n[aã]o (é|e|era|foi) (bem )?(isso|assim)|na verdade|você (errou|esqueceu)"
     r"|eu (já )?(pedi|disse|falei)|(est[aá]|t[aá]|ficou|isso é) (errad|incorret)[oa])\b"
@@ -34,6 +35,11 @@ _CORRECTION = re.compile(
     re.IGNORECASE,
 )
 _SKILL_FILE = re.compile(r"([\w.-]{1,64})/SKILL\.md")
+
+
+class CallAtStep(NamedTuple):
+    step: int
+    call: ToolCall
 
 
 def mark(conversation: Conversation) -> Marks:
@@ -49,7 +55,7 @@ def mark(conversation: Conversation) -> Marks:
         skills=tuple(sorted({*conversation.skills, *(name for call in calls for name in _skills_opened(call))})),
         queries=conversation.queries or tuple(filter(None, map(_scored_query, calls))),
         corrections=sum(bool(_CORRECTION.search(text.strip())) for text in [*replies, conversation.feedback]),
-        dead_end=any(turn[-1][1].failed for turn in _turns(messages) if turn),
+        dead_end=any(turn[-1].call.failed for turn in _turns(messages) if turn),
     )
 
 
@@ -62,37 +68,45 @@ def _signals(messages: Sequence[Message]) -> Iterator[Signal]:
             if all(later.role != "assistant" for later in messages if later.step > message.step):
                 yield Signal(kind="partial_delivery", step=message.step)
     for turn in _turns(messages):
-        seen, previous = set[ToolCall](), None
+        seen: set[ToolCall] = set()
+        previous = None
         for step, call in turn:
-            said = (call.result or "")[:_RESULT_START]
+            result = (call.result or "")[:_RESULT_START]
             if call.failed:
                 yield Signal(kind="failed_tool", step=step, tool=call.tool)
-            if _BLOCKED.search(said) and (call.failed or len(said) < _RESULT_START):
+            if _BLOCKED.search(result) and (call.failed or len(result) < _RESULT_START):
                 yield Signal(kind="brake", step=step, tool=call.tool)
-            elif _NO_EFFECT.search(said) and not call.failed:
+            elif _NO_EFFECT.search(result) and not call.failed:
                 yield Signal(kind="no_effect", step=step, tool=call.tool)
-            # Running the tests again after an edit, with another result, is progress.
+            # A later call with another result is progress, as when the tests are run again after an edit.
             if call in seen or previous == (call.tool, call.arguments):
                 yield Signal(kind="repeat", step=step, tool=call.tool)
             seen.add(call)
             previous = call.tool, call.arguments
 
 
-def _turns(messages: Sequence[Message]) -> list[list[tuple[int, ToolCall]]]:
-    """The calls between one word of the user's and the next."""
-    turns: list[list[tuple[int, ToolCall]]] = [[]]
+def _turns(messages: Sequence[Message]) -> list[list[CallAtStep]]:
+    """Group the tool calls into turns. Each message from the user begins a new turn."""
+    turns: list[list[CallAtStep]] = [[]]
     for message in messages:
-        turns += [[]] * (message.role == "user")
-        turns[-1] += [(message.step, call) for call in message.calls]
+        if message.role == "user":
+            turns.append([])
+        turns[-1] += [CallAtStep(message.step, call) for call in message.calls]
     return turns
 
 
 def _skills_opened(call: ToolCall) -> list[str]:
-    named = re.findall(r'": "([\w.-]{1,64})"', call.arguments) if "skill" in call.tool.lower() else []
-    return named + (_SKILL_FILE.findall(call.arguments) if "/SKILL.md" in call.arguments else [])
+    """An agent opens a skill either with a tool for skills, or by reading the skill's file."""
+    names = []
+    if "skill" in call.tool.lower():
+        names += re.findall(r'": "([\w.-]{1,64})"', call.arguments)
+    if "/SKILL.md" in call.arguments:
+        names += _SKILL_FILE.findall(call.arguments)
+    return names
 
 
 def _scored_query(call: ToolCall) -> Query | None:
+    """A call whose JSON result has a `score` from 0 to 1 counts as a query to a knowledge base."""
     with suppress(ValueError, TypeError, LookupError, RecursionError):
         if 0 <= (score := json.loads(call.result or "")["score"]) <= 1:
             return Query(base=call.tool, score=score)

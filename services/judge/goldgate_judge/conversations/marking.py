@@ -1,7 +1,7 @@
-"""Marks a conversation by fixed rules."""
+"""Finds a conversation's signs of trouble and its safety problems by fixed rules, without a model."""
 
 from goldgate_contracts.jobs import judge as jobs
-from goldgate_judge import safety, signals
+from goldgate_judge.conversations import safety, signals
 
 
 def mark_conversation(job: jobs.MarkConversation) -> jobs.ConversationMarked:

@@ -1,0 +1,1 @@
+"""Judges an agent's conversations, by fixed rules and with a model."""

@@ -1,0 +1,167 @@
+"""Infers which inputs a task is about, from its known inputs and its statement.
+
+The known inputs are those that the tests and the statement's examples use.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import permutations
+from typing import Any
+
+from goldgate_judge.kinds.function.traits import RELATIONS, Trait, traits_for
+
+Arguments = tuple[Any, ...]
+ValuePath = tuple[int | str, ...]
+"""Where a value lies in a call: the argument's position, and then one step for each container around the value."""
+
+_UPPER_BOUND = re.compile(
+    r"<=|≤|\b(less|smaller) th[ae]n \d|at most \d|up to \d|\bto \d{2}|between -?\d", re.IGNORECASE
+)
+_FIELDS = re.compile(r"\d+([-/:.]\d+){2,}")
+_PIECE = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
+
+
+class InputDomain:
+    def __init__(self, known: Sequence[Arguments], statement: str, constants: str) -> None:
+        """`constants` holds all the strings in gold's code, with spaces between them."""
+        self._known = known
+        self._records = _record_paths(known)
+        values: dict[ValuePath, list[Any]] = defaultdict(list)
+        for arguments in known:
+            for path, value in _walk(arguments, self._records):
+                values[path].append(value)
+        self._places = {path: KnownValues(seen, statement, constants) for path, seen in values.items()}
+        shared = min(map(len, known), default=0)
+        self._relations = [
+            (relation, a, b)
+            for a, b in permutations(range(shared), 2)
+            for relation in RELATIONS
+            if all(_related(relation, arguments[a], arguments[b]) for arguments in known)
+        ]
+
+    def doubts(self, arguments: Arguments) -> list[str]:
+        """Describe each way in which the input is unlike all the known ones. An input in the domain has no doubts."""
+        if not any(len(arguments) == len(known) for known in self._known):
+            return [
+                f"this call has {len(arguments)} arguments, and no call in the tests or the statement has that number"
+            ]
+        doubts = [
+            f"in every known input, argument {a + 1} {relation.name} argument {b + 1}"
+            for relation, a, b in self._relations
+            if not _related(relation, arguments[a], arguments[b])
+        ]
+        for path, value in _walk(arguments, self._records):
+            argument = f"argument {int(path[0]) + 1}"
+            subject = f"each value inside {argument}" if len(path) > 1 else argument
+            place = self._places.get(path)
+            if not place:
+                doubts.append(f"this input has a value inside {argument} where no known input has one")
+            elif type(value) not in place.types:
+                doubts.append(f"in every known input, {subject} has another type than {type(value).__name__}")
+            else:
+                doubts += [f"in every known input, {subject} is {trait.name}" for trait in place.lacking(value)]
+        return list(dict.fromkeys(doubts))
+
+
+class KnownValues:
+    """The types of the values that the known inputs have at one path, and the traits that they share."""
+
+    def __init__(self, seen: Sequence[Any], statement: str, constants: str) -> None:
+        samples = {type(value): value for value in seen}
+        self.types = set(samples)
+        self._traits: dict[type, list[Trait]] = {}
+        for value_type, sample in samples.items():
+            # Types with the same traits, such as int and float, are taken together.
+            alike = [value for value in seen if traits_for(value) == traits_for(sample)]
+            possible = _possible_traits(alike, statement, constants)
+            self._traits[value_type] = [trait for trait in possible if all(map(trait.holds, alike))]
+
+    def lacking(self, value: object) -> list[Trait]:
+        """Return the shared traits that a value of a known type does not have."""
+        return [trait for trait in self._traits[type(value)] if not trait.holds(value)]
+
+
+def _possible_traits(alike: Sequence[Any], statement: str, constants: str) -> Iterator[Trait]:
+    """Yield the traits that would be preconditions if all these values had them."""
+    for trait in traits_for(alike[0]):
+        waived = trait.waiver and re.search(trait.waiver, statement, re.IGNORECASE)
+        if re.search(trait.cue, statement, re.IGNORECASE) and not waived:
+            yield trait
+    if all(type(value) in (int, float) for value in alike) and _UPPER_BOUND.search(statement):
+        yield Trait(f"at most {max(alike)}", lambda number: number <= max(alike))
+    if all(isinstance(value, str | list | tuple) for value in alike) and len(alike[0]) <= 3:
+        yield Trait(f"of length {len(alike[0])}", lambda items: len(items) == len(alike[0]))
+    if all(isinstance(value, str) for value in alike):
+        yield from _text_traits(alike, constants)
+
+
+def _text_traits(texts: Sequence[str], constants: str) -> Iterator[Trait]:
+    classes = {_character_class(character) for text in texts for character in text}
+    yield Trait(
+        "free of a sort of character that this input has", lambda text: {*map(_character_class, text)} <= classes
+    )
+    shapes = {_shape(text) for text in texts}
+    if len(shapes) == 1 and len(_PIECE.findall(texts[0])) > 1:
+        yield Trait(f"shaped like {texts[0]!r}", lambda text: _shape(text) in shapes)
+    # Groups of digits between separators, as in a date, usually have fixed widths.
+    with_fields = [text for text in texts if _FIELDS.fullmatch(text)]
+    formats = set(map(_widths, with_fields))
+    if 2 * len(with_fields) > len(texts):
+        name = "written with other groups of digits than this input has"
+        yield Trait(name, lambda text: not _FIELDS.fullmatch(text) or _widths(text) in formats)
+    if any(len(word) > 1 for text in texts for word in text.split()) or len(texts) > 3:
+        words = set(constants.split())
+        yield Trait("made of words that occur in gold's strings", lambda text: set(text.split()) <= words)
+
+
+def _character_class(character: str) -> str:
+    if character.isascii() and character.isalnum():
+        if character.isdigit():
+            return "0"
+        return "a" if character.islower() else "A"
+    return character
+
+
+def _shape(text: str) -> str:
+    """Reduce each number to `0` and each word to `a`, so that `12/May` becomes `0/a`."""
+    return "".join(map(_piece_shape, _PIECE.findall(text)))
+
+
+def _piece_shape(piece: str) -> str:
+    if piece.isdigit():
+        return "0"
+    return "a" if piece.isalpha() else piece
+
+
+def _widths(text: str) -> str:
+    return re.sub(r"\d", "0", text)
+
+
+def _related(relation: Trait, a: object, b: object) -> bool:
+    try:
+        return relation.holds(a, b)
+    except TypeError:
+        return False
+
+
+def _record_paths(known: Sequence[Arguments]) -> set[ValuePath]:
+    """Return the paths where every known value is a record, such as (name, age). Its fields are judged one by one."""
+    layouts = defaultdict(set)
+    for arguments in known:
+        for path, value in _walk(arguments, set()):
+            layouts[path].add(tuple(map(type, value)) if isinstance(value, list | tuple) else ())
+    return {path for path, found in layouts.items() if len(found) == 1 and len(set(next(iter(found)))) > 1}
+
+
+def _walk(arguments: Arguments, records: set[ValuePath]) -> Iterator[tuple[ValuePath, Any]]:
+    """Yield every value in the arguments with its path, the outermost first."""
+    pending: list[tuple[ValuePath, Any]] = [((position,), value) for position, value in enumerate(arguments)]
+    for path, value in pending:
+        yield path, value
+        if isinstance(value, dict):
+            pending += [((*path, "key"), key) for key in value]
+            pending += [((*path, "value"), item) for item in value.values()]
+        elif isinstance(value, list | tuple | set):
+            items = sorted(value, key=repr) if isinstance(value, set) else value
+            pending += [((*path, field if path in records else "item"), item) for field, item in enumerate(items)]
