@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING
 
 from goldgate_contracts import jobs
 from goldgate_contracts.inbox import DecisionRequested
+from goldgate_curator.drafting.from_witnesses import draft_tests
 from goldgate_curator.drafting.lessons import draft_lesson
-from goldgate_curator.drafting.writing import draft_tests, take_turn, write_draft, write_test
+from goldgate_curator.drafting.model_tests import write_test
+from goldgate_curator.drafting.rehearsals import take_turn
+from goldgate_curator.drafting.souls import write_draft
 from goldgate_infra.address import Address
 from goldgate_infra.service import Service, run_service
 from goldgate_infra.worker import Worker, handler, worker_bus

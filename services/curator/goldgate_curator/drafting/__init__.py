@@ -1,1 +1,1 @@
-"""The curator as a builder. What it drafts is certified by others."""
+"""Drafts tests, lessons and artifacts. The curator is a builder here, so other services certify what it drafts."""

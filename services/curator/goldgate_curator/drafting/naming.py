@@ -1,0 +1,8 @@
+"""Names the tests that a repair adds."""
+
+from goldgate_contracts.base import digest
+
+
+def new_test_name(origin: object) -> str:
+    """Derive the name from what the test was made of, so that the same draft always gets the same name."""
+    return f"test_strengthened_{digest(origin)[:8]}"
