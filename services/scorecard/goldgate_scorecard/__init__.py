@@ -1,1 +1,1 @@
-"""The scorecard: whether applied cards held, and how much flagged tasks inflate Pass@1."""
+"""Measures whether applied cards held and how much flagged tasks inflate Pass@1, and signs the log."""

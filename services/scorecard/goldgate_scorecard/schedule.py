@@ -1,4 +1,4 @@
-"""Closes each applied card's scorecard when it is due. All that it knows is in the log, so a restart loses nothing."""
+"""Closes each applied card's scorecard when it is due. All its state comes from the log, so a restart loses nothing."""
 
 import asyncio
 from collections.abc import Callable
@@ -29,14 +29,18 @@ _RETRY = timedelta(days=1)
 class Calendar(NamedTuple):
     now: Callable[[], datetime]
     wait: timedelta
+    """How long after a card is applied its effect is measured."""
     deadline: timedelta
+    """How long after a card is applied its scorecard closes, even without evidence."""
 
 
 def _with_rollouts_only(entry: Entry[AuditRequested]) -> tuple[str, Event]:
-    return entry.key, entry.event.model_copy(update={"tasks": tuple(t for t in entry.event.tasks if t.rollouts)})
+    """Keep only the tasks that have rollouts, since an audit may list a great many."""
+    tasks = tuple(task for task in entry.event.tasks if task.rollouts)
+    return entry.key, entry.event.model_copy(update={"tasks": tasks})
 
 
-KINDS: dict[type[Event], Summarizer | None] = {
+SCORECARD_EVENTS: dict[type[Event], Summarizer | None] = {
     AuditRequested: _with_rollouts_only,
     ScorecardClosed: None,
     **AGENT_EVENTS,
@@ -45,61 +49,85 @@ KINDS: dict[type[Event], Summarizer | None] = {
 
 class InboxService:
     def __init__(self, bus: Log, folder: Path, calendar: Calendar) -> None:
-        self._bus, self._store, self._calendar = bus, FactStore(bus, folder, KINDS), calendar
-        self._running: dict[str, str] = {}
-        self._failed: dict[str, datetime] = {}
-        self._turn = asyncio.Lock()
+        self._bus = bus
+        self._store = FactStore(bus, folder, SCORECARD_EVENTS)
+        self._calendar = calendar
+        # Both are keyed like the version that a card wrote.
+        self._running_comparisons: dict[str, str] = {}
+        self._retry_times: dict[str, datetime] = {}
+        self._lock = asyncio.Lock()
 
     async def settle(self) -> ScorecardsUpdated:
-        """Waits for the comparisons that are due."""
-        while (updated := await self.tick()) and self._running:
+        """Close every scorecard that is due, and wait for the comparisons that this takes."""
+        updated = await self.tick()
+        while self._running_comparisons:
             await asyncio.sleep(0.3)
+            updated = await self.tick()
         return updated
 
     async def tick(self) -> ScorecardsUpdated:
-        async with self._turn:
-            facts, due = await self._store.facts(), {}
+        """Close the scorecards that can be closed, and return when each of the others is due."""
+        async with self._lock:
+            facts = await self._store.facts()
             closed = {fact.key for fact in facts.of(ScorecardClosed)}
-            for version in (fact for fact in facts.of(VersionWritten) if fact.key not in closed):
-                if isinstance(ending := await self._consider(version, facts), datetime):
-                    due[version.event.card] = ending
+            due = {}
+            for version in facts.of(VersionWritten):
+                if version.key in closed:
+                    continue
+                result = await self._consider(version, facts)
+                if isinstance(result, datetime):
+                    due[version.event.card] = result
                 else:
-                    await self._bus.publish(ending, version.key, VersionWritten.subject(version.key))
-                    self._running.pop(version.key, None)
+                    await self._bus.publish(result, version.key, VersionWritten.subject(version.key))
+                    self._running_comparisons.pop(version.key, None)
             return ScorecardsUpdated(due=due)
 
     async def _consider(self, version: Fact[VersionWritten], facts: Facts) -> ScorecardClosed | datetime:
-        """How it closes, or when to look again."""
-        written, calendar, now = version.event, self._calendar, self._calendar.now()
-
-        def closed(outcome: Outcome, reason: str) -> ScorecardClosed:
-            return ScorecardClosed(card=written.card, outcome=outcome, reason=reason)
-
+        """Return the event that closes the version's scorecard, or else the time to look at it again."""
+        written = version.event
+        now = self._calendar.now()
         if written.action not in ("repair", "teach"):
-            return closed("no_scorecard", "this action has nothing to measure")
+            return _closed(written, "no_scorecard", "this action has nothing to measure")
         if any(later.reverts == written.card for later in facts.versions(written.change.entity)):
-            return closed("no_scorecard", "it was reverted before it was measured")
-        if now < (due := max(version.time + calendar.wait, self._failed.get(version.key, version.time))):
+            return _closed(written, "no_scorecard", "it was reverted before it was measured")
+        due = max(version.time + self._calendar.wait, self._retry_times.get(version.key, version.time))
+        if now < due:
             return due
+        deadline = version.time + self._calendar.deadline
         if written.action == "teach":
-            deadline = version.time + calendar.deadline
-            return (
-                outcomes.of_lesson(version, agent_histories(facts)[written.about], is_final=now >= deadline) or deadline
-            )
-        if not (key := self._running.get(version.key)):
-            key = self._running[version.key] = await self._request(version, facts, now)
-        if compared := await self._bus.find(VersionsCompared, key):
-            return outcomes.of_repair(written.card, compared.event)
-        if failure := await self._bus.find(CommandFailed, key):
-            if now >= version.time + calendar.deadline:
-                return closed("no_opportunity", f"the task could not be run in time: {failure.event.reason}")
-            del self._running[version.key]
-            self._failed[version.key] = min(now + _RETRY, version.time + calendar.deadline)
-        return self._failed.get(version.key, now)
+            agent_history = agent_histories(facts)[written.about]
+            return outcomes.of_lesson(version, agent_history, is_final=now >= deadline) or deadline
+        return await self._measure_repair(version, facts, now, deadline)
 
-    async def _request(self, version: Fact[VersionWritten], facts: Facts, now: datetime) -> str:
-        later = (fact.event for fact in facts.of(AuditRequested) if fact.sequence > version.sequence)
-        rollouts = {t.rollouts for audit in later for t in audit.tasks if t.rollouts and t.id == version.event.about}
-        seed, key = int(version.key[:8], 16), digest(version.key, now.isoformat())
-        request = ComparisonRequested(repair=version.event.evidence or "", rollouts=tuple(sorted(rollouts)), seed=seed)
+    async def _measure_repair(
+        self, version: Fact[VersionWritten], facts: Facts, now: datetime, deadline: datetime
+    ) -> ScorecardClosed | datetime:
+        """Have the scorer compare the task before and after its repair. A failed comparison is tried again later."""
+        if version.key not in self._running_comparisons:
+            self._running_comparisons[version.key] = await self._request_comparison(version, facts, now)
+        key = self._running_comparisons[version.key]
+        if compared := await self._bus.find(VersionsCompared, key):
+            return outcomes.of_repair(version.event.card, compared.event)
+        if failure := await self._bus.find(CommandFailed, key):
+            if now >= deadline:
+                reason = f"the task could not be run in time: {failure.event.reason}"
+                return _closed(version.event, "no_opportunity", reason)
+            del self._running_comparisons[version.key]
+            self._retry_times[version.key] = min(now + _RETRY, deadline)
+        return self._retry_times.get(version.key, now)
+
+    async def _request_comparison(self, version: Fact[VersionWritten], facts: Facts, now: datetime) -> str:
+        """Return the request's key. The comparison takes in the task's rollouts from audits after the repair."""
+        later_audits = (fact.event for fact in facts.of(AuditRequested) if fact.sequence > version.sequence)
+        listings = (task for audit in later_audits for task in audit.tasks if task.id == version.event.about)
+        request = ComparisonRequested(
+            repair=version.event.evidence or "",
+            rollouts=tuple(sorted({task.rollouts for task in listings if task.rollouts})),
+            seed=int(version.key[:8], 16),
+        )
+        key = digest(version.key, now.isoformat())
         return (await self._bus.publish(request, key, VersionWritten.subject(version.key))).key
+
+
+def _closed(version: VersionWritten, outcome: Outcome, reason: str) -> ScorecardClosed:
+    return ScorecardClosed(card=version.card, outcome=outcome, reason=reason)

@@ -18,7 +18,7 @@ from goldgate_infra.settings import data_dir
 from goldgate_scorecard.settings import ScorecardSettings
 
 if TYPE_CHECKING:
-    from goldgate_scorecard.keeper import InboxService
+    from goldgate_scorecard.schedule import InboxService
     from goldgate_scorecard.signing import Signer
 
 
@@ -30,10 +30,10 @@ def create(address: Address) -> Service:
     ahead = timedelta(days=settings.clock_ahead_days)
 
     @cache
-    def keeper() -> "InboxService":
-        from goldgate_scorecard.keeper import Calendar, InboxService  # SQL is slow to import, and so is SciPy.
+    def scheduler() -> "InboxService":
+        from goldgate_scorecard.schedule import Calendar, InboxService  # SQL is slow to import, and so is SciPy.
 
-        calendar = Calendar(lambda: datetime.now(UTC) + ahead, wait, deadline)
+        calendar = Calendar(now=lambda: datetime.now(UTC) + ahead, wait=wait, deadline=deadline)
         return InboxService(bus, data_dir(), calendar)
 
     @cache
@@ -47,11 +47,11 @@ def create(address: Address) -> Service:
 
         return await asyncio.to_thread(measure, command.event)
 
-    bus.on_command(ScorecardsRequested, lambda _: keeper().settle())
+    bus.on_command(ScorecardsRequested, lambda _: scheduler().settle())
     bus.on_command(ImpactRequested, impact)
     bus.on_command(CheckpointRequested, lambda _: signer().sign())
     bus.on_command(AuditFinished, lambda _: signer().sign())
-    return Service(bus, lambda: asyncio.gather(signer().follow(), keeper().tick()))
+    return Service(bus, lambda: asyncio.gather(signer().follow(), scheduler().tick()))
 
 
 def main() -> None:
