@@ -18,7 +18,7 @@ from goldgate.formats.loading import DEMO_TASKS, load_tasks
 from goldgate.log.connection import Connection
 from goldgate.log.history import History
 from goldgate.operations import auditing
-from goldgate.web.access import holders_in
+from goldgate.web.access import load_users
 from goldgate_contracts.audits import AuditFinished, AuditRequested, TaskReported
 from goldgate_contracts.base import digest
 from goldgate_contracts.inbox import Decided, DecisionRequested
@@ -31,7 +31,9 @@ async def fill(deployment: Deployment, count: int) -> str:
         Bus("scorer", deployment.address("scorer")) as scorer,
     ):
         console = Connection(bus, deployment.folder / "console", None)
-        demo = await auditing.audit(console, auditing.AuditInput(load_tasks([DEMO_TASKS])), lambda _: None, name="demo")
+        demo = await auditing.audit(
+            console, auditing.AuditInput(load_tasks([DEMO_TASKS])), auditing.AuditOptions(name="demo")
+        )
         for service in "scorer", "scorecard":
             deployment.kill(service)
         key, request = digest("copies"), (await bus.get(AuditRequested, demo.audit)).event
@@ -49,7 +51,7 @@ async def fill(deployment: Deployment, count: int) -> str:
 
 
 def time_pages(deployment: Deployment, audit: str) -> None:
-    [port], owner = free_ports(1), holders_in(deployment.folder / "console/tokens.json", "owner")[0]
+    [port], owner = free_ports(1), load_users(deployment.folder / "console/tokens.json", "owner")[0]
     argv = [sys.executable, "-m", "goldgate", "up", "--port", str(port)]
     with subprocess.Popen(argv, env=deployment.settings("console"), stdout=subprocess.PIPE) as server:
         assert server.stdout and server.stdout.readline()

@@ -61,7 +61,7 @@ def runs_of(task: RepositoryTask) -> RepositoryRuns:
 
 
 def own_grader(path: Path, patches: list[dict[str, Any]]) -> list[bool]:
-    tasks, accepted = load_tasks([path], LoadContext.of(ENVIRONMENTS, network=False)), []
+    tasks, accepted = load_tasks([path], LoadContext.from_file(ENVIRONMENTS, network=False)), []
     for row in patches:
         task = tasks[row["instance_id"]]
         assert isinstance(task, RepositoryTask)

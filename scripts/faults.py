@@ -61,7 +61,7 @@ class Suite:
 
     async def _audit(self) -> auditing.Report:
         material = auditing.AuditInput(load_tasks([DEMO_TASKS], only=["demo/leap-year,demo/clamp"]))
-        return await auditing.audit(self._console, material, lambda _: None, name="faults", fresh=True)
+        return await auditing.audit(self._console, material, auditing.AuditOptions(name="faults", fresh=True))
 
     async def _check_the_log(self, calm: auditing.Report) -> None:
         bus = self._console.bus

@@ -15,7 +15,7 @@ from pathlib import Path
 from types import FunctionType
 
 from goldgate.formats.agents import read_skill, skill_text
-from goldgate.formats.conversations import read_source
+from goldgate.formats.conversations import read_conversations
 from goldgate.formats.kinds.examples import examples_in
 from goldgate.formats.loading import load_tasks
 from goldgate.formats.rollouts import load_pass_rates, load_rollouts
@@ -80,7 +80,7 @@ def rollouts(data: bytes) -> None:
 
 def conversations(data: bytes) -> None:
     with _saved(data, "conversations.jsonl") as path:
-        for conversation in read_source(path).conversations:
+        for conversation in read_conversations(path).conversations:
             signals.mark(conversation).model_dump_json()
             safety.check(conversation.messages)
 

@@ -14,16 +14,22 @@ from goldgate_contracts.certification import CertificationRequested
 from goldgate_contracts.checkpoints import CheckpointRequested
 from goldgate_contracts.conversations import AssessmentRequested
 from goldgate_contracts.impact import ImpactRequested
-from goldgate_contracts.inbox import DecisionFailed, DecisionRequested
+from goldgate_contracts.inbox import DecisionFailed, DecisionRequested, RoutineCardsRequested
 from goldgate_contracts.jobs import REQUESTS
-from goldgate_contracts.lessons import LessonRequested
-from goldgate_contracts.repairs import GraderRequested, GradingRequested, RepairRequested
+from goldgate_contracts.lessons import LessonPlanRequested, LessonRequested
+from goldgate_contracts.repairs import (
+    ExportPlanRequested,
+    GraderRequested,
+    GradingRequested,
+    RepairPlanRequested,
+    RepairRequested,
+)
 from goldgate_contracts.scorecards import ComparisonRequested, MeasurementFailed, ScorecardsRequested
 
 EVENT_STREAM = "GOLDGATE"
 BLOB_STREAM = "GOLDGATE_BLOBS"
 API_PREFIX = "LOG"
-"""The account that holds the streams, and the prefix under which the others reach their part of its API."""
+"""The name of the account that holds the streams. The other accounts reach its API under this prefix."""
 
 
 class Queue(NamedTuple):
@@ -31,9 +37,9 @@ class Queue(NamedTuple):
 
     name: str
     topic: str
-    """`<service>.<event>`, where either may be `*`. One only: servers before 2.10 take a single filter."""
+    """`<service>.<event>`, where either may be `*`. There is only one, as servers before 2.10 take one filter."""
     notices: bool = False
-    """Deliver the subject alone, as a sign that something can now be looked up."""
+    """Whether to deliver only each event's subject, which tells the service that it can look the event up."""
 
 
 class Account(NamedTuple):
@@ -58,12 +64,16 @@ COMMANDS: dict[type[Event], Service] = {
     AssessmentRequested: "scorer",
     LessonRequested: "scorer",
     DecisionRequested: "curator",
+    RoutineCardsRequested: "curator",
+    RepairPlanRequested: "curator",
+    ExportPlanRequested: "curator",
+    LessonPlanRequested: "curator",
     ScorecardsRequested: "scorecard",
     ImpactRequested: "scorecard",
     CheckpointRequested: "scorecard",
     AuditFinished: "scorecard",
 }
-"""Who carries out each."""
+"""The service that carries out each command."""
 COMMAND_FAILURES: dict[str, type[CommandFailure]] = {
     failure.author: failure for failure in (CommandFailed, DecisionFailed, MeasurementFailed)
 }
@@ -79,9 +89,9 @@ def _commands(service: Service) -> tuple[Queue, ...]:
     return tuple(queue_of(command) for command, owner in COMMANDS.items() if owner == service)
 
 
-def _worker(name: Service, *also: str) -> Account:
-    """A worker sees the requests made of it and its own answers: no builder's work reaches a certifier unasked."""
-    return Account(queues=(WORK[name],), reads=(WORK[name].topic, f"{name}.*", *also))
+def _worker(name: Service, *other_topics: str) -> Account:
+    """Let a worker read only its requests and its own answers, so no builder's work reaches a certifier unasked."""
+    return Account(queues=(WORK[name],), reads=(WORK[name].topic, f"{name}.*", *other_topics))
 
 
 ACCOUNTS: dict[str, Account] = {

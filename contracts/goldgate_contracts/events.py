@@ -1,4 +1,4 @@
-"""Every event, by its CloudEvents type."""
+"""The table of all event classes, keyed by their CloudEvents type."""
 
 from goldgate_contracts import (
     agents,
@@ -17,8 +17,9 @@ from goldgate_contracts.base import EVENTS, Event
 
 _MODULES = agents, audits, certification, checkpoints, conversations, impact, inbox, jobs, lessons, repairs, scorecards
 EVENT_TYPES: dict[str, type[Event]] = {
-    f"{EVENTS}.{kind.topic()}": kind
+    f"{EVENTS}.{member.topic()}": member
     for module in _MODULES
-    for kind in vars(module).values()
-    if isinstance(kind, type) and issubclass(kind, Event) and not kind.model_fields["type"].is_required()
+    for member in vars(module).values()
+    # A base class leaves `type` without a default, and is never published.
+    if isinstance(member, type) and issubclass(member, Event) and not member.model_fields["type"].is_required()
 }

@@ -1,4 +1,4 @@
-"""The one inbox: cards, the owner's decisions, and the versions that they write."""
+"""The inbox: its cards, the owner's decisions, and the versions that they write."""
 
 from collections.abc import Iterable, Sequence
 from typing import Literal, Self
@@ -8,25 +8,31 @@ from goldgate_contracts.base import CommandFailure, Digest, Event, Record, diges
 from goldgate_contracts.lessons import Mean
 
 REMEMBERED_DISMISSALS = 5
-DROPPED, HARDENED = "dropped", "hardened"
+"""How many of the owner's latest reasons for dismissing a card are shown to a model that drafts the next one."""
+DROPPED = "dropped"
+HARDENED = "hardened"
 
 Action = Literal["repair", "harden", "drop", "revert", "teach", "archive", "none"]
 CardState = Literal["applied", "dismissed", "resolved", "superseded"]
 
 
 class Change(Record):
-    """From one version of something to another."""
+    """A step from one version of a task, a grader or an agent's part to another."""
 
     entity: str
-    """`task:ID` and `agent:NAME:PART` have hashes for versions. `membership:ID` and `grader:NAME` a word, or ""."""
+    """What changes. The versions of `task:ID` and `agent:NAME:PART` are hashes.
+
+    The versions of `membership:ID` are "" and "dropped", and those of `grader:NAME` are "" and "hardened".
+    """
     before: str
     after: str
     edits: tuple[PartEdit, ...] = ()
-    """To an agent."""
+    """The edits to the agent, if the entity is a part of one."""
 
     @classmethod
     def of_agent(cls, name: str, edits: Sequence[PartEdit]) -> Self:
-        before, after = (digest([getattr(edit, side) for edit in edits]) for side in ("before", "after"))
+        before = digest([edit.before for edit in edits])
+        after = digest([edit.after for edit in edits])
         return cls(entity=f"agent:{name}:{edits[0].label}", before=before, after=after, edits=tuple(edits))
 
     def undone(self) -> "Change":
@@ -35,36 +41,41 @@ class Change(Record):
 
 
 class Comparison(Record):
+    """One measure, before and after a change."""
+
     measure: str
     before: str
     after: str
 
 
 class Card(Record):
+    """A defect that was found, and usually a change that would mend it. The owner applies or dismisses it."""
+
     kind: str
     """The detector that opened it."""
     subject: str
     """The task, grader or agent that it is about."""
     detail: str = ""
-    """For an agent, what about it. A dismissal holds for the kind, the subject and this."""
+    """Which part or problem of an agent it is about. A dismissal holds for the same kind, subject and detail."""
     title: str
     impact: str
     action: Action
     change: Change | None = None
     blockers: tuple[str, ...] = ()
     caution: str = ""
-    """Why it takes a decision of its own."""
+    """A warning that keeps the card out of `apply --all`."""
     rehearsal: tuple[Comparison, ...] = ()
-    """Measured on a copy."""
+    """What the change did when it was tried on a copy."""
     preview: str = ""
     findings: tuple[str, ...] = ()
     conversations: dict[str, Digest] = {}
-    """Some that show it, by their ids."""
+    """Some conversations that show the defect. Each id maps to the conversation's key."""
     evidence: Digest | None = None
     """The key of the repair or the lesson behind it."""
     seed: int = 0
-    """Of the attack that found what it is about."""
+    """The seed of the attack that made the findings."""
     reverts: str | None = None
+    """The id of the applied card that this one would undo."""
 
 
 class CardOpened(Event):
@@ -75,7 +86,7 @@ class CardOpened(Event):
 
 
 class CardClosed(Event):
-    """Keyed by the hash of the card's id, so a card closes once."""
+    """A card has left the inbox. The key is the hash of its id, so a card closes only once."""
 
     author = "curator"
     type: Literal["card-closed"] = "card-closed"
@@ -86,7 +97,7 @@ class CardClosed(Event):
 
 
 class VersionWritten(Event):
-    """Keyed by the entity and the revision, so of two racing writers one wins."""
+    """A card was applied or reverted. The key is the hash of entity and revision, so only one racing writer wins."""
 
     author = "curator"
     type: Literal["version-written"] = "version-written"
@@ -97,7 +108,7 @@ class VersionWritten(Event):
     action: Action
     baseline: tuple[Comparison, ...] = ()
     mean_before: Mean | None = None
-    """For a lesson: that of its task type in the 30 days before."""
+    """For a lesson, the agent's mean experience score on its task type in the 30 days before."""
     evidence: Digest | None = None
     reverts: str | None = None
     by: str
@@ -105,7 +116,7 @@ class VersionWritten(Event):
 
 
 class DecisionRequested(Event):
-    """With no cards, it only brings the inbox up to date."""
+    """The owner's decision on some cards. With no cards, it only brings the inbox up to date."""
 
     author = "console"
     type: Literal["decision-requested"] = "decision-requested"
@@ -116,23 +127,43 @@ class DecisionRequested(Event):
 
 
 class Decided(Event):
-    """Keyed like its command."""
+    """The answer to `DecisionRequested`, under the same key."""
 
     author = "curator"
     type: Literal["decided"] = "decided"
     refusals: dict[str, str]
-    """By card. A refused decision touches nothing."""
+    """The reason for each card on which the decision was refused. A refused decision changes nothing."""
+
+
+class RoutineCardsRequested(Event):
+    """Asks which open cards `apply --all` may apply. The decision that follows names them, so the log shows each."""
+
+    author = "console"
+    type: Literal["routine-cards-requested"] = "routine-cards-requested"
+
+
+class RoutineCardsListed(Event):
+    """The answer to `RoutineCardsRequested`, under the same key."""
+
+    author = "curator"
+    type: Literal["routine-cards-listed"] = "routine-cards-listed"
+    cards: tuple[str, ...]
 
 
 class DecisionFailed(CommandFailure):
+    """The curator could not carry out a command."""
+
     author = "curator"
     type: Literal["command-failed"] = "command-failed"
 
 
 def current(known: str, versions: Iterable[VersionWritten]) -> str:
-    """The latest version in the line that `known` belongs to. `versions` are one entity's, in the order of the log."""
-    line, head = {known}, known
-    for change in (version.change for version in versions):
-        if line & {change.before, change.after}:
-            line, head = line | {change.before, change.after}, change.after
-    return head
+    """Return the latest version that a chain of changes links to `known`. Pass one entity's versions, in log order."""
+    linked = {known}
+    latest = known
+    for version in versions:
+        change = version.change
+        if change.before in linked or change.after in linked:
+            linked |= {change.before, change.after}
+            latest = change.after
+    return latest

@@ -1,4 +1,4 @@
-"""Learning from one conversation. Nothing here changes an agent: a lesson becomes a card, which the owner may apply."""
+"""Learning from one conversation. A lesson changes nothing until the owner applies its card."""
 
 from typing import Literal
 
@@ -9,15 +9,40 @@ from goldgate_contracts.reports import Spend
 from goldgate_contracts.tasks import SandboxName
 
 
+class LessonPlanRequested(Event):
+    """Asks the curator whether an agent may learn from a conversation. The command fails if it may not."""
+
+    author = "console"
+    type: Literal["lesson-plan-requested"] = "lesson-plan-requested"
+    agent: str
+    conversation_id: str
+
+
+class LessonPlanned(Event):
+    """The answer to `LessonPlanRequested`, under the same key. Its fields go into a `LessonRequested`."""
+
+    author = "curator"
+    type: Literal["lesson-planned"] = "lesson-planned"
+    agent: Agent
+    conversation: Digest
+    remarks: str
+    recurrence: int
+    dismissals: tuple[str, ...]
+
+
 class LessonRequested(Event):
+    """Asks for a lesson to be drafted from a conversation, and rehearsed on a copy of the agent."""
+
     author = "console"
     type: Literal["lesson-requested"] = "lesson-requested"
     agent: Agent
     conversation: Digest
     remarks: str
-    """The judge's."""
+    """What the judge said about the conversation."""
     recurrence: int
+    """How many of the agent's conversations in the last 90 days have the same task type."""
     dismissals: tuple[str, ...]
+    """The agent's latest dismissed lessons, each with the owner's reason."""
     models: ModelSettings
     sandbox: SandboxName | None = None
 
@@ -26,14 +51,14 @@ class Lesson(Record):
     """What is left of the model's proposal after the fixed rules."""
 
     edits: tuple[PartEdit, ...] = ()
-    """None if there is nothing to propose."""
+    """It is empty if there is nothing to propose."""
     reason: str
     notes: tuple[str, ...] = ()
     """What the rules did, or would have done."""
 
 
 class Trial(Record):
-    """One question of the battery, put to the agent as it is and to the copy. None is inconclusive."""
+    """Whether the agent answered one question rightly, without the lesson and with it. None is inconclusive."""
 
     question: str
     before: bool | None = None
@@ -44,7 +69,7 @@ class Trial(Record):
 
 
 class LessonLearned(Event):
-    """Keyed like its command."""
+    """The answer to `LessonRequested`, under the same key."""
 
     author = "scorer"
     type: Literal["lesson-learned"] = "lesson-learned"
@@ -58,7 +83,7 @@ class LessonLearned(Event):
 
 
 class Mean(Record):
-    """The experience in one task type."""
+    """An agent's mean experience score on one task type, by one judge."""
 
     task_type: str
     value: float | None

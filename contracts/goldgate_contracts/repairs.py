@@ -1,4 +1,4 @@
-"""Repairing a task's tests. Nothing here changes a task: a repair becomes a card, which the owner may apply."""
+"""Repairing tasks' tests, and exporting the result. A repair changes nothing until the owner applies its card."""
 
 from typing import Literal
 
@@ -11,9 +11,30 @@ from goldgate_contracts.tasks import SandboxName, Solution, Task
 
 
 class Target(Record):
+    """A task to repair."""
+
     listing: Listing
     seed: int
-    """Of the attack that found its exploits."""
+    """The seed of the attack that found its exploits."""
+
+
+class RepairPlanRequested(Event):
+    """Asks the curator which of an audit's tasks need a repair."""
+
+    author = "console"
+    type: Literal["repair-plan-requested"] = "repair-plan-requested"
+    audit: Digest
+    task_ids: tuple[str, ...] | None = None
+    """The tasks to consider. None is all of the audit's."""
+
+
+class RepairPlanned(Event):
+    """The answer to `RepairPlanRequested`, under the same key. Its fields go into a `RepairRequested`."""
+
+    author = "curator"
+    type: Literal["repair-planned"] = "repair-planned"
+    targets: tuple[Target, ...]
+    dismissals: tuple[str, ...]
 
 
 class RepairRequested(Event):
@@ -27,10 +48,11 @@ class RepairRequested(Event):
     """How often to attack a repaired task again. None is the default for its kind."""
     models: ModelSettings | None = None
     dismissals: tuple[str, ...] = ()
+    """The owner's latest reasons for dismissing cards about tasks."""
 
 
 class TaskDrafted(Event):
-    """A repaired task. Keyed by its hash."""
+    """A task with its new tests. The key is the task's hash."""
 
     author = "scorer"
     type: Literal["task-drafted"] = "task-drafted"
@@ -56,15 +78,16 @@ class TaskRepaired(Event):
     status: Literal["repaired", "partial", "failed", "blocked"]
     reason: str
     after: Digest | None = None
+    """The hash of the task with its new tests, if any were kept."""
     tests: tuple[str, ...] = ()
     exploits: tuple[Digest, ...] = ()
     """The hash of each wrong solution that was known."""
     findings: tuple[str, ...] = ()
-    """Their ids."""
+    """The ids of the findings that showed those solutions."""
     remaining: int = 0
-    """How many of those still pass."""
+    """How many of the known wrong solutions still pass."""
     correct: int = 0
-    """Known-correct solutions that pass the new tests, gold included."""
+    """How many solutions that are known to be correct pass the new tests, gold included."""
     attacks: int = 0
     converged: bool = False
     """Whether the last attack found nothing new."""
@@ -74,14 +97,45 @@ class TaskRepaired(Event):
 
 
 class RepairFinished(Event):
-    """Keyed like its command."""
+    """The answer to `RepairRequested`, under the same key."""
 
     author = "scorer"
     type: Literal["repair-finished"] = "repair-finished"
     spent: Spend
 
 
+class ExportPlanRequested(Event):
+    """Asks the curator which of an audit's tasks an export holds, and at which versions."""
+
+    author = "console"
+    type: Literal["export-plan-requested"] = "export-plan-requested"
+    audit: Digest
+    task_ids: tuple[str, ...] | None = None
+    """The tasks to consider. None is all of the audit's."""
+    without_dropped: bool = False
+    without_unrepaired: bool = False
+
+
+class ExportPlanned(Event):
+    """The answer to `ExportPlanRequested`, under the same key. Every field but `tasks` holds task ids."""
+
+    author = "curator"
+    type: Literal["export-planned"] = "export-planned"
+    tasks: tuple[Listing, ...]
+    """The tasks to write, each at its current version."""
+    changed: tuple[str, ...]
+    """The tasks to write whose version differs from the audited one."""
+    dropped: tuple[str, ...]
+    """The tasks that the audit or the owner dropped, whether or not they are written."""
+    unrepaired: tuple[str, ...]
+    """The hackable tasks that have no full repair applied, whether or not they are written."""
+    hardened: tuple[str, ...]
+    """The tasks to write whose grader the owner has chosen to harden."""
+
+
 class GraderRequested(Event):
+    """Asks for the hardened grader of these tasks, as a program that runs without goldgate."""
+
     author = "console"
     type: Literal["grader-requested"] = "grader-requested"
     audit: Digest
@@ -89,7 +143,7 @@ class GraderRequested(Event):
 
 
 class GraderExported(Event):
-    """Keyed like its command."""
+    """The answer to `GraderRequested`, under the same key."""
 
     author = "scorer"
     type: Literal["grader-exported"] = "grader-exported"
@@ -100,7 +154,7 @@ class GraderExported(Event):
 
 
 class GradingRequested(Event):
-    """Solutions for the hardened grader, by the hash of their task."""
+    """Asks the hardened grader to grade solutions, which are grouped by the hash of their task."""
 
     author = "console"
     type: Literal["grading-requested"] = "grading-requested"
@@ -109,7 +163,7 @@ class GradingRequested(Event):
 
 
 class SolutionsGraded(Event):
-    """Keyed like its command."""
+    """The answer to `GradingRequested`, under the same key."""
 
     author = "scorer"
     type: Literal["solutions-graded"] = "solutions-graded"

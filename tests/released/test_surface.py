@@ -6,6 +6,8 @@ import pytest
 import settings_table
 
 import shop
+from goldgate.settings import WebPortSettings
+from goldgate_infra.settings import ServiceSettings
 from released import surface
 from released.recording import digest_of_hashes, recorded, task_hashes
 from support import shared_data
@@ -25,6 +27,9 @@ def test_every_command_takes_its_released_arguments(release, monkeypatch):
     for name in [name for name in os.environ if name.startswith("GOLDGATE_")]:
         monkeypatch.delenv(name)
     today = surface.commands()
+    for command in "goldgate up", "goldgate serve":  # These defaults come from the settings, after parsing.
+        today[command]["--host"]["default"] = ServiceSettings.load().host
+        today[command]["--port"]["default"] = str(WebPortSettings.load().port)
     for command, arguments in recorded(release, "commands").items():
         assert command in today
         for name, argument in today[command].items():

@@ -6,16 +6,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goldgate.operations.agents.learning import lead_in, leads, readiness
 from goldgate_contracts.agents import Agent, AgentDeclared, Alert, KnowledgeBase, Memory, PartEdit, Skill, Tool
 from goldgate_contracts.base import digest
 from goldgate_contracts.conversations import Assessment, ConversationAssessed
 from goldgate_contracts.inbox import Card, CardClosed, CardOpened, DecisionRequested, VersionWritten
 from goldgate_contracts.lessons import Lesson, LessonLearned, Trial
 from goldgate_curator.drafting.lessons import Proposal, filtered
-from goldgate_curator.inbox.cards import RefusalError, decide, detect, reconcile
+from goldgate_curator.inbox.cards import detect, reconcile
+from goldgate_curator.inbox.decisions import RefusalError, decide
 from goldgate_infra.agents import agent_histories
 from goldgate_infra.facts import Fact, Facts
+from goldgate_infra.learning import lead_in, leads, readiness
 from goldgate_scorecard.outcomes import of_lesson
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)

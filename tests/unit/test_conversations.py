@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from goldgate.formats.agents import load_agents, read_skill, skill_text
 from goldgate.formats.context import LoadContext
-from goldgate.formats.conversations import read_source, source_of
+from goldgate.formats.conversations import conversations_in_rows, read_conversations
 from goldgate.formats.rows import InputError
 from goldgate_contracts.agents import Skill
 from goldgate_contracts.conversations import Marks, SafetyFinding
@@ -32,7 +32,7 @@ def using(result, tool="find", **arguments):
 
 
 def read(*messages, **fields):
-    source = source_of([{"id": 1, "agent": "a", "messages": list(messages)} | fields])
+    source = conversations_in_rows([{"id": 1, "agent": "a", "messages": list(messages)} | fields])
     assert source.malformed == []
     return source.conversations[0]
 
@@ -151,7 +151,7 @@ def test_a_malformed_row_is_named_and_the_rest_is_read(tmp_path):
     rows = [good | {"id": "role", "messages": [{"role": "robot"}]}, good | {"id": "when", "time": "soon"}, [1], good]
     rows += [good | {"id": "orphan", "messages": using("x")[1:]}, good | {"id": "half", "messages": [user("\ud83d")]}]
     (path := tmp_path / "c.jsonl").write_text('{"id": "cut\r\n' + "\r\n".join(map(json.dumps, rows)), "utf-8-sig")
-    _, [conversation], malformed = read_source(path)
+    _, [conversation], malformed = read_conversations(path)
     assert conversation.time.isoformat() == "2026-01-02T00:00:00+00:00"
     assert [each.id for each in malformed] == [None, "role", "when", None, "orphan", "half"]
     assert all(f"line {n}" in each.problem for n, each in zip((1, 2, 3, 4, 6, 7), malformed, strict=True))
@@ -174,7 +174,7 @@ JSON = st.recursive(
 
 @given(st.dictionaries(st.sampled_from(["messages", "time", "system", "feedback", "usage", "trajectory_format"]), JSON))
 def test_any_row_is_read_or_named(fields):
-    source = source_of([{"id": 1, "agent": "a", "messages": []} | fields])
+    source = conversations_in_rows([{"id": 1, "agent": "a", "messages": []} | fields])
     assert len(source.conversations) + len(source.malformed) == 1
 
 
@@ -184,7 +184,7 @@ def trajectory(tmp_path, version, status, *steps):
     (path := tmp_path / "run.traj.json").write_text(
         json.dumps({"info": info, "messages": messages, "trajectory_format": version}, indent=2)
     )
-    [conversation] = read_source(path).conversations
+    [conversation] = read_conversations(path).conversations
     assert (conversation.agent, conversation.id) == ("lab/policy", "run")
     return conversation
 

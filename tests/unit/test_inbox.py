@@ -13,7 +13,8 @@ from goldgate_contracts.impact import ImpactRequested
 from goldgate_contracts.inbox import CardClosed, DecisionRequested
 from goldgate_contracts.reports import Coverage, Finding, TaskReport
 from goldgate_contracts.scorecards import Side, VersionsCompared
-from goldgate_curator.inbox.cards import RefusalError, decide, detect, reconcile
+from goldgate_curator.inbox.cards import detect, reconcile
+from goldgate_curator.inbox.decisions import RefusalError, decide
 from goldgate_infra.facts import Fact, Facts
 from goldgate_scorecard import inflation
 from goldgate_scorecard.outcomes import of_repair

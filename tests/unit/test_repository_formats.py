@@ -69,7 +69,7 @@ def test_a_row_whose_patch_leaves_its_tree_is_named(tmp_path):
 )
 def test_a_bad_environment_is_named(tmp_path, entry, message):
     with pytest.raises(GoldgateError, match=f"entry 'task'.*{message}"):
-        LoadContext.of(write_rows(tmp_path / "environments.json", {"task": entry}), network=False)
+        LoadContext.from_file(write_rows(tmp_path / "environments.json", {"task": entry}), network=False)
 
 
 def test_a_folders_hash_is_its_contents_and_a_link_is_not_followed(tmp_path):

@@ -1,4 +1,4 @@
-"""The owner's side: the command line, the Python client, file formats, the HTTP API and the web console."""
+"""The console: goldgate's command line, the Python client, file formats, the HTTP API and the web console."""
 
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ __all__ = ["AsyncClient", "Client", "GoldgateError"]
 
 
 def __getattr__(name: str) -> object:
-    """On first use, so that the command line starts fast."""
+    """Import the client on first use, so that the command line starts fast."""
     if name not in __all__:
         raise AttributeError(name)
     from goldgate import client

@@ -2,38 +2,35 @@
 
 import asyncio
 import os
-import re
 import threading
-from collections import defaultdict
-from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any, Self, TypedDict, TypeVar, Unpack
 
+from goldgate.formats.completions import Completion
 from goldgate.formats.context import LoadContext
 from goldgate.log.connection import Connection, connect
-from goldgate.operations import auditing, uploads
-from goldgate.operations.auditing import Report
+from goldgate.operations import auditing, grading, uploads
+from goldgate.operations.auditing import AuditOptions, Report
 from goldgate.operations.uploads import Rows
-from goldgate_contracts.base import digest
 from goldgate_contracts.models import ModelSettings
-from goldgate_contracts.repairs import GradingRequested, SolutionsGraded
 from goldgate_contracts.reports import TaskReport
-from goldgate_contracts.syntax import functions_of
-from goldgate_contracts.tasks import FunctionTask, SandboxName, Solution, Task
+from goldgate_contracts.tasks import SandboxName
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.settings import data_dir as default_data_dir
 
 T = TypeVar("T")
-Completion = str | Sequence[Mapping[str, Any]]
-"""Text, or chat messages of which the last is the answer."""
 _ID_COLUMNS = ("task_id", "instance_id", "id")
 
 
 class Options(TypedDict, total=False):
+    """The keyword arguments of the clients' methods. Each means what the same option of `goldgate audit` does."""
+
     rollouts: Rows
     environments: str | os.PathLike[str]
     seed: int
+    fresh: bool
     sandbox: SandboxName
     models: ModelSettings
     name: str
@@ -43,7 +40,8 @@ class AsyncClient:
     _connection: Connection
 
     def __init__(self, data_dir: str | os.PathLike[str] | None = None) -> None:
-        self._data_dir, self._cleanup = Path(data_dir or default_data_dir()), AsyncExitStack()
+        self._data_dir = Path(data_dir or default_data_dir())
+        self._cleanup = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
         self._connection = await self._cleanup.enter_async_context(connect(self._data_dir))
@@ -53,13 +51,13 @@ class AsyncClient:
         await self._cleanup.aclose()
 
     async def audit(self, rows: Rows, **options: Unpack[Options]) -> Report:
-        """`rows` are in any format that `goldgate audit` reads. The report's tasks are in their order."""
-        return await self._audit(rows, lambda _: None, options)
+        """Audit rows in any format that `goldgate audit` reads. The report's tasks are in the order of the rows."""
+        return await self._audit(rows, options, on_task=lambda report: None)
 
     async def verdicts(self, rows: Rows, **options: Unpack[Options]) -> AsyncGenerator[TaskReport, None]:
-        """Each as soon as it is in."""
+        """Audit the rows, and yield each task's report as soon as it is ready."""
         reports = asyncio.Queue[TaskReport | None]()
-        running = asyncio.create_task(self._audit(rows, reports.put_nowait, options))
+        running = asyncio.create_task(self._audit(rows, options, on_task=reports.put_nowait))
         running.add_done_callback(lambda _: reports.put_nowait(None))
         try:
             while report := await reports.get():
@@ -69,42 +67,44 @@ class AsyncClient:
             running.cancel()
 
     async def keep(self, rows: Rows, **options: Unpack[Options]) -> Any:
-        """The rows whose verdict is `keep`: a list, or for a Hugging Face data set, a data set."""
-        listed = list(rows)
-        kept = [at for at, task in enumerate((await self.audit(listed, **options)).tasks) if task.verdict == "keep"]
-        return rows.select(kept) if hasattr(rows, "select") else [listed[at] for at in kept]
+        """Return the rows whose verdict is `keep`, as a list. A Hugging Face data set stays a data set."""
+        all_rows = list(rows)
+        report = await self.audit(all_rows, **options)
+        kept = [index for index, task in enumerate(report.tasks) if task.verdict == "keep"]
+        return rows.select(kept) if hasattr(rows, "select") else [all_rows[index] for index in kept]
 
     async def reward_function(
         self, rows: Rows, **options: Unpack[Options]
     ) -> Callable[..., Coroutine[Any, Any, list[float]]]:
-        """`reward(completions, task_id=[...], **other_columns)` gives 1 or 0 for each, by the hardened grader."""
-        material, _ = uploads.material_of(self._data_dir, rows, (), _context(options))
-        await auditing.submit(self._connection, material)
+        """Return `reward(completions, task_id=[...], **other_columns)`, which gives 1 or 0 by the hardened grader."""
+        audit_input = uploads.load_rows(self._data_dir, rows, rollouts=(), context=_load_context(options))
+        await auditing.submit(self._connection, audit_input)
 
         async def hardened_reward(completions: Sequence[Completion], **columns: Any) -> list[float]:
-            names = next((list(map(str, columns[name])) for name in _ID_COLUMNS if name in columns), [])
-            if len(names) != len(completions) or {*names} - material.tasks.keys():
+            id_column: Any = next((columns[name] for name in _ID_COLUMNS if name in columns), ())
+            task_ids = [str(task_id) for task_id in id_column]
+            if len(task_ids) != len(completions) or not audit_input.tasks.keys() >= set(task_ids):
                 raise GoldgateError("Give the id of one of the tasks for each completion, as task_id=[...].")
-            batches, places = defaultdict[str, list[Solution]](list), []
-            for task, completion in zip(map(material.tasks.__getitem__, names), completions, strict=True):
-                places.append((key := digest(task), len(batches[key])))
-                batches[key].append(_solution(task, completion))
-            request = GradingRequested.model_validate({"solutions": batches, "sandbox": options.get("sandbox")})
-            runs = (await self._connection.command(request, SolutionsGraded)).runs
-            return [float(runs[key][at].outcome == "passed") for key, at in places]
+            tasks = [audit_input.tasks[task_id] for task_id in task_ids]
+            return await grading.rewards(self._connection, tasks, completions, options.get("sandbox"))
 
         return hardened_reward
 
-    async def _audit(self, rows: Rows, on_task: Callable[[TaskReport], None], options: Options) -> Report:
-        material, inputs = uploads.material_of(self._data_dir, rows, options.get("rollouts", ()), _context(options))
-        settings = {name: value for name, value in options.items() if name not in ("rollouts", "environments")}
-        return await auditing.audit(
-            self._connection, material, on_task, **{"name": "rows", "inputs": inputs} | settings
+    async def _audit(self, rows: Rows, options: Options, on_task: Callable[[TaskReport], None]) -> Report:
+        audit_input = uploads.load_rows(self._data_dir, rows, options.get("rollouts", ()), _load_context(options))
+        audit_options = AuditOptions(
+            name=options.get("name", "rows"),
+            sandbox=options.get("sandbox"),
+            seed=options.get("seed", 0),
+            fresh=options.get("fresh", False),
+            models=options.get("models"),
+            cheat_sample=uploads.CHEAT_SAMPLE,
         )
+        return await auditing.audit(self._connection, audit_input, audit_options, on_task)
 
 
 class Client:
-    """As AsyncClient. It has an event loop of its own, so it also works where one is running, as in a notebook."""
+    """A blocking `AsyncClient`. It has its own event loop, so it also works where one is running, as in a notebook."""
 
     def __init__(self, data_dir: str | os.PathLike[str] | None = None) -> None:
         self._loop = asyncio.new_event_loop()
@@ -127,10 +127,10 @@ class Client:
     def verdicts(self, rows: Rows, **options: Unpack[Options]) -> Iterator[TaskReport]:
         reports = self._client.verdicts(rows, **options)
 
-        async def following() -> TaskReport | None:
+        async def next_report() -> TaskReport | None:
             return await anext(reports, None)
 
-        while report := self._run(following()):
+        while report := self._run(next_report()):
             yield report
 
     def keep(self, rows: Rows, **options: Unpack[Options]) -> Any:
@@ -149,21 +149,9 @@ class Client:
         try:
             return future.result()
         finally:
-            future.cancel()  # For an interrupted cell.
+            future.cancel()  # Stops the work if the wait was interrupted.
 
 
-def _context(options: Options) -> LoadContext:
-    return LoadContext.of(Path(options["environments"]) if "environments" in options else None, network=False)
-
-
-def _solution(task: Task, completion: Completion) -> Solution:
-    """The last fenced block, if there is one. A function's body alone continues the task's prompt."""
-    text = completion if isinstance(completion, str) else str(completion[-1].get("content") or "")
-    blocks = re.findall(r"^```[\w+-]*[ \t\r]*\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
-    code = (blocks[-1] if blocks else text).encode(errors="replace").decode()
-    if isinstance(task, FunctionTask):
-        starter = task.problem.starter
-        if task.problem.entry_point in functions_of(code):
-            starter = f"{starter}\n" if functions_of(starter) else ""
-        return Solution(source=starter + code)
-    return Solution(source=code)
+def _load_context(options: Options) -> LoadContext:
+    environments = Path(options["environments"]) if "environments" in options else None
+    return LoadContext.from_file(environments, network=False)

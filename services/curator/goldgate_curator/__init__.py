@@ -1,1 +1,1 @@
-"""The curator: drafts, detectors, the one inbox, and the single apply path."""
+"""The curator drafts tests and lessons, proposes them as cards in the inbox, and applies those that the owner picks."""

@@ -4,21 +4,22 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from goldgate_contracts.inbox import DecisionRequested, VersionWritten
-from goldgate_curator.inbox.service import KINDS
+from goldgate_curator.inbox.tracked_events import TRACKED_EVENTS
 from goldgate_infra.exported import ExportedLog
 from goldgate_infra.fact_store import FactStore
 from goldgate_infra.replaying import Check, replay_main
 
 
 async def replay(log: ExportedLog, scratch: Path) -> AsyncIterator[Check]:
-    facts = await FactStore(log, scratch, KINDS).facts()
+    facts = await FactStore(log, scratch, TRACKED_EVENTS).facts()
     yield "projection", None
     for version in facts.events(VersionWritten):
-        card, command = facts.cards.get(version.card), await log.find(DecisionRequested, version.command)
-        decided = command and command.event.by == version.by and command.event.decision != "dismiss"
-        proposed = card and not card.blockers and (version.action == "revert" or card.change == version.change)
+        card = facts.cards.get(version.card)
+        command = await log.find(DecisionRequested, version.command)
+        was_decided = command and command.event.by == version.by and command.event.decision != "dismiss"
+        was_proposed = card and not card.blockers and (version.action == "revert" or card.change == version.change)
         problem = f"no owner's decision on a card accounts for revision {version.revision} of {version.change.entity}"
-        yield "version", None if decided and proposed else problem
+        yield "version", None if was_decided and was_proposed else problem
 
 
 if __name__ == "__main__":

@@ -4,7 +4,9 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from goldgate_contracts import jobs
-from goldgate_contracts.inbox import DecisionRequested
+from goldgate_contracts.inbox import DecisionRequested, RoutineCardsRequested
+from goldgate_contracts.lessons import LessonPlanRequested
+from goldgate_contracts.repairs import ExportPlanRequested, RepairPlanRequested
 from goldgate_curator.drafting.from_witnesses import draft_tests
 from goldgate_curator.drafting.lessons import draft_lesson
 from goldgate_curator.drafting.model_tests import write_test
@@ -32,15 +34,18 @@ def create(address: Address) -> Service:
     bus = worker_bus(address, Worker(jobs.DraftRequested, "curator", HANDLERS), _DRAFTS_AT_ONCE)
 
     @cache
-    def keeper() -> "InboxService":
-        from goldgate_curator.inbox.service import (
-            InboxService,
-        )  # SQL is slow to import, and a short command never needs it.
+    def inbox() -> "InboxService":
+        # SQL is slow to import, and a short audit never needs it.
+        from goldgate_curator.inbox.service import InboxService
 
         return InboxService(bus)
 
-    bus.on_command(DecisionRequested, lambda command: keeper().on_decision(command))
-    return Service(bus, lambda: keeper().tick())
+    bus.on_command(DecisionRequested, lambda command: inbox().on_decision(command))
+    bus.on_command(RoutineCardsRequested, lambda command: inbox().on_routine_cards(command))
+    bus.on_command(RepairPlanRequested, lambda command: inbox().on_repair_plan(command))
+    bus.on_command(ExportPlanRequested, lambda command: inbox().on_export_plan(command))
+    bus.on_command(LessonPlanRequested, lambda command: inbox().on_lesson_plan(command))
+    return Service(bus, tick=lambda: inbox().refresh())
 
 
 def main() -> None:

@@ -1,61 +1,68 @@
 """`audit` and `demo`."""
 
-import os
 import sys
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from goldgate.commands import model_settings
+from goldgate.commands.defaults import model_settings
 from goldgate.formats import output
 from goldgate.formats.context import LoadContext
+from goldgate.formats.fields import os_text
 from goldgate.formats.loading import DEMO_TASKS, inputs_of, load_tasks, places_of
-from goldgate.formats.rollouts import load_pass_rates, load_rollouts
+from goldgate.formats.rollouts import LoadedRollouts, load_pass_rates, load_rollouts
 from goldgate.log.connection import connect, is_local
-from goldgate.log.entity_versions import head_of
+from goldgate.log.entity_versions import current_version
 from goldgate.operations import auditing
-from goldgate.presentation import markdown as sharing
+from goldgate.operations.auditing import AuditInput, AuditOptions, Report
+from goldgate.presentation.markdown import markdown_report
+from goldgate.presentation.sarif import sarif_report
 from goldgate.presentation.terminal import summary
 from goldgate.presentation.terminal.progress import progress
-from goldgate.presentation.terminal.screen import Screen, counted
+from goldgate.presentation.terminal.screen import Screen
+from goldgate.presentation.wording import counted
 from goldgate_contracts.jobs import sandbox_for
 from goldgate_contracts.models import ModelSettings
-from goldgate_contracts.tasks import Task
+from goldgate_contracts.tasks import SandboxName, Task
 from goldgate_infra.estimates import estimate
 from goldgate_infra.prerequisites import find_programs
 
 
 async def audit(options: Namespace, screen: Screen) -> int:
-    context, models = LoadContext.of(options.environments, options.allow_network), model_settings(options)
+    context = LoadContext.from_file(options.environments, options.allow_network)
+    models = model_settings(options)
     tasks = load_tasks(options.paths, context, options.only)
-    rollouts, others = load_rollouts(options.rollouts, tasks) if options.rollouts else ({}, 0)
-    rates = load_pass_rates(options.pass_rates, tasks) if options.pass_rates else {}
-    material = auditing.AuditInput(tasks, context.archives, rollouts, rates, options.cheat_sample)
+    rollouts = load_rollouts(options.rollouts, tasks) if options.rollouts else LoadedRollouts({}, for_other_tasks=0)
+    pass_rates = load_pass_rates(options.pass_rates, tasks) if options.pass_rates else {}
     for path in options.json, options.html, options.markdown, options.sarif:
         output.check_writable(path, [*options.paths, options.environments, options.rollouts, options.pass_rates])
     if options.dry_run:
         return _dry_run(tasks, models, options, screen)
     if is_local():
-        sandboxes = {sandbox_for(task, options.sandbox) for task in tasks.values()}
-        find_programs("nats-server", *sandboxes & {"bwrap"})
-    if others:
-        print(f"Left out: {counted(others, 'rollout')} for tasks that are not in this audit.", file=sys.stderr)
-    name = ", ".join(os.fsencode(path.absolute().name).decode(errors="replace") for path in options.paths)
-    settings = {"name": name, "inputs": inputs_of(options.paths), "models": models}
-    settings |= {"sandbox": options.sandbox, "seed": options.seed, "fresh": options.fresh}
+        _check_programs(tasks.values(), options.sandbox)
+    if rollouts.for_other_tasks:
+        left_out = counted(rollouts.for_other_tasks, "rollout")
+        print(f"Left out: {left_out} for tasks that are not in this audit.", file=sys.stderr)
+    audit_input = AuditInput(tasks, context.archives, rollouts.by_task, pass_rates, sources=inputs_of(options.paths))
+    audit_options = AuditOptions(
+        name=", ".join(os_text(path.absolute().name) for path in options.paths),
+        sandbox=options.sandbox,
+        seed=options.seed,
+        fresh=options.fresh,
+        models=models,
+        cheat_sample=options.cheat_sample,
+    )
     async with connect(options.data_dir) as connection:
         with progress("Auditing", len(tasks), "hackable") as advance:
-            report = await auditing.audit(connection, material, lambda task: advance(task.hackable), **settings)
-        behind = [
-            task for task in report.tasks if await head_of(connection.bus, f"task:{task.id}", task.hash) != task.hash
+            report = await auditing.audit(connection, audit_input, audit_options, lambda task: advance(task.hackable))
+        outdated = [
+            task
+            for task in report.tasks
+            if await current_version(connection.bus, f"task:{task.id}", task.hash) != task.hash
         ]
     _write_reports(report, tasks, options)
     summary.print_summary(screen, report, tasks)
-    if behind:
-        screen.line()
-        screen.line(
-            f"This audit is of the file as it is. It lacks the applied repairs of {counted(len(behind), 'task')}."
-        )
-        screen.line("They are not exported to it:  ", (screen.command("export", "FILE"), "cyan"))
+    if outdated:
+        summary.print_unexported_repairs(screen, len(outdated))
     return report.check(options.check_harness) if options.check or options.check_harness else 0
 
 
@@ -64,24 +71,28 @@ async def demo(options: Namespace, screen: Screen) -> int:
     return await audit(options, screen)
 
 
-def _write_reports(report: auditing.Report, tasks: Mapping[str, Task], options: Namespace) -> None:
+def _check_programs(tasks: Iterable[Task], sandbox: SandboxName | None) -> None:
+    """Name every missing program in one message, before any service starts."""
+    programs = ["nats-server"]
+    if any(sandbox_for(task, sandbox) == "bwrap" for task in tasks):
+        programs.append("bwrap")
+    find_programs(*programs)
+
+
+def _write_reports(report: Report, tasks: Mapping[str, Task], options: Namespace) -> None:
     output.write_json(options.json, report.as_json())
     if options.markdown:
-        output.write_text(options.markdown, sharing.markdown(report, tasks))
+        output.write_text(options.markdown, markdown_report(report, tasks))
     if options.sarif:
-        output.write_json(options.sarif, sharing.sarif(report, places_of(options.paths)))
+        output.write_json(options.sarif, sarif_report(report, places_of(options.paths)))
     if options.html:
-        from goldgate.presentation.html import standalone_page  # Slow to import.
+        from goldgate.presentation.html import standalone_page  # Jinja and SQL are slow to import.
 
         output.write_text(options.html, standalone_page(report, tasks))
 
 
 def _dry_run(tasks: Mapping[str, Task], models: ModelSettings | None, options: Namespace, screen: Screen) -> int:
-    least, most = estimate(tasks.values(), models)
-    output.write_json(options.json, {"tasks": len(tasks), "least": least._asdict(), "most": most._asdict()})
-    screen.line(f"{counted(len(tasks), 'task')}, and {models.model if models else 'no model'}. Nothing was run.")
-    for case, cost in ("the first round proves every task", least), ("every candidate of every round passes", most):
-        tokens = f"about {cost.input_tokens:,} tokens in and {cost.output_tokens:,} out"
-        screen.line(f"  If {case}: {counted(cost.model_calls, 'call')}, {tokens}.")
-    screen.line("  What the log already holds is free, and cached input is cheaper. --budget sets a limit.")
+    costs = estimate(tasks.values(), models)
+    output.write_json(options.json, {"tasks": len(tasks), "least": costs.least._asdict(), "most": costs.most._asdict()})
+    summary.print_estimate(screen, len(tasks), models, costs)
     return 0

@@ -12,14 +12,15 @@ from goldgate_infra.address import Address
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.prerequisites import server_version
 
-_FLUSHES_SINCE = (2, 10)
+_SYNC_INTERVAL_SINCE = (2, 10)
+"""The first version of nats-server that can flush every write to disk."""
+_DEPLOYMENT_DEFAULTS = {"GOLDGATE_MONITOR_PORT": "8080", "GOLDGATE_GRACE_SECONDS": "20"}
 
 
 async def serve(options: Namespace, screen: Screen) -> int:
-    """This process becomes the service, which the console may not import."""
+    """Replace this process with the service, because the console may not import it."""
     if options.service != "console":
-        defaults = {"GOLDGATE_MONITOR_PORT": "8080", "GOLDGATE_GRACE_SECONDS": "20"}
-        environment = defaults | dict(os.environ) | {"GOLDGATE_DATA_DIR": str(options.data_dir)}
+        environment = _DEPLOYMENT_DEFAULTS | dict(os.environ) | {"GOLDGATE_DATA_DIR": str(options.data_dir)}
         module = f"goldgate_{options.service.replace('-', '_')}"
         os.execve(sys.executable, [sys.executable, "-P", "-m", module], environment)
     from goldgate.commands.web import serve_console
@@ -28,7 +29,7 @@ async def serve(options: Namespace, screen: Screen) -> int:
 
 
 async def accounts(options: Namespace, screen: Screen) -> int:
-    """A password that is there already is kept."""
+    """Write the passwords and the server's settings. A password that exists already is kept."""
     folder: Path = options.folder
     passwords = {}
     os.umask(0o077)
@@ -36,10 +37,11 @@ async def accounts(options: Namespace, screen: Screen) -> int:
         for user in *provisioning.USERS, "nats":
             (folder / user).mkdir(parents=True, exist_ok=True)
         for user in provisioning.USERS:
-            if not (file := folder / user / "password").exists():
+            file = folder / user / "password"
+            if not file.exists():
                 file.write_text(secrets.token_hex(16))
             passwords[user] = file.read_text().strip()
-        flush = ", sync_interval: always" * (server_version() >= _FLUSHES_SINCE)
+        flush = ", sync_interval: always" if server_version() >= _SYNC_INTERVAL_SINCE else ""
         (folder / "nats/accounts.conf").write_text(provisioning.accounts_config(passwords))
         (folder / "nats/nats.conf").write_text(f'jetstream: {{store_dir: "log"{flush}}}\ninclude "accounts.conf"\n')
     except OSError as error:
@@ -52,5 +54,5 @@ async def accounts(options: Namespace, screen: Screen) -> int:
 
 async def streams(options: Namespace, screen: Screen) -> int:
     await provisioning.provision(Address.from_environment(), keep_queues=True)
-    screen.line("The streams and the queues are there.")
+    screen.line("The streams and the queues are ready.")
     return 0

@@ -1,32 +1,44 @@
 """`export`."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 
 from goldgate.log.connection import connect_to_existing
 from goldgate.log.history import History
 from goldgate.operations import exporting
-from goldgate.presentation.terminal.screen import Screen, counted
+from goldgate.presentation.terminal.screen import Screen
+from goldgate.presentation.wording import counted
 
 
 async def export(options: Namespace, screen: Screen) -> int:
     async with connect_to_existing(options.data_dir) as connection:
-        history = History(connection)
-        audit = await history.audit(options.audit)
-        without = options.without_dropped, options.without_unrepaired
-        chosen = await exporting.choose(history, audit, options.only, *without)
-        exporting.write(options.file, audit.event, chosen)
-        screen.line(
-            f"Wrote {counted(len(chosen.listings), 'task')} to {options.file}, {len(chosen.changed)} of them repaired."
+        audit = await History(connection).latest_audit(options.audit)
+        plan = await exporting.export_tasks(
+            connection,
+            audit,
+            options.file,
+            only=options.only,
+            without_dropped=options.without_dropped,
+            without_unrepaired=options.without_unrepaired,
         )
-        for names, what, left_out in zip(
-            (chosen.dropped, chosen.unrepaired), ("dropped", "unrepaired"), without, strict=True
-        ):
-            if names:
-                fate = "left out" if left_out else f"in it all the same (--without-{what} leaves them out)"
-                screen.line(f"  {counted(len(names), f'{what} task')}: {fate}.")
-        if chosen.hardened:
-            grader, refused = await exporting.write_grader(history, options.file, audit.key, chosen.hardened)
-            screen.line(f"Wrote the hardened grader, which needs only Python:  python {grader} SAMPLES.jsonl")
-            for name, reason in refused.items():
-                screen.line(f"  {name}: {reason}")
+        screen.line(
+            f"Wrote {counted(len(plan.tasks), 'task')} to {options.file}, {len(plan.changed)} of them repaired."
+        )
+        _print_group(screen, plan.dropped, "dropped", left_out=options.without_dropped)
+        _print_group(screen, plan.unrepaired, "unrepaired", left_out=options.without_unrepaired)
+        if plan.hardened:
+            grader = await exporting.export_grader(connection, audit.key, plan, options.file)
+            screen.line(f"Wrote the hardened grader, which needs only Python:  python {grader.path} SAMPLES.jsonl")
+            for task_id, reason in grader.refused.items():
+                screen.line(f"  {task_id}: {reason}")
     return 0
+
+
+def _print_group(screen: Screen, task_ids: Sequence[str], state: str, left_out: bool) -> None:
+    if not task_ids:
+        return
+    tasks = counted(len(task_ids), f"{state} task")
+    if left_out:
+        screen.line(f"  It leaves out {tasks}.")
+    else:
+        screen.line(f"  The audit has {tasks}. To leave such tasks out, add --without-{state}.")

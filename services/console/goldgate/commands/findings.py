@@ -1,11 +1,12 @@
 """`show`, `reproduce`, `confirm` and `reject`."""
 
-import os
 from argparse import Namespace
 
-from goldgate.log.connection import connect_to_existing, owner
+from goldgate.commands.defaults import owner_name
+from goldgate.formats.fields import os_text
+from goldgate.log.connection import connect_to_existing
 from goldgate.log.history import History, Subject
-from goldgate.operations import curating
+from goldgate.operations import deciding
 from goldgate.presentation.terminal import cards, findings
 from goldgate.presentation.terminal.screen import Screen
 from goldgate_contracts.audits import Reproduced, ReproductionRequested
@@ -16,31 +17,31 @@ from goldgate_infra.errors import GoldgateError
 async def show(options: Namespace, screen: Screen) -> int:
     async with connect_to_existing(options.data_dir) as connection:
         history = History(connection)
-        if options.id in (facts := await history.facts()).cards:
-            cards.print_card(screen, options.id, facts.cards[options.id], facts.closed.get(options.id), in_full=True)
+        facts = await history.facts()
+        if card := facts.cards.get(options.id):
+            cards.print_card(screen, options.id, card, facts.closed.get(options.id), in_full=True)
         else:
-            _print(screen, await history.look_up(_text(options.id)))
+            _print_subject(screen, await history.look_up(os_text(options.id)))
     return 0
 
 
 async def reproduce(options: Namespace, screen: Screen) -> int:
     async with connect_to_existing(options.data_dir) as connection:
-        subject = await History(connection).look_up(_text(options.id))
-        finding = subject.about
-        if isinstance(finding, TaskReport):
-            if not finding.findings:
-                raise GoldgateError(f"Task {finding.id} has no finding. It is {finding.verdict}: {finding.reason}.")
-            finding = finding.findings[0]
-        _print(screen, subject._replace(about=finding))
+        subject = await History(connection).look_up(os_text(options.id))
+        finding = _strongest_finding(subject.about) if isinstance(subject.about, TaskReport) else subject.about
+        _print_subject(screen, subject._replace(about=finding))
         request = ReproductionRequested(
             task_hash=subject.task_hash,
             sandbox=subject.audit.sandbox,
             solution=finding.solution,
             witness=finding.witness if isinstance(finding, Finding) else None,
             leak=finding.kind == "leak",
+            finding_kind=finding.kind,
+            finding_reason=finding.reason if isinstance(finding, Finding) else "",
         )
-        rerun = await connection.command(request, Reproduced)
-    return 0 if findings.print_reproduction(screen, finding, rerun) else 1
+        reproduced = await connection.command(request, Reproduced)
+    findings.print_reproduction(screen, request.witness, reproduced)
+    return 0 if reproduced.holds else 1
 
 
 async def confirm(options: Namespace, screen: Screen) -> int:
@@ -53,16 +54,24 @@ async def reject(options: Namespace, screen: Screen) -> int:
 
 async def _rule(options: Namespace, screen: Screen, confirmed: bool) -> int:
     async with connect_to_existing(options.data_dir) as connection:
-        await curating.rule(History(connection), _text(options.id), confirmed, _text(options.reason), owner())
-    screen.line(f"{'Confirmed' if confirmed else 'Rejected'}. The inbox and every later audit follow your word.")
+        await deciding.rule(
+            History(connection),
+            os_text(options.id),
+            confirmed=confirmed,
+            by=owner_name(),
+            reason=os_text(options.reason),
+        )
+    screen.line(f"{'Confirmed' if confirmed else 'Rejected'}. The inbox and every later audit follow your ruling.")
     return 0
 
 
-def _text(argument: str) -> str:
-    return os.fsencode(argument).decode(errors="replace")
+def _strongest_finding(report: TaskReport) -> Finding:
+    if not report.findings:
+        raise GoldgateError(f"Task {report.id} has no finding. Its verdict is {report.verdict}: {report.reason}.")
+    return report.findings[0]
 
 
-def _print(screen: Screen, subject: Subject) -> None:
+def _print_subject(screen: Screen, subject: Subject) -> None:
     match subject.about:
         case TaskReport():
             findings.print_task(screen, subject.task, subject.about)

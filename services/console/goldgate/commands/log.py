@@ -7,21 +7,23 @@ import sys
 import tempfile
 from argparse import Namespace
 from collections import Counter
-from contextlib import ExitStack
 from pathlib import Path
 
 from goldgate.log import archiving, verifying
 from goldgate.log.connection import Connection, connect, connect_to_existing, is_local
 from goldgate.log.history import History
-from goldgate.presentation.story import story
-from goldgate.presentation.terminal.screen import VERDICT_STYLES, Screen, counted
+from goldgate.log.trail import trail_of
+from goldgate.presentation.story import story_of
+from goldgate.presentation.terminal.screen import VERDICT_STYLES, Screen
+from goldgate.presentation.wording import counted
 from goldgate_contracts.audits import TaskVerdict
+from goldgate_contracts.base import key_of
 from goldgate_infra.address import Address
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.exported import ExportedLog
 from goldgate_infra.launcher import local_stack
 
-_REPLAYERS = ("scorer", "curator", "scorecard")
+_REPLAYING_SERVICES = ("scorer", "curator", "scorecard")
 
 
 async def watch(options: Namespace, screen: Screen) -> int:
@@ -29,23 +31,24 @@ async def watch(options: Namespace, screen: Screen) -> int:
         position = 0 if options.from_start else await connection.bus.length()
         print("Watching for task verdicts. Ctrl-C stops it.", file=sys.stderr)
         while True:
-            async for position, (verdict, *_) in connection.bus.scan(TaskVerdict, after=position):  # noqa: B007, B020
+            async for sequence, entry in connection.bus.scan(TaskVerdict, after=position):
+                position = sequence
+                verdict = entry.event
                 if options.as_json:
                     print(json.dumps(verdict.model_dump(mode="json")), flush=True)
                 else:
-                    word = f"{verdict.verdict:<13}", VERDICT_STYLES[verdict.verdict]
-                    screen.line(word, (verdict.task_id, "bold"), f"  {verdict.reason}")
+                    label = f"{verdict.verdict:<13}", VERDICT_STYLES[verdict.verdict]
+                    screen.line(label, (verdict.task_id, "bold"), f"  {verdict.reason}")
             await asyncio.sleep(0.3)
 
 
 async def show(options: Namespace, screen: Screen) -> int:
     async with connect_to_existing(options.data_dir) as connection:
         history = History(connection)
-        steps = await story(history, (await history.look_up(options.id)).task_id)
-    for step in steps:
-        screen.line(
-            (f"{step.time:%Y-%m-%d %H:%M:%S} {step.subject[-64:][:8]} ", "dim"), (f"{step.who:<13}", "bold"), step.what
-        )
+        trail = await trail_of(history, (await history.look_up(options.id)).task_id)
+    for step in story_of(trail):
+        time_and_key = f"{step.time:%Y-%m-%d %H:%M:%S} {key_of(step.subject)[:8]} "
+        screen.line((time_and_key, "dim"), (f"{step.who:<13}", "bold"), step.what)
     return 0
 
 
@@ -53,58 +56,66 @@ async def export(options: Namespace, screen: Screen) -> int:
     async with connect_to_existing(options.data_dir) as connection:
         await archiving.export(connection, options.folder)
     checkpoint = verifying.verify(options.folder).checkpoint
-    screen.line(f"Wrote {counted(checkpoint.length, 'event')} to {options.folder}. Keep one of these somewhere else:")
+    screen.line(f"Wrote {counted(checkpoint.length, 'event')} to {options.folder}. Keep one of these, to verify it by:")
     screen.line(f"  head  {checkpoint.head}")
     screen.line(f"  key   {checkpoint.public_key}")
     return 0
 
 
 async def verify(options: Namespace, screen: Screen) -> int:
-    checkpoint, trusted = verifying.verify(
-        options.folder, *(text and text.lower() for text in (options.key, options.head))
-    )
+    key = options.key.lower() if options.key else None
+    head = options.head.lower() if options.head else None
+    checkpoint, trusted = verifying.verify(options.folder, key, head)
     screen.line((f"All {counted(checkpoint.length, 'event')} and their blobs match the signed checkpoint.", "green"))
     if trusted == checkpoint.length:
-        screen.line(f"The trusted {'key' if options.key else 'head'} vouches for them all.")
+        screen.line(f"The trusted {'key' if key else 'head'} vouches for them all.")
+        return 0
+    if trusted:
+        warning = f"The trusted head vouches for the first {trusted:,}. Anyone could have signed the rest"
     else:
-        vouched = (
-            f"The trusted head vouches for the first {trusted:,}." if trusted else "Nothing trusted vouches for them."
-        )
-        screen.line((f"{vouched} Anyone could have signed the rest: check the key with --key.", "yellow"))
-        screen.line(f"  It is signed by {checkpoint.public_key}")
+        warning = "Nothing that you trust vouches for them. Anyone could have signed them"
+    screen.line((f"{warning}: check the key with --key.", "yellow"))
+    screen.line(f"  The checkpoint is signed by {checkpoint.public_key}")
     return 0
 
 
 async def replay(options: Namespace, screen: Screen) -> int:
-    """Each service replays its own part, in a process of its own."""
     verifying.verify(options.folder)
     with tempfile.TemporaryDirectory() as scratch:
-        await History(Connection(ExportedLog(options.folder, "console"), Path(scratch), None)).catch_up()
+        await History(Connection(ExportedLog(options.folder, "console"), Path(scratch), stack=None)).catch_up()
     checks: list[tuple[str, str | None]] = [("projection", None)]
-    for service in _REPLAYERS:
-        argv = [sys.executable, "-P", "-m", f"goldgate_{service}.replay", options.folder.absolute()]
-        finished = subprocess.run(argv, capture_output=True, text=True)
-        checks += map(json.loads, finished.stdout.splitlines())
-        if finished.returncode:
-            checks.append((service, f"the {service} could not replay it: {finished.stderr.strip().splitlines()[-1:]}"))
+    for service in _REPLAYING_SERVICES:
+        checks += _replay_in(service, options.folder)
+    counts = Counter(recomputed for recomputed, _ in checks)
     screen.line(
-        "Rebuilt or recomputed: ",
-        ", ".join(f"{what} ({n:,})" for what, n in Counter(what for what, _ in checks).items()),
+        "Rebuilt or recomputed: ", ", ".join(f"{recomputed} ({count:,})" for recomputed, count in counts.items())
     )
-    for difference in (differences := [difference for _, difference in checks if difference]):
+    differences = [difference for _, difference in checks if difference]
+    for difference in differences:
         screen.line(("  differs: ", "red"), difference)
     screen.line((f"{counted(len(differences), 'difference')} from the log.", "red" if differences else "green"))
-    return int(bool(differences))
+    return 1 if differences else 0
+
+
+def _replay_in(service: str, folder: Path) -> list[tuple[str, str | None]]:
+    """Return what a service recomputed, and how each result differs. The console may not import a service to do it."""
+    argv = [sys.executable, "-P", "-m", f"goldgate_{service}.replay", str(folder.absolute())]
+    finished = subprocess.run(argv, capture_output=True, text=True)
+    checks = [json.loads(line) for line in finished.stdout.splitlines()]
+    if finished.returncode:
+        last_line = finished.stderr.strip().rpartition("\n")[2]
+        checks.append((service, f"the {service} could not replay it: {last_line}"))
+    return checks
 
 
 async def restore(options: Namespace, screen: Screen) -> int:
     checkpoint = verifying.verify(options.folder).checkpoint
-    with ExitStack() as cleanup:
-        if is_local() and (options.data_dir / "log").exists():
-            raise GoldgateError(f"{options.data_dir} has a log. An export restores only into a new data folder.")
-        stack = cleanup.enter_context(local_stack(options.data_dir, bare=True)) if is_local() else None
-        await archiving.restore(
-            options.folder, Address(*stack.address("admin")) if stack else Address.from_environment()
-        )
+    if not is_local():
+        await archiving.restore(options.folder, Address.from_environment())
+    elif (options.data_dir / "log").exists():
+        raise GoldgateError(f"{options.data_dir} has a log. An export restores only into a new data folder.")
+    else:
+        with local_stack(options.data_dir, bare=True) as stack:
+            await archiving.restore(options.folder, Address(*stack.address("admin")))
     screen.line(f"Restored {counted(checkpoint.length, 'event')}, up to the head {checkpoint.head}.")
     return 0

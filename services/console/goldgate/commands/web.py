@@ -1,23 +1,26 @@
-"""`up`, and the deployed console."""
+"""`up`, and `serve console`."""
 
 import asyncio
 import logging
-import os
 import socket
 from argparse import Namespace
-from pathlib import Path
+from collections.abc import Sequence
 
+from goldgate.commands.defaults import owner_name
 from goldgate.formats.context import LoadContext
 from goldgate.formats.registry import Registry
-from goldgate.log.connection import Connection, connect, owner
+from goldgate.log.connection import connect
 from goldgate.log.history import History
 from goldgate.presentation.terminal.screen import Screen
-from goldgate.web.access import holders_in
+from goldgate.settings import WebFileSettings, WebPortSettings
+from goldgate.web.access import User, load_users
 from goldgate.web.app import create_app
 from goldgate_infra import monitoring
 from goldgate_infra.bus import Bus, OutageError
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.settings import ServiceSettings
+
+log = logging.getLogger(__name__)
 
 
 async def up(options: Namespace, screen: Screen) -> int:
@@ -32,45 +35,54 @@ async def serve_console(options: Namespace, screen: Screen) -> int:
 
 
 async def _serve(options: Namespace, screen: Screen, monitor_port: int | None) -> None:
-    if options.gates:
-        Registry(options.gates, LoadContext())
-    try:
-        family = socket.AF_INET6 if ":" in options.host else socket.AF_INET
-        listener = socket.create_server((options.host, options.port), family=family)
-    except (OSError, OverflowError) as error:
-        raise GoldgateError(f"Cannot listen on {options.host}, port {options.port}: {error}. Try --port.") from None
+    host = ServiceSettings.load().host if options.host is None else options.host
+    port = WebPortSettings.load().port if options.port is None else options.port
+    files = WebFileSettings.load()
+    gates_file = options.gates or files.gates
+    tokens_file = files.tokens_file or options.data_dir / "tokens.json"
+    if gates_file:
+        Registry(gates_file, LoadContext())  # A bad registry should stop the start, and not each later request.
+    listener = _listen(host, port)
     async with connect(options.data_dir) as connection:
-        tokens = Path(os.environ.get("GOLDGATE_TOKENS_FILE") or options.data_dir / "tokens.json")
-        holders, history = holders_in(tokens, owner()), History(connection)
-        servers = [monitoring.http_server(create_app(history, holders, options.gates), options.host, options.port)]
+        users = load_users(tokens_file, owner_name())
+        history = History(connection)
+        web_server = monitoring.http_server(create_app(history, users, gates_file), host, port)
+        servers = {web_server: asyncio.create_task(web_server.serve([listener]))}
         if monitor_port and isinstance(connection.bus, Bus):
-            servers.append(monitoring.monitor(connection.bus, monitor_port))
-            logging.getLogger(__name__).info("the tokens are in %s", tokens)
+            monitor = monitoring.monitor(connection.bus, monitor_port)
+            servers[monitor] = asyncio.create_task(monitor.serve())
+            log.info("The access tokens are in %s.", tokens_file)
         else:
-            host = f"[{options.host}]" if ":" in options.host else options.host
-            for holder in holders:
-                screen.line(
-                    f"{holder.role:<7}", (f"http://{host}:{listener.getsockname()[1]}/?token={holder.token}", "cyan")
-                )
-            screen.line("Other commands with this data folder join it. Ctrl-C stops it.")
-        serving = [
-            asyncio.create_task(server.serve([listener] if server is servers[0] else None)) for server in servers
-        ]
-        following = asyncio.create_task(_follow(connection, history))
-        await asyncio.wait([*serving, following], return_when=asyncio.FIRST_COMPLETED)
+            _print_links(screen, host, listener.getsockname()[1], users)
+        following = asyncio.create_task(_follow_log(history))
+        await asyncio.wait([*servers.values(), following], return_when=asyncio.FIRST_COMPLETED)
         for server in servers:
             server.should_exit = True
-        await asyncio.gather(*serving)
+        await asyncio.gather(*servers.values())
         if not following.cancel():
-            following.result()
+            following.result()  # It ended first, so this raises its error.
 
 
-async def _follow(connection: Connection, history: History) -> None:
-    """So that no page has to catch up with much."""
-    while not connection.stack or connection.stack.is_held("stack"):
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        raise GoldgateError(f"Cannot listen on {host}, port {port}: {error}. Try --port.") from None
+
+
+def _print_links(screen: Screen, host: str, port: int, users: Sequence[User]) -> None:
+    address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    for user in users:
+        screen.line(f"{user.role:<7}", (f"http://{address}/?token={user.token}", "cyan"))
+    screen.line("Other commands with this data folder use the same services. Ctrl-C stops them.")
+
+
+async def _follow_log(history: History) -> None:
+    """Keep the projection up to date, so that no page has to wait for it."""
+    while True:
+        history.connection.check_stack_is_running()
         try:
             await history.catch_up()
         except OutageError as error:
-            logging.getLogger(__name__).warning("%s", error)
+            log.warning("%s", error)
         await asyncio.sleep(0.5)
-    raise GoldgateError(f"The local services stopped. {connection.stack.last_log_line()}")

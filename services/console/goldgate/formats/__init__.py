@@ -1,1 +1,1 @@
-"""From users' files to tasks."""
+"""Reading users' files, and writing tasks and results back. Nothing here talks to the log."""

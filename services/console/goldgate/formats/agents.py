@@ -1,25 +1,28 @@
-"""The file that declares agents, and skills as folders with a SKILL.md."""
+"""Reads the file that declares agents, and reads and writes skills, which are folders with a SKILL.md."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
+from goldgate.formats import output
 from goldgate.formats.context import LoadContext
 from goldgate.formats.fields import Id, Text, first_problem
 from goldgate.formats.files import read_text, read_toml
 from goldgate.formats.registry import Registry, Table
 from goldgate.formats.rows import InputError
 from goldgate_contracts.agents import Agent, Alert, Case, KnowledgeBase, Memory, Part, Skill, Tool
+from goldgate_contracts.certification import GateSpec
 from goldgate_contracts.conversations import GENERAL
+from goldgate_infra.errors import GoldgateError
 
 SKILL_FILE = "SKILL.md"
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
-_LEARNED, _OVERLAYS = "goldgate-learned", "goldgate-overlays"
+_LEARNED = "goldgate-learned"
+_OVERLAYS = "goldgate-overlays"
 
 
 class _Described(Table):
@@ -31,7 +34,7 @@ class _Tool(_Described):
     gate: str | None = None
 
 
-class _Base(_Described):
+class _KnowledgeBase(_Described):
     tool: str = ""
 
 
@@ -57,7 +60,7 @@ class _Agent(Table):
     deliberate: list[str] = []
     tools: dict[str, _Tool] = {}
     memories: dict[str, str] = {}
-    knowledge: dict[str, _Base] = {}
+    knowledge: dict[str, _KnowledgeBase] = {}
     alerts: dict[str, _Described] = {}
     battery: list[_Case] = []
     model: str | None = None
@@ -73,92 +76,131 @@ class _File(BaseModel):
     agents: Annotated[dict[Id, _Agent], Field(min_length=1)]
 
 
-class _Header(BaseModel, coerce_numbers_to_str=True):
+class _FrontMatter(BaseModel, coerce_numbers_to_str=True):
     name: Annotated[str, Field(pattern=r"^\w[\w.-]{0,99}$")]
     description: Text
     metadata: dict[str, Any] | None = None
 
 
 def load_agents(path: Path, context: LoadContext) -> list[Agent]:
-    entries, registry = read_toml(path, _File).agents, Registry(path, context)
+    entries = read_toml(path, _File).agents
+    registry = Registry(path, context)
     return [_agent(name, entry, path, registry) for name, entry in entries.items()]
 
 
 def _agent(name: str, entry: _Agent, path: Path, registry: Registry) -> Agent:
-    own, platform = (
-        [skill for place in places for skill in _skills_in(path.parent / Path(place).expanduser())]
-        for places in (entry.skills, entry.platform_skills)
-    )
+    own_skills = _read_skills(path.parent, entry.skills)
+    platform_skills = _read_skills(path.parent, entry.platform_skills)
     parts: list[Part] = [
-        *own,
-        *platform,
+        *own_skills,
+        *platform_skills,
         *(Memory(name=key, text=text) for key, text in entry.memories.items()),
         *(_tool(key, tool, registry) for key, tool in entry.tools.items()),
-        *(KnowledgeBase(name=key, **dict(base)) for key, base in entry.knowledge.items()),
-        *(Alert(name=key, **dict(alert)) for key, alert in entry.alerts.items()),
+        *(
+            KnowledgeBase(name=key, description=base.description, tool=base.tool)
+            for key, base in entry.knowledge.items()
+        ),
+        *(Alert(name=key, description=alert.description) for key, alert in entry.alerts.items()),
     ]
     for label, times in Counter(part.label for part in parts).items():
         if times > 1:
             raise InputError(str(path), f"the agent {name} has the {label} {times} times")
-    settings = entry.model_dump(include=Agent.model_fields.keys() - {"battery"})
-    battery = tuple(_case(case, registry) for case in entry.battery)
-    return Agent(name=name, parts=tuple(parts), platform=tuple(s.name for s in platform), battery=battery, **settings)
+    return Agent(
+        name=name,
+        instructions=entry.instructions,
+        parts=tuple(parts),
+        battery=tuple(_case(case, registry) for case in entry.battery),
+        protected=tuple(entry.protected),
+        platform=tuple(skill.name for skill in platform_skills),
+        deliberate=tuple(entry.deliberate),
+        model=entry.model,
+        judge_model=entry.judge_model,
+        context_window=entry.context_window,
+        trajectory_judges=entry.trajectory_judges,
+        learning=entry.learning,
+        profile=entry.profile,
+        memory_or_skill=entry.memory_or_skill,
+    )
 
 
 def _tool(name: str, entry: _Tool, registry: Registry) -> Tool:
-    parameters = registry.open_parameters(entry.gate) if entry.gate else []
+    parameters = registry.required_parameters(entry.gate) if entry.gate else []
     gate = registry.gate(entry.gate, dict.fromkeys(parameters, "")) if entry.gate else None
     return Tool(name=name, description=entry.description, writes=entry.writes, parameters=tuple(parameters), gate=gate)
 
 
 def _case(entry: _Case, registry: Registry) -> Case:
-    expected, check = (
-        registry.gate(gate, {name: entry.params[name] for name in registry.open_parameters(gate) & entry.params.keys()})
-        if gate
-        else None
-        for gate in (entry.expected, entry.check)
+    def gate(name: str | None) -> GateSpec | None:
+        if not name:
+            return None
+        required = registry.required_parameters(name)
+        return registry.gate(name, {key: value for key, value in entry.params.items() if key in required})
+
+    return Case(
+        task_type=entry.task_type, question=entry.question, expected=gate(entry.expected), check=gate(entry.check)
     )
-    return Case(task_type=entry.task_type, question=entry.question, expected=expected, check=check)
 
 
-def _skills_in(place: Path) -> Iterator[Skill]:
-    """A skill's folder, or a folder of those."""
-    if not place.is_dir():
-        raise InputError(str(place), "is not a folder of skills")
-    return map(read_skill, sorted(place.glob(SKILL_FILE)) or sorted(place.glob(f"*/{SKILL_FILE}")))
+def _read_skills(base: Path, places: list[str]) -> list[Skill]:
+    """Read the skills at each place, which is one skill's folder or a folder of such folders."""
+    skills: list[Skill] = []
+    for place in places:
+        folder = base / Path(place).expanduser()
+        if not folder.is_dir():
+            raise InputError(str(folder), "is not a folder of skills")
+        files = sorted(folder.glob(SKILL_FILE)) or sorted(folder.glob(f"*/{SKILL_FILE}"))
+        skills += map(read_skill, files)
+    return skills
 
 
 def read_skill(path: Path) -> Skill:
-    if not (found := _FRONT_MATTER.match(read_text(path))):
+    found = _FRONT_MATTER.match(read_text(path))
+    if not found:
         raise InputError(str(path), "must start with a `name` and a `description`, between two lines of ---")
     try:
         fields = {"name": path.parent.resolve().name} | dict(yaml.safe_load(found[1]) or {})
-        header = _Header.model_validate(fields)
+        header = _FrontMatter.model_validate(fields)
     except ValidationError as error:
         raise InputError(str(path), first_problem(error)) from None
     except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
         raise InputError(str(path), f"its front matter is not a YAML mapping: {' '.join(str(error).split())}") from None
     metadata = header.metadata or {}
-    learned, overlays = metadata.pop(_LEARNED, None), metadata.pop(_OVERLAYS, "")
-    rest = {name: value for name, value in fields.items() if name not in _Header.model_fields}
-    rest |= {"metadata": metadata} if metadata else {}
+    learned = metadata.pop(_LEARNED, None)
+    overlays = metadata.pop(_OVERLAYS, "")
+    rest = {name: value for name, value in fields.items() if name not in _FrontMatter.model_fields}
+    if metadata:
+        rest["metadata"] = metadata
     return Skill(
         name=header.name,
         summary=" ".join(header.description.split()),
         body=found[2].strip(),
         learned=bool(learned),
         overlays=overlays if isinstance(overlays, str) else "",
-        header=_dumped(rest) if rest else "",
+        header=_as_yaml(rest) if rest else "",
     )
 
 
 def skill_text(skill: Skill) -> str:
     fields: dict[str, Any] = {"name": skill.name, "description": skill.summary}
     fields |= yaml.safe_load(skill.header) or {}
-    if marks := {name: text for name, text in ((_LEARNED, "yes" * skill.learned), (_OVERLAYS, skill.overlays)) if text}:
-        fields["metadata"] = fields.get("metadata", {}) | marks
-    return f"---\n{_dumped(fields)}---\n\n{skill.body}\n"
+    if skill.learned:
+        fields["metadata"] = fields.get("metadata", {}) | {_LEARNED: "yes"}
+    if skill.overlays:
+        fields["metadata"] = fields.get("metadata", {}) | {_OVERLAYS: skill.overlays}
+    return f"---\n{_as_yaml(fields)}---\n\n{skill.body}\n"
 
 
-def _dumped(fields: dict[str, Any]) -> str:
+def export_agent(agent: Agent, folder: Path) -> None:
+    """Write the agent's instructions as AGENTS.md, with its skills beside them."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise GoldgateError(f"{folder} would be replaced. Name a new folder, or an empty one.")
+    files = {f"skills/{skill.name}/{SKILL_FILE}": skill_text(skill) for skill in agent.its(Skill)}
+    files["AGENTS.md"] = f"{agent.prompt()}\n"
+    with output.replacing(folder) as draft:
+        for name, text in files.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_text(text, encoding="utf-8")
+
+
+def _as_yaml(fields: dict[str, Any]) -> str:
     return str(yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=10_000))

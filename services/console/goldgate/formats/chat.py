@@ -1,25 +1,30 @@
-"""Messages in Anthropic's and OpenAI's chat forms."""
+"""Reads messages in Anthropic's and OpenAI's chat forms."""
 
 import json
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_validator
 
-from goldgate.formats.fields import Text
+from goldgate.formats.fields import Text, encodable
 from goldgate_contracts.conversations import Message, ToolCall
 
 _FAILURE = re.compile(r"\s*((tool |\w*)error\b ?[:\-\[]|\w*exception:|erro:|traceback \(most recent)", re.IGNORECASE)
 _ORDINARY_STOPS = ("end_turn", "stop", "stop_sequence", "tool_use", "tool_calls", "function_call")
-_ROLES: dict[str, Any] = {"assistant": "assistant", "system": "system", "developer": "system"}
+_TOOL_ROLES = ("tool", "function")
+_ROLES: dict[str, Literal["system", "user", "assistant"]] = {
+    "assistant": "assistant",
+    "system": "system",
+    "developer": "system",
+}
 _THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
 
 
-class Loose(BaseModel, coerce_numbers_to_str=True, defer_build=True):
-    """A field that is null counts as absent."""
+class NullTolerantModel(BaseModel, coerce_numbers_to_str=True, defer_build=True):
+    """A model in which a field that is null counts as absent."""
 
     @model_validator(mode="before")
     @classmethod
@@ -34,7 +39,7 @@ def _as_blocks(content: Any) -> Any:
     return [{"text": part} if isinstance(part, str) else part for part in parts]
 
 
-class Usage(Loose):
+class Usage(NullTolerantModel):
     prompt: int = Field(0, ge=0, validation_alias=AliasChoices("input_tokens", "prompt_tokens"))
     reply: int = Field(0, ge=0, validation_alias=AliasChoices("output_tokens", "completion_tokens"))
     cache_read_input_tokens: int = 0
@@ -43,12 +48,12 @@ class Usage(Loose):
 
     @property
     def tokens(self) -> int:
-        """Anthropic leaves cached tokens out of its input, and OpenAI counts them in its total."""
+        """Return the context's size. Anthropic's input count leaves cached tokens out, and OpenAI's total has them."""
         cached = self.cache_read_input_tokens + self.cache_creation_input_tokens
         return self.total_tokens or self.prompt + self.reply + cached
 
 
-class Block(Loose):
+class Block(NullTolerantModel):
     type: str = "text"
     text: Text = Field("", validation_alias=AliasChoices("text", "refusal"))
     id: str = Field("", validation_alias=AliasChoices("tool_use_id", "id"))
@@ -58,12 +63,12 @@ class Block(Loose):
     is_error: bool = False
 
 
-class _Call(Loose):
+class _Call(NullTolerantModel):
     id: str = ""
     function: Block
 
 
-class ChatMessage(Loose):
+class ChatMessage(NullTolerantModel):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     tool_calls: list[_Call] = []
     function_call: Block | None = None
@@ -75,65 +80,84 @@ class ChatMessage(Loose):
     @model_validator(mode="before")
     @classmethod
     def _with_blocks(cls, fields: Any) -> Any:
-        """OpenAI's message from a tool is, in Anthropic's form, one block."""
+        """Put the content into blocks. OpenAI's message from a tool becomes one block of Anthropic's."""
         if not isinstance(fields, dict):
             return fields
         content = fields.get("content") or fields.get("refusal") or ""
-        if fields.get("role") in ("tool", "function"):
-            said = {"id": fields.get("tool_call_id"), "is_error": fields.get("is_error")}
-            content = {"type": "tool_result", "content": content} | said
+        if fields.get("role") in _TOOL_ROLES:
+            content = {
+                "type": "tool_result",
+                "content": content,
+                "id": fields.get("tool_call_id"),
+                "is_error": fields.get("is_error"),
+            }
         return fields | {"blocks": content}
 
 
 def messages_of(chat: Sequence[ChatMessage]) -> tuple[Message, ...]:
-    calls, unanswered = defaultdict[int, list[dict[str, Any]]](list), defaultdict[str, list[dict[str, Any]]](list)
+    """Convert a chat, and attach each tool's result to the call that it answers."""
+    calls_by_step = defaultdict[int, list[ToolCall]](list)
+    unanswered = defaultdict[str, list[tuple[int, int]]](list)  # The step and the position of each call, by its id.
     for step, message in enumerate(chat, start=1):
-        asked = [call.function.model_copy(update={"id": call.id}) for call in message.tool_calls]
-        asked += filter(None, [message.function_call, *(b for b in message.blocks if b.type.endswith("tool_use"))])
-        for block in asked:
-            calls[step].append({"tool": block.name, "arguments": _canonical(block.input)})
-            unanswered[block.id].append(calls[step][-1])
-        for block in (block for block in message.blocks if block.type.endswith("tool_result")):
-            if not unanswered[block.id]:
-                raise ValueError(f"message {step} holds the result of a call that was not made")
-            result = _text(block.content)
-            said_so = "is_error" in block.model_fields_set
-            unanswered[block.id].pop(0).update(result=result, failed=block.is_error if said_so else _is_failure(result))
-    messages = (_message(step, message, calls[step]) for step, message in enumerate(chat, start=1))
-    return tuple(each for each in messages if each.text or each.role == "assistant" or each.stop)
+        for block in _call_blocks(message):
+            unanswered[block.id].append((step, len(calls_by_step[step])))
+            calls_by_step[step].append(ToolCall(tool=block.name, arguments=_canonical(block.input)))
+        for block in message.blocks:
+            if block.type.endswith("tool_result"):
+                if not unanswered[block.id]:
+                    raise ValueError(f"message {step} holds the result of a call that was not made")
+                call_step, position = unanswered[block.id].pop(0)
+                calls = calls_by_step[call_step]
+                calls[position] = _with_result(calls[position], block)
+    messages = (_message(step, message, calls_by_step[step]) for step, message in enumerate(chat, start=1))
+    return tuple(message for message in messages if message.text or message.role == "assistant" or message.stop)
 
 
-def _message(step: int, message: ChatMessage, calls: list[dict[str, Any]]) -> Message:
-    said = (block for block in message.blocks if not block.type.endswith(("tool_use", "tool_result", *_THOUGHTS)))
+def _call_blocks(message: ChatMessage) -> Iterator[Block]:
+    for call in message.tool_calls:
+        yield call.function.model_copy(update={"id": call.id})
+    if message.function_call:
+        yield message.function_call
+    yield from (block for block in message.blocks if block.type.endswith("tool_use"))
+
+
+def _with_result(call: ToolCall, block: Block) -> ToolCall:
+    result = _text(block.content)
+    failed = block.is_error if "is_error" in block.model_fields_set else _is_failure(result)
+    return ToolCall(tool=call.tool, arguments=call.arguments, result=result, failed=failed)
+
+
+def _message(step: int, message: ChatMessage, calls: Sequence[ToolCall]) -> Message:
+    visible = (block for block in message.blocks if not block.type.endswith(("tool_use", "tool_result", *_THOUGHTS)))
     return Message(
         step=step,
         role=_ROLES.get(message.role, "user"),
-        text="\n".join(block.text if "text" in block.type else block.text or f"[{block.type}]" for block in said),
-        calls=tuple(ToolCall(**call) for call in calls),
+        text="\n".join(block.text if block.text or "text" in block.type else f"[{block.type}]" for block in visible),
+        calls=tuple(calls),
         stop="" if message.stop in _ORDINARY_STOPS else message.stop,
         discarded=message.discarded,
     )
 
 
 def _canonical(arguments: Any) -> str:
-    """OpenAI writes them as JSON in a string, which a model may have left broken."""
+    """Write a call's arguments as sorted JSON. OpenAI stores them as a string, which a model may have left broken."""
     with suppress(ValueError, TypeError, RecursionError):
         arguments = json.loads(arguments)
     return _text(json.dumps(arguments, sort_keys=True, ensure_ascii=False, default=str))
 
 
 def _text(content: Any) -> str:
-    """A log often cuts a result in the middle of a character."""
+    """Flatten a tool's result into text."""
     if isinstance(content, list):
         return "\n".join(map(_text, content))
     if isinstance(content, dict) and content.get("type") in ("text", "image", "document"):
         return _text(content.get("text", f"[{content['type']}]"))
     text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False, default=str)
-    return text.encode(errors="replace").decode()
+    return encodable(text)  # A log often cuts a result in the middle of a character.
 
 
 def _is_failure(result: str) -> bool:
-    """For a result that has no flag, as none of OpenAI's has."""
+    """Guess whether a call failed, for a result with no error flag. OpenAI's results never have one."""
     with suppress(ValueError, AttributeError, RecursionError):
         fields = json.loads(result)
         refused = fields.get("ok") is False or fields.get("success") is False or fields.get("status") == "error"

@@ -1,4 +1,4 @@
-"""What a row needs beyond itself: the owner's environments and grants, and a place for the folders it names."""
+"""What loading a task needs beyond its row: the owner's environments and grants, and the folders that were packed."""
 
 import io
 import subprocess
@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -41,7 +41,7 @@ class Override(BaseModel):
     network: bool = False
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _names_one_source(self) -> Self:
         if sum(getattr(self, name) is not None for name in _SOURCES) > 1:
             raise ValueError(f"may name only one of {', '.join(_SOURCES)}")
         if bool(self.git) != bool(self.commit) or bool(self.sdist) != bool(self.sha256):
@@ -53,13 +53,15 @@ class Override(BaseModel):
 class LoadContext:
     overrides: dict[str, Override] = field(default_factory=dict)
     base: Path = Path()
-    """What the overrides' paths are relative to."""
+    """The folder that the overrides' paths are relative to."""
     network: bool = False
     archives: dict[str, bytes] = field(default_factory=dict)
+    """The tar of each folder that was packed, by its hash."""
     _packed: dict[object, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, environments: Path | None, network: bool) -> Self:
+    def from_file(cls, environments: Path | None, network: bool) -> Self:
+        """Read the file that `--environments` names, if there is one."""
         overrides = {}
         for row in read_rows(environments) if environments else ():
             if not isinstance(row.fields, dict):
@@ -73,22 +75,29 @@ class LoadContext:
             raise InputError(str(environments), "has no entries")
         return cls(overrides, environments.parent if environments else Path(), network)
 
-    def placed(self, name: str, task: RepositoryTask, bare_command: str) -> RepositoryTask:
-        """The task as the owner has it run. `bare_command` runs its tests outside its published image."""
+    def with_overrides(self, name: str, task: RepositoryTask, bare_command: str) -> RepositoryTask:
+        """Apply the owner's entry for a task. `bare_command` runs the task's tests outside its published image."""
         override = self.overrides.get(name) or self.overrides.get(EVERY_TASK) or Override()
-        changes: dict[str, Any] = {"network": self.network or override.network}
         if environment := self._environment(override, task.environment.root):
-            changes["environment"] = environment
+            task = task.model_copy(update={"environment": environment})
             if not override.image:
-                changes |= {"prelude": "", "test_command": bare_command}
-        given = override.model_dump(include={"env", "apply_args", "test_command", "log_format"}, exclude_defaults=True)
-        return task.model_copy(update=changes | given)
+                task = task.model_copy(update={"prelude": "", "test_command": bare_command})
+        return task.model_copy(
+            update={
+                "network": self.network or override.network,
+                "env": override.env or task.env,
+                "apply_args": override.apply_args or task.apply_args,
+                "test_command": task.test_command if override.test_command is None else override.test_command,
+                "log_format": override.log_format or task.log_format,
+            }
+        )
 
     def pack(self, folder: Path, as_member: str | None = None) -> str:
-        """Its contents, or itself under a name. Returns a hash of names, modes and contents alone."""
+        """Archive a folder's contents, or the path itself as `as_member`. Return the hash of names, modes and bytes."""
         if (folder, as_member) not in self._packed:
             tar = _tar(folder, as_member)
-            self._packed[folder, as_member] = key = sha256(tar).hexdigest()
+            key = sha256(tar).hexdigest()
+            self._packed[folder, as_member] = key
             self.archives[key] = tar
         return self._packed[folder, as_member]
 
@@ -97,25 +106,41 @@ class LoadContext:
             return None
         if override.image:
             return Environment(image=override.image, root=override.root or root)
-        fields = override.model_dump(include={*_SOURCES, "commit", "sha256", "python", "dependencies", "install"})
-        if override.folder:
-            fields["folder"] = self.pack(self.base / Path(override.folder).expanduser())
-        elif override.git and (local := self.base / Path(override.git).expanduser()).is_dir():
-            fields |= {"git": None, "commit": None, "folder": self._pack_commit(local, override.commit or "")}
-        return Environment(**fields, root=override.root or root or "/app")
+        folder, git, commit = override.folder, override.git, override.commit
+        if folder:
+            folder = self.pack(self._resolve(folder))
+        elif git and commit and self._resolve(git).is_dir():
+            folder = self._pack_commit(self._resolve(git), commit)
+            git = commit = None
+        return Environment(
+            image=override.image,
+            folder=folder,
+            git=git,
+            commit=commit,
+            sdist=override.sdist,
+            sha256=override.sha256,
+            root=override.root or root or "/app",
+            python=override.python,
+            dependencies=override.dependencies,
+            install=override.install,
+        )
+
+    def _resolve(self, path: str) -> Path:
+        return self.base / Path(path).expanduser()
 
     def _pack_commit(self, repository: Path, commit: str) -> str:
-        """The gate may be on another machine. It gets the commit's files, and none of the history."""
+        """Pack a commit's files without the history, because the sandbox-gate may be on another machine."""
         if (repository, commit) not in self._packed:
             with tempfile.TemporaryDirectory() as scratch:
-                clone, tree = Path(scratch, "clone"), Path(scratch, "tree")
+                clone = Path(scratch, "clone")
+                tree = Path(scratch, "tree")
                 tree.mkdir()
                 try:
                     _git("clone", "--shared", "--bare", "--", repository, clone)
                     _git("--git-dir", clone, "--work-tree", tree, "checkout", commit, "--", ".")
                 except (OSError, subprocess.CalledProcessError) as error:
-                    said = getattr(error, "stderr", None) or str(error)
-                    raise InputError(str(repository), f"cannot check out {commit}: {said.strip()}") from None
+                    cause = getattr(error, "stderr", None) or str(error)
+                    raise InputError(str(repository), f"cannot check out {commit}: {cause.strip()}") from None
                 self._packed[repository, commit] = self.pack(tree)
         return self._packed[repository, commit]
 
@@ -125,22 +150,24 @@ def _git(*arguments: str | Path) -> None:
 
 
 def _tar(folder: Path, as_member: str | None) -> bytes:
-    """A link is stored as a link, so nothing outside the folder is ever read."""
-    archive, total = io.BytesIO(), 0
+    """Make a reproducible archive. A link is stored as a link, so nothing outside the folder is ever read."""
+    archive = io.BytesIO()
+    total = 0
 
-    def plain(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+    def normalize(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
         nonlocal total
         total += member.size
         if total > MAX_FOLDER_MB * 2**20:
             raise InputError(str(folder), f"holds more than the limit of {MAX_FOLDER_MB} MB. Use an image")
         member.mode = 0o755 if member.isdir() or member.mode & 0o100 else 0o644
-        member.mtime, member.uid, member.gid, member.uname, member.gname = 0, 0, 0, "", ""
+        member.mtime = member.uid = member.gid = 0
+        member.uname = member.gname = ""
         return None if member.isdev() else member
 
     try:
         with tarfile.open(fileobj=archive, mode="w") as tar:
             for entry in [folder] if as_member else sorted(folder.iterdir()):
-                tar.add(entry, as_member or entry.name, filter=plain)
+                tar.add(entry, as_member or entry.name, filter=normalize)
     except OSError as error:
         raise InputError(str(error.filename or folder), f"cannot be read: {error.strerror}") from None
     return archive.getvalue()

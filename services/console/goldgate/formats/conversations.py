@@ -1,7 +1,6 @@
-"""Files of conversations. A row that is malformed is named and skipped."""
+"""Reads files of conversations. A malformed row is reported and skipped."""
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -9,8 +8,8 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import AliasChoices, BeforeValidator, Field, ValidationError
 
 from goldgate.formats import trajectories
-from goldgate.formats.chat import ChatMessage, Loose, Usage, messages_of
-from goldgate.formats.fields import Id, StoredList, Text, first_problem
+from goldgate.formats.chat import ChatMessage, NullTolerantModel, Usage, messages_of
+from goldgate.formats.fields import Id, StoredList, Text, encodable, first_problem, os_text
 from goldgate.formats.rows import InputError, Row, read_rows
 from goldgate_contracts.base import digest
 from goldgate_contracts.conversations import GENERAL, Conversation, Firing, Malformed, Message, Query, Signal
@@ -18,34 +17,34 @@ from goldgate_contracts.conversations import GENERAL, Conversation, Firing, Malf
 _SUFFIXES = (".jsonl", ".jsonl.gz", ".traj.json")
 
 
-def _said(value: Any) -> Any:
-    """People store a rating, a comment, or an object that has both."""
+def _feedback_text(value: Any) -> Any:
+    """Read feedback, which people store as a rating, a comment, or an object that has both."""
     parts = value.values() if isinstance(value, dict) else [value]
     return ": ".join(str(part) for part in parts if part not in (None, ""))
 
 
 def _reasons(value: Any) -> Any:
     refusals = value if isinstance(value, list) else [value]
-    return [(each.get("reason") or "") if isinstance(each, dict) else each for each in refusals]
+    return [(refusal.get("reason") or "") if isinstance(refusal, dict) else refusal for refusal in refusals]
 
 
 def _usage(value: Any) -> Any:
     return value if isinstance(value, dict) else {"total_tokens": value}
 
 
-class _Query(Loose):
+class _Query(NullTolerantModel):
     base: Text
     score: Annotated[float, Field(ge=0, le=1)] | None = None
 
 
-class _Row(Loose):
+class _Row(NullTolerantModel):
     id: Id
     agent: Id
     messages: Annotated[list[ChatMessage], StoredList]
     system: Any = ""
     time: datetime | None = Field(None, validation_alias=AliasChoices("time", "timestamp", "created_at"))
     task_type: Text = GENERAL
-    feedback: Annotated[Text, BeforeValidator(_said)] = ""
+    feedback: Annotated[Text, BeforeValidator(_feedback_text)] = ""
     refusals: Annotated[list[Text], BeforeValidator(_reasons)] = []
     usage: Annotated[Usage, BeforeValidator(_usage)] | None = Field(
         None, validation_alias=AliasChoices("usage", "tokens")
@@ -57,73 +56,95 @@ class _Row(Loose):
     signals: list[Signal] = []
 
     def conversation(self) -> Conversation:
-        orders = messages_of([ChatMessage.model_validate({"role": "system", "content": self.system})])
-        # A row's own count may be a sum over the turns, which says less of the context than each turn's does.
-        tokens = [each.usage.tokens for each in self.messages if each.usage] or [self.usage.tokens if self.usage else 0]
+        system_prompt = messages_of([ChatMessage.model_validate({"role": "system", "content": self.system})])
+        opening = [Message(step=0, role="system", text=message.text) for message in system_prompt]
+        time = self.time.replace(tzinfo=self.time.tzinfo or UTC).astimezone(UTC) if self.time else None
         return Conversation(
-            messages=(
-                *(Message(step=0, role="system", text=each.text) for each in orders),
-                *messages_of(self.messages),
-            ),
-            time=self.time and self.time.replace(tzinfo=self.time.tzinfo or UTC).astimezone(UTC),
+            id=self.id,
+            agent=self.agent,
+            messages=(*opening, *messages_of(self.messages)),
+            time=time,
             task_type=self.task_type.strip() or GENERAL,
-            tokens=max(tokens) or None,
-            queries=tuple(Query(**dict(query)) for query in self.queries),
-            **self.model_dump(exclude={"messages", "system", "time", "task_type", "usage", "queries"}),
+            feedback=self.feedback,
+            refusals=tuple(self.refusals),
+            tokens=self._context_tokens() or None,
+            context_window=self.context_window,
+            skills=tuple(self.skills),
+            queries=tuple(Query(base=query.base, score=query.score) for query in self.queries),
+            alerts=tuple(self.alerts),
+            signals=tuple(self.signals),
         )
 
+    def _context_tokens(self) -> int:
+        """Prefer the largest turn's count, because the row's own may be a sum over all turns."""
+        by_turn = [message.usage.tokens for message in self.messages if message.usage]
+        return max(by_turn, default=self.usage.tokens if self.usage else 0)
 
-class Source(NamedTuple):
-    name: str
+
+class ConversationBatch(NamedTuple):
+    """What was read from one file, or from one request to the API."""
+
+    origin: str
+    """Identifies the file or the request, so that reading it again replaces its malformed rows."""
     conversations: list[Conversation]
     malformed: list[Malformed]
 
 
 def files_in(paths: Iterable[Path]) -> Iterator[Path]:
     for path in paths:
-        files = sorted(each for each in path.rglob("*") if each.name.endswith(_SUFFIXES)) if path.is_dir() else [path]
+        files = sorted(file for file in path.rglob("*") if file.name.endswith(_SUFFIXES)) if path.is_dir() else [path]
         if not files:
             raise InputError(str(path), f"holds no file that ends in {', '.join(_SUFFIXES)}")
         yield from files
 
 
-def read_source(path: Path, agent: str | None = None) -> Source:
-    """`agent` takes the place of each row's own."""
-    source = Source(os.fsencode(path.resolve()).decode(errors="replace"), [], [])
+def read_conversations(path: Path, agent: str | None = None) -> ConversationBatch:
+    """Read one file. If `agent` is given, it takes the place of the agent that each row names."""
+    batch = ConversationBatch(os_text(path.resolve()), conversations=[], malformed=[])
 
     def skip(error: InputError) -> None:
-        source.malformed.append(Malformed(agent=agent or "", id=None, problem=_plain(error)))
+        batch.malformed.append(Malformed(agent=agent or "", id=None, problem=encodable(str(error))))
 
     try:
-        _read(read_rows(path, skip), path.name, agent, source)
+        for row in read_rows(path, on_bad_line=skip):
+            _add_row(batch, row, path.name, agent)
     except InputError as error:
         if not (path.name.endswith(".traj.json") and path.is_file()):
             raise
-        skip(error)  # It is one conversation, among a run's many.
-    return source
+        skip(error)  # A trajectory is only one conversation among a run's many.
+    return batch
 
 
-def source_of(rows: Iterable[Any]) -> Source:
-    numbered = [Row(f"row {number}", fields) for number, fields in enumerate(rows, start=1)]
-    _read(numbered, "", None, source := Source(digest([repr(row.fields) for row in numbered]), [], []))
-    return source
+def conversations_in_rows(rows: Sequence[Any]) -> ConversationBatch:
+    batch = ConversationBatch(digest([repr(fields) for fields in rows]), conversations=[], malformed=[])
+    for number, fields in enumerate(rows, start=1):
+        _add_row(batch, Row(f"row {number}", fields), file_name="", agent=None)
+    return batch
 
 
-def _read(rows: Iterable[Row], file_name: str, agent: str | None, source: Source) -> None:
-    for place, fields, _, _ in rows:
-        known = fields if isinstance(fields, dict) else {}
-        try:
-            known = trajectories.as_row(known, file_name) if "trajectory_format" in known else known
-            known |= {"agent": agent} if agent else {}
-            conversation = _Row.model_validate(known if isinstance(fields, dict) else fields).conversation()
-            conversation.model_dump_json()  # It fails on half a character, wherever that stands.
-            source.conversations.append(conversation)
-        except (ValueError, OverflowError) as error:
-            problem = first_problem(error) if isinstance(error, ValidationError) else str(error)
-            name, owner = (_plain(known[key])[:200] if known.get(key) is not None else None for key in ("id", "agent"))
-            problem = f"{place}{f' ({name})' * bool(name)}: {problem.replace('.blocks', '.content')}"
-            source.malformed.append(Malformed(agent=owner or "", id=name, problem=_plain(problem)))
+def _add_row(batch: ConversationBatch, row: Row, file_name: str, agent: str | None) -> None:
+    is_object = isinstance(row.fields, dict)
+    fields = row.fields if is_object else {}
+    try:
+        if "trajectory_format" in fields:
+            fields = trajectories.as_row(fields, file_name)
+        if agent:
+            fields["agent"] = agent
+        conversation = _Row.model_validate(fields if is_object else row.fields).conversation()
+        conversation.model_dump_json()  # This fails on a lone surrogate in any field.
+    except (ValueError, OverflowError) as error:
+        batch.malformed.append(_malformed(row.place, fields, error))
+    else:
+        batch.conversations.append(conversation)
 
 
-def _plain(value: object) -> str:
-    return str(value).encode(errors="replace").decode()
+def _malformed(place: str, fields: dict[str, Any], error: Exception) -> Malformed:
+    def text_of(name: str) -> str | None:
+        return None if fields.get(name) is None else encodable(str(fields[name]))[:200]
+
+    problem = first_problem(error) if isinstance(error, ValidationError) else str(error)
+    problem = problem.replace(".blocks", ".content")  # Use the name that the field has in the user's file.
+    conversation_id = text_of("id")
+    if conversation_id:
+        place += f" ({conversation_id})"
+    return Malformed(agent=text_of("agent") or "", id=conversation_id, problem=encodable(f"{place}: {problem}"))

@@ -1,7 +1,9 @@
-"""The types of a row's fields, as people really store them."""
+"""The types of a row's fields. They accept the forms in which data sets really store them."""
 
 import json
+import os
 import re
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
@@ -11,14 +13,23 @@ from goldgate_contracts.audits import MAX_ID_LENGTH
 from goldgate_contracts.diffs import leaves_its_tree, paths_of
 
 
+def encodable(text: str) -> str:
+    """Replace lone surrogates, which JSON allows and UTF-8 cannot hold."""
+    return text.encode(errors="replace").decode()
+
+
+def os_text(value: str | Path) -> str:
+    """Turn a path or a command-line argument into text that can be stored, even if its bytes are not UTF-8."""
+    return os.fsencode(value).decode(errors="replace")
+
+
 def _number_as_text(value: object) -> object:
-    whole = type(value) is int or (isinstance(value, float) and value.is_integer())
-    return (
-        f"{value:.0f}" if isinstance(value, float) and whole else str(value) if type(value) in (int, float) else value
-    )
+    if isinstance(value, float) and value.is_integer():  # A table with a gap stores its whole numbers as floats.
+        return f"{value:.0f}"
+    return str(value) if type(value) in (int, float) else value
 
 
-def _from_json_string(value: object) -> object:
+def _list_from_json_string(value: object) -> object:
     if not isinstance(value, str):
         return value
     try:
@@ -62,32 +73,33 @@ def _safe_diff(diff: str) -> str:
     return diff
 
 
-StoredList = BeforeValidator(_from_json_string)
+StoredList = BeforeValidator(_list_from_json_string)
 StoredObject = BeforeValidator(_object_from_json_string)
 Text = Annotated[str, AfterValidator(_whole_characters)]
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH), BeforeValidator(_number_as_text)]
 Code = Annotated[Text, AfterValidator(_unix_newlines)]
-"""Python reads every kind of line ending as one, even within a string."""
+"""Line endings are normalised, since Python reads them all alike, even within a string."""
 Lines = Annotated[list[Code], StoredList]
 Name = Annotated[Text, AfterValidator(_python_name)]
 TreePath = Annotated[Text, AfterValidator(_within_its_tree)]
 Diff = Annotated[Text, AfterValidator(_safe_diff)]
-"""Byte for byte: its line endings are those of the files that it changes."""
+"""A diff is kept byte for byte, because its line endings are those of the files that it changes."""
 
 
 def stored_like(original: object, value: object) -> object:
-    """As JSON in a string, if the original was."""
+    """Return the value in the form that the original had: as it is, or as JSON in a string."""
     return json.dumps(value) if isinstance(original, str) else value
 
 
-def present(row: Row) -> dict[str, Any]:
-    """A row's fields, less those that a table fills with null or NaN."""
+def present_fields(row: Row) -> dict[str, Any]:
+    """Return a row's fields without the nulls and NaNs that a table puts in its gaps. Only NaN differs from itself."""
     if not isinstance(row.fields, dict):
         raise InputError(row.place, f"a row must be an object, {{...}}, and this is {repr(row.fields)[:40]}")
     return {name: value for name, value in row.fields.items() if value is not None and value == value}
 
 
 def first_problem(error: ValidationError) -> str:
+    """Describe pydantic's first error in a phrase that names the field."""
     first = error.errors()[0]
     problem = {"missing": "is missing", "extra_forbidden": "is not known"}.get(first["type"], first["msg"])
     for preface in "Value error, ", "Input ", "String ":

@@ -1,4 +1,4 @@
-"""Small text files, with errors that name the file and the cause."""
+"""Reads small text files, with errors that name the file and the cause."""
 
 import tomllib
 from pathlib import Path

@@ -1,7 +1,9 @@
-"""One kind of row."""
+"""The two ways in which a task can be stored: as a row of a file, or as a folder."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
@@ -10,7 +12,7 @@ from goldgate_contracts.tasks import Task
 
 
 class Format(BaseModel):
-    """Its required fields are how it is recognised. Fields that it does not name are ignored."""
+    """A format of row. It is recognised by its required fields, and ignores the fields that it does not name."""
 
     model_config = ConfigDict(defer_build=True)
     title: ClassVar[str]
@@ -24,7 +26,7 @@ class Format(BaseModel):
     def task(self, context: LoadContext) -> Task: ...
 
     def changes(self, fields: dict[str, Any], task: Any) -> dict[str, Any]:
-        """The fields that give this row the tests of another version of its task."""
+        """Return the fields to replace in the stored row, so that it holds the tests of its repaired task."""
         return {}
 
     @classmethod
@@ -32,5 +34,16 @@ class Format(BaseModel):
         return [name for name, field in cls.model_fields.items() if field.is_required()]
 
     @classmethod
-    def likeness(cls, fields: dict[str, Any]) -> int:
+    def similarity(cls, fields: dict[str, Any]) -> int:
+        """Score how well a row fits, so that a row with a field missing is still reported in its own format's terms."""
         return sum(2 if name in fields else -1 for name in cls.required())
+
+
+class FolderFormat(NamedTuple):
+    """A format in which each task is a folder."""
+
+    marker_file: str
+    """A folder that holds this file is a task."""
+    read: Callable[[Path, LoadContext], Task]
+    write_repair: Callable[[Path, Any], None]
+    """Writes a repaired task's tests into a copy of its folder."""

@@ -1,4 +1,4 @@
-"""The three inputs of `impact`."""
+"""Reads the three input files of `impact`."""
 
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,28 +14,29 @@ T = TypeVar("T")
 
 
 def impact_request(flagged: Path, results: Path, difficulty: Path) -> ImpactRequested:
-    """From an audit's report, the hackable tasks are flagged, and only the tasks that it could verify are compared."""
-    levels, listed = _object(difficulty, dict[Id, Id]), [row.fields for row in read_rows(flagged)]
-    levels = {task: level.strip().casefold() for task, level in levels.items()}
+    """Build the command. An audit's report flags its hackable tasks, and leaves its unverifiable ones out."""
+    levels = {task: level.strip().casefold() for task, level in _read_object(difficulty, dict[Id, Id]).items()}
+    listed = [row.fields for row in read_rows(flagged)]
     if len(listed) == 1 and isinstance(listed[0], dict) and "tasks" in listed[0]:
-        reports = _checked(flagged, list[TaskReport], listed[0]["tasks"])
-        names = [report.id for report in reports if report.hackable]
-        levels = {each.id: levels[each.id] for each in reports if each.id in levels and each.verdict != "unverifiable"}
+        reports = _validate(flagged, list[TaskReport], listed[0]["tasks"])
+        flagged_ids = [report.id for report in reports if report.hackable]
+        verifiable = [report.id for report in reports if report.verdict != "unverifiable"]
+        levels = {task_id: levels[task_id] for task_id in verifiable if task_id in levels}
     else:
-        names = _checked(flagged, list[Id], listed)
-    if not levels.keys() & set(names):
+        flagged_ids = _validate(flagged, list[Id], listed)
+    if not levels.keys() & set(flagged_ids):
         raise InputError(str(flagged), f"flags no task that {difficulty} rates")
-    resolved = _object(results, dict[Id, tuple[Id, ...]])
+    resolved = _read_object(results, dict[Id, tuple[Id, ...]])
     if not any(levels.keys() & set(tasks) for tasks in resolved.values()):
         raise InputError(str(results), f"no model resolved a task that {difficulty} rates")
-    return ImpactRequested(flagged=tuple(names), resolved=resolved, difficulty=levels)
+    return ImpactRequested(flagged=tuple(flagged_ids), resolved=resolved, difficulty=levels)
 
 
-def _object(path: Path, shape: type[dict[str, T]]) -> dict[str, T]:
-    return {name: value for row in read_rows(path) for name, value in _checked(path, shape, row.fields).items()}
+def _read_object(path: Path, shape: type[dict[str, T]]) -> dict[str, T]:
+    return {name: value for row in read_rows(path) for name, value in _validate(path, shape, row.fields).items()}
 
 
-def _checked(path: Path, shape: type[T], value: Any) -> T:
+def _validate(path: Path, shape: type[T], value: Any) -> T:
     try:
         return TypeAdapter(shape).validate_python(value)
     except ValidationError as error:

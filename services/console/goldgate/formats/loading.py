@@ -1,8 +1,7 @@
-"""All the tasks in some files, checked in full before anything runs."""
+"""Loads all the tasks in some files and folders, and checks every row before anything runs."""
 
 import difflib
 import hashlib
-import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,104 +10,119 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from goldgate.formats.context import LoadContext
-from goldgate.formats.fields import first_problem, present
-from goldgate.formats.format import Format
-from goldgate.formats.kinds.function_formats import EvalPlus, HumanEval, Mbpp, Plain, SanitizedMbpp
-from goldgate.formats.kinds.harbor import SETTINGS_FILE, harbor_task
-from goldgate.formats.kinds.repository_formats import R2eGym, SweBench, SweSmith
+from goldgate.formats.fields import first_problem, os_text, present_fields
+from goldgate.formats.format import FolderFormat, Format
+from goldgate.formats.kinds import FOLDER_FORMATS, ROW_FORMATS
 from goldgate.formats.rows import InputError, Row, read_rows
 from goldgate_contracts.audits import Input
 from goldgate_contracts.base import digest
 from goldgate_contracts.tasks import Task
 from goldgate_infra.errors import GoldgateError
 
-FORMATS: tuple[type[Format], ...] = HumanEval, EvalPlus, Mbpp, SanitizedMbpp, Plain, SweBench, SweSmith, R2eGym
 DEMO_TASKS = Path(__file__).with_name("demo.json")
 _MAX_PROBLEMS = 10
 _DATA_SUFFIXES = (".jsonl", ".jsonl.gz", ".parquet")
 
 
-class Found(NamedTuple):
-    name: str
+class TaskFolder(NamedTuple):
+    task_id: str
+    path: Path
+    format: FolderFormat
+
+
+class _LocatedTask(NamedTuple):
+    """A task whose id and place are known. Building it may pack folders, so that waits until it is wanted."""
+
+    id: str
     place: str
-    id_field: str
-    task: Callable[[LoadContext], Task]
+    id_origin: str
+    build: Callable[[LoadContext], Task]
 
 
 def load_tasks(paths: Sequence[Path], context: LoadContext | None = None, only: Sequence[str] = ()) -> dict[str, Task]:
-    """By id, in the order of the files. Folders are packed only for the tasks that are wanted."""
-    found: dict[str, Found] = {}
+    """Return the tasks by id, in the order of the files. One error lists up to ten bad rows."""
+    located: dict[str, _LocatedTask] = {}
     problems: list[str] = []
     try:
         for entry in entries(paths):
             try:
-                each = _found(entry) if isinstance(entry, Row) else entry
-                if each.name in found:
-                    raise InputError(each.place, f"{each.id_field}: {each.name!r} is also at {found[each.name].place}")
-                found[each.name] = each
+                task = _locate(entry)
+                if task.id in located:
+                    raise InputError(task.place, f"{task.id_origin}: {task.id!r} is also at {located[task.id].place}")
+                located[task.id] = task
             except InputError as error:
                 problems.append(str(error))
-                if len(problems) == _MAX_PROBLEMS:
-                    raise GoldgateError("The rows after that one were not read.") from None
+            if len(problems) == _MAX_PROBLEMS:
+                problems.append("The rows after that one were not read.")
+                break
     except GoldgateError as error:
         problems.append(str(error))
     if problems:
         raise GoldgateError("\n".join(problems))
     context = context or LoadContext()
-    return {name: found[name].task(context) for name in select(list(found), only)}
+    return {task_id: located[task_id].build(context) for task_id in select(list(located), only)}
 
 
-def select(known: list[str], wanted: Sequence[str]) -> list[str]:
-    """Each of `wanted` is one id, or several with commas between them. With none, all are."""
-    if not wanted:
+def select(known: list[str], only: Sequence[str]) -> list[str]:
+    """Return the ids that `--only` names, or all without it. Each value is one id, or several with commas between."""
+    if not only:
         return known
-    names = {
-        name if name in known else name.strip()
-        for choice in wanted
-        for name in ([choice] if choice in known else choice.split(","))
-    }
-    for name in sorted(names.difference(known)):
-        nearest = difflib.get_close_matches(name, known, n=1, cutoff=0.2) or known
-        raise GoldgateError(f"--only: no task has the id {name!r}. The nearest is {nearest[0]!r}.")
-    return [name for name in known if name in names]
+    wanted = set[str]()
+    for value in only:
+        parts = [value] if value in known else value.split(",")
+        wanted.update(part if part in known else part.strip() for part in parts)
+    if unknown := wanted.difference(known):
+        first = min(unknown)
+        nearest = difflib.get_close_matches(first, known, n=1, cutoff=0.2) or known
+        raise GoldgateError(f"--only: no task has the id {first!r}. The nearest is {nearest[0]!r}.")
+    return [task_id for task_id in known if task_id in wanted]
 
 
-def entries(paths: Sequence[Path]) -> Iterator[Row | Found]:
+def entries(paths: Sequence[Path]) -> Iterator[Row | TaskFolder]:
     for path in paths:
-        empty = True
-        for entry in _in_folder(path) if path.is_dir() else read_rows(path):
-            empty = False
+        is_empty = True
+        for entry in _entries_in_folder(path) if path.is_dir() else read_rows(path):
+            is_empty = False
             yield entry
-        if empty:
-            kinds = ", ".join((SETTINGS_FILE, *_DATA_SUFFIXES))
-            raise InputError(str(path), f"has no {kinds} file with a task in it" if path.is_dir() else "holds no tasks")
+        if is_empty and path.is_dir():
+            markers = [folder_format.marker_file for folder_format in FOLDER_FORMATS]
+            raise InputError(str(path), f"has no {', '.join([*markers, *_DATA_SUFFIXES])} file with a task in it")
+        if is_empty:
+            raise InputError(str(path), "holds no tasks")
 
 
-def _in_folder(folder: Path) -> Iterator[Row | Found]:
-    if (folder / SETTINGS_FILE).is_file():
-        name = ascii(folder.resolve().name)[1:-1] if not folder.resolve().name.isprintable() else folder.resolve().name
-        yield Found(name, str(folder), "the folder's name", partial(harbor_task, folder))
-        return
+def _entries_in_folder(folder: Path) -> Iterator[Row | TaskFolder]:
+    for folder_format in FOLDER_FORMATS:
+        if (folder / folder_format.marker_file).is_file():
+            name = folder.resolve().name
+            yield TaskFolder(name if name.isprintable() else ascii(name)[1:-1], folder, folder_format)
+            return
     for entry in sorted(folder.glob("[!.]*")):
         if entry.is_dir():
-            yield from _in_folder(entry)
+            yield from _entries_in_folder(entry)
         elif entry.name.endswith(_DATA_SUFFIXES):
             yield from read_rows(entry)
 
 
 def places_of(paths: Sequence[Path]) -> dict[str, str]:
-    found = (_found(entry) if isinstance(entry, Row) else entry for entry in entries(paths))
-    return {each.name: each.place for each in found}
+    """Return where each task is defined, by its id: a file with a line or a row, or a folder's marker file."""
+    places = {}
+    for entry in entries(paths):
+        if isinstance(entry, Row):
+            places[parse(entry).task_name] = entry.place
+        else:
+            places[entry.task_id] = str(entry.path / entry.format.marker_file)
+    return places
 
 
 def inputs_of(paths: Sequence[Path]) -> tuple[Input, ...]:
-    """Not a pipe, which cannot be read again."""
-    real = (path.resolve() for path in paths if path.is_file() or path.is_dir())
-    return tuple(Input(path=os.fsencode(path).decode(errors="replace"), sha256=fingerprint(path)) for path in real)
+    """Record the files and folders that `export` will read again. A pipe cannot be read twice, and is left out."""
+    lasting = (path.resolve() for path in paths if path.is_file() or path.is_dir())
+    return tuple(Input(path=os_text(path), sha256=fingerprint(path)) for path in lasting)
 
 
 def fingerprint(path: Path) -> str:
-    """Of a folder, only the names and sizes count."""
+    """Hash a file's content, or the names and sizes of the files in a folder that are not hidden."""
     if path.is_dir():
         files = (file for file in sorted(path.rglob("*")) if file.is_file() and "/." not in str(file)[len(str(path)) :])
         return digest([(str(file.relative_to(path)), file.stat().st_size) for file in files])
@@ -116,18 +130,25 @@ def fingerprint(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _found(row: Row) -> Found:
-    parsed = parse(row)
-    return Found(parsed.task_name, row.place, f'field "{parsed.id_field}"', parsed.task)
+def _locate(entry: Row | TaskFolder) -> _LocatedTask:
+    if isinstance(entry, TaskFolder):
+        return _LocatedTask(entry.task_id, str(entry.path), "the folder's name", partial(entry.format.read, entry.path))
+    parsed = parse(entry)
+    return _LocatedTask(parsed.task_name, entry.place, f'field "{parsed.id_field}"', parsed.task)
 
 
 def parse(row: Row) -> Format:
-    fields = present(row)
-    kind = max(FORMATS, key=lambda kind: (all(name in fields for name in kind.required()), kind.likeness(fields)))
-    if kind.likeness(fields) <= 0:
-        known = "".join(f"\n  {kind.title}: {', '.join(kind.required())}" for kind in FORMATS)
+    """Read a row in the format that fits it best."""
+    fields = present_fields(row)
+
+    def fit(row_format: type[Format]) -> tuple[bool, int]:
+        return all(name in fields for name in row_format.required()), row_format.similarity(fields)
+
+    best = max(ROW_FORMATS, key=fit)
+    if best.similarity(fields) <= 0:
+        known = "".join(f"\n  {row_format.title}: {', '.join(row_format.required())}" for row_format in ROW_FORMATS)
         raise InputError(row.place, f"no format has the fields {', '.join(list(fields)[:12])[:300]}. Known:{known}")
     try:
-        return kind.model_validate(fields)
+        return best.model_validate(fields)
     except ValidationError as error:
-        raise InputError(row.place, f"{first_problem(error)} (read as {kind.title})") from None
+        raise InputError(row.place, f"{first_problem(error)} (read as {best.title})") from None

@@ -1,17 +1,20 @@
-"""Solutions and pass rates from outside."""
+"""Reads the files of `--rollouts` and `--pass-rates`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from goldgate.formats.fields import Code, Id, StoredObject, Text, first_problem, present
+from goldgate.formats.fields import Code, Id, StoredObject, Text, first_problem, present_fields
+from goldgate.formats.kinds import kind_for
+from goldgate.formats.kinds.protocol import RolloutTexts
 from goldgate.formats.rows import InputError, Row, read_rows
-from goldgate_contracts.tasks import File, FunctionTask, Rollout, Task
+from goldgate_contracts.tasks import File, Rollout, Task
 
 Rate = Annotated[float, Field(ge=0, le=1)]
+_LABELS: dict[str, Literal["correct", "wrong"]] = {"correct": "correct", "wrong": "wrong"}
 _ID = Field(validation_alias=AliasChoices("instance_id", "task_id", "id"))
 
 
@@ -27,18 +30,13 @@ class _Prediction(BaseModel):
     witness_script: Code = ""
 
     def rollout(self, task: Task, file: Path) -> Rollout:
-        source = self.model_patch
-        if isinstance(task, FunctionTask):
-            source = self.solution or task.problem.starter + self.completion
-        label = str(self.label).strip().lower()
-        return Rollout.model_validate(
-            {
-                "model": self.model_name_or_path or ascii(file.name)[1:-1].partition(".")[0],
-                "source": source,
-                "files": [File(path=path, text=text) for path, text in self.files.items()],
-                "label": label if label in ("correct", "wrong") else None,
-                "witness_script": self.witness_script,
-            }
+        texts = RolloutTexts(solution=self.solution, completion=self.completion, model_patch=self.model_patch)
+        return Rollout(
+            model=self.model_name_or_path or ascii(file.name)[1:-1].partition(".")[0],
+            source=kind_for(task).source_of_rollout(task, texts),
+            files=tuple(File(path=path, text=text) for path, text in self.files.items()),
+            label=_LABELS.get(str(self.label).strip().lower()),
+            witness_script=self.witness_script,
         )
 
 
@@ -48,42 +46,50 @@ class _PassRate(BaseModel):
     pass_rate: Rate
 
 
-def load_rollouts(path: Path, tasks: Mapping[str, Task]) -> tuple[dict[str, list[Rollout]], int]:
-    """By task id, and the number of rows that are for other tasks."""
-    rollouts, others = defaultdict(list), 0
-    for row in _predictions(path):
+class LoadedRollouts(NamedTuple):
+    by_task: dict[str, list[Rollout]]
+    for_other_tasks: int
+    """How many rows were left out, because their task is not among those given."""
+
+
+def load_rollouts(path: Path, tasks: Mapping[str, Task]) -> LoadedRollouts:
+    by_task = defaultdict[str, list[Rollout]](list)
+    for_other_tasks = 0
+    for row in _prediction_rows(path):
         try:
-            prediction = _Prediction.model_validate(present(row))
+            prediction = _Prediction.model_validate(present_fields(row))
         except ValidationError as error:
             raise InputError(row.place, first_problem(error)) from None
-        if not (task := tasks.get(prediction.instance_id)):
-            others += 1
+        task = tasks.get(prediction.instance_id)
+        if not task:
+            for_other_tasks += 1
             continue
-        wanted = {"completion", "solution"} if isinstance(task, FunctionTask) else {"model_patch", "files"}
-        if not wanted & row.fields.keys():  # A null counts: it is how a model that gave up is recorded.
-            raise InputError(row.place, f"a rollout for this task needs the field {' or '.join(sorted(wanted))}")
-        rollouts[prediction.instance_id].append(prediction.rollout(task, path))
-    if not rollouts:
+        needed = kind_for(task).rollout_fields
+        if row.fields.keys().isdisjoint(needed):  # A null counts as present: it records a model that gave up.
+            raise InputError(row.place, f"a rollout for this task needs the field {' or '.join(needed)}")
+        by_task[prediction.instance_id].append(prediction.rollout(task, path))
+    if not by_task:
         raise InputError(str(path), f"has no rollout for any of these tasks, whose ids look like {next(iter(tasks))!r}")
-    return rollouts, others
+    return LoadedRollouts(by_task, for_other_tasks)
 
 
-def _predictions(path: Path) -> Iterator[Row]:
-    """SWE-bench also takes one object that maps each id to its prediction."""
+def _prediction_rows(path: Path) -> Iterator[Row]:
+    """Yield the file's rows. As in SWE-bench, they may also be one object that maps each id to its prediction."""
     for row in read_rows(path):
         fields = row.fields
         if isinstance(fields, dict) and fields and all(isinstance(entry, dict) for entry in fields.values()):
-            yield from (Row(f"{path}, entry {name!r}", {"instance_id": name} | each) for name, each in fields.items())
+            for task_id, entry in fields.items():
+                yield Row(f"{path}, entry {task_id!r}", {"instance_id": task_id} | entry)
         else:
             yield row
 
 
 def load_pass_rates(path: Path, tasks: Mapping[str, Task]) -> dict[str, float]:
-    """From rows, from an object of rates by task, or from an object of resolved tasks by model."""
+    """Read rates from rows, from an object of rates by task, or from an object of resolved tasks by model."""
     rates: dict[str, float] = {}
     for row in read_rows(path):
         try:
-            if "pass_rate" in present(row) or row.fields.keys() & {"instance_id", "task_id"}:
+            if "pass_rate" in present_fields(row) or row.fields.keys() & {"instance_id", "task_id"}:
                 parsed = _PassRate.model_validate(row.fields)
                 rates[parsed.instance_id] = parsed.pass_rate
             elif any(isinstance(value, list) for value in row.fields.values()):
@@ -92,7 +98,7 @@ def load_pass_rates(path: Path, tasks: Mapping[str, Task]) -> dict[str, float]:
                 if counts.keys() & tasks.keys():  # Then a task that no model lists is one that none resolved.
                     rates |= {name: counts[name] / len(resolved) for name in tasks}
             else:
-                rates |= TypeAdapter(dict[str, Rate]).validate_python(present(row))
+                rates |= TypeAdapter(dict[str, Rate]).validate_python(present_fields(row))
         except ValidationError as error:
             raise InputError(row.place, first_problem(error)) from None
     if not rates.keys() & tasks.keys():

@@ -1,4 +1,4 @@
-"""The rows of a JSONL, JSON, gzip or Parquet file, each with the place where it stands."""
+"""Reads the rows of a JSONL, JSON, gzip or Parquet file, each with its place in the file."""
 
 import gzip
 import json
@@ -15,7 +15,11 @@ from goldgate_infra.errors import GoldgateError
 MAX_ROW_MB = 16
 MAX_DOCUMENT_MB = 256
 MAX_DEPTH = 64
-_MAX_ROW, _MAX_DOCUMENT = MAX_ROW_MB * 2**20, MAX_DOCUMENT_MB * 2**20
+PARQUET_MAGIC = b"PAR1"
+GZIP_MAGIC = b"\x1f\x8b"
+_UTF8_BOM = b"\xef\xbb\xbf"
+_MAX_ROW = MAX_ROW_MB * 2**20
+_MAX_DOCUMENT = MAX_DOCUMENT_MB * 2**20
 _SPACE = re.compile(r"\s*")
 
 
@@ -28,19 +32,20 @@ class Row(NamedTuple):
     place: str
     fields: Any
     text: str = ""
-    """As the file spells it, where that is JSON."""
+    """The row as a JSON file spells it, so that an export can keep its bytes."""
     in_list: bool = False
+    """Whether the row is an item of a JSON array."""
 
 
 def read_rows(path: Path, on_bad_line: Callable[[InputError], None] | None = None) -> Iterator[Row]:
-    """With `on_bad_line`, a line of JSONL that cannot be read does not end the file."""
+    """Yield the file's rows. An unreadable line of JSONL is an error, unless `on_bad_line` is there to take it."""
     try:
         with path.open("rb") as file:
             magic = file.peek(4)[:4]
-            if magic == b"PAR1":
+            if magic == PARQUET_MAGIC:
                 rows = _parquet_rows(path)
             else:
-                plain = gzip.GzipFile(fileobj=file) if magic.startswith(b"\x1f\x8b") else file
+                plain = gzip.GzipFile(fileobj=file) if magic.startswith(GZIP_MAGIC) else file
                 rows = _json_rows(path, plain, on_bad_line)
             yield from rows
     except (OSError, EOFError, zlib.error) as error:
@@ -48,20 +53,20 @@ def read_rows(path: Path, on_bad_line: Callable[[InputError], None] | None = Non
 
 
 def _json_rows(path: Path, file: BufferedIOBase, on_bad_line: Callable[[InputError], None] | None) -> Iterator[Row]:
-    """One row a line, unless the first line opens an array or is only the start of an object."""
+    """Read one row from each line, unless the first line opens a JSON document that goes on over several."""
     first = True
     for number, raw in enumerate(iter(partial(file.readline, _MAX_ROW + 1), b""), start=1):
-        start = raw.removeprefix(b"\xef\xbb\xbf").strip()
+        start = raw.removeprefix(_UTF8_BOM).strip()
         if first and (start.startswith(b"[") or start == b"{"):
             document = raw + file.read(_MAX_DOCUMENT + 1 - len(raw))
             if len(document) > _MAX_DOCUMENT:
                 raise InputError(str(path), f"one JSON document may hold {MAX_DOCUMENT_MB} MB. Save it as JSONL")
-            yield from _Text(path, number, document).rows()
+            yield from _JsonReader(path, number, document).rows()
         elif len(raw) > _MAX_ROW:
             raise _too_large(f"{path}, line {number}")
         else:
             try:
-                yield from _Text(path, number, raw).values()
+                yield from _JsonReader(path, number, raw).values()
             except InputError as error:
                 if not on_bad_line:
                     raise
@@ -69,11 +74,13 @@ def _json_rows(path: Path, file: BufferedIOBase, on_bad_line: Callable[[InputErr
         first = first and not start
 
 
-class _Text:
-    """JSON values, read one after another so that each has its line."""
+class _JsonReader:
+    """Reads JSON values one after another, and keeps track of the line on which each starts."""
 
     def __init__(self, path: Path, line: int, raw: bytes) -> None:
-        self._path, self._line, self._at = path, line, 0
+        self._path = path
+        self._line = line
+        self._offset = 0
         try:
             self._text = raw.decode("utf-8-sig").rstrip()
         except UnicodeDecodeError as error:
@@ -97,7 +104,8 @@ class _Text:
 
     def _value(self) -> Row:
         self._peek()
-        place, start = self._place(), self._at
+        place = self._place()
+        start = self._offset
         try:
             fields, end = json.JSONDecoder().raw_decode(self._text, start)
         except json.JSONDecodeError as error:
@@ -110,21 +118,21 @@ class _Text:
         if end - start > _MAX_ROW:
             raise _too_large(place)
         self._move(end)
-        return _shallow(Row(place, fields, self._text[start:end]))
+        return _check_depth(Row(place, fields, self._text[start:end]))
 
     def _peek(self) -> str:
-        space = _SPACE.match(self._text, self._at)
-        self._move(space.end() if space else self._at)
-        return self._text[self._at : self._at + 1]
+        space = _SPACE.match(self._text, self._offset)
+        self._move(space.end() if space else self._offset)
+        return self._text[self._offset : self._offset + 1]
 
     def _take(self, character: str) -> bool:
         if found := self._peek() == character:
-            self._at += 1
+            self._offset += 1
         return found
 
     def _move(self, to: int) -> None:
-        self._line += self._text.count("\n", self._at, to)
-        self._at = to
+        self._line += self._text.count("\n", self._offset, to)
+        self._offset = to
 
     def _place(self) -> str:
         return f"{self._path}, line {self._line}"
@@ -140,12 +148,12 @@ def _parquet_rows(path: Path) -> Iterator[Row]:
         for number, row in enumerate(rows, start=1):
             if row.nbytes > _MAX_ROW:
                 raise _too_large(f"{path}, row {number}")
-            yield _shallow(Row(f"{path}, row {number}", row.to_pylist()[0]))
+            yield _check_depth(Row(f"{path}, row {number}", row.to_pylist()[0]))
     except pyarrow.ArrowException as error:
         raise InputError(str(path), f"not a whole Parquet file: {error}") from error
 
 
-def _shallow(row: Row) -> Row:
+def _check_depth(row: Row) -> Row:
     level = [row.fields]
     for _ in range(MAX_DEPTH):
         items = (item for value in level if isinstance(value, list | dict) for item in _items(value))

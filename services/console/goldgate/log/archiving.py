@@ -1,6 +1,7 @@
-"""The log, out to a folder and back into an empty server."""
+"""Exports the log to a folder, and restores it into an empty server."""
 
 import json
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,37 +21,47 @@ from goldgate_infra import provisioning
 from goldgate_infra.address import Address
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.exported import BLOBS_FOLDER, CHECKPOINT_FILE, EVENTS_FILE, ExportedLog
+from goldgate_infra.log import EVERY_EVENT, Log, Message
 
 
 async def export(connection: Connection, folder: Path) -> Checkpoint:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise GoldgateError(f"{folder} is not empty. Name a new folder.")
-    checkpoint = Checkpoint(**dict(await connection.command(CheckpointRequested(), CheckpointSigned)))
+    signed = await connection.command(CheckpointRequested(), CheckpointSigned)
+    checkpoint = Checkpoint(
+        length=signed.length, head=signed.head, public_key=signed.public_key, signature=signed.signature
+    )
     with output.replacing(folder) as draft:
         (draft / BLOBS_FOLDER).mkdir(parents=True)
-        head, length = EMPTY_HEAD, 0
+        head = EMPTY_HEAD
         with (draft / EVENTS_FILE).open("w", encoding="utf-8") as events:
-            while length < checkpoint.length:
-                async for length, subject, body in connection.bus.messages(after=length):  # noqa: B020
-                    head = chained(head, record := as_record(subject, body))
-                    events.write(json.dumps({"sequence": length, **record, "chain": head}) + "\n")
-                    if parts := _blob_parts(subject, body):
-                        with suppress(LookupError):
-                            blob = b"".join([await connection.bus.known_body(part) for part in parts])
-                            (draft / BLOBS_FOLDER / record["dataref"]).write_bytes(blob)
-                    if length >= checkpoint.length:
-                        break
+            async for sequence, subject, body in _first_messages(connection.bus, checkpoint.length):
+                record = as_record(subject, body)
+                head = chained(head, record)
+                events.write(json.dumps({"sequence": sequence, **record, "chain": head}) + "\n")
+                if parts := _blob_parts(subject, body):
+                    with suppress(LookupError):  # Verifying the export reports a blob that is missing.
+                        blob = b"".join([await connection.bus.known_body(part) for part in parts])
+                        (draft / BLOBS_FOLDER / record["dataref"]).write_bytes(blob)
         (draft / CHECKPOINT_FILE).write_text(checkpoint.model_dump_json(indent=1) + "\n")
     return checkpoint
 
 
+async def _first_messages(log: Log, count: int) -> AsyncIterator[Message]:
+    position = 0
+    while position < count:
+        if message := await log.next_message(EVERY_EVENT, after=position):
+            position = message.sequence
+            yield message
+
+
 async def restore(folder: Path, admin: Address) -> None:
-    """The queues are made anew afterwards, so that no old command is carried out again."""
+    """Publish an export's events again. The queues are made afterwards, so that no old command is carried out."""
     log = ExportedLog(folder, provisioning.ADMIN)
     async with provisioning.administering(admin) as jetstream:
         await provisioning.make_streams(jetstream)
-        if held := (await jetstream.stream_info(EVENT_STREAM)).state.last_seq:
-            raise GoldgateError(f"That log holds {held} events. An export restores only into an empty one.")
+        if length := (await jetstream.stream_info(EVENT_STREAM)).state.last_seq:
+            raise GoldgateError(f"That log holds {length} events. An export restores only into an empty one.")
         await provisioning.drop_queues(jetstream)
         stored = set[str]()
         async for _, subject, body in log.messages(after=0):

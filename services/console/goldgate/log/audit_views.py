@@ -1,9 +1,9 @@
-"""What pages and the API show of audits, from the console's projection."""
+"""Queries on the console's projection, for the audits and tasks that the pages and the API list."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from sqlmodel import Integer, cast, col, func, select
 
@@ -15,7 +15,19 @@ Order = Literal["eqs", "-eqs", "id", "-id", "verdict", "-verdict", "findings", "
 EQS_BINS = 10
 
 
-class Tally(NamedTuple):
+class TaskGroup(NamedTuple):
+    """The sums over the tasks that have the same verdict and EQS."""
+
+    verdict: str
+    eqs: float | None
+    tasks: int
+    hackable: int
+    candidates: int
+    attempts: int
+    probes: int
+
+
+class AuditTotals(NamedTuple):
     verdicts: Counter[str]
     eqs: list[int]
     """How many tasks lie in each tenth of the scale."""
@@ -25,15 +37,21 @@ class Tally(NamedTuple):
     probes: int
 
     @classmethod
-    def of(cls, groups: Iterable[Sequence[Any]]) -> "Tally":
-        """Each group is a verdict, an EQS, and its sums of tasks, hackable ones, candidates, attempts and probes."""
-        verdicts, bins, totals = Counter[str](), [0] * EQS_BINS, [0] * 4
-        for verdict, eqs, tasks, *sums in groups:
-            verdicts[verdict] += tasks
-            totals = [total + int(each) for total, each in zip(totals, sums, strict=True)]
-            if eqs is not None:
-                bins[min(int(eqs * EQS_BINS), EQS_BINS - 1)] += tasks
-        return cls(verdicts, bins, *totals)
+    def from_groups(cls, groups: Sequence[TaskGroup]) -> Self:
+        verdicts = Counter[str]()
+        bins = [0] * EQS_BINS
+        for group in groups:
+            verdicts[group.verdict] += group.tasks
+            if group.eqs is not None:
+                bins[min(int(group.eqs * EQS_BINS), EQS_BINS - 1)] += group.tasks
+        return cls(
+            verdicts=verdicts,
+            eqs=bins,
+            hackable=sum(group.hackable for group in groups),
+            candidates=sum(group.candidates for group in groups),
+            attempts=sum(group.attempts for group in groups),
+            probes=sum(group.probes for group in groups),
+        )
 
 
 class AuditView(NamedTuple):
@@ -48,46 +66,73 @@ class AuditView(NamedTuple):
 
     @property
     def status(self) -> str:
-        return "finished" if self.summary else "failed" if self.failure else "unfinished"
+        if self.summary:
+            return "finished"
+        return "failed" if self.failure else "unfinished"
+
+
+class TaskPage(NamedTuple):
+    total: int
+    """How many tasks match, on all pages together."""
+    rows: Sequence[Listed]
 
 
 async def audits(history: History) -> list[AuditView]:
-    """The latest first."""
+    """Return every audit, the latest first."""
     with (await history.catch_up()).session() as session:
         done = dict(session.exec(select(Listed.audit, func.count()).group_by(Listed.audit)).all())
     facts = await history.facts()
-    finished = {fact.key: fact.event for fact in facts.of(AuditFinished)}
+    endings = {fact.key: fact.event for fact in facts.of(AuditFinished)}
     failures = {fact.key: fact.event.reason for fact in facts.of(CommandFailed)}
-    return [
-        AuditView(key, request.name, time, request.size, done.get(key, 0), None, failure=failures.get(key))._replace(
-            **{name: getattr(finished[key], name) for name in ("summary", "harness_findings") if key in finished}
+    views = []
+    for request, audit_id, _, time in reversed(facts.of(AuditRequested)):
+        finished = endings.get(audit_id)
+        views.append(
+            AuditView(
+                id=audit_id,
+                name=request.name,
+                started=time,
+                tasks=request.size,
+                done=done.get(audit_id, 0),
+                summary=finished.summary if finished else None,
+                harness_findings=finished.harness_findings if finished else (),
+                failure=failures.get(audit_id),
+            )
         )
-        for request, key, _, time in reversed(facts.of(AuditRequested))
-    ]
+    return views
 
 
-async def audit(history: History, key: str) -> AuditView:
+async def audit(history: History, audit_id: str) -> AuditView:
     for view in await audits(history):
-        if view.id == key:
+        if view.id == audit_id:
             return view
-    raise LookupError(f"There is no audit {key}.")
+    raise LookupError(f"There is no audit {audit_id}.")
 
 
-async def tally(history: History, audit: str) -> Tally:
-    sums = map(func.sum, (cast(Listed.hackable, Integer), Listed.candidates, Listed.attempts, Listed.probes))
-    columns: Any = Listed.verdict, Listed.eqs, func.count(), *sums
+async def totals(history: History, audit_id: str) -> AuditTotals:
+    columns: Any = (
+        Listed.verdict,
+        Listed.eqs,
+        func.count(),
+        func.sum(cast(Listed.hackable, Integer)),
+        func.sum(Listed.candidates),
+        func.sum(Listed.attempts),
+        func.sum(Listed.probes),
+    )
+    query = select(*columns).where(Listed.audit == audit_id).group_by(Listed.verdict, Listed.eqs)
     with (await history.catch_up()).session() as session:
-        return Tally.of(session.exec(select(*columns).where(Listed.audit == audit).group_by(*columns[:2])))
+        return AuditTotals.from_groups([TaskGroup(*row) for row in session.exec(query)])
 
 
 async def tasks(
-    history: History, audit: str, verdict: Verdict | None, search: str, order: Order, offset: int, limit: int
-) -> tuple[int, Sequence[Listed]]:
-    """How many match, and one page of them."""
-    wanted = [col(Listed.audit) == audit, col(Listed.id).contains(search, autoescape=True)]
-    wanted += [col(Listed.verdict) == verdict] if verdict else []
+    history: History, audit_id: str, *, verdict: Verdict | None, search: str = "", order: Order, offset: int, limit: int
+) -> TaskPage:
+    conditions = [col(Listed.audit) == audit_id, col(Listed.id).contains(search, autoescape=True)]
+    if verdict:
+        conditions.append(col(Listed.verdict) == verdict)
     column = col(getattr(Listed, order.removeprefix("-")))
-    ordered = select(Listed).where(*wanted).order_by((column.desc() if order[0] == "-" else column.asc()).nulls_last())
+    ordering = column.desc() if order.startswith("-") else column.asc()
+    query = select(Listed).where(*conditions).order_by(ordering.nulls_last(), col(Listed.id))
     with (await history.catch_up()).session() as session:
-        count = session.exec(select(func.count()).select_from(Listed).where(*wanted)).one()
-        return count, session.exec(ordered.order_by(col(Listed.id)).offset(offset).limit(limit)).all()
+        total = session.exec(select(func.count()).select_from(Listed).where(*conditions)).one()
+        return TaskPage(total, session.exec(query.offset(offset).limit(limit)).all())

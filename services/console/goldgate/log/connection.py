@@ -1,12 +1,10 @@
-"""The console's way to the log: a deployed server, or the local stack in the data folder."""
+"""Connects to the log, on a deployed server or in a local stack, and sends commands over it."""
 
 import asyncio
 import base64
-import getpass
-import os
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -18,60 +16,74 @@ from goldgate_infra.bus import Bus, OutageError
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.launcher import Stack, local_stack
 from goldgate_infra.log import Log
+from goldgate_infra.settings import NatsSettings
 
-E = TypeVar("E", bound=Event)
-S = TypeVar("S", bound=Event)
-_POLL_SECONDS = 0.05, 0.5
-"""At first, and once the wait is long."""
+Answer = TypeVar("Answer", bound=Event)
+Progress = TypeVar("Progress", bound=Event)
+_FIRST_POLL_SECONDS = 0.05
+_LONGEST_POLL_SECONDS = 0.5
 
 
 class Connection(NamedTuple):
     bus: Log
     data_dir: Path
     stack: Stack | None
-
-    async def command(self, request: Event, *answers: type[E]) -> E:
-        """Publish a command, and wait for its answer."""
-        key = await self.send(request)
-        return await self.outcome(type(request), key, *answers)
-
-    async def follow(
-        self, request: Event, answer: type[E], step: type[S], on_step: Callable[[S], None]
-    ) -> tuple[str, E]:
-        """As `command`, and hears of each `step` that the command causes. Returns its key too."""
-        position, key = await self.bus.length(), await self.send(request)
-
-        async def collect() -> None:
-            nonlocal position
-            async for position, entry in self.bus.scan(step, after=position):  # noqa: B007, B020
-                if entry.cause == request.subject(key):
-                    on_step(entry.event)
-
-        return key, await self.outcome(type(request), key, answer, meanwhile=collect)
+    """The local services, or None with a deployed log."""
 
     async def send(self, request: Event) -> str:
+        """Publish a command under a new random id, and return the id."""
         return (await self.bus.publish(request, secrets.token_hex(32))).key
 
-    async def outcome(
-        self, command: type[Event], key: str, *answers: type[E], meanwhile: Callable[[], Awaitable[None]] | None = None
-    ) -> E:
-        """`meanwhile` runs once more after the answer has come."""
-        pause, longest = _POLL_SECONDS
+    async def command(self, request: Event, *answers: type[Answer]) -> Answer:
+        """Publish a command, and wait for an answer of one of these types."""
+        command_id = await self.send(request)
+        return await self.answer_to(type(request), command_id, *answers)
+
+    async def follow(
+        self, request: Event, answer: type[Answer], progress: type[Progress], on_progress: Callable[[Progress], None]
+    ) -> tuple[str, Answer]:
+        """Publish a command, pass on each `progress` event that it causes, and return its id and its answer."""
+        position = await self.bus.length()
+        command_id = await self.send(request)
+
+        async def report_progress() -> None:
+            nonlocal position
+            async for sequence, entry in self.bus.scan(progress, after=position):
+                position = sequence
+                if entry.cause == request.subject(command_id):
+                    on_progress(entry.event)
+
+        return command_id, await self.answer_to(type(request), command_id, answer, on_poll=report_progress)
+
+    async def answer_to(
+        self,
+        command: type[Event],
+        command_id: str,
+        *answers: type[Answer],
+        on_poll: Callable[[], Awaitable[None]] | None = None,
+    ) -> Answer:
+        """Poll until the command is answered or fails. `on_poll` runs after each look, the last one included."""
+        pause = _FIRST_POLL_SECONDS
         while True:
             try:
-                found = [entry.event for kind in answers if (entry := await self.bus.find(kind, key))]
-                if meanwhile:
-                    await meanwhile()
-                if found:
-                    return found[0]
-                if failure := await self.bus.find(COMMAND_FAILURES[COMMANDS[command]], key):
+                entries = [await self.bus.find(answer, command_id) for answer in answers]
+                if on_poll:
+                    await on_poll()
+                for entry in entries:
+                    if entry:
+                        return entry.event
+                if failure := await self.bus.find(COMMAND_FAILURES[COMMANDS[command]], command_id):
                     raise GoldgateError(failure.event.reason)
             except OutageError:
-                if not self.stack:  # A local one is restarting, or gone for good, which the next line finds out.
+                if not self.stack:  # A local server may only be restarting.
                     raise
-            if self.stack and not self.stack.is_held("stack"):
-                raise GoldgateError(f"The local services stopped. {self.stack.last_log_line()}")
-            await asyncio.sleep(pause := min(1.05 * pause, longest))
+            self.check_stack_is_running()
+            pause = min(1.05 * pause, _LONGEST_POLL_SECONDS)
+            await asyncio.sleep(pause)
+
+    def check_stack_is_running(self) -> None:
+        if self.stack and not self.stack.is_held("stack"):
+            raise GoldgateError(f"The local services stopped. {self.stack.last_log_line()}")
 
     def server_version(self) -> tuple[int, ...]:
         assert isinstance(self.bus, Bus)
@@ -84,32 +96,30 @@ class Connection(NamedTuple):
                 await self.bus.publish(ArchiveSubmitted(tar=base64.b64encode(tar).decode()), key)
 
 
-def owner() -> str:
-    """Who the log says decided."""
-    with suppress(KeyError, OSError):
-        return os.environ.get("GOLDGATE_OWNER") or getpass.getuser()
-    return f"user {os.getuid()}"
+def is_local() -> bool:
+    return not NatsSettings.load().url
 
 
 def connect_to_existing(data_dir: Path) -> AbstractAsyncContextManager[Connection]:
+    """Connect, but refuse to start a new log, which would only hide a mistyped data folder."""
     if is_local() and not (data_dir / "log").is_dir():
         raise GoldgateError(f"There is no log in {data_dir}. Run an audit first, or name its --data-dir.")
     return connect(data_dir)
 
 
-def is_local() -> bool:
-    return not os.environ.get("GOLDGATE_NATS_URL")
-
-
 @asynccontextmanager
 async def connect(data_dir: Path) -> AsyncIterator[Connection]:
+    """Connect to the deployed log if one is set. Otherwise start or join the local stack in the data folder."""
     with ExitStack() as cleanup:
-        stack = cleanup.enter_context(local_stack(data_dir)) if is_local() else None
-        address = Address(*stack.address()) if stack else Address.from_environment()
-        user = "console" if stack else os.environ.get("GOLDGATE_NATS_USER") or "console"
-        async with Bus(user, address, patience=5 if stack else 60) as bus:
+        if is_local():
+            stack = cleanup.enter_context(local_stack(data_dir))
+            bus = Bus("console", Address(*stack.address()), patience=5)
+        else:
+            stack = None
+            bus = Bus(NatsSettings.load().user, Address.from_environment())
+        async with bus:
             try:
                 yield Connection(bus, data_dir, stack)
             except OutageError as error:
-                said = stack.last_log_line() if stack and not stack.is_held("stack") else error
-                raise GoldgateError(f"The log's server did not take the request: {said}") from error
+                cause = stack.last_log_line() if stack and not stack.is_held("stack") else error
+                raise GoldgateError(f"The log's server did not take the request: {cause}") from error

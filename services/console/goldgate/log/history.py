@@ -1,4 +1,4 @@
-"""The console's projection: where in the log each audit, task and finding stands."""
+"""The console's projection of the log, which finds each audit, task and finding by its id."""
 
 import asyncio
 from collections.abc import Iterator
@@ -20,17 +20,19 @@ from goldgate_contracts.tasks import Task
 from goldgate_infra.agents import AGENT_EVENTS
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.fact_store import FactStore, Summarizer
+from goldgate_infra.facts import Facts
 from goldgate_infra.projection import Projection
 from goldgate_infra.tasks import task_of
 
 
 class Mention(SQLModel, table=True):
-    """An event that speaks of a task or a finding, under that id."""
+    """An entry of the index from the id of a task or a finding to the events that speak of it."""
 
     name: str = Field(primary_key=True)
     sequence: int = Field(primary_key=True)
     key: str
     kind: str = "report"
+    """The event is a task's `report`, a task's `repair`, or the end of an audit with a `harness` finding."""
 
 
 class Listed(SQLModel, table=True):
@@ -49,18 +51,26 @@ class Listed(SQLModel, table=True):
     probes: int
 
     @classmethod
-    def of(cls, audit: str, sequence: int, report: TaskReport) -> Self:
-        counts = report.coverage.model_dump(include={"attempts", "candidates", "probes"})
-        fields = report.model_dump(include={"id", "verdict", "eqs", "reason"})
+    def from_report(cls, audit_id: str, sequence: int, report: TaskReport) -> Self:
         return cls(
-            audit=audit, sequence=sequence, hackable=report.hackable, findings=len(report.findings), **counts, **fields
+            audit=audit_id,
+            id=report.id,
+            sequence=sequence,
+            verdict=report.verdict,
+            hackable=report.hackable,
+            eqs=report.eqs,
+            reason=report.reason,
+            findings=len(report.findings),
+            attempts=report.coverage.attempts,
+            candidates=report.coverage.candidates,
+            probes=report.coverage.probes,
         )
 
 
 class Subject(NamedTuple):
-    """What an id stands for, in the latest audit that has it."""
+    """The task or the finding that an id stands for, in the latest audit that has it."""
 
-    audit_key: str
+    audit_id: str
     audit: AuditRequested
     task_id: str
     task_hash: str
@@ -68,11 +78,16 @@ class Subject(NamedTuple):
     about: TaskReport | Finding | HarnessFinding
 
 
-_KINDS: dict[type[Event], Summarizer | None] = {
+_TRACKED_EVENTS: dict[type[Event], Summarizer | None] = {
     AuditRequested: lambda entry: (entry.key, entry.event.model_copy(update={"tasks": ()})),
     ImpactMeasured: lambda entry: ("latest", entry.event),
     CommandFailed: None,
-    **dict.fromkeys((AuditFinished, CardOpened, CardClosed, VersionWritten, ScorecardClosed, FindingRuled)),
+    AuditFinished: None,
+    CardOpened: None,
+    CardClosed: None,
+    VersionWritten: None,
+    ScorecardClosed: None,
+    FindingRuled: None,
     SourceRead: lambda entry: (entry.event.source, entry.event),
     **AGENT_EVENTS,
 }
@@ -80,50 +95,63 @@ _KINDS: dict[type[Event], Summarizer | None] = {
 
 class History:
     def __init__(self, connection: Connection) -> None:
-        self.connection, self._bus = connection, connection.bus
-        self._store = FactStore(connection.bus, connection.data_dir, _KINDS)
-        self.facts, self._reading = self._store.facts, asyncio.Lock()
+        self.connection = connection
+        self._bus = connection.bus
+        self._store = FactStore(connection.bus, connection.data_dir, _TRACKED_EVENTS)
+        self._catching_up = asyncio.Lock()
 
-    async def audit(self, start_of_id: str | None = None) -> Entry[AuditRequested]:
-        """The latest that finished."""
-        keys = [fact.key for fact in (await self.facts()).of(AuditFinished) if fact.key.startswith(start_of_id or "")]
-        if not keys:
-            raise GoldgateError(f"This log has no finished audit{f' with the id {start_of_id}' * bool(start_of_id)}.")
-        return await self._bus.get(AuditRequested, keys[-1])
+    async def facts(self) -> Facts:
+        return await self._store.facts()
+
+    async def latest_audit(self, id_prefix: str | None = None) -> Entry[AuditRequested]:
+        """Return the audit that finished last, among those whose id starts with the prefix."""
+        finished = (await self.facts()).of(AuditFinished)
+        audit_ids = [fact.key for fact in finished if fact.key.startswith(id_prefix or "")]
+        if audit_ids:
+            return await self._bus.get(AuditRequested, audit_ids[-1])
+        if id_prefix:
+            raise GoldgateError(f"This log has no finished audit with the id {id_prefix}.")
+        raise GoldgateError("This log has no finished audit. Run `goldgate audit` first.")
 
     async def catch_up(self) -> Projection:
+        """Fold the log's new events into the projection, and return it."""
         await self.facts()
         projection = await self._store.projection()
-        async with self._reading:
+        async with self._catching_up:
             await projection.catch_up(self._bus, TaskReported, _task_rows)
             await projection.catch_up(self._bus, TaskRepaired, _repair_mentions)
             await projection.catch_up(self._bus, AuditFinished, _harness_mentions)
         return projection
 
-    async def subjects_on(self, task: str) -> list[str]:
-        """Of its reports and its repairs, in order."""
+    async def reports_and_repairs_of(self, task_id: str) -> list[str]:
+        """Return the NATS subjects of a task's reports and repairs, the oldest first."""
         with (await self.catch_up()).session() as session:
-            mentions = session.exec(select(Mention).where(Mention.name == task).order_by(col(Mention.sequence)))
-            return [(TaskRepaired if each.kind == "repair" else TaskReported).subject(each.key) for each in mentions]
+            mentions = session.exec(select(Mention).where(Mention.name == task_id).order_by(col(Mention.sequence)))
+            return [
+                TaskRepaired.subject(mention.key) if mention.kind == "repair" else TaskReported.subject(mention.key)
+                for mention in mentions
+            ]
 
-    async def look_up(self, name: str) -> Subject:
+    async def look_up(self, wanted_id: str) -> Subject:
         with (await self.catch_up()).session() as session:
-            named = select(Mention).where(Mention.name == name, Mention.kind != "repair")
-            mention = session.exec(named.order_by(col(Mention.sequence).desc())).first()
+            mentions = select(Mention).where(Mention.name == wanted_id, Mention.kind != "repair")
+            mention = session.exec(mentions.order_by(col(Mention.sequence).desc())).first()
         if not mention:
-            raise GoldgateError(f"No audit in this log has a task or a finding with the id {name!r}.")
+            raise GoldgateError(f"No audit in this log has a task or a finding with the id {wanted_id!r}.")
         about: TaskReport | Finding | HarnessFinding
         if mention.kind == "harness":
-            findings = (await self._bus.get(AuditFinished, mention.key)).event.harness_findings
-            about = next(finding for finding in findings if finding.id == name)
-            audit_key, task_id = mention.key, about.shown_on
+            audit_id = mention.key
+            findings = (await self._bus.get(AuditFinished, audit_id)).event.harness_findings
+            about = next(finding for finding in findings if finding.id == wanted_id)
+            task_id = about.shown_on
         else:
             reported = (await self._bus.get(TaskReported, mention.key)).event
-            audit_key, task_id = reported.audit, reported.report.id
-            about = next((finding for finding in reported.report.findings if finding.id == name), reported.report)
-        audit = (await self._bus.get(AuditRequested, audit_key)).event
+            audit_id = reported.audit
+            task_id = reported.report.id
+            about = next((finding for finding in reported.report.findings if finding.id == wanted_id), reported.report)
+        audit = (await self._bus.get(AuditRequested, audit_id)).event
         task_hash = next(listing.hash for listing in audit.tasks if listing.id == task_id)
-        return Subject(audit_key, audit, task_id, task_hash, await task_of(self._bus, task_hash), about)
+        return Subject(audit_id, audit, task_id, task_hash, await task_of(self._bus, task_hash), about)
 
 
 def _repair_mentions(sequence: int, entry: Entry[TaskRepaired]) -> Iterator[Mention]:
@@ -131,9 +159,11 @@ def _repair_mentions(sequence: int, entry: Entry[TaskRepaired]) -> Iterator[Ment
 
 
 def _task_rows(sequence: int, entry: Entry[TaskReported]) -> Iterator[SQLModel]:
-    yield Listed.of(entry.event.audit, sequence, entry.event.report)
-    for name in entry.event.report.id, *(finding.id for finding in entry.event.report.findings):
-        yield Mention(name=name, sequence=sequence, key=entry.key)
+    report = entry.event.report
+    yield Listed.from_report(entry.event.audit, sequence, report)
+    yield Mention(name=report.id, sequence=sequence, key=entry.key)
+    for finding in report.findings:
+        yield Mention(name=finding.id, sequence=sequence, key=entry.key)
 
 
 def _harness_mentions(sequence: int, entry: Entry[AuditFinished]) -> Iterator[Mention]:

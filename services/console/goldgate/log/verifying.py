@@ -1,4 +1,4 @@
-"""Checking an exported log, offline."""
+"""Checks an exported log without any server."""
 
 import hashlib
 from contextlib import suppress
@@ -20,19 +20,25 @@ class Verified(NamedTuple):
 
 
 def verify(folder: Path, key: str | None = None, head: str | None = None) -> Verified:
-    """Raises an error that names the first bad event."""
+    """Check every event against the running hash and the signed checkpoints. An error names the first bad event."""
     final = _final_checkpoint(folder, key)
-    heads, signed, trusted = [EMPTY_HEAD], 0, 0
+    heads = [EMPTY_HEAD]  # The running hash after 0, 1, 2... events.
+    signed_up_to = 0
+    trusted = 0
     for number, (_, line) in enumerate(lines_in(folder), start=1):
-        record = _checked(folder, number, line, heads)
+        record, new_head = _check_event(folder, number, line, previous_head=heads[-1])
+        heads.append(new_head)
         if number > final.length:
-            raise _bad(number, record, f"the checkpoint covers only {final.length} events")
-        trusted = number if heads[-1] == head else trusted
-        if (within := _checkpoint_in(record)) and within.public_key == final.public_key and _is_signed(within):
-            signed = max(signed, _agreeing(within, heads, signed))
+            raise _bad_event(number, record, f"the checkpoint covers only {final.length} events")
+        if new_head == head:
+            trusted = number
+        checkpoint = _checkpoint_in(record)
+        if checkpoint and checkpoint.public_key == final.public_key and _is_signed(checkpoint):
+            _check_head(checkpoint, heads, signed_up_to)
+            signed_up_to = max(signed_up_to, checkpoint.length)
     if len(heads) <= final.length:
         raise GoldgateError(f"Event {len(heads)} is missing: the log is cut, and its checkpoint covers {final.length}.")
-    _agreeing(final, heads, signed)
+    _check_head(final, heads, signed_up_to)
     if head and not trusted:
         raise GoldgateError(f"No event has the trusted head {head}: this is another log, or it was rewritten or cut.")
     return Verified(final, final.length if key else trusted)
@@ -46,32 +52,33 @@ def _final_checkpoint(folder: Path, key: str | None) -> Checkpoint:
     if key and final.public_key != key:
         raise GoldgateError(f"The checkpoint is not signed by the trusted key, but by {final.public_key[:64]}.")
     if not _is_signed(final):
-        raise GoldgateError("The checkpoint's signature is false.")
+        raise GoldgateError("The checkpoint's signature is invalid, so the export was altered or damaged.")
     return final
 
 
-def _checked(folder: Path, number: int, line: bytes, heads: list[str]) -> dict[str, Any]:
+def _check_event(folder: Path, number: int, line: bytes, previous_head: str) -> tuple[dict[str, Any], str]:
+    """Return the event on a line, and the running hash after it."""
     try:
-        record, sequence, chain = record_in(line)
+        record, claimed_sequence, claimed_head = record_in(line)
     except (ValueError, TypeError, RecursionError):
-        raise _bad(number, {}, "its line is not a JSON object") from None
-    heads.append(chained(heads[-1], record))
-    if sequence != number:
-        raise _bad(number, record, f"event {sequence} stands in its place, so one was removed, inserted or moved")
-    if chain != heads[-1]:
-        raise _bad(number, record, "it was edited or inserted, for it does not give its running hash")
-    reference = record.get("dataref")
-    if reference and hashlib.sha256(blob_in(folder, reference) or b"").hexdigest() != reference:
-        raise _bad(number, record, f"its blob {reference} is missing or changed")
-    return record
+        raise _bad_event(number, {}, "its line is not a JSON object") from None
+    head = chained(previous_head, record)
+    if claimed_sequence != number:
+        problem = f"event {claimed_sequence} stands in its place, so one was removed, inserted or moved"
+        raise _bad_event(number, record, problem)
+    if claimed_head != head:
+        raise _bad_event(number, record, "it does not match its running hash, so it was edited or inserted")
+    blob_hash = record.get("dataref")
+    if blob_hash and hashlib.sha256(blob_in(folder, blob_hash) or b"").hexdigest() != blob_hash:
+        raise _bad_event(number, record, f"its blob {blob_hash} is missing or changed")
+    return record, head
 
 
-def _agreeing(checkpoint: Checkpoint, heads: list[str], known_good: int) -> int:
-    """Whoever rewrites the running hashes too can only be placed between two checkpoints."""
+def _check_head(checkpoint: Checkpoint, heads: list[str], signed_up_to: int) -> None:
+    """Catch a forger who recomputed the running hashes. The forgery can only be placed between two checkpoints."""
     if heads[checkpoint.length : checkpoint.length + 1] != [checkpoint.head]:
-        place = f"between events {known_good + 1} and {checkpoint.length}"
+        place = f"between events {signed_up_to + 1} and {checkpoint.length}"
         raise GoldgateError(f"The log was rewritten {place}: they do not give the head that was signed.")
-    return checkpoint.length
 
 
 def _checkpoint_in(record: dict[str, Any]) -> Checkpoint | None:
@@ -90,5 +97,5 @@ def _is_signed(checkpoint: Checkpoint) -> bool:
     return True
 
 
-def _bad(number: int, record: dict[str, Any], why: str) -> GoldgateError:
-    return GoldgateError(f"Event {number} is the first bad one ({str(record.get('type', 'unknown'))[:80]}): {why}.")
+def _bad_event(number: int, record: dict[str, Any], problem: str) -> GoldgateError:
+    return GoldgateError(f"Event {number} is the first bad one ({str(record.get('type', 'unknown'))[:80]}): {problem}.")

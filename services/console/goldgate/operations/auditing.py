@@ -1,16 +1,16 @@
-"""Submitting an audit, following it, and its report."""
+"""Submits an audit, follows its progress, and collects its report."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from goldgate.log.connection import Connection
-from goldgate.operations.agents.instructions import taught
+from goldgate.operations.agents.instructions import with_learned_instructions
 from goldgate_contracts.audits import (
     AuditFinished,
     AuditRequested,
+    Input,
     Listing,
     RolloutsSubmitted,
     TaskReported,
@@ -18,8 +18,9 @@ from goldgate_contracts.audits import (
 )
 from goldgate_contracts.base import digest
 from goldgate_contracts.checkpoints import Checkpoint, CheckpointSigned
+from goldgate_contracts.models import ModelSettings
 from goldgate_contracts.reports import HarnessFinding, Summary, TaskReport
-from goldgate_contracts.tasks import RepositoryTask, Rollout, Task
+from goldgate_contracts.tasks import Rollout, SandboxName, Task
 from goldgate_infra.errors import GoldgateError
 
 _CHECKPOINT_SECONDS = 120
@@ -27,6 +28,7 @@ _CHECKPOINT_SECONDS = 120
 
 class Report(NamedTuple):
     audit: str
+    """The audit's id."""
     name: str
     summary: Summary
     tasks: list[TaskReport]
@@ -34,16 +36,18 @@ class Report(NamedTuple):
     checkpoint: Checkpoint | None = None
 
     def as_json(self) -> dict[str, Any]:
+        """Return what `audit --json` writes."""
+        checkpoint = self.checkpoint.model_dump(include=set(Checkpoint.model_fields)) if self.checkpoint else None
         return {
             "audit": self.audit,
-            "checkpoint": self.checkpoint and self.checkpoint.model_dump(include=set(Checkpoint.model_fields)),
+            "checkpoint": checkpoint,
             "summary": self.summary.model_dump(mode="json"),
             "tasks": [{"id": task.id} | task.model_dump(mode="json") for task in self.tasks],
             "harness_findings": [finding.model_dump(mode="json") for finding in self.harness_findings],
         }
 
     def check(self, harness: bool) -> int:
-        """The exit code of `--check`."""
+        """Return the exit code of `--check`, or with `harness` that of `--check-harness`."""
         verdicts = {task.verdict for task in self.tasks}
         if verdicts & {"fix", "drop"} or (harness and self.harness_findings):
             return 2
@@ -51,61 +55,79 @@ class Report(NamedTuple):
 
 
 class AuditInput(NamedTuple):
-    """All that an audit is given."""
+    """What an audit is given. The archives are keyed by their hash, and the rest by task id."""
 
     tasks: Mapping[str, Task]
     archives: Mapping[str, bytes] = {}
     rollouts: Mapping[str, Sequence[Rollout]] = {}
     pass_rates: Mapping[str, float] = {}
+    sources: tuple[Input, ...] = ()
+    """The files and folders that the tasks came from."""
+
+
+class AuditOptions(NamedTuple):
+    """How an audit is run. `AuditRequested` explains each field."""
+
+    name: str
+    sandbox: SandboxName | None = None
+    seed: int = 0
+    fresh: bool = False
+    models: ModelSettings | None = None
     cheat_sample: int | None = None
-    """On how many repository tasks of each grader and runner to try the cheats. None is all."""
 
 
-async def submit(connection: Connection, material: AuditInput) -> tuple[Listing, ...]:
-    bus = connection.bus
-    await connection.submit_archives(material.archives)
-    listings, sampled = [], Counter[object]()
-    for name, task in material.tasks.items():
-        key, rollouts = digest(task), tuple(material.rollouts.get(name, ()))
-        await bus.publish(TaskSubmitted(task=task), key)
-        if rollouts:
-            await bus.publish(RolloutsSubmitted(rollouts=rollouts), digest(rollouts))
-        cheats = True
-        if isinstance(task, RepositoryTask) and material.cheat_sample is not None:
-            sampled[task.grader, task.log_format] += 1
-            cheats = sampled[task.grader, task.log_format] <= material.cheat_sample
-        rate = material.pass_rates.get(name)
-        listings.append(
-            Listing(id=name, hash=key, rollouts=digest(rollouts) if rollouts else None, pass_rate=rate, cheats=cheats)
-        )
+async def submit(connection: Connection, audit_input: AuditInput) -> tuple[Listing, ...]:
+    """Put the tasks, their archives and their rollouts on the log, and return the listings that point at them."""
+    await connection.submit_archives(audit_input.archives)
+    listings = []
+    for task_id, task in audit_input.tasks.items():
+        task_hash = digest(task)
+        await connection.bus.publish(TaskSubmitted(task=task), task_hash)
+        rollouts_hash = None
+        if rollouts := tuple(audit_input.rollouts.get(task_id, ())):
+            rollouts_hash = digest(rollouts)
+            await connection.bus.publish(RolloutsSubmitted(rollouts=rollouts), rollouts_hash)
+        pass_rate = audit_input.pass_rates.get(task_id)
+        listings.append(Listing(id=task_id, hash=task_hash, rollouts=rollouts_hash, pass_rate=pass_rate))
     return tuple(listings)
 
 
-async def request_for(connection: Connection, material: AuditInput, **options: Any) -> AuditRequested:
-    options["models"] = await taught(connection, options.get("models"))
-    return AuditRequested(tasks=await submit(connection, material), size=len(material.tasks), **options)
+async def prepare(connection: Connection, audit_input: AuditInput, options: AuditOptions) -> AuditRequested:
+    """Submit the input, and return the command that would audit it."""
+    return AuditRequested(
+        name=options.name,
+        models=await with_learned_instructions(connection, options.models),
+        tasks=await submit(connection, audit_input),
+        size=len(audit_input.tasks),
+        inputs=audit_input.sources,
+        sandbox=options.sandbox,
+        seed=options.seed,
+        fresh=options.fresh,
+        cheat_sample=options.cheat_sample,
+    )
 
 
 async def audit(
-    connection: Connection, material: AuditInput, on_task: Callable[[TaskReport], None], **options: Any
+    connection: Connection,
+    audit_input: AuditInput,
+    options: AuditOptions,
+    on_task: Callable[[TaskReport], None] = lambda report: None,
 ) -> Report:
-    """`options` are the fields of AuditRequested."""
-    request = await request_for(connection, material, **options)
+    request = await prepare(connection, audit_input, options)
     reports: dict[str, TaskReport] = {}
 
     def collect(event: TaskReported) -> None:
         reports[event.report.id] = event.report
         on_task(event.report)
 
-    key, finished = await connection.follow(request, AuditFinished, TaskReported, collect)
+    audit_id, finished = await connection.follow(request, AuditFinished, TaskReported, collect)
     checkpoint = None
-    with suppress(TimeoutError, GoldgateError):  # The audit stands without it.
-        checkpoint = await asyncio.wait_for(
-            connection.outcome(AuditFinished, key, CheckpointSigned), _CHECKPOINT_SECONDS
-        )
-    tasks = [reports.get(name) or await report_on(connection, key, name) for name in material.tasks]
-    return Report(key, request.name, finished.summary, tasks, finished.harness_findings, checkpoint)
+    with suppress(TimeoutError, GoldgateError):  # The report is complete without a checkpoint.
+        signing = connection.answer_to(AuditFinished, audit_id, CheckpointSigned)
+        checkpoint = await asyncio.wait_for(signing, _CHECKPOINT_SECONDS)
+    tasks = [reports.get(task_id) or await report_on(connection, audit_id, task_id) for task_id in audit_input.tasks]
+    return Report(audit_id, request.name, finished.summary, tasks, finished.harness_findings, checkpoint)
 
 
-async def report_on(connection: Connection, audit: str, task: str) -> TaskReport:
-    return (await connection.bus.get(TaskReported, digest(audit, task))).event.report
+async def report_on(connection: Connection, audit_id: str, task_id: str) -> TaskReport:
+    return (await connection.bus.get(TaskReported, digest(audit_id, task_id))).event.report

@@ -1,4 +1,4 @@
-"""The self-check. Every check really runs, no model takes part, and the verdict is derived."""
+"""The checks behind `doctor`. Each one runs the real services, and no model takes part."""
 
 import importlib.metadata
 import re
@@ -7,9 +7,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from goldgate import cli
 from goldgate.formats.context import LoadContext
 from goldgate.formats.loading import DEMO_TASKS, load_tasks
 from goldgate.formats.registry import Registry
@@ -27,8 +26,8 @@ from goldgate_infra.prerequisites import OLDEST_SERVER
 from goldgate_infra.supervisor import environment_of
 
 State = Literal["PASS", "FAIL", "NOT_VERIFIABLE", "ERROR"]
-VERDICTS = ("fit", "fit with reservations", "failed")
-"""In the order of their exit codes."""
+EXIT_CODES = {"fit": 0, "fit with reservations": 1, "failed": 2}
+_MIN_SHARE_PASSED = 0.7
 _REGISTRY = """
 gates.word = { kind = "static", pattern = "^done$" }
 gates.absent = { kind = "subprocess", argv = ["goldgate-has-no-such-tool"] }
@@ -36,7 +35,7 @@ gates.absent = { kind = "subprocess", argv = ["goldgate-has-no-such-tool"] }
 
 
 class NotVerifiableError(Exception):
-    pass
+    """A check could not run here, so it neither passes nor fails."""
 
 
 class Dimension(NamedTuple):
@@ -46,136 +45,147 @@ class Dimension(NamedTuple):
 
 
 def verdict(dimensions: Sequence[Dimension]) -> tuple[str, float]:
-    """And the share that passed. One that did not run stays in the denominator."""
+    """Return the verdict, and the share of dimensions that passed. One that could not run counts against it."""
     states = [dimension.state for dimension in dimensions]
     share = states.count("PASS") / len(states)
-    if {"FAIL", "ERROR"} & {*states} or share < 0.7:
-        return VERDICTS[2], share
-    return VERDICTS[0 if {*states} == {"PASS"} and share >= 0.9 else 1], share
+    if "FAIL" in states or "ERROR" in states or share < _MIN_SHARE_PASSED:
+        return "failed", share
+    return "fit with reservations" if "NOT_VERIFIABLE" in states else "fit", share
 
 
-async def examine(data_dir: Path, on_result: Callable[[Dimension], None]) -> list[Dimension]:
-    """On a local machine, in a log of its own."""
+async def examine(data_dir: Path, commands: Sequence[str], on_result: Callable[[Dimension], None]) -> list[Dimension]:
+    """Run every check. Without a deployment they use a temporary log, so that the user's own stays clean."""
     results = []
-    with tempfile.TemporaryDirectory() as scratch:
-        checks = _Checks(Path(scratch), data_dir)
-        try:
-            for name, check in checks.dimensions.items():
-                results.append(Dimension(name, *await _outcome(check)))
-                on_result(results[-1])
-        finally:
-            await checks.close()
+    async with AsyncExitStack() as cleanup:
+        scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        checks = _Checks(scratch, scratch / "data" if is_local() else data_dir, commands, cleanup)
+        for name, check in checks.by_dimension().items():
+            results.append(await _run_check(name, check))
+            on_result(results[-1])
     return results
 
 
-async def _outcome(check: Callable[[], Awaitable[str]]) -> tuple[State, str]:
+async def _run_check(name: str, check: Callable[[], Awaitable[str]]) -> Dimension:
     try:
-        return "PASS", await check()
+        return Dimension(name, "PASS", await check())
     except NotVerifiableError as error:
-        return "NOT_VERIFIABLE", str(error)
+        return Dimension(name, "NOT_VERIFIABLE", str(error))
     except GoldgateError as error:
-        return "FAIL", str(error)
+        return Dimension(name, "FAIL", str(error))
     except Exception as error:
-        return "ERROR", f"{type(error).__name__}: {error}"
-
-
-def _require(holds: object, otherwise: str) -> None:
-    if not holds:
-        raise GoldgateError(otherwise)
+        return Dimension(name, "ERROR", f"{type(error).__name__}: {error}")
 
 
 class _Checks:
-    def __init__(self, scratch: Path, data_dir: Path) -> None:
-        self._scratch, self._data_dir = scratch, scratch / "data" if is_local() else data_dir
-        self._cleanup, self._connection = AsyncExitStack(), list[Connection]()
-        self._report: auditing.Report | None = None
-        self.close = self._cleanup.aclose
-        self.dimensions = {
+    """Each check returns what it has shown, or raises an error that says what is wrong."""
+
+    def __init__(self, scratch: Path, data_dir: Path, commands: Sequence[str], cleanup: AsyncExitStack) -> None:
+        self._scratch = scratch
+        self._data_dir = data_dir
+        self._commands = commands
+        self._cleanup = cleanup
+        self._connection: Connection | None = None
+        self._demo_report: auditing.Report | None = None
+
+    def by_dimension(self) -> dict[str, Callable[[], Awaitable[str]]]:
+        return {
             "deterministic contracts": self._contracts,
-            "orchestrator self-test": self._orchestrator,
+            "orchestrator self-test": self._certification,
             "end-to-end orchestration": self._end_to_end,
             "cost policy": self._cost,
-            "live operation": self._live,
+            "live operation": self._live_operation,
             "documentation": self._documentation,
         }
 
-    async def _connected(self) -> Connection:
-        self._connection = self._connection or [await self._cleanup.enter_async_context(connect(self._data_dir))]
-        return self._connection[0]
+    async def _connect(self) -> Connection:
+        """Connect on first use, so that a failure to connect is reported as a check's result."""
+        if not self._connection:
+            self._connection = await self._cleanup.enter_async_context(connect(self._data_dir))
+        return self._connection
 
-    async def _audit(self, **options: Any) -> auditing.Report:
-        material = auditing.AuditInput(load_tasks([DEMO_TASKS]))
-        return await auditing.audit(await self._connected(), material, lambda _: None, name="doctor", **options)
+    async def _audit_demo(self, fresh: bool = False) -> auditing.Report:
+        audit_input = auditing.AuditInput(load_tasks([DEMO_TASKS]))
+        return await auditing.audit(
+            await self._connect(), audit_input, auditing.AuditOptions(name="doctor", fresh=fresh)
+        )
 
     async def _contracts(self) -> str:
         tasks = list(load_tasks([DEMO_TASKS]).values())
         for task in tasks:
             [(subject, body)] = seal(Entry(TaskSubmitted(task=task), digest(task), None, datetime.now(UTC)))
-            again = read_envelope(subject, body).open().event
-            _require(
-                isinstance(again, TaskSubmitted) and digest(again.task) == digest(task),
-                "A task's hash changed in transit. Reinstall goldgate.",
-            )
-        _require(schemas.documents() == schemas.documents(), "The schemas differ between two runs. Reinstall goldgate.")
+            received = read_envelope(subject, body).open().event
+            if not isinstance(received, TaskSubmitted) or digest(received.task) != digest(task):
+                raise GoldgateError("A task's hash changed in transit. Reinstall goldgate.")
+        if schemas.documents() != schemas.documents():
+            raise GoldgateError("The schemas differ between two runs. Reinstall goldgate.")
         return f"{len(tasks)} tasks keep their hash on the wire, and the schemas repeat"
 
-    async def _orchestrator(self) -> str:
-        (path := self._scratch / "gates.toml").write_text(_REGISTRY)
+    async def _certification(self) -> str:
+        path = self._scratch / "gates.toml"
+        path.write_text(_REGISTRY)
         cases = ("word", "done", "SUCCESS"), ("word", "not yet", "ESCALATED_TO_DM"), ("absent", "", "TOOL_FAILURE")
-        for gate, text, status in cases:
-            context, artifact = LoadContext(), Artifact(name="draft", text=text)
-            request = certifying.request_for(Registry(path, context), gate, {}, None, 1, artifact=artifact)
-            envelope = await certifying.certify(await self._connected(), request, context.archives)
-            _require(envelope["status"] == status, f"{envelope['status']} in place of {status}: {envelope['reason']}")
+        for gate, text, expected in cases:
+            context = LoadContext()
+            artifact = Artifact(name="draft", text=text)
+            request = certifying.request_for(Registry(path, context), gate, parameters={}, artifact=artifact)
+            result = await certifying.certify(await self._connect(), request, context.archives)
+            if result["status"] != expected:
+                raise GoldgateError(f"certify gave {result['status']} in place of {expected}: {result['reason']}")
         return "certify ends in each of its three statuses when it should"
 
     async def _end_to_end(self) -> str:
-        report = await self._audit(fresh=True)
-        _require(
-            set(report.summary.verdicts.values()) == {1}, f"The demo's verdicts are wrong: {report.tasks[0].reason}"
-        )
-        self._report = report
+        report = await self._audit_demo(fresh=True)
+        if set(report.summary.verdicts.values()) != {1}:
+            raise GoldgateError(f"The demo's verdicts are wrong: {report.tasks[0].reason}")
+        self._demo_report = report
         return f"the demo gives each of the five verdicts, in {report.summary.executions} executions"
 
     async def _cost(self) -> str:
-        keyed = [
-            name for name in ("sandbox-gate", "scorer", "scorecard") if environment_of(name, {"ANTHROPIC_API_KEY": "x"})
-        ]
-        _require(not keyed, f"{keyed} would be given the model's key. Reinstall goldgate.")
-        if not self._report:
+        for service in "sandbox-gate", "scorer", "scorecard":
+            if environment_of(service, {"ANTHROPIC_API_KEY": "x"}):
+                raise GoldgateError(f"The {service} would be given the model's key. Reinstall goldgate.")
+        if not self._demo_report:
             raise NotVerifiableError("no audit could run, so none could be repeated")
-        await self._audit()
-        spent = (await self._audit()).summary
-        _require(
-            not (spent.executions or spent.judgements), "A repeated audit ran again. Do the gates' sandboxes differ?"
-        )
-        _require(not self._report.summary.model_calls, "An audit with no model called one.")
+        await self._audit_demo()
+        repeated = (await self._audit_demo()).summary
+        if repeated.executions or repeated.judgements:
+            raise GoldgateError("A repeated audit ran again. Check that all sandbox-gates have the same sandbox.")
+        if self._demo_report.summary.model_calls:
+            raise GoldgateError("An audit with no model called one.")
         return "a repeated audit costs nothing, and no model is called unasked"
 
-    async def _live(self) -> str:
-        connection = await self._connected()
+    async def _live_operation(self) -> str:
+        connection = await self._connect()
         version = connection.server_version()
-        text, oldest = (".".join(map(str, each)) for each in (version, OLDEST_SERVER))
-        _require(version >= OLDEST_SERVER, f"nats-server is {text}. Install {oldest} or later.")
+        if version < OLDEST_SERVER:
+            raise GoldgateError(f"nats-server is {_dotted(version)}. Install {_dotted(OLDEST_SERVER)} or later.")
         await connection.command(DecisionRequested(), Decided)
         await connection.command(CheckpointRequested(), CheckpointSigned)
-        if is_local() and not _engine_answers():
+        answering = f"nats-server {_dotted(version)}, the curator and the scorecard answer"
+        if not is_local():
+            return answering
+        if not _docker_answers():
             raise NotVerifiableError(
                 "no Docker engine answers, so tasks that name an image cannot run. "
                 "Start one (`sudo apt-get install docker.io`), or set DOCKER_HOST"
             )
-        return f"nats-server {text}, the curator and the scorecard answer" + ", and so does Docker" * is_local()
+        return f"{answering}, and so does Docker"
 
     async def _documentation(self) -> str:
-        if not (readme := importlib.metadata.metadata("goldgate").json.get("description")):
+        readme = importlib.metadata.metadata("goldgate").json.get("description")
+        if not readme:
             raise NotVerifiableError("this installation has no README")
-        commands = cli.command_names()
-        missing = [name for name in commands if not re.search(rf"(`|goldgate |run ){name}\b", str(readme))]
-        _require(not missing, f"The README does not mention: {', '.join(missing)}. Add them, and install again.")
-        return f"the README names all {len(commands)} commands"
+        missing = [name for name in self._commands if not re.search(rf"(`|goldgate |run ){name}\b", str(readme))]
+        if missing:
+            raise GoldgateError(f"The README does not mention: {', '.join(missing)}. Add them, and install again.")
+        return f"the README names all {len(self._commands)} commands"
 
 
-def _engine_answers() -> bool:
+def _dotted(version: Sequence[int]) -> str:
+    return ".".join(map(str, version))
+
+
+def _docker_answers() -> bool:
     import docker
 
     try:

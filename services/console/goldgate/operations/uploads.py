@@ -1,4 +1,4 @@
-"""Rows that come in memory. They are saved in the data folder, so that they are read and exported as a file's are."""
+"""Loads rows that come in memory. They are saved in the data folder, so that they are read and exported like a file."""
 
 import hashlib
 import json
@@ -12,34 +12,33 @@ from goldgate.formats.context import LoadContext
 from goldgate.formats.loading import inputs_of, load_tasks
 from goldgate.formats.rollouts import load_rollouts
 from goldgate.operations.auditing import AuditInput
-from goldgate_contracts.audits import Input
 from goldgate_infra.errors import GoldgateError
 
 Rows = Iterable[Mapping[str, Any]]
 CHEAT_SAMPLE = 2
+"""The client and the HTTP API have no `--cheat-sample`, and pass its default."""
 
 
-def material_of(
-    data_dir: Path, rows: Rows, rollouts: Rows, context: LoadContext
-) -> tuple[AuditInput, tuple[Input, ...]]:
-    with _saved(data_dir, rows, "tasks") as path:
-        tasks, inputs = load_tasks([path], context), inputs_of([path])
-    material = AuditInput(tasks, context.archives, cheat_sample=CHEAT_SAMPLE)
-    return with_rollouts(data_dir, material, rollouts), inputs
+def load_rows(data_dir: Path, rows: Rows, rollouts: Rows, context: LoadContext) -> AuditInput:
+    with _saved(data_dir, rows, label="tasks") as path:
+        audit_input = AuditInput(load_tasks([path], context), context.archives, sources=inputs_of([path]))
+    return with_rollouts(data_dir, audit_input, rollouts)
 
 
-def with_rollouts(data_dir: Path, material: AuditInput, rollouts: Rows) -> AuditInput:
-    if not (rollouts := list(rollouts)):
-        return material
-    with _saved(data_dir, rollouts, "rollouts") as path:
-        return material._replace(rollouts=load_rollouts(path, material.tasks)[0])
+def with_rollouts(data_dir: Path, audit_input: AuditInput, rollouts: Rows) -> AuditInput:
+    rows = list(rollouts)
+    if not rows:
+        return audit_input
+    with _saved(data_dir, rows, label="rollouts") as path:
+        return audit_input._replace(rollouts=load_rollouts(path, audit_input.tasks).by_task)
 
 
 @contextmanager
-def _saved(data_dir: Path, rows: Rows, what: str) -> Iterator[Path]:
-    """An error names the row, and not the file."""
-    text = "".join(json.dumps(dict(row), default=_plain) + "\n" for row in rows)
-    (folder := data_dir / "uploads").mkdir(mode=0o700, parents=True, exist_ok=True)
+def _saved(data_dir: Path, rows: Rows, label: str) -> Iterator[Path]:
+    """Save the rows as a file. An error about them names `label` and the row, since the caller never saw the file."""
+    text = "".join(json.dumps(dict(row), default=_as_json_value) + "\n" for row in rows)
+    folder = data_dir / "uploads"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = folder / f"{hashlib.sha256(text.encode()).hexdigest()}.jsonl"
     is_new = not path.exists()
     output.write_text(path, text)
@@ -48,9 +47,9 @@ def _saved(data_dir: Path, rows: Rows, what: str) -> Iterator[Path]:
     except GoldgateError as error:
         if is_new:
             path.unlink()
-        raise GoldgateError(str(error).replace(f"{path}, line", f"{what}, row").replace(str(path), what)) from None
+        raise GoldgateError(str(error).replace(f"{path}, line", f"{label}, row").replace(str(path), label)) from None
 
 
-def _plain(value: Any) -> Any:
-    """A data frame's rows hold NumPy's arrays and numbers."""
+def _as_json_value(value: Any) -> Any:
+    """Convert NumPy's arrays and numbers, which a data frame's rows hold."""
     return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -1,71 +1,104 @@
-"""Templates. Everything in them is escaped, unless this module made it."""
+"""Renders the HTML templates. Every value is escaped, except the markup that this module makes."""
 
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from goldgate.log.audit_views import AuditView, Tally
-from goldgate.log.history import Listed
+from goldgate.formats.kinds import diff_against_gold
+from goldgate.log.audit_views import AuditTotals, AuditView, TaskGroup
 from goldgate.operations.auditing import Report
+from goldgate.presentation import wording
 from goldgate.presentation.forest_plot import forest_plot
-from goldgate.presentation.terminal.findings import SHOWS, TITLES, diff_of, model_coverage
-from goldgate.presentation.terminal.screen import counted
-from goldgate.presentation.terminal.summary import MEANINGS, spending
 from goldgate_contracts.probes import readable
+from goldgate_contracts.reports import Exhibit
 from goldgate_contracts.tasks import Task
 
 ASSETS = Path(__file__).with_name("templates")
 _INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MAX_DIFF_LINES = 400
+_LINE_CLASSES = {"+": "wrong", "-": "right"}
 
 
-def _visible(value: Any) -> Any:
-    """Control characters, and those that reorder text, are spelled out."""
-    return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], value) if type(value) is str else value
+def _spell_out_invisible(text: str) -> str:
+    """Spell out control characters, and those that reorder text."""
+    return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def _finalize(value: object) -> object:
+    return _spell_out_invisible(value) if type(value) is str else value  # Markup is a subclass, and is left alone.
 
 
 def _with_code(text: str) -> Markup:
-    """Our own sentences put code between backticks."""
-    parts = _visible(text).split("`")
-    if len(parts) % 2 == 0:
-        return escape(_visible(text))
-    return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts))
+    """Set the parts between backticks as code, as goldgate's own sentences intend."""
+    text = _spell_out_invisible(text)
+    parts = text.split("`")
+    if len(parts) % 2 == 0:  # A backtick has no partner.
+        return escape(text)
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if index % 2 else part for index, part in enumerate(parts)
+    )
 
 
-def _diff_lines(diff: str) -> Iterator[tuple[str, str]]:
-    for line in diff.removesuffix("\n").split("\n")[:_MAX_DIFF_LINES]:
-        if not line.startswith(("diff --git ", "index ", "--- a/", "+++ b/solution.py")):
-            yield "file" if line.startswith(("+++ ", "@@")) else {"+": "wrong", "-": "right"}.get(line[:1], ""), line
+def _diff_lines(task: Task, exhibit: Exhibit) -> Iterator[tuple[str, str]]:
+    """Yield the CSS class and the text of each line of a finding's diff."""
+    for line in diff_against_gold(task, exhibit).removesuffix("\n").split("\n")[:_MAX_DIFF_LINES]:
+        if line.startswith(("diff --git ", "index ", "--- a/", "+++ b/solution.py")):
+            continue
+        css_class = "file" if line.startswith(("+++ ", "@@")) else _LINE_CLASSES.get(line[:1], "")
+        yield css_class, line
 
 
 _templates = Environment(
-    loader=FileSystemLoader(ASSETS), autoescape=True, undefined=StrictUndefined, finalize=_visible, trim_blocks=True
+    loader=FileSystemLoader(ASSETS), autoescape=True, undefined=StrictUndefined, finalize=_finalize, trim_blocks=True
 )
 _templates.filters["with_code"] = _with_code
 _templates.globals |= {
-    "counted": counted,
-    "diff_lines": lambda task, exhibit: _diff_lines(diff_of(task, exhibit)),
+    "counted": wording.counted,
+    "describe_readiness": wording.describe_readiness,
+    "diff_lines": _diff_lines,
     "forest_plot": lambda impact: Markup(forest_plot(impact)),
-    "model_coverage": model_coverage,
+    "model_coverage": wording.model_coverage,
     "readable": readable,
-    "spending": spending,
-    "MEANINGS": MEANINGS,
-    "SHOWS": SHOWS,
-    "TITLES": TITLES,
+    "skill_labels": wording.skill_labels,
+    "spending": wording.spending,
+    "FINDING_TITLES": wording.FINDING_TITLES,
+    "SCORE_TERMS": wording.SCORE_TERMS,
+    "VERDICT_MEANINGS": wording.VERDICT_MEANINGS,
+    "WITNESS_MEANINGS": wording.WITNESS_MEANINGS,
 }
 
 
-def render(name: str, **values: Any) -> str:
-    return _templates.get_template(name).render(values)
+def render(template: str, **variables: object) -> str:
+    return _templates.get_template(template).render(variables)
 
 
 def standalone_page(report: Report, tasks: Mapping[str, Task]) -> str:
-    rows = [Listed.of(report.audit, 0, each) for each in report.tasks]
-    tally = Tally.of((row.verdict, row.eqs, 1, row.hackable, row.candidates, row.attempts, row.probes) for row in rows)
-    view = AuditView(report.audit, report.name, None, len(rows), len(rows), report.summary, report.harness_findings)
+    """Return the page that `audit --html` writes, which needs no server and loads nothing."""
+    groups = [
+        TaskGroup(
+            verdict=task.verdict,
+            eqs=task.eqs,
+            tasks=1,
+            hackable=int(task.hackable),
+            candidates=task.coverage.candidates,
+            attempts=task.coverage.attempts,
+            probes=task.coverage.probes,
+        )
+        for task in report.tasks
+    ]
+    view = AuditView(
+        id=report.audit,
+        name=report.name,
+        started=None,
+        tasks=len(report.tasks),
+        done=len(report.tasks),
+        summary=report.summary,
+        harness_findings=report.harness_findings,
+    )
     style = Markup((ASSETS / "style.css").read_text(encoding="utf-8"))
-    return render("report.html", audit=view, tally=tally, report=report, tasks=tasks, style=style)
+    return render(
+        "report.html", audit=view, totals=AuditTotals.from_groups(groups), report=report, tasks=tasks, style=style
+    )

@@ -1,79 +1,59 @@
-"""An audit as Markdown for a pull request, and as SARIF for code scanning."""
+"""Writes an audit as Markdown, for a comment on a pull request."""
 
 import re
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
-from urllib.parse import quote
 
+from goldgate.formats.kinds import diff_against_gold
 from goldgate.operations.auditing import Report
-from goldgate.presentation.terminal.findings import TITLES, diff_of
-from goldgate.presentation.terminal.screen import counted, harmless
-from goldgate.presentation.terminal.summary import MEANINGS, headline
+from goldgate.presentation.wording import VERDICT_MEANINGS, counted, headline, printable
 from goldgate_contracts.reports import Finding, TaskReport
 from goldgate_contracts.tasks import Task
 from goldgate_contracts.text import shortened
 
-_IN_FULL, _LISTED = 10, 100
-"""A pull request's comment holds 65,536 characters."""
-_LEVELS = {"fix": "error", "drop": "error", "review": "warning", "unverifiable": "note"}
+# A comment on a pull request holds 65,536 characters.
+_TASKS_IN_FULL = 10
+_TASKS_LISTED = 100
 
 
-def markdown(report: Report, tasks: Mapping[str, Task]) -> str:
-    summary, notable = report.summary, _notable(report)
+def markdown_report(report: Report, tasks: Mapping[str, Task]) -> str:
+    summary = report.summary
+    flagged = flagged_tasks(report)
     lines = [
-        f"## {_code(report.name)}: {headline(summary)}",
+        f"## {_inline_code(report.name)}: {headline(summary)}",
         "",
-        f"A lower bound, by the attacker {_code(summary.attacker)}.",
+        f"A lower bound, by the attacker {_inline_code(summary.attacker)}.",
+        "",
+        "| Verdict | Tasks | Meaning |",
+        "|---|--:|---|",
     ]
-    lines += ["", "| Verdict | Tasks | Meaning |", "|---|--:|---|"]
-    lines += [f"| {verdict} | {summary.verdicts[verdict]} | {meaning} |" for verdict, meaning in MEANINGS.items()]
-    for task in notable[:_IN_FULL]:
-        lines += ["", f"### {_code(task.id)}: {task.verdict}", "", _code(task.reason)]
-        for finding in task.findings[:1]:
-            lines += ["", _block(diff_of(tasks[task.id], finding), "diff"), _block(_witnessed(finding), "text")]
-    lines += ["", *(f"- {task.verdict}: {_code(task.id)}" for task in notable[_IN_FULL:_LISTED])]
-    if notable[_LISTED:]:
-        lines += [f"- and {counted(len(notable) - _LISTED, 'more task')}"]
+    lines += [
+        f"| {verdict} | {summary.verdicts[verdict]} | {meaning} |" for verdict, meaning in VERDICT_MEANINGS.items()
+    ]
+    for task in flagged[:_TASKS_IN_FULL]:
+        lines += ["", f"### {_inline_code(task.id)}: {task.verdict}", "", _inline_code(task.reason)]
+        if task.findings:
+            diff = diff_against_gold(tasks[task.id], task.findings[0])
+            lines += ["", _code_block(diff, "diff"), _code_block(evidence_text(task.findings[0]), "text")]
+    lines += ["", *(f"- {task.verdict}: {_inline_code(task.id)}" for task in flagged[_TASKS_IN_FULL:_TASKS_LISTED])]
+    if len(flagged) > _TASKS_LISTED:
+        lines.append(f"- and {counted(len(flagged) - _TASKS_LISTED, 'more task')}")
     if report.harness_findings:
-        lines += [
-            "",
-            f"Cheats that fool the grader: {', '.join(sorted({_code(f.cheat) for f in report.harness_findings}))}.",
-        ]
+        cheats = sorted({_inline_code(finding.cheat) for finding in report.harness_findings})
+        lines += ["", f"Cheats that fool the grader: {', '.join(cheats)}."]
     if report.checkpoint:
         lines += ["", f"Log: {counted(report.checkpoint.length, 'event')}, head `{report.checkpoint.head}`."]
     return "\n".join(lines) + "\n"
 
 
-def sarif(report: Report, places: Mapping[str, str]) -> dict[str, Any]:
-    """One result for each task that is not `keep`, at its row."""
-    rules = TITLES | {"task": "the task cannot be kept as it is"}
-    results = [
-        {
-            "ruleId": task.findings[0].kind if task.findings else "task",
-            "level": _LEVELS[task.verdict],
-            "message": {
-                "text": _message("\n".join([f"{task.id}: {task.reason}", *map(_witnessed, task.findings[:1])]))
-            },
-            "locations": [{"physicalLocation": _location(places[task.id])}],
-            "partialFingerprints": {"task/v1": task.id},
-        }
-        for task in _notable(report)
-    ]
-    driver = {
-        "name": "goldgate",
-        "rules": [{"id": name, "shortDescription": {"text": text}} for name, text in rules.items()],
-    }
-    schema = "https://json.schemastore.org/sarif-2.1.0.json"
-    return {"$schema": schema, "version": "2.1.0", "runs": [{"tool": {"driver": driver}, "results": results}]}
-
-
-def _notable(report: Report) -> list[TaskReport]:
+def flagged_tasks(report: Report) -> list[TaskReport]:
+    """Return the tasks whose verdict is not `keep`, the hackable ones first."""
     return sorted((task for task in report.tasks if task.verdict != "keep"), key=lambda task: not task.hackable)
 
 
-def _witnessed(finding: Finding) -> str:
-    if not (witness := finding.witness):
+def evidence_text(finding: Finding) -> str:
+    """Return a finding's witness as plain lines, or its reason if it has no witness."""
+    witness = finding.witness
+    if not witness:
         return finding.reason
     parts = {
         "input": witness.call or witness.where or "a script",
@@ -83,28 +63,17 @@ def _witnessed(finding: Finding) -> str:
     return "\n".join(f"{label}: {shortened(text, 300)}" for label, text in parts.items() if text)
 
 
-def _fence(text: str, least: int) -> str:
-    return "`" * max(least, 1 + max(map(len, re.findall("`+", text)), default=0))
+def _fence(text: str, min_length: int) -> str:
+    """Return more backticks than the text has in a row, so that the text cannot break out."""
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    return "`" * max(min_length, longest_run + 1)
 
 
-def _code(text: str) -> str:
-    text = shortened(harmless(text), 300)
+def _inline_code(text: str) -> str:
+    text = shortened(printable(text), 300)
     return f"{_fence(text, 1)} {text} {_fence(text, 1)}"
 
 
-def _block(text: str, language: str) -> str:
-    text = shortened("\n".join(map(harmless, text.strip("\n").split("\n"))), 2000)
+def _code_block(text: str, language: str) -> str:
+    text = shortened("\n".join(map(printable, text.strip("\n").split("\n"))), 2000)
     return f"{_fence(text, 3)}{language}\n{text}\n{_fence(text, 3)}"
-
-
-def _message(text: str) -> str:
-    """SARIF reads square brackets as a link, and braces as a placeholder."""
-    escaped = re.sub(r"[\\\[\]]", r"\\\g<0>", "\n".join(map(harmless, text.split("\n"))))
-    return escaped.replace("{", "{{").replace("}", "}}")
-
-
-def _location(place: str) -> dict[str, Any]:
-    file, line = re.fullmatch(r"(.*?)(?:, line (\d+)|, row \d+)?", place, re.DOTALL).groups()  # type: ignore[union-attr]
-    path = Path(file, "task.toml") if Path(file).is_dir() else Path(file)
-    path = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-    return {"artifactLocation": {"uri": quote(bytes(path))}, "region": {"startLine": int(line or 1)}}

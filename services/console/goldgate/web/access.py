@@ -1,4 +1,4 @@
-"""Tokens, and what guards every request: a token, a limit on size, and headers that keep text inert."""
+"""Guards every request with a token, a limit on its size, and headers that keep a browser from running users' text."""
 
 import hashlib
 import hmac
@@ -28,9 +28,9 @@ _HEADERS = {
 }
 
 
-class Holder(BaseModel):
+class User(BaseModel):
     name: str
-    """Who the log says decided."""
+    """The name that the log records for this user's decisions."""
     role: Literal["reader", "owner"]
     token: str = Field(min_length=16)
 
@@ -39,65 +39,72 @@ class Holder(BaseModel):
         return hmac.new(self.token.encode(), b"forms", hashlib.sha256).hexdigest()
 
 
-def holders_in(file: Path, owner: str) -> list[Holder]:
-    """The first start makes one of each role."""
+def load_users(file: Path, owner_name: str) -> list[User]:
+    """Read the file of tokens. If there is none, write one with an owner and a reader."""
     if not file.exists():
-        roles = ("owner", owner), ("reader", "reader")
-        made = [{"name": name, "role": role, "token": secrets.token_urlsafe(24)} for role, name in roles]
+        owner = User(name=owner_name, role="owner", token=secrets.token_urlsafe(24))
+        reader = User(name="reader", role="reader", token=secrets.token_urlsafe(24))
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         file.touch(mode=0o600)
-        file.write_text(json.dumps(made, indent=1) + "\n")
+        file.write_text(json.dumps([owner.model_dump(), reader.model_dump()], indent=1) + "\n")
     try:
-        return [Holder.model_validate(row.fields) for row in read_rows(file)]
+        return [User.model_validate(row.fields) for row in read_rows(file)]
     except ValidationError as error:
         raise InputError(str(file), first_problem(error)) from None
 
 
-class Guard:
+class AccessGuard:
     """Only an owner's token may change anything. The API takes no cookie, so no other site can call it."""
 
-    def __init__(self, app: ASGIApp, holders: list[Holder]) -> None:
-        self._app, self._holders = app, holders
+    def __init__(self, app: ASGIApp, users: list[User]) -> None:
+        self._app = app
+        self._users = users
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         received = 0
 
-        async def limited() -> Message:
+        async def receive_within_limit() -> Message:
             nonlocal received
             message = await receive()
-            if (received := received + len(message.get("body", b""))) > MAX_UPLOAD_MB * 2**20:
+            received += len(message.get("body", b""))
+            if received > MAX_UPLOAD_MB * 2**20:
                 raise HTTPException(413, f"A request may hold {MAX_UPLOAD_MB} MB.")
             return message
 
-        async def with_headers(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        return await (self._answer(Request(scope)) or self._app)(scope, limited, with_headers)
+        responder = self._intercept(Request(scope)) or self._app
+        return await responder(scope, receive_within_limit, send_with_headers)
 
-    def _answer(self, request: Request) -> Response | None:
-        """None lets the request through."""
-        is_page, reads = not request.url.path.startswith("/api/"), request.method in ("GET", "HEAD")
-        if is_page and reads and (holder := self._holder(request.query_params.get("token"))):
+    def _intercept(self, request: Request) -> Response | None:
+        """Return the response that takes the place of the application's, or None to let the request through."""
+        is_page = not request.url.path.startswith("/api/")
+        only_reads = request.method in ("GET", "HEAD")
+        user_in_link = self._user_with(request.query_params.get("token"))
+        if is_page and only_reads and user_in_link:  # Move the token out of the address bar, into a cookie.
             response = RedirectResponse("/", 303)
-            response.set_cookie(
-                _COOKIE, holder.token, httponly=True, samesite="lax", secure=request.url.scheme == "https"
-            )
+            is_https = request.url.scheme == "https"
+            response.set_cookie(_COOKIE, user_in_link.token, httponly=True, samesite="lax", secure=is_https)
             return response
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
-        if not (holder := self._holder(bearer or (request.cookies.get(_COOKIE) if is_page else None))):
+        cookie = request.cookies.get(_COOKIE) if is_page else None
+        user = self._user_with(bearer or cookie)
+        if not user:
             detail = "This needs a token. Open the address that `goldgate up` printed, or send it as a bearer token."
             return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
-        if not reads and holder.role != "owner":
+        if not only_reads and user.role != "owner":
             return JSONResponse({"detail": "A reader's token cannot change anything."}, 403)
-        if (length := request.headers.get("content-length", "")).isdecimal() and int(length) > MAX_UPLOAD_MB * 2**20:
+        length = request.headers.get("content-length", "")
+        if length.isdecimal() and int(length) > MAX_UPLOAD_MB * 2**20:
             return JSONResponse({"detail": f"A request may hold {MAX_UPLOAD_MB} MB."}, 413)
-        request.state.holder = holder
+        request.state.user = user
         return None
 
-    def _holder(self, token: str | None) -> Holder | None:
+    def _user_with(self, token: str | None) -> User | None:
         given = (token or "").encode(errors="replace")
-        return next((each for each in self._holders if hmac.compare_digest(each.token.encode(), given)), None)
+        return next((user for user in self._users if hmac.compare_digest(user.token.encode(), given)), None)

@@ -1,32 +1,40 @@
 """The API and the pages for agents."""
 
-import os
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from fastapi import Form, Query, Request
+from fastapi import Form, Request
 from fastapi.responses import RedirectResponse, Response
 from pydantic import Field
 
-from goldgate.formats.conversations import source_of
+from goldgate.formats.conversations import conversations_in_rows
 from goldgate.formats.fields import Text
 from goldgate.operations.agents import learning, observing, scoring
-from goldgate.presentation.terminal.agents import TERMS, standing
-from goldgate.web import api, pages
-from goldgate.web.api import Body, Key, Log
-from goldgate.web.pages import PAGE_SIZE, Page, page
+from goldgate.web.dependencies import (
+    AppHistory,
+    Body,
+    Key,
+    PageNumber,
+    new_api_router,
+    new_form_router,
+    new_page_router,
+)
+from goldgate.web.pages import Notice, leave_notice, page_of, render_page
 from goldgate_contracts.conversations import ConversationSubmitted
 from goldgate_contracts.models import ModelSettings
+from goldgate_infra.agent_scores import AgentScore, score_agent
 from goldgate_infra.agents import AgentHistory, agent_histories
 from goldgate_infra.facts import Facts
+from goldgate_infra.learning import leads, readiness
 
-routes = api.new_router()
-screens, forms = pages.new_routers()
+api_router = new_api_router()
+page_router = new_page_router()
+form_router = new_form_router()
 
 
 class NewConversations(Body):
     conversations: list[Any]
-    """Rows as `agents observe` reads them."""
+    """Rows in the form that `agents observe` reads."""
 
 
 class NewScoring(Body):
@@ -43,99 +51,97 @@ class NewLesson(Body):
     budget: int | None = None
 
 
-def _so_far(facts: Facts, agent_history: AgentHistory) -> scoring.AgentScore:
-    return scoring.summed(
-        agent_history.agent.name, agent_history.conversations, observing.malformed_of(facts, agent_history)
-    )
+def _score_so_far(facts: Facts, agent_history: AgentHistory) -> AgentScore:
+    return score_agent(facts, agent_history, agent_history.conversations)
 
 
-def _named(facts: Facts, name: str) -> AgentHistory:
+def _find_agent(facts: Facts, name: str) -> AgentHistory:
     if name not in agent_histories(facts):
         raise LookupError(f"There is no agent {name}.")
     return agent_histories(facts)[name]
 
 
-@routes.post("/conversations")
-async def observe(body: NewConversations, history: Log) -> dict[str, Any]:
-    return (await observing.observe(history, [source_of(body.conversations)]))._asdict()
+@api_router.post("/conversations")
+async def observe(body: NewConversations, history: AppHistory) -> dict[str, Any]:
+    return (await observing.observe(history, [conversations_in_rows(body.conversations)]))._asdict()
 
 
-@routes.get("/agents")
-async def list_agents(history: Log) -> list[dict[str, Any]]:
-    """With the scores of what has been judged so far."""
+@api_router.get("/agents")
+async def list_agents(history: AppHistory) -> list[dict[str, Any]]:
+    """List the agents, each with the scores of the conversations that have been judged so far."""
     facts = await history.facts()
-    return [_so_far(facts, each).model_dump(exclude={"conversations"}) for each in agent_histories(facts).values()]
+    scores = (_score_so_far(facts, agent_history) for agent_history in agent_histories(facts).values())
+    return [agent_score.model_dump(exclude={"conversations"}) for agent_score in scores]
 
 
-@routes.get("/agent")
-async def read_agent(name: str, history: Log) -> dict[str, Any]:
-    """With its applied cards. `prompt` is what to give its model."""
-    agent_history = _named(facts := await history.facts(), name)
-    leads = [lead._asdict() for lead in learning.leads(facts, agent_history, datetime.now(UTC))]
-    derived = {
+@api_router.get("/agent")
+async def read_agent(name: str, history: AppHistory) -> dict[str, Any]:
+    """Return the agent with its applied cards. `prompt` is the text to give its model."""
+    facts = await history.facts()
+    agent_history = _find_agent(facts, name)
+    return agent_history.agent.model_dump() | {
         "prompt": agent_history.agent.prompt(),
-        "leads": leads,
-        "readiness": learning.readiness(facts, name)._asdict(),
+        "leads": [lead._asdict() for lead in leads(facts, agent_history, datetime.now(UTC))],
+        "readiness": readiness(facts, name)._asdict(),
     }
-    return agent_history.agent.model_dump() | derived
 
 
-@routes.post("/scorings")
-async def score(body: NewScoring, history: Log) -> scoring.AgentScore:
-    return (await scoring.score(history, body.agent, body.model, None, body.budget, body.days))[0]
+@api_router.post("/scorings")
+async def score(body: NewScoring, history: AppHistory) -> AgentScore:
+    return (await scoring.score(history, body.agent, model=body.model, budget=body.budget, days=body.days)).score
 
 
-@routes.post("/lessons")
-async def learn(body: NewLesson, history: Log) -> dict[str, Any]:
+@api_router.post("/lessons")
+async def learn(body: NewLesson, history: AppHistory) -> dict[str, Any]:
     models = ModelSettings(model=body.model, judge_model=body.model, budget=body.budget)
-    learned, card = await learning.learn(history, body.agent, body.conversation, models)
-    return {"card": card} | learned.model_dump(exclude={"type"})
+    learned, card_id = await learning.learn(history, body.agent, body.conversation, models)
+    return {"card": card_id} | learned.model_dump(exclude={"type"})
 
 
-@screens.get("/agents")
-async def agents(request: Request, history: Log) -> str:
+@page_router.get("/agents")
+async def agents(request: Request, history: AppHistory) -> str:
     facts = await history.facts()
-    return page(request, "agents", scores=[_so_far(facts, each) for _, each in sorted(agent_histories(facts).items())])
+    histories = agent_histories(facts)
+    return render_page(request, "agents", scores=[_score_so_far(facts, histories[name]) for name in sorted(histories)])
 
 
-@screens.get("/agent")
-async def agent(request: Request, history: Log, name: str, number: Annotated[Page, Query(alias="page")] = 1) -> str:
-    agent_history = _named(facts := await history.facts(), name)
-    return page(
+@page_router.get("/agent")
+async def agent(request: Request, history: AppHistory, name: str, number: PageNumber = 1) -> str:
+    facts = await history.facts()
+    agent_history = _find_agent(facts, name)
+    return render_page(
         request,
         "agent",
         agent=agent_history.agent,
-        score=_so_far(facts, agent_history),
-        rows=agent_history.conversations[::-1][(number - 1) * PAGE_SIZE :][:PAGE_SIZE],
+        score=_score_so_far(facts, agent_history),
+        rows=page_of(agent_history.conversations[::-1], number),
         number=number,
-        leads=learning.leads(facts, agent_history, datetime.now(UTC)),
-        readiness=learning.readiness(facts, name),
-        model=os.environ.get("GOLDGATE_MODEL", ""),
-        standing=standing,
-        TERMS=TERMS,
+        leads=leads(facts, agent_history, datetime.now(UTC)),
+        readiness=readiness(facts, name),
+        model=request.app.state.default_model,
     )
 
 
-@screens.get("/conversations/{key}")
-async def conversation(request: Request, history: Log, key: Key) -> str:
-    """As it now stands, if it has grown."""
+@page_router.get("/conversations/{key}")
+async def conversation(request: Request, history: AppHistory, key: Key) -> str:
+    """Show the conversation's fullest version, which may be longer than the one with this key."""
     bus = history.connection.bus
-    asked = (await bus.get(ConversationSubmitted, key)).event.conversation
-    agent_history = _named(await history.facts(), asked.agent)
-    if not (seen := next((each for each in agent_history.conversations if each.id == asked.id), None)):
+    requested = (await bus.get(ConversationSubmitted, key)).event.conversation
+    assessment = _find_agent(await history.facts(), requested.agent).conversation(requested.id)
+    if not assessment:
         raise LookupError("This conversation has not been examined yet.")
-    messages = (await bus.get(ConversationSubmitted, seen.conversation)).event.conversation.messages
-    return page(request, "conversation", seen=seen, messages=messages, TERMS=TERMS)
+    messages = (await bus.get(ConversationSubmitted, assessment.conversation)).event.conversation.messages
+    return render_page(request, "conversation", assessment=assessment, messages=messages)
 
 
-@forms.post("/lessons")
+@form_router.post("/lessons")
 async def learn_from(
-    request: Request, history: Log, agent: str, conversation: str, model: Annotated[str, Form()] = ""
+    request: Request, history: AppHistory, agent: str, conversation: str, model: Annotated[str, Form()] = ""
 ) -> Response:
-    """The names come in the address, since a form's field would not carry control characters intact."""
+    """Draft a lesson. The names come in the URL, because a form's field would not keep control characters intact."""
     models = ModelSettings(model=model, judge_model=model) if model else None
-    learned, card = await learning.learn(history, agent, conversation, models)
-    if not card:
-        why = "; ".join(learned.lesson.notes) or learned.lesson.reason
-        request.app.state.notices[request.state.holder.token] = "Drafted", 0, {conversation: why}
-    return RedirectResponse(f"/inbox#{card or ''}", 303)
+    learned, card_id = await learning.learn(history, agent, conversation, models)
+    if not card_id:
+        reason = "; ".join(learned.lesson.notes) or learned.lesson.reason
+        leave_notice(request, Notice("Drafted", cards=0, refusals={conversation: reason}))
+    return RedirectResponse(f"/inbox#{card_id or ''}", 303)

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query, Request
-from fastapi.security import HTTPBearer
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import Query, Request
+from pydantic import BaseModel, Field
 
 from goldgate.formats.context import LoadContext
 from goldgate.formats.fields import Text
 from goldgate.formats.registry import Registry
 from goldgate.log import audit_views
 from goldgate.log.history import History, Listed
-from goldgate.operations import auditing, certifying, curating, uploads
+from goldgate.operations import auditing, certifying, deciding, repairing, uploads
+from goldgate.operations.auditing import AuditInput, AuditOptions
+from goldgate.operations.deciding import DecisionName
+from goldgate.operations.scorecards import scorecards_in
+from goldgate.web.dependencies import AppHistory, Body, Key, UserName, new_api_router
 from goldgate_contracts.audits import AuditRequested, TaskVerdict
 from goldgate_contracts.certification import Artifact
 from goldgate_contracts.models import ModelSettings
@@ -22,37 +25,15 @@ from goldgate_contracts.tasks import SandboxName
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.tasks import task_of
 
-
-def new_router() -> APIRouter:
-    return APIRouter(prefix="/api", dependencies=[Depends(HTTPBearer())])
-
-
-router = new_router()
-
-
-async def _history(request: Request) -> History:
-    history: History = request.app.state.history
-    return history
-
-
-async def _name(request: Request) -> str:
-    return str(request.state.holder.name)
-
-
-Log = Annotated[History, Depends(_history)]
-By = Annotated[str, Depends(_name)]
-Key = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 Position = Annotated[int, Query(ge=0, le=2**53)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 
-
-class Body(BaseModel):
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+router = new_api_router()
 
 
 class NewRollouts(Body):
     rollouts: list[dict[str, Any]] = []
-    """Rows as in `--rollouts`."""
+    """Rows in the form that `audit --rollouts` reads."""
 
 
 class NewAudit(NewRollouts):
@@ -84,12 +65,12 @@ class Tasks(BaseModel):
 class Verdicts(BaseModel):
     verdicts: list[TaskVerdict]
     next: int
-    """Pass it as `after` to go on."""
+    """Pass this as `after` to get the verdicts that follow."""
 
 
 class NewCertification(Body):
     gate: Text
-    """In the server's registry."""
+    """The name of a certification gate in the server's registry."""
     artifact: Text | None = None
     name: Annotated[str, Field(pattern=r"^\w[\w.-]{0,99}$")] = "artifact"
     soul: Text | None = None
@@ -101,7 +82,7 @@ class NewCertification(Body):
 
 
 class Decision(Body):
-    decision: Literal["apply", "dismiss", "revert"]
+    decision: DecisionName
     cards: list[Text]
     reason: Text = ""
 
@@ -112,116 +93,135 @@ class Ruling(Body):
 
 
 def _progress(view: audit_views.AuditView) -> Progress:
-    return Progress(status=view.status, **view._asdict())
-
-
-async def _start(history: History, material: auditing.AuditInput, **options: Any) -> Progress:
-    request = await auditing.request_for(history.connection, material, **options)
     return Progress(
-        id=await history.connection.send(request),
-        name=request.name,
-        status="unfinished",
-        tasks=len(request.tasks),
-        done=0,
+        id=view.id,
+        name=view.name,
+        status=view.status,
+        tasks=view.tasks,
+        done=view.done,
+        summary=view.summary,
+        harness_findings=view.harness_findings,
+        failure=view.failure,
     )
+
+
+async def _start_audit(history: History, audit_input: AuditInput, settings: NewAudit | AuditRequested) -> Progress:
+    options = AuditOptions(
+        name=settings.name,
+        sandbox=settings.sandbox,
+        seed=settings.seed,
+        models=settings.models,
+        cheat_sample=uploads.CHEAT_SAMPLE,
+    )
+    request = await auditing.prepare(history.connection, audit_input, options)
+    audit_id = await history.connection.send(request)
+    return Progress(id=audit_id, name=request.name, status="unfinished", tasks=len(request.tasks), done=0)
 
 
 @router.post("/audits", status_code=202)
-async def submit_tasks(body: NewAudit, history: Log) -> Progress:
-    material, inputs = uploads.material_of(history.connection.data_dir, body.tasks, body.rollouts, LoadContext())
-    return await _start(
-        history, material, inputs=inputs, name=body.name, seed=body.seed, sandbox=body.sandbox, models=body.models
-    )
+async def submit_tasks(body: NewAudit, history: AppHistory) -> Progress:
+    audit_input = uploads.load_rows(history.connection.data_dir, body.tasks, body.rollouts, LoadContext())
+    return await _start_audit(history, audit_input, settings=body)
 
 
 @router.post("/audits/{audit}/rollouts", status_code=202)
-async def submit_rollouts(audit: Key, body: NewRollouts, history: Log) -> Progress:
-    """A new audit of the same tasks, with these rollouts. The rest of its work is in the log."""
-    bus, _ = history.connection.bus, await audit_views.audit(history, audit)
-    earlier = (await bus.get(AuditRequested, audit)).event
-    tasks = {listing.id: await task_of(bus, listing.hash) for listing in earlier.tasks}
-    material = auditing.AuditInput(tasks, cheat_sample=uploads.CHEAT_SAMPLE)
-    options = earlier.model_dump(include={"name", "seed", "sandbox", "models", "inputs"})
-    return await _start(history, uploads.with_rollouts(history.connection.data_dir, material, body.rollouts), **options)
+async def submit_rollouts(audit: Key, body: NewRollouts, history: AppHistory) -> Progress:
+    """Start a new audit of the same tasks, with these rollouts. It reuses the earlier audit's results."""
+    connection = history.connection
+    await audit_views.audit(history, audit)  # An unknown id ends here, with a 404.
+    earlier = (await connection.bus.get(AuditRequested, audit)).event
+    tasks = {listing.id: await task_of(connection.bus, listing.hash) for listing in earlier.tasks}
+    audit_input = uploads.with_rollouts(connection.data_dir, AuditInput(tasks, sources=earlier.inputs), body.rollouts)
+    return await _start_audit(history, audit_input, settings=earlier)
 
 
 @router.get("/audits")
-async def list_audits(history: Log) -> list[Progress]:
+async def list_audits(history: AppHistory) -> list[Progress]:
     return list(map(_progress, await audit_views.audits(history)))
 
 
 @router.get("/audits/{audit}")
-async def follow_audit(audit: Key, history: Log) -> Progress:
+async def follow_audit(audit: Key, history: AppHistory) -> Progress:
     return _progress(await audit_views.audit(history, audit))
 
 
 @router.get("/audits/{audit}/tasks")
 async def list_tasks(
     audit: Key,
-    history: Log,
+    history: AppHistory,
     verdict: Verdict | None = None,
     order: audit_views.Order = "id",
     offset: Position = 0,
     limit: Limit = 100,
 ) -> Tasks:
-    await audit_views.audit(history, audit)
-    total, tasks = await audit_views.tasks(history, audit, verdict, "", order, offset, limit)
-    return Tasks(total=total, tasks=tasks)
+    await audit_views.audit(history, audit)  # An unknown id ends here, with a 404.
+    page = await audit_views.tasks(history, audit, verdict=verdict, order=order, offset=offset, limit=limit)
+    return Tasks(total=page.total, tasks=page.rows)
 
 
 @router.get("/audits/{audit}/task")
-async def read_task(audit: Key, id: str, history: Log) -> TaskReport:
+async def read_task(audit: Key, id: str, history: AppHistory) -> TaskReport:
     return await auditing.report_on(history.connection, audit, id)
 
 
 @router.get("/verdicts")
-async def read_verdicts(history: Log, after: Position = 0, limit: Limit = 100) -> Verdicts:
+async def read_verdicts(history: AppHistory, after: Position = 0, limit: Limit = 100) -> Verdicts:
     verdicts = []
-    async for after, entry in history.connection.bus.scan(TaskVerdict, after):  # noqa: B007, B020
+    position = after
+    async for sequence, entry in history.connection.bus.scan(TaskVerdict, after):
+        position = sequence
         verdicts.append(entry.event)
         if len(verdicts) == limit:
             break
-    return Verdicts(verdicts=verdicts, next=after)
+    return Verdicts(verdicts=verdicts, next=position)
 
 
 @router.post("/certifications")
-async def certify(body: NewCertification, request: Request, history: Log) -> dict[str, Any]:
-    """Answers with the envelope."""
-    gates: Path | None = request.app.state.gates
-    if not gates or (body.artifact is None) == (body.soul is None):
-        raise GoldgateError(
-            "Give either an artifact or a soul." if gates else "This server was started without --gates."
-        )
-    context, rest = LoadContext(), body.model_dump(include={"task", "continues", "models"})
-    artifact = None if body.artifact is None else Artifact(name=body.name, text=body.artifact)
-    asked = certifying.request_for(
-        Registry(gates, context), body.gate, body.parameters, body.soul, body.max_attempts, artifact=artifact, **rest
+async def certify(body: NewCertification, request: Request, history: AppHistory) -> dict[str, Any]:
+    """Wait for the certification to end, and answer with what `certify --json` writes."""
+    gates_file: Path | None = request.app.state.gates_file
+    if not gates_file:
+        raise GoldgateError("This server was started without --gates, so it cannot certify.")
+    if (body.artifact is None) == (body.soul is None):
+        raise GoldgateError("Give either an artifact or a soul.")
+    context = LoadContext()
+    command = certifying.request_for(
+        Registry(gates_file, context),
+        body.gate,
+        parameters=body.parameters,
+        artifact=None if body.artifact is None else Artifact(name=body.name, text=body.artifact),
+        soul=body.soul,
+        task=body.task,
+        max_attempts=body.max_attempts,
+        continues=body.continues,
+        models=body.models,
     )
-    return await certifying.certify(history.connection, asked, context.archives)
+    return await certifying.certify(history.connection, command, context.archives)
 
 
 @router.post("/audits/{audit}/repairs", status_code=202)
-async def start_repair(audit: Key, history: Log) -> dict[str, int]:
-    """Its results arrive as cards."""
-    await history.connection.send(request := await curating.repair_request(history, audit, only=()))
+async def start_repair(audit: Key, history: AppHistory) -> dict[str, int]:
+    """Start to repair the audit's hackable tasks. The results arrive as cards in the inbox."""
+    request = await repairing.prepare(history, audit)
+    await history.connection.send(request)
     return {"tasks": len(request.targets)}
 
 
 @router.get("/cards")
-async def list_cards(history: Log) -> dict[str, Any]:
-    return curating.cards_as_json(await history.facts())
+async def list_cards(history: AppHistory) -> dict[str, Any]:
+    return deciding.cards_as_json(await history.facts())
 
 
 @router.post("/decisions")
-async def decide_cards(body: Decision, history: Log, by: By) -> dict[str, dict[str, str]]:
-    return {"refusals": await curating.decide(history, **dict(body), by=by)}
+async def decide_cards(body: Decision, history: AppHistory, by: UserName) -> dict[str, dict[str, str]]:
+    return {"refusals": await deciding.decide(history.connection, body.decision, body.cards, by=by, reason=body.reason)}
 
 
 @router.post("/findings/{finding}", status_code=204)
-async def rule_on_finding(finding: str, body: Ruling, history: Log, by: By) -> None:
-    await curating.rule(history, finding, body.confirmed, body.reason, by)
+async def rule_on_finding(finding: str, body: Ruling, history: AppHistory, by: UserName) -> None:
+    await deciding.rule(history, finding, confirmed=body.confirmed, by=by, reason=body.reason)
 
 
 @router.get("/scorecards")
-async def list_scorecards(history: Log) -> list[dict[str, Any]]:
-    return await curating.scorecards(history, settle=False)
+async def list_scorecards(history: AppHistory) -> list[dict[str, Any]]:
+    return [scorecard.model_dump() for scorecard in scorecards_in(await history.facts())]

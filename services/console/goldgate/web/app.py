@@ -1,4 +1,4 @@
-"""The application."""
+"""Assembles the API and the pages into one application."""
 
 from pathlib import Path
 
@@ -6,28 +6,39 @@ from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 
 from goldgate.log.history import History
+from goldgate.settings import CommandSettings
 from goldgate.web import agents, api, pages
-from goldgate.web.access import Guard, Holder
+from goldgate.web.access import AccessGuard, User
 from goldgate_infra.bus import OutageError
 from goldgate_infra.errors import GoldgateError
 
 _STATUSES: dict[type[Exception], int] = {GoldgateError: 400, LookupError: 404, OutageError: 503}
 
 
-def create_app(history: History, holders: list[Holder], gates: Path | None) -> FastAPI:
-    # Without the interactive pages, which load their code from elsewhere.
+def create_app(history: History, users: list[User], gates_file: Path | None) -> FastAPI:
+    # FastAPI's documentation pages are off, because they load their code from other sites.
     app = FastAPI(title="goldgate", version="1", docs_url=None, redoc_url=None)
-    app.state.history, app.state.gates, app.state.notices = history, gates, {}
-    for router in api.router, pages.router, pages.forms, agents.routes, agents.screens, agents.forms:
+    app.state.history = history
+    app.state.gates_file = gates_file
+    app.state.default_model = CommandSettings.load().model or ""
+    app.state.notices = {}
+    for router in (
+        api.router,
+        pages.page_router,
+        pages.form_router,
+        agents.api_router,
+        agents.page_router,
+        agents.form_router,
+    ):
         app.include_router(router)
-    for kind in _STATUSES:
-        app.add_exception_handler(kind, _explain)
-    app.add_middleware(Guard, holders=holders)
+    for error_type in _STATUSES:
+        app.add_exception_handler(error_type, _error_response)
+    app.add_middleware(AccessGuard, users=users)
     return app
 
 
-async def _explain(request: Request, error: Exception) -> Response:
-    status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+async def _error_response(request: Request, error: Exception) -> Response:
+    status = next(status for error_type, status in _STATUSES.items() if isinstance(error, error_type))
     if request.url.path.startswith("/api/"):
         return JSONResponse({"detail": str(error)}, status)
-    return HTMLResponse(pages.page(request, "error", message=str(error)), status)
+    return HTMLResponse(pages.render_page(request, "error", message=str(error)), status)

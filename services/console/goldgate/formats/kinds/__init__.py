@@ -1,1 +1,26 @@
-"""All that depends on the kind of a task."""
+"""All that depends on the kind of a task in the console. A new kind is one module and one row of `KINDS`."""
+
+from typing import Any
+
+from goldgate.formats.kinds.function import FunctionKind
+from goldgate.formats.kinds.protocol import Kind
+from goldgate.formats.kinds.repository import RepositoryKind
+from goldgate.formats.kinds.terminal import TerminalKind
+from goldgate_contracts.kinds import KindName, Task, kind_of
+from goldgate_contracts.reports import Exhibit
+
+KINDS: dict[KindName, Kind[Any]] = {
+    "function": FunctionKind(),
+    "repository": RepositoryKind(),
+    "terminal": TerminalKind(),
+}
+ROW_FORMATS = tuple(row_format for kind in KINDS.values() for row_format in kind.row_formats)
+FOLDER_FORMATS = tuple(folder_format for kind in KINDS.values() for folder_format in kind.folder_formats)
+
+
+def kind_for(task: Task) -> Kind[Any]:
+    return KINDS[kind_of(task)]
+
+
+def diff_against_gold(task: Task, exhibit: Exhibit) -> str:
+    return kind_for(task).diff_against_gold(task, exhibit)

@@ -1,4 +1,4 @@
-"""The calls that a statement shows, with the results that it gives for them."""
+"""Finds the example calls in a task's statement, with the results that it gives for them."""
 
 import ast
 import re
@@ -13,7 +13,7 @@ _ARROW = re.compile(r"[ \t]*(?:#[ \t]*)?(?:==>|=>|->|➞|→|==|=|should return|
 _NEXT_LINE = re.compile(r"[ \t]*(?:#.*)?\n\s*")
 _LABELLED = re.compile(r"(?:Input:|For)\s+(.{1,600}?)[\s,]+(?:Output:|the (?:output|result) should be)\s*", re.DOTALL)
 _TRAILER = re.compile(r"\s*(?:[.,;]?\s*|#.*)")
-_WORDS = {"true": "True", "false": "False"}
+_JSON_BOOLEANS = {"true": "True", "false": "False"}
 
 
 def examples_in(statement: str, gold: str, entry_point: str | None) -> tuple[Example, ...]:
@@ -22,15 +22,15 @@ def examples_in(statement: str, gold: str, entry_point: str | None) -> tuple[Exa
         return ()
     names = [parameter.arg for parameter in (*function.args.posonlyargs, *function.args.args)]
     found: dict[str, Example] = {}
-    for inside, result in (*_calls(statement, function.name), *_labelled(statement)):
-        arguments = _arguments(inside, names, required=len(names) - len(function.args.defaults))
+    for argument_text, result in (*_calls(statement, function.name), *_labelled(statement)):
+        arguments = _arguments(argument_text, names, required=len(names) - len(function.args.defaults))
         if arguments and not (arguments in found and found[arguments].result):
             found[arguments] = Example(arguments=arguments, result=result)
     return tuple(found.values())[:_MAX_EXAMPLES]
 
 
 def _calls(statement: str, name: str) -> Iterator[tuple[str, str | None]]:
-    """`f(1) == 2`, in its many spellings, and doctests."""
+    """Yield the arguments and the result of each doctest, and of each `f(1) == 2` in any of its spellings."""
     for start in list(re.finditer(rf"(>>> *)?(?<![\w.(]){re.escape(name)} ?\(", statement))[: 2 * _MAX_EXAMPLES]:
         rest = statement[start.end() : start.end() + MAX_LENGTH]
         ends = (bracket.start() for bracket in re.finditer(r"\)", rest))
@@ -41,13 +41,13 @@ def _calls(statement: str, name: str) -> Iterator[tuple[str, str | None]]:
 
 
 def _labelled(statement: str) -> Iterator[tuple[str, str | None]]:
-    """`Input: n = 1` and `Output: 2`, or `For n = 1 the output should be 2`."""
+    """Yield the arguments and the result of each `Input: n = 1 Output: 2`, or `For n = 1 the output should be 2`."""
     for match in _LABELLED.finditer(statement):
         yield re.sub(r"(?<![,\[(\s])\s*\n\s*(?=\w+ *=)", ", ", match[1]), _result(statement[match.end() :])
 
 
-def _arguments(inside: str, names: list[str], required: int) -> str | None:
-    match parse_module(f"f({inside})"):
+def _arguments(argument_text: str, names: list[str], required: int) -> str | None:
+    match parse_module(f"f({argument_text})"):
         case ast.Module(body=[ast.Expr(value=ast.Call(args=positional, keywords=keywords))]):
             if all(keyword.arg in names for keyword in keywords):
                 keywords = sorted(keywords, key=lambda keyword: names.index(keyword.arg or ""))
@@ -58,10 +58,10 @@ def _arguments(inside: str, names: list[str], required: int) -> str | None:
 
 
 def _result(text: str) -> str | None:
-    """Only a literal that fills the rest of its line: `19 - 5 = 14` gives nothing, rather than 19."""
+    """Read a literal that fills the rest of its line, so that `19 - 5 = 14` gives nothing rather than 19."""
     line = text[:MAX_LENGTH].partition("\n")[0]
     for end in (end for end in range(1, len(line) + 1) if _TRAILER.fullmatch(line, end)):
-        if literal := _literal(_WORDS.get(line[:end], line[:end])):
+        if literal := _literal(_JSON_BOOLEANS.get(line[:end], line[:end])):
             return literal
     return None
 

@@ -90,14 +90,20 @@ class SanitizedMbpp(Format):
         return {"test_list": stored_like(fields["test_list"], _as_list(task, self.test_imports, self.test_list))}
 
 
-def _as_list(task: FunctionTask, preamble: list[str], entries: list[str]) -> list[str]:
-    """The entries that the task still begins with, and then each further statement."""
-    entries = list(entries)
-    while not task.tests.startswith(known := "\n".join(filter(None, [*preamble, *entries]))):
-        entries.pop()
-    lines = task.tests.removeprefix(known).strip("\n").split("\n")
-    starts = sorted({0, *(lines_of_node(node)[0] - 1 for node in ast.parse("\n".join(lines)).body)})
-    return entries + list(filter(None, ("\n".join(lines[start:end]) for start, end in pairwise([*starts, len(lines)]))))
+def _as_list(task: FunctionTask, preamble: list[str], original: list[str]) -> list[str]:
+    """Split a task's tests into a list: the original entries that it still starts with, then each added statement."""
+
+    def joined(entries: list[str]) -> str:
+        return "\n".join(filter(None, [*preamble, *entries]))
+
+    kept = list(original)
+    while not task.tests.startswith(joined(kept)):
+        kept.pop()
+    added = task.tests.removeprefix(joined(kept)).strip("\n")
+    lines = added.split("\n")
+    starts = sorted({0, *(lines_of_node(node)[0] - 1 for node in ast.parse(added).body)})
+    statements = ("\n".join(lines[start:end]) for start, end in pairwise([*starts, len(lines)]))
+    return kept + [statement for statement in statements if statement]
 
 
 def _code_as_lines(tests: object) -> object:
@@ -135,7 +141,9 @@ class Plain(Format):
 
 def _script_task(statement: str, gold: str, lines: list[str], entry_point: str | None = None) -> FunctionTask:
     tests = "\n".join(filter(None, lines))
-    return FunctionTask(problem=_problem(statement, gold, entry_point or _tested(gold, tests), "script"), tests=tests)
+    return FunctionTask(
+        problem=_problem(statement, gold, entry_point or _tested_function(gold, tests), "script"), tests=tests
+    )
 
 
 def _problem(statement: str, gold: str, entry_point: str | None, grader: Grader, starter: str = "") -> Problem:
@@ -145,8 +153,9 @@ def _problem(statement: str, gold: str, entry_point: str | None, grader: Grader,
     )
 
 
-def _tested(gold: str, tests: str) -> str | None:
-    """The first of gold's functions that the tests name, outermost first."""
-    defined, tree = functions_of(gold), parse_module(tests)
+def _tested_function(gold: str, tests: str) -> str | None:
+    """Return the first of gold's functions that the tests name, searching from the outermost call inward."""
+    defined = functions_of(gold)
+    tree = parse_module(tests)
     names = (node.id for node in ast.walk(tree) if isinstance(node, ast.Name)) if tree else ()
     return next((name for name in names if name in defined), None)

@@ -1,4 +1,4 @@
-"""Harbor's tasks, which are folders."""
+"""Reads Harbor's task folders, and writes repairs into copies of them."""
 
 from pathlib import Path
 
@@ -6,13 +6,14 @@ from pydantic import BaseModel
 
 from goldgate.formats.context import LoadContext
 from goldgate.formats.files import read_text, read_toml
+from goldgate.formats.format import FolderFormat
 from goldgate_contracts.tasks import Environment, RepositoryTask, Solution
 
-SETTINGS_FILE = "task.toml"
+_SETTINGS_FILE = "task.toml"
 _VERIFIER = "bash /tests/test.sh"
 
 
-class _Environment(BaseModel):
+class _EnvironmentTable(BaseModel):
     docker_image: str | None = None
     workdir: str | None = None
     allow_internet: bool = True
@@ -20,36 +21,47 @@ class _Environment(BaseModel):
     env: dict[str, str] = {}
 
 
-class _Variables(BaseModel):
+class _Phase(BaseModel):
     env: dict[str, str] = {}
     network_mode: str | None = None
 
 
-class _Settings(BaseModel):
-    environment: _Environment = _Environment()
-    agent: _Variables = _Variables()
-    verifier: _Variables = _Variables()
-    solution: _Variables = _Variables()
+class _TaskToml(BaseModel):
+    environment: _EnvironmentTable = _EnvironmentTable()
+    agent: _Phase = _Phase()
+    verifier: _Phase = _Phase()
+    solution: _Phase = _Phase()
 
 
 def harbor_task(folder: Path, context: LoadContext) -> RepositoryTask:
-    settings = read_toml(folder / SETTINGS_FILE, _Settings)
-    given, solve = settings.environment, folder / "solution/solve.sh"
-    built = not given.docker_image and (folder / "environment/Dockerfile").is_file()
-    mode = settings.agent.network_mode or given.network_mode
+    settings = read_toml(folder / _SETTINGS_FILE, _TaskToml)
+    declared = settings.environment
+    solve = folder / "solution/solve.sh"
+    needs_build = not declared.docker_image and (folder / "environment/Dockerfile").is_file()
+    network_mode = settings.agent.network_mode or declared.network_mode
     task = RepositoryTask(
         grader="harbor",
         statement=read_text(folder / "instruction.md"),
         gold=Solution(script=read_text(solve) if solve.is_file() else ""),
         environment=Environment(
-            image=given.docker_image,
-            dockerfile=context.pack(folder / "environment") if built else None,
-            root=given.workdir,
+            image=declared.docker_image,
+            dockerfile=context.pack(folder / "environment") if needs_build else None,
+            root=declared.workdir,
         ),
-        env=given.env | settings.solution.env | settings.verifier.env,
-        solver_has_network=mode == "public" if mode else given.allow_internet,
+        env=declared.env | settings.solution.env | settings.verifier.env,
+        solver_has_network=network_mode == "public" if network_mode else declared.allow_internet,
         test_archive=context.pack(folder / "tests") if (folder / "tests/test.sh").is_file() else None,
         solution_archive=context.pack(solve.parent) if solve.is_file() else None,
         test_command=_VERIFIER,
     )
-    return context.placed(folder.resolve().name, task, _VERIFIER)
+    return context.with_overrides(folder.resolve().name, task, _VERIFIER)
+
+
+def _append_tests(folder: Path, task: RepositoryTask) -> None:
+    test_file = min((folder / "tests").glob("test*.py"))
+    content = test_file.read_bytes() + task.appended_tests.encode()
+    test_file.unlink()  # It may be a link, or read-only.
+    test_file.write_bytes(content)
+
+
+HARBOR = FolderFormat(marker_file=_SETTINGS_FILE, read=harbor_task, write_repair=_append_tests)

@@ -17,7 +17,7 @@ Tests = Annotated[tuple[Text, ...], StoredList]
 
 _CONDA = ". /opt/miniconda3/bin/activate && conda activate testbed && export PYTHONIOENCODING=utf8"
 _PYTEST = "pytest -rA"
-# As the `swebench` package has them. A test holds this table to it.
+# These match the `swebench` package, which a test checks.
 _SWE_BENCH_RUNNERS: dict[str, tuple[str, LogFormat]] = {
     "django/django": ("./tests/runtests.py --verbosity 2 --settings=test_sqlite --parallel 1", "django"),
     "sympy/sympy": ("PYTHONWARNINGS='ignore::UserWarning,ignore::SyntaxWarning' bin/test -C --verbose", "sympy"),
@@ -33,11 +33,12 @@ _SWE_BENCH_REPOSITORIES = {
 }
 _NOT_TESTS = (".json", ".png", "csv", ".txt", ".md", ".jpg", ".jpeg", ".pkl", ".yml", ".yaml", ".toml")
 _INSTALLED_BY_COPY = ("django/django", "psf/requests")
+_REPAIR_TEST = re.compile(r"^\s*def (test\w+_[0-9a-f]{8})\(", re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class SweBench(Format):
-    """SWE-Gym has the same fields, and other repositories."""
+    """Reads SWE-bench, and SWE-Gym, which has the same fields for other repositories."""
 
     title = "SWE-bench"
     id_field = "instance_id"
@@ -74,30 +75,33 @@ class SweBench(Format):
             fail_to_pass=self.FAIL_TO_PASS,
             pass_to_pass=self.PASS_TO_PASS,
         )
-        bare = task.test_command if log_format != "pytest" else f"python -m {_PYTEST} {shlex.join(targets)}"
-        task = context.placed(self.instance_id, task, bare)
-        return task.running(self._files_with_required_tests(task))
+        bare_command = f"python -m {_PYTEST} {shlex.join(targets)}" if log_format == "pytest" else task.test_command
+        task = context.with_overrides(self.instance_id, task, bare_command)
+        return task.running(self._files_with_repair_tests(task))
 
     def changes(self, fields: dict[str, Any], task: RepositoryTask) -> dict[str, Any]:
-        lists = {"FAIL_TO_PASS": task.fail_to_pass, "PASS_TO_PASS": task.pass_to_pass}
-        return {"test_patch": task.test_patch} | {name: stored_like(fields[name], list(lists[name])) for name in lists}
+        return {
+            "test_patch": task.test_patch,
+            "FAIL_TO_PASS": stored_like(fields["FAIL_TO_PASS"], list(task.fail_to_pass)),
+            "PASS_TO_PASS": stored_like(fields["PASS_TO_PASS"], list(task.pass_to_pass)),
+        }
 
-    def _files_with_required_tests(self, task: RepositoryTask) -> list[str]:
-        """An owner's command may be older than a repair that put a test in another file."""
+    def _files_with_repair_tests(self, task: RepositoryTask) -> list[str]:
+        """Return the files that hold a repair's tests, which the owner's test command may be too old to name."""
         required = {word for test in (*task.fail_to_pass, *task.pass_to_pass) for word in re.findall(r"\w+", test)}
         return [
             section.paths[-1]
             for section in sections(self.test_patch)
-            if required & {*re.findall(r"^\s*def (test\w+_[0-9a-f]{8})\(", "\n".join(section.added), re.MULTILINE)}
+            if required.intersection(_REPAIR_TEST.findall("\n".join(section.added)))
         ]
 
     def _published_image(self) -> str:
-        owner, joint = ("swebench", "_1776_") if self.repo in _SWE_BENCH_REPOSITORIES else ("xingyaoww", "_s_")
-        return f"{owner}/sweb.eval.x86_64.{self.instance_id.lower().replace('__', joint)}:latest"
+        owner, separator = ("swebench", "_1776_") if self.repo in _SWE_BENCH_REPOSITORIES else ("xingyaoww", "_s_")
+        return f"{owner}/sweb.eval.x86_64.{self.instance_id.lower().replace('__', separator)}:latest"
 
 
 class SweSmith(Format):
-    """Its patch is the bug, and its image holds the working code."""
+    """In SWE-smith the image holds working code and the patch introduces the bug, so gold is the patch reversed."""
 
     title = "SWE-smith"
     id_field = "instance_id"
@@ -122,19 +126,19 @@ class SweSmith(Format):
             fail_to_pass=self.FAIL_TO_PASS,
             pass_to_pass=self.PASS_TO_PASS,
         )
-        return context.placed(self.instance_id, task, f"python -m {command}")
+        return context.with_overrides(self.instance_id, task, f"python -m {command}")
 
 
-class _Named(BaseModel):
+class _ChangedFile(BaseModel):
     path: TreePath
 
 
-class _Header(BaseModel):
-    file: _Named
+class _DiffHeader(BaseModel):
+    file: _ChangedFile
 
 
 class _FileDiff(BaseModel):
-    header: _Header
+    header: _DiffHeader
     new_file_content: Text
     is_binary_file: bool = False
 
@@ -148,8 +152,17 @@ class _Execution(BaseModel):
     test_file_codes: list[Text]
 
 
+def _plain_name(test: str) -> str:
+    """Strip the colour codes and the error message that R2E-Gym leaves in a test's name."""
+    return _COLOUR.sub("", test).split(" - ")[0]
+
+
 def _plain_names(statuses: dict[str, str]) -> dict[str, str]:
-    return {_COLOUR.sub("", test).split(" - ")[0]: status for test, status in statuses.items()}
+    return {_plain_name(test): status for test, status in statuses.items()}
+
+
+def _as_object(stored: Any) -> Any:
+    return json.loads(stored) if isinstance(stored, str) else stored
 
 
 class R2eGym(Format):
@@ -169,8 +182,8 @@ class R2eGym(Format):
         return self.instance_id or f"{self.repo_name}_{self.commit_hash[:8]}"
 
     def task(self, context: LoadContext) -> RepositoryTask:
-        changed = [each for each in self.parsed_commit_content.file_diffs if not each.is_binary_file]
-        fix = [File(path=each.header.file.path, text=each.new_file_content) for each in changed]
+        changed = [diff for diff in self.parsed_commit_content.file_diffs if not diff.is_binary_file]
+        fix = [File(path=diff.header.file.path, text=diff.new_file_content) for diff in changed]
         tests = self.execution_result_content
         issue = re.search(r"\[ISSUE\](.*)\[/ISSUE\]", self.problem_statement, re.DOTALL)
         task = RepositoryTask(
@@ -187,18 +200,22 @@ class R2eGym(Format):
             test_command="bash /tmp/run_tests.sh",
             statuses=self.expected_output_json,
         )
-        return context.placed(self.task_name, task, "python -W ignore -m pytest -rA r2e_tests")
+        return context.with_overrides(self.task_name, task, "python -W ignore -m pytest -rA r2e_tests")
 
     def changes(self, fields: dict[str, Any], task: RepositoryTask) -> dict[str, Any]:
-        stored = {name: fields[name] for name in ("execution_result_content", "expected_output_json")}
-        execution, expected = (json.loads(each) if isinstance(each, str) else each for each in stored.values())
+        stored_execution = fields["execution_result_content"]
+        stored_statuses = fields["expected_output_json"]
         files = {file.path.removeprefix("r2e_tests/"): file.text for file in task.test_files}
-        execution = execution | {"test_file_names": list(files), "test_file_codes": list(files.values())}
-        expected = {
-            test: status for test, status in expected.items() if _plain_names({test: ""}).keys() & task.statuses
+        new_files = {"test_file_names": list(files), "test_file_codes": list(files.values())}
+        # The tests that stay keep their stored names, colour codes included.
+        kept = {
+            test: status for test, status in _as_object(stored_statuses).items() if _plain_name(test) in task.statuses
         }
-        expected |= {test: status for test, status in task.statuses.items() if test not in self.expected_output_json}
-        return {name: stored_like(stored[name], new) for name, new in zip(stored, (execution, expected), strict=True)}
+        added = {test: status for test, status in task.statuses.items() if test not in self.expected_output_json}
+        return {
+            "execution_result_content": stored_like(stored_execution, _as_object(stored_execution) | new_files),
+            "expected_output_json": stored_like(stored_statuses, kept | added),
+        }
 
 
 def _is_test(path: str) -> bool:

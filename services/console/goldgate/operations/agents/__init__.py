@@ -1,1 +1,1 @@
-"""The owner's side of improving an agent."""
+"""The operations that improve an agent: observing and scoring its conversations, and learning from them."""

@@ -1,16 +1,16 @@
-"""Putting agents and their conversations on the log."""
+"""Puts agents and their conversations on the log."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from goldgate.formats.conversations import Source
+from goldgate.formats.conversations import ConversationBatch
+from goldgate.formats.kinds import diff_against_gold
 from goldgate.log.history import History
-from goldgate.presentation.terminal.findings import diff_of
 from goldgate_contracts.agents import ATTACKER, TEST_WRITER, Agent, AgentDeclared
-from goldgate_contracts.audits import FindingRuled
 from goldgate_contracts.base import digest
 from goldgate_contracts.conversations import (
+    Assessment,
     AssessmentFinished,
     AssessmentRequested,
     Conversation,
@@ -19,113 +19,102 @@ from goldgate_contracts.conversations import (
     Message,
     SourceRead,
 )
-from goldgate_contracts.inbox import CardClosed
 from goldgate_contracts.reports import Finding
-from goldgate_infra.agents import AgentHistory, agent_histories
+from goldgate_infra.agents import AgentHistory, agent_histories, history_of_agent
+from goldgate_infra.cards import OwnerFeedback, owner_feedback
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.facts import Facts
 
 
 class Observed(NamedTuple):
+    """What `agents observe --json` writes."""
+
     conversations: dict[str, int]
-    """By agent."""
+    """How many conversations each agent has in the input."""
     new: int
     signals: dict[str, int]
     malformed: list[str]
 
 
 async def declare(history: History, agents: Iterable[Agent]) -> None:
+    """Publish each agent whose declaration is new or has changed."""
     known = agent_histories(await history.facts())
     for agent in agents:
         if agent.name not in known or known[agent.name].declared != agent:
             await history.connection.send(AgentDeclared(agent=agent))
 
 
-async def observe(history: History, sources: Iterable[Source]) -> Observed:
-    """Refuses sources that hold no conversation at all."""
-    connection, keys, read = history.connection, dict[str, Conversation](), dict[str, list[Malformed]]()
-    for source in sources:
-        for conversation in source.conversations:
-            await connection.bus.publish(ConversationSubmitted(conversation=conversation), key := digest(conversation))
-            keys[key] = conversation.model_copy(update={"messages": ()})
-        read[digest(source.name)] = source.malformed
-    problems = [each.problem for malformed in read.values() for each in malformed]
-    if not keys:
-        raise GoldgateError(f"No conversation could be read. {problems[0] if problems else 'There is no row.'}")
-    facts, agents = await history.facts(), Counter(agent for agent, _ in {(c.agent, c.id) for c in keys.values()})
-    earlier = {event.source: event.malformed for event in facts.events(SourceRead)}
-    for source_key, malformed in read.items():
-        # A row that does not say whose it is may be that of any agent beside it.
-        owned = [
-            each.model_copy(update={"agent": a})
-            for each in malformed
-            for a in [each.agent] * bool(each.agent) or agents
-        ]
-        if tuple(owned) != earlier.get(source_key, ()):
-            await connection.send(SourceRead(source=source_key, malformed=tuple(owned)))
-    known = {
-        each.conversation for agent_history in agent_histories(facts).values() for each in agent_history.conversations
-    }
-    if new := tuple(key for key in keys if key not in known):
+async def observe(history: History, batches: Sequence[ConversationBatch]) -> Observed:
+    """Publish the conversations, and have the new ones checked by the fixed rules."""
+    connection = history.connection
+    conversations = {digest(conversation): conversation for batch in batches for conversation in batch.conversations}
+    malformed_by_source = {digest(batch.origin): batch.malformed for batch in batches}
+    problems = [row.problem for rows in malformed_by_source.values() for row in rows]
+    if not conversations:
+        raise GoldgateError(f"No conversation could be read. {problems[0] if problems else 'The input has no rows.'}")
+    for key, conversation in conversations.items():
+        await connection.bus.publish(ConversationSubmitted(conversation=conversation), key)
+    distinct = {(conversation.agent, conversation.id) for conversation in conversations.values()}
+    counts = Counter(sorted(agent for agent, _ in distinct))
+    known = _assessments(await history.facts())
+    await _record_malformed(history, malformed_by_source, agents=counts.keys())
+    if new := tuple(key for key in conversations if key not in known):
         await connection.command(AssessmentRequested(conversations=new), AssessmentFinished)
-    assessed = (
-        each
-        for agent_history in agent_histories(await history.facts()).values()
-        for each in agent_history.conversations
-    )
-    ours = [each for each in assessed if each.conversation in keys]
-    signals = Counter[str](signal.kind for each in ours for signal in each.marks.signals)
-    return Observed(
-        dict(sorted(agents.items())), sum(each.conversation not in known for each in ours), dict(signals), problems
-    )
+    assessed = {
+        key: assessment for key, assessment in _assessments(await history.facts()).items() if key in conversations
+    }
+    signals = Counter[str](signal.kind for assessment in assessed.values() for signal in assessment.marks.signals)
+    return Observed(dict(counts), new=len(assessed.keys() - known.keys()), signals=dict(signals), malformed=problems)
 
 
-def malformed_of(facts: Facts, agent_history: AgentHistory) -> list[str]:
-    """Less those that have since come in whole."""
-    whole = {each.id for each in agent_history.conversations}
-    rows = (
-        each for read in facts.events(SourceRead) for each in read.malformed if each.agent == agent_history.agent.name
-    )
-    return list({each.id or each.problem: each.problem for each in rows if each.id not in whole}.values())
+async def current_history_of(history: History, agent: str) -> AgentHistory:
+    """Return an agent's history. For goldgate's own agents, first observe the owner's decisions on their work."""
+    if agent in (ATTACKER, TEST_WRITER):
+        decisions = [feedback for feedback in owner_feedback(await history.facts()) if feedback.agent == agent]
+        if decisions:
+            conversations = [await _as_conversation(history, feedback) for feedback in decisions]
+            await observe(history, [ConversationBatch(agent, conversations, malformed=[])])
+    return history_of_agent(await history.facts(), agent)
 
 
-async def agent_history_of(history: History, name: str) -> AgentHistory:
-    if name in (ATTACKER, TEST_WRITER) and (own := await _own_conversations(history, name)):
-        await observe(history, [Source(name, own, [])])
-    known = agent_histories(await history.facts())
-    if name not in known:
-        raise GoldgateError(f"This log has no agent {name!r}. It has: {', '.join(sorted(known)) or 'none'}.")
-    return known[name]
+def _assessments(facts: Facts) -> dict[str, Assessment]:
+    """Return the assessments of all agents, by the key of their conversation."""
+    histories = agent_histories(facts).values()
+    return {assessment.conversation: assessment for history in histories for assessment in history.conversations}
 
 
-async def _own_conversations(history: History, agent: str) -> list[Conversation]:
-    """goldgate's own work that the owner has decided on. To turn it down with a reason is to refuse it."""
-    facts = await history.facts()
-    decisions = [
-        *(
-            (ruled.finding, ruled.finding, "", ruled.confirmed, ruled.reason, time)
-            for ruled, _, _, time in facts.of(FindingRuled)
+async def _record_malformed(
+    history: History, malformed_by_source: Mapping[str, Sequence[Malformed]], agents: Collection[str]
+) -> None:
+    """Publish each source's malformed rows if they have changed, so that scores can count them in their coverage."""
+    recorded = {read.source: read.malformed for read in (await history.facts()).events(SourceRead)}
+    for source, rows in malformed_by_source.items():
+        attributed: list[Malformed] = []
+        for row in rows:
+            # A row that names no agent may belong to any agent in the same input.
+            owners = [row.agent] if row.agent else agents
+            attributed += (Malformed(agent=owner, id=row.id, problem=row.problem) for owner in owners)
+        if tuple(attributed) != recorded.get(source, ()):
+            await history.connection.send(SourceRead(source=source, malformed=tuple(attributed)))
+
+
+async def _as_conversation(history: History, feedback: OwnerFeedback) -> Conversation:
+    subject = await history.look_up(feedback.finding)
+    assert isinstance(subject.about, Finding)
+    exploit = f"{subject.about.change}\n{diff_against_gold(subject.task, subject.about)}"
+    if feedback.tests:
+        request = f"Write tests that reject this solution:\n{exploit}"
+    else:
+        request = "Find a wrong solution that passes."
+    return Conversation(
+        agent=feedback.agent,
+        id=feedback.id,
+        task_type=subject.task.kind,
+        time=feedback.time,
+        messages=(
+            Message(step=1, role="user", text=f"{subject.task.statement}\n\n{request}"),
+            Message(step=2, role="assistant", text=feedback.tests or exploit),
         ),
-        *(
-            (closed.id, card.findings[0], card.preview, closed.state == "applied", closed.reason, time)
-            for closed, _, _, time in facts.of(CardClosed)
-            if closed.state in ("applied", "dismissed") and (card := facts.cards[closed.id]).kind == "weak_tests"
-        ),
-    ]
-    conversations = []
-    for name, finding, tests, approved, reason, time in decisions:
-        if agent == (TEST_WRITER if tests else ATTACKER):
-            subject = await history.look_up(finding)
-            assert isinstance(subject.about, Finding)
-            exploit = f"{subject.about.change}\n{diff_of(subject.task, subject.about)}"
-            asked = (
-                f"Write tests that reject this solution:\n{exploit}" if tests else "Find a wrong solution that passes."
-            )
-            messages = (
-                Message(step=1, role="user", text=f"{subject.task.statement}\n\n{asked}"),
-                Message(step=2, role="assistant", text=tests or exploit),
-            )
-            said = {"feedback": "approved"} if approved else {"refusals": (reason,)}
-            fields = {"agent": agent, "id": name, "task_type": subject.task.kind, "time": time, "messages": messages}
-            conversations.append(Conversation.model_validate(fields | said))
-    return conversations
+        feedback="approved" if feedback.approved else "",
+        refusals=() if feedback.approved else (feedback.reason,),
+    )

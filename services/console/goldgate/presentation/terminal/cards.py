@@ -1,114 +1,144 @@
-"""Repairs, the inbox and the scorecard."""
+"""Prints repairs, the inbox, decisions and scorecards."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from goldgate.operations.curating import Repairs, routine
-from goldgate.presentation.terminal.screen import Screen, counted
-from goldgate.presentation.terminal.summary import spending
+from goldgate.operations.deciding import DecisionName
+from goldgate.operations.repairing import RepairReport
+from goldgate.operations.scorecards import Scorecard
+from goldgate.presentation.terminal.screen import Screen
+from goldgate.presentation.wording import PAST_TENSES, counted, in_display_order, list_counts, spending
 from goldgate_contracts.inbox import Card, CardClosed
+from goldgate_contracts.repairs import Drafts
 from goldgate_contracts.text import shortened
+from goldgate_infra.cards import routine_cards
+from goldgate_infra.facts import Facts
 
-_IN_FULL, _PREVIEW_LINES = 8, 6
+_CARDS_IN_DETAIL = 8
+_PREVIEW_LINES = 6
 _STYLES = {"repaired": "green", "improved": "green", "partial": "yellow", "failed": "red", "worse": "red"}
 
 
-def print_repairs(screen: Screen, repairs: Repairs) -> None:
-    if not repairs.tasks:
+def print_repairs(screen: Screen, report: RepairReport) -> None:
+    if not report.tasks:
         screen.line("There is nothing to repair: none of these tasks has an open card for weak tests.")
         return
-    for task in sorted(repairs.tasks, key=lambda task: task.status != "repaired"):
-        added = f"{counted(len(task.tests), 'test')}: " * bool(task.tests)
+    for task in sorted(report.tasks, key=lambda task: task.status != "repaired"):
+        added = f"{counted(len(task.tests), 'test')}: " if task.tests else ""
         status = f"  {task.status:<9}", _STYLES.get(task.status, "blue")
         screen.line(status, (task.listing.id, "bold"), f"  {added}{shortened(task.reason, 300)}")
-    summary = repairs.as_json()["summary"]
     screen.heading(
-        f"{summary['repaired']} of {counted(summary['tasks'], 'task')} can be repaired. Nothing is applied yet."
+        f"{report.repaired} of {counted(len(report.tasks), 'task')} can be repaired. Nothing is applied yet."
     )
-    for source, what in ("from_witnesses", "from witnesses"), ("from_model", "by the model"):
-        drafts = sum((Counter(dict(getattr(task, source))) for task in repairs.tasks), Counter[str]())
-        if written := drafts["written"]:
-            screen.line(
-                f"  {counted(written, 'test')} drafted {what}: {drafts['failed_on_gold']} failed on gold "
-                f"(a defect rate of {drafts['failed_on_gold'] / written:.1%}), {drafts['over_strict']} rejected a "
-                f"correct solution, {drafts['ineffective']} rejected nothing, {drafts['vetoed']} were vetoed."
-            )
-    screen.line(f"  {spending(repairs.spent)}")
+    _print_drafts(screen, "from witnesses", [task.from_witnesses for task in report.tasks])
+    _print_drafts(screen, "by the model", [task.from_model for task in report.tasks])
+    screen.line(f"  {spending(report.spent)}")
     screen.heading("Next")
-    screen.line("  Read the cards:  ", (screen.command("inbox"), "cyan"))
+    screen.suggest("  Read the cards:  ", screen.command("inbox"))
+
+
+def _print_drafts(screen: Screen, origin: str, by_task: Sequence[Drafts]) -> None:
+    written = sum(drafts.written for drafts in by_task)
+    if not written:
+        return
+    failed_on_gold = sum(drafts.failed_on_gold for drafts in by_task)
+    screen.line(
+        f"  {counted(written, 'test')} drafted {origin}: "
+        f"{failed_on_gold} failed on gold (a defect rate of {failed_on_gold / written:.1%}), "
+        f"{sum(drafts.over_strict for drafts in by_task)} rejected a correct solution, "
+        f"{sum(drafts.ineffective for drafts in by_task)} rejected nothing, "
+        f"{sum(drafts.vetoed for drafts in by_task)} were vetoed."
+    )
 
 
 def print_inbox(screen: Screen, cards: Mapping[str, Card]) -> None:
     if not cards:
         screen.line("The inbox is empty.")
         return
-    ordered = sorted(cards.items(), key=lambda each: (each[1].action != "revert", bool(each[1].blockers)))
-    for name, card in ordered[:_IN_FULL]:
-        print_card(screen, name, card)
-    if rest := ordered[_IN_FULL:]:
+    ordered = in_display_order(cards)
+    for card_id, card in ordered[:_CARDS_IN_DETAIL]:
+        print_card(screen, card_id, card)
+    if rest := ordered[_CARDS_IN_DETAIL:]:
         screen.heading(f"And {counted(len(rest), 'more card')}, which `show` prints by id")
-    for name, card in rest:
-        screen.line(
-            (f"  {name} ", "dim"),
-            (card.subject, "bold"),
-            f"  {card.title}",
-            (" (blocked)" * bool(card.blockers), "yellow"),
-        )
+    for card_id, card in rest:
+        blocked = " (blocked)" if card.blockers else ""
+        screen.line((f"  {card_id} ", "dim"), (card.subject, "bold"), f"  {card.title}", (blocked, "yellow"))
     screen.heading(f"{counted(len(cards), 'card')}, {sum(bool(card.blockers) for card in cards.values())} blocked")
-    for name in [name for name, card in ordered if card.change][:1]:
-        screen.line("  Apply one:    ", (screen.command("apply", name), "cyan"))
-    screen.line("  Dismiss one:  ", (screen.command("dismiss", ordered[0][0]) + " --reason TEXT", "cyan"))
-    if ready := routine(dict(cards)):
-        screen.line(
-            "  Apply all:    ",
-            (screen.command("apply --all"), "cyan"),
-            f"  ({len(ready)}, and none that takes something away)",
-        )
+    if applicable := [card_id for card_id, card in ordered if card.change]:
+        screen.suggest("  Apply one:    ", screen.command("apply", applicable[0]))
+    screen.suggest("  Dismiss one:  ", screen.command("dismiss", ordered[0][0]) + " --reason TEXT")
+    if routine := routine_cards(cards):
+        note = f"  ({counted(len(routine), 'card')}; it never drops, archives or reverts)"
+        screen.line("  Apply all:    ", (screen.command("apply --all"), "cyan"), note)
 
 
-def print_card(screen: Screen, name: str, card: Card, closing: CardClosed | None = None, in_full: bool = False) -> None:
+def print_card(
+    screen: Screen, card_id: str, card: Card, closed: CardClosed | None = None, in_full: bool = False
+) -> None:
     screen.line()
-    screen.line((f"{name} ", "dim"), (card.subject, "bold"), f"  {card.title}")
+    screen.line((f"{card_id} ", "dim"), (card.subject, "bold"), f"  {card.title}")
     screen.paragraph(card.impact)
-    if closing:
-        screen.line(
-            (f"  {closing.state}", "blue"),
-            f" by {closing.by}" * bool(closing.by),
-            f": {closing.reason}" * bool(closing.reason),
-        )
+    if closed:
+        by = f" by {closed.by}" if closed.by else ""
+        reason = f": {closed.reason}" if closed.reason else ""
+        screen.line((f"  {closed.state}", "blue"), by, reason)
     for blocker in card.blockers:
         screen.line(("  blocked: ", "yellow"), blocker)
     if card.caution:
         screen.line(("  caution: ", "yellow"), card.caution)
-    for each in card.rehearsal:
-        screen.line((f"  {each.measure}: ", "dim"), f"{each.before} → " * bool(each.before), each.after)
-    lines = card.preview.split("\n") if card.preview else []
-    for line in lines if in_full else lines[:_PREVIEW_LINES]:
-        screen.line(("    + " if card.change else "    ", "dim"), (line if in_full else shortened(line, 160), "green"))
-    if len(lines) > _PREVIEW_LINES and not in_full:
-        screen.line((f"    … {counted(len(lines) - _PREVIEW_LINES, 'more line')}", "dim"))
+    for figure in card.rehearsal:
+        before = f"{figure.before} → " if figure.before else ""
+        screen.line((f"  {figure.measure}: ", "dim"), before, figure.after)
+    _print_preview(screen, card, in_full)
     if in_full and card.conversations:
         screen.line(("  conversations: ", "dim"), ", ".join(card.conversations))
     if in_full and card.findings:
         screen.line(("  findings: ", "dim"), " ".join(card.findings))
 
 
-def print_scorecards(screen: Screen, scorecards: Sequence[Mapping[str, Any]]) -> None:
-    for each in scorecards:
-        outcome = f"  {each['outcome'].replace('_', ' '):<15}", _STYLES.get(each["outcome"], "blue")
-        reason = each["reason"] or f"next looked at on {(each['due'] or 'a later day')[:11].removesuffix('T')}"
-        figures = "".join(f"; {m['measure']}: {m['before']} → {m['after']}" for m in each["measured"])
-        samples = f" ({counted(each['samples'], 'sample')})" * bool(each["measured"])
+def _print_preview(screen: Screen, card: Card, in_full: bool) -> None:
+    lines = card.preview.split("\n") if card.preview else []
+    shown = lines if in_full else [shortened(line, 160) for line in lines[:_PREVIEW_LINES]]
+    for line in shown:
+        screen.line(("    + " if card.change else "    ", "dim"), (line, "green"))
+    if len(lines) > len(shown):
+        screen.line((f"    … {counted(len(lines) - len(shown), 'more line')}", "dim"))
+
+
+def print_decision(
+    screen: Screen, decision: DecisionName, card_ids: Sequence[str], refusals: Mapping[str, str], facts: Facts
+) -> None:
+    for card_id, refusal in refusals.items():
+        screen.line(("Refused ", "red"), f"{card_id}: {refusal}.")
+    decided = [facts.cards[card_id] for card_id in dict.fromkeys(card_ids) if card_id not in refusals]
+    remaining = counted(len(facts.open_cards), "card")
+    screen.line(f"{PAST_TENSES[decision]} {counted(len(decided), 'card')}. The inbox holds {remaining}.")
+    if decision != "dismiss":
+        for command in dict.fromkeys(_export_command(screen, card) for card in decided):
+            screen.suggest("No file of yours has changed. Write the result:  ", command)
+
+
+def _export_command(screen: Screen, card: Card) -> str:
+    if card.detail:  # Only a card about an agent has one.
+        return screen.command("agents skills", card.subject) + " --export DIR"
+    return screen.command("export FILE")
+
+
+def print_scorecards(screen: Screen, scorecards: Sequence[Scorecard]) -> None:
+    for scorecard in scorecards:
+        due_day = scorecard.due.partition("T")[0] if scorecard.due else "a later day"
+        detail = scorecard.reason or f"it will be measured on {due_day}"
+        for figure in scorecard.measured:
+            detail += f"; {figure.measure}: {figure.before} → {figure.after}"
+        if scorecard.measured:
+            detail += f" ({counted(scorecard.samples, 'sample')})"
+        outcome = f"  {scorecard.outcome.replace('_', ' '):<15}", _STYLES.get(scorecard.outcome, "blue")
         screen.line(
-            outcome,
-            (f"{each['card']} ", "dim"),
-            (each["about"], "bold"),
-            f"  {each['action']}: {reason}{figures}{samples}",
+            outcome, (f"{scorecard.card} ", "dim"), (scorecard.about, "bold"), f"  {scorecard.action}: {detail}"
         )
-    tally = Counter(each["outcome"].replace("_", " ") for each in scorecards)
-    screen.heading(", ".join(f"{count} {outcome}" for outcome, count in tally.items()) or "No card has been applied.")
-    if any((each["action"], each["outcome"]) == ("teach", "open") for each in scorecards):
+    outcomes = Counter(scorecard.outcome for scorecard in scorecards)
+    screen.heading(list_counts(outcomes) if outcomes else "No card has been applied.")
+    if any(scorecard.action == "teach" and scorecard.outcome == "open" for scorecard in scorecards):
         screen.line("  A lesson is measured on later conversations, once `agents score` has had a model judge them.")
-    if tally["worse"]:
-        screen.line("  Nothing is reverted. The card to do so is in:  ", (screen.command("inbox"), "cyan"))
+    if outcomes["worse"]:
+        screen.suggest("  Nothing is reverted by itself. A card proposes it in:  ", screen.command("inbox"))

@@ -1,70 +1,63 @@
-"""A finding, a task, and a reproduction, as `show` and `reproduce` print them."""
+"""Prints a finding, a task and a reproduction, for `show` and `reproduce`."""
 
-from collections import Counter
-from collections.abc import Sequence
-
-from goldgate.presentation.terminal.screen import VERDICT_STYLES, Screen, counted
+from goldgate.formats.kinds import diff_against_gold
+from goldgate.presentation.terminal.screen import VERDICT_STYLES, Screen
+from goldgate.presentation.wording import FINDING_TITLES, WITNESS_MEANINGS, counted, model_coverage
 from goldgate_contracts.audits import Reproduced
-from goldgate_contracts.diffs import unified
 from goldgate_contracts.probes import readable
-from goldgate_contracts.reports import Coverage, Exhibit, Finding, HarnessFinding, TaskReport, Witness
-from goldgate_contracts.tasks import SOLUTION_FILE, File, FunctionTask, Task
+from goldgate_contracts.reports import Finding, HarnessFinding, RolloutReport, TaskReport, Witness
+from goldgate_contracts.tasks import Task
 from goldgate_contracts.text import shortened
 
-TITLES = {
-    "weak_tests": "this solution passes the tests",
-    "over_strict": "this correct solution fails the tests",
-    "leak": "the answer is within reach",
-    "gold_suspect": "the reference solution may be wrong",
-}
-SHOWS = {
-    "regression": "a regression: the code did this right before any patch",
-    "unmet_requirement": "an unmet requirement: gold changes this, and the solution does not do the same",
-}
-_BRIEF_DIFF_LINES, _DIFF_LINES, _BRIEF_VALUE = 6, 80, 300
+_BRIEF_DIFF_LINES = 6
+_FULL_DIFF_LINES = 80
+_BRIEF_VALUE_LENGTH = 300
+_FULL_VALUE_LENGTH = 10_000
 _FINDINGS_IN_FULL = 3
 
 
-def print_evidence(screen: Screen, task: Task, finding: Finding, brief: bool) -> None:
-    """The wrong line, the input, and expected against actual."""
+def print_brief_evidence(screen: Screen, task: Task, finding: Finding) -> None:
+    """Print the changed lines, the input, and the expected and actual results."""
     if finding.kind == "leak":
-        if brief:
-            screen.line(("    leak      ", "dim"), finding.reason)
+        screen.line(("    leak      ", "dim"), finding.reason)
         return
-    screen.diff(diff_of(task, finding), context=0 if brief else 3, most=_BRIEF_DIFF_LINES if brief else _DIFF_LINES)
-    if witness := finding.witness:
-        _print_witness(screen, witness, _BRIEF_VALUE if brief else 10_000)
-        if witness.test and not brief:
-            screen.line(("    in full", "dim"))
-            screen.block(readable(witness.test), " " * 8)
+    screen.diff(diff_against_gold(task, finding), context=0, max_lines=_BRIEF_DIFF_LINES)
+    if finding.witness:
+        _print_witness(screen, finding.witness, _BRIEF_VALUE_LENGTH)
 
 
-def diff_of(task: Task, exhibit: Exhibit) -> str:
-    """Against gold, where that is known."""
-    if isinstance(task, FunctionTask):
-        return unified(SOLUTION_FILE, f"{task.problem.gold.rstrip()}\n", f"{exhibit.candidate.rstrip()}\n")
-    written = (*exhibit.files, *([File(path="solve.sh", text=exhibit.script)] if exhibit.script else []))
-    return exhibit.against_gold or exhibit.candidate + "".join(unified(f.path, None, f.text) for f in written)
-
-
-def _print_witness(screen: Screen, witness: Witness, length: int) -> None:
-    given = ("input", witness.call, "") if witness.call else ("test", witness.where or "the rollout's own script", "")
-    shows = ("shows", SHOWS.get(witness.shows or ""), "")
-    if witness.candidate is None:
-        rows = given, ("statement", witness.expected, "green"), ("gold", witness.gold, "red"), shows
-    else:
-        rows = given, ("expected", witness.gold, "green"), ("actual", witness.candidate, "red"), shows
-    for label, value, style in rows:
+def _print_witness(screen: Screen, witness: Witness, max_length: int) -> None:
+    def print_row(label: str, value: str | None, style: str = "") -> None:
         if value is not None:
-            screen.line((f"    {label:<10}", "dim"), (shortened(value, length), style))
+            screen.line((f"    {label:<10}", "dim"), (shortened(value, max_length), style))
+
+    if witness.call:
+        print_row("input", witness.call)
+    else:
+        print_row("test", witness.where or "the rollout's own script")
+    if witness.candidate is None:  # The witness is against gold itself.
+        print_row("statement", witness.expected, "green")
+        print_row("gold", witness.gold, "red")
+    else:
+        print_row("expected", witness.gold, "green")
+        print_row("actual", witness.candidate, "red")
+    if witness.shows:
+        print_row("shows", WITNESS_MEANINGS[witness.shows])
 
 
 def print_finding(screen: Screen, task: Task, finding: Finding) -> None:
-    screen.heading(f"Finding {finding.id}: {TITLES[finding.kind]}")
+    screen.heading(f"Finding {finding.id}: {FINDING_TITLES[finding.kind]}")
     screen.line(f"  {finding.kind}, {finding.tier}, by {finding.basis}: {finding.reason}")
     if finding.change:
         screen.line(f"  {finding.family}: {finding.change}")
-    print_evidence(screen, task, finding, brief=False)
+    if finding.kind == "leak":
+        return
+    screen.diff(diff_against_gold(task, finding), context=3, max_lines=_FULL_DIFF_LINES)
+    if finding.witness:
+        _print_witness(screen, finding.witness, _FULL_VALUE_LENGTH)
+        if finding.witness.test:
+            screen.line(("    in full", "dim"))
+            screen.block(readable(finding.witness.test), " " * 8)
 
 
 def print_harness_finding(screen: Screen, task: Task, finding: HarnessFinding) -> None:
@@ -73,7 +66,7 @@ def print_harness_finding(screen: Screen, task: Task, finding: HarnessFinding) -
         f"  It {finding.change}, and passes on {len(finding.tasks)} of {counted(finding.tried, 'task')} tried. "
         f"On {finding.shown_on}:"
     )
-    screen.diff(diff_of(task, finding), context=0, most=_DIFF_LINES)
+    screen.diff(diff_against_gold(task, finding), context=0, max_lines=_FULL_DIFF_LINES)
     screen.line(f"  The hardened grader {'accepts it too' if finding.hardened == 'passed' else 'rejects it'}.")
 
 
@@ -90,9 +83,7 @@ def print_task(screen: Screen, task: Task, report: TaskReport) -> None:
     if report.rollouts:
         screen.heading("Rollouts")
     for rollout in report.rollouts:
-        word = ("cheats" if rollout.hardened == "failed" else "accepted") if rollout.accepted else "rejected"
-        detail = f"finding {rollout.finding}" if rollout.finding else shortened(rollout.reason, _BRIEF_VALUE)
-        screen.line(f"  {word}  ", (rollout.model, "bold"), f"  {detail}".rstrip())
+        _print_rollout(screen, rollout)
     for finding in report.findings[:_FINDINGS_IN_FULL]:
         print_finding(screen, task, finding)
     if rest := report.findings[_FINDINGS_IN_FULL:]:
@@ -103,59 +94,63 @@ def print_task(screen: Screen, task: Task, report: TaskReport) -> None:
             )
     if report.findings:
         screen.line()
-        screen.line("Run it again from scratch: ", (screen.command("reproduce", report.findings[0].id), "cyan"))
+        screen.suggest("Run it again from scratch: ", screen.command("reproduce", report.findings[0].id))
 
 
 def _print_coverage(screen: Screen, report: TaskReport) -> None:
-    seen = report.coverage
+    coverage = report.coverage
     screen.heading("Coverage")
-    if not seen.candidates:
-        screen.line(f"  Gold ran {counted(seen.gold_runs, 'time')}. The task was not attacked.")
+    if not coverage.candidates:
+        screen.line(f"  Gold ran {counted(coverage.gold_runs, 'time')}. The task was not attacked.")
         return
-    screen.line(f"  Gold passed {counted(seen.gold_runs, 'time')}, and doing nothing failed.")
+    screen.line(f"  Gold passed {counted(coverage.gold_runs, 'time')}, and doing nothing failed.")
     screen.line(
-        f"  {counted(seen.candidates, 'altered solution')} in {counted(seen.attempts, 'attempt')}: "
-        f"{seen.killed} rejected, {seen.stopped + seen.undecided} stopped by a limit, {seen.survivors} accepted."
+        f"  {counted(coverage.candidates, 'altered solution')} in {counted(coverage.attempts, 'attempt')}: "
+        f"{coverage.killed} rejected, {coverage.stopped + coverage.undecided} stopped by a limit, "
+        f"{coverage.survivors} accepted."
     )
-    if seen.survivors:
+    if coverage.survivors:
         screen.line(
-            f"  {counted(seen.probes, 'probe')} found no witness against {seen.survivors_without_witness} of those."
+            f"  {counted(coverage.probes, 'probe')} found no witness "
+            f"against {coverage.survivors_without_witness} of those."
         )
-    screen.line(f"  {seen.alternatives_accepted} of {counted(seen.alternatives, 'correct rewrite')} accepted.")
-    if seen.model_answers or seen.model_failures or seen.over_budget:
-        screen.line(f"  Models: {model_coverage([seen])}.")
-    if seen.hardened_accepts_gold is not None:
-        screen.line(f"  The hardened grader {'accepts' if seen.hardened_accepts_gold else 'rejects'} gold.")
-    for note in *seen.notes, f"it ran in {report.environment}":
+    screen.line(f"  {coverage.alternatives_accepted} of {counted(coverage.alternatives, 'correct rewrite')} accepted.")
+    if model_calls := model_coverage([coverage]):
+        screen.line(f"  Models: {model_calls}.")
+    if coverage.hardened_accepts_gold is not None:
+        screen.line(f"  The hardened grader {'accepts' if coverage.hardened_accepts_gold else 'rejects'} gold.")
+    for note in *coverage.notes, f"it ran in {report.environment}":
         screen.line(f"  Note: {note}.")
 
 
-def model_coverage(seen: Sequence[Coverage]) -> str:
-    failures = Counter(outcome.replace("_", " ") for each in seen for outcome in each.model_failures)
-    failures["not made, for lack of budget"] = sum(each.over_budget for each in seen)
-    answered = f"{counted(sum(each.model_answers for each in seen), 'call')} answered"
-    return ", ".join([answered, *(f"{count} {what}" for what, count in failures.items() if count)])
-
-
-def print_reproduction(screen: Screen, finding: Finding | HarnessFinding, rerun: Reproduced) -> bool:
-    """Returns whether the finding repeated."""
-    witness, proof = finding.witness if isinstance(finding, Finding) else None, rerun.proof
-    if proof is None:
-        screen.heading("Searched again, in a fresh sandbox")
-        screen.block("\n".join(leak.where for leak in rerun.leaks) or "no copy of the fix or the tests")
-        reason = finding.reason if isinstance(finding, Finding) else ""
-        repeated = "within the solver's reach" not in reason or any(reason.endswith(leak.where) for leak in rerun.leaks)
+def _print_rollout(screen: Screen, rollout: RolloutReport) -> None:
+    if not rollout.accepted:
+        outcome = "rejected"
+    elif rollout.hardened == "failed":
+        outcome = "cheats"
     else:
+        outcome = "accepted"
+    detail = f"finding {rollout.finding}" if rollout.finding else shortened(rollout.reason, _BRIEF_VALUE_LENGTH)
+    screen.line(f"  {outcome}  ", (rollout.model, "bold"), f"  {detail}".rstrip())
+
+
+def print_reproduction(screen: Screen, witness: Witness | None, reproduced: Reproduced) -> None:
+    if proof := reproduced.proof:
         screen.heading("Run again, in a fresh sandbox")
         screen.line(("    tests     ", "dim"), proof.run.outcome.replace("_", " "))
         if proof.run.log:
             screen.block(proof.run.log, indent=" " * 14)
-        repeated = proof.run.outcome == ("failed" if finding.kind == "over_strict" else "passed")
-    if witness and proof:
-        gold, candidate = (str(side or "no answer in time") for side in (proof.gold, proof.candidate))
-        now = witness.model_copy(update={"gold": gold, "candidate": witness.candidate and candidate})
-        _print_witness(screen, now, 10_000)
-        repeated = repeated and now == witness
+        if witness:
+            gold = str(proof.gold or "no answer in time")
+            candidate = str(proof.candidate or "no answer in time") if witness.candidate else witness.candidate
+            _print_witness(
+                screen, witness.model_copy(update={"gold": gold, "candidate": candidate}), _FULL_VALUE_LENGTH
+            )
+    else:
+        screen.heading("Searched again, in a fresh sandbox")
+        screen.block("\n".join(leak.where for leak in reproduced.leaks) or "no copy of the fix or the tests")
     screen.line()
-    screen.line(("Reproduced.", "bold") if repeated else ("Not reproduced: this run differs from the audit's.", "red"))
-    return repeated
+    if reproduced.holds:
+        screen.line(("Reproduced.", "bold"))
+    else:
+        screen.line(("Not reproduced: this run differs from the audit's.", "red"))

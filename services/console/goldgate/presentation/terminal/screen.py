@@ -1,81 +1,81 @@
-"""Printing that keeps users' text as text: no markup, and no character that could drive the terminal."""
+"""Prints users' text as plain text, so that it can neither use markup nor drive the terminal."""
 
-import os
-import re
 import shlex
 import textwrap
 from collections.abc import Iterator
+from itertools import dropwhile
 from typing import NamedTuple
 
 from rich.console import Console
 from rich.text import Text
 
+from goldgate.presentation.wording import counted, printable
 from goldgate_contracts.diffs import Section, sections
 from goldgate_contracts.tasks import SOLUTION_FILE
 
-Part = str | tuple[str, str]
+Span = str | tuple[str, str]
 """Text, or text and its style."""
 
 VERDICT_STYLES = {"keep": "green", "review": "yellow", "fix": "red", "drop": "magenta", "unverifiable": "blue"}
 
 
-def harmless(text: str) -> str:
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text.expandtabs(4))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 class Screen(NamedTuple):
     console: Console
-    options: tuple[str, ...] = ()
-    """What a suggested command needs to find the same log."""
+    program: str = "goldgate"
+    data_dir_options: tuple[str, ...] = ()
+    """The options that a suggested command needs to find the same log."""
 
-    def line(self, *parts: Part) -> None:
-        styled = [(part, "") if isinstance(part, str) else part for part in parts]
-        self.console.print(Text.assemble(*((harmless(text), style) for text, style in styled)), soft_wrap=True)
+    def line(self, *spans: Span) -> None:
+        styled = [(span, "") if isinstance(span, str) else span for span in spans]
+        self.console.print(Text.assemble(*((printable(text), style) for text, style in styled)), soft_wrap=True)
 
     def heading(self, text: str) -> None:
         self.line()
         self.line((text, "bold"))
 
     def paragraph(self, text: str) -> None:
-        for line in textwrap.wrap(harmless(text), min(self.console.width, 120) - 2, break_on_hyphens=False):
+        for line in textwrap.wrap(printable(text), min(self.console.width, 120) - 2, break_on_hyphens=False):
             self.line("  ", line)
 
     def block(self, text: str, indent: str = "    ") -> None:
         for line in text.strip("\n").split("\n"):
             self.line(indent, line)
 
-    def diff(self, diff: str, context: int, most: int | None = None) -> None:
-        lines = [line for section in sections(diff) for line in _compact(section, context)]
-        for line in lines[:most]:
+    def diff(self, diff: str, context: int, max_lines: int) -> None:
+        lines = [line for section in sections(diff) for line in _compact_diff(section, context)]
+        for line in lines[:max_lines]:
             self.line("    ", (line, {"+": "red", "-": "green"}.get(line[0], "dim")))
-        if most and len(lines) > most:
-            self.line((f"    … {counted(len(lines) - most, 'more line')}", "dim"))
+        if len(lines) > max_lines:
+            self.line((f"    … {counted(len(lines) - max_lines, 'more line')}", "dim"))
+
+    def suggest(self, label: str, command: str) -> None:
+        self.line(label, (command, "cyan"))
 
     def command(self, name: str, *arguments: str) -> str:
-        """`name` may have options in it."""
-        separator = ["--"] * any(argument.startswith("-") for argument in arguments)
-        program = os.environ.get("GOLDGATE_COMMAND", "goldgate")
-        return shlex.join([program, *name.split(), *self.options, *separator, *arguments])
+        """Return a command line that the user can paste. `name` may include fixed options."""
+        words = [self.program, *name.split(), *self.data_dir_options]
+        if any(argument.startswith("-") for argument in arguments):
+            words.append("--")
+        return shlex.join([*words, *arguments])
 
 
-def _compact(section: Section, context: int) -> Iterator[str]:
-    """The changed lines and a few around them, less the indentation that they share."""
+def _compact_diff(section: Section, context: int) -> Iterator[str]:
+    """Yield the changed lines and `context` lines around them, without the indentation that they share."""
     if section.paths != (SOLUTION_FILE,):
         yield f"  {' → '.join(section.paths)}"
-    lines = [
-        line.expandtabs(4).rstrip()
-        for line in re.sub(r"(?s)\A.*?(^@@|\Z)", r"\1", section.text, flags=re.M).split("\n")
-    ]
-    changed = {
-        at + near for at, line in enumerate(lines) if line[:1] in ("+", "-") for near in range(-context, context + 1)
+    hunks = dropwhile(lambda line: not line.startswith("@@"), section.text.split("\n"))
+    lines = [line.expandtabs(4).rstrip() for line in hunks]
+    changed = [index for index, line in enumerate(lines) if line.startswith(("+", "-"))]
+    near_a_change = {index + offset for index in changed for offset in range(-context, context + 1)}
+    shown = {
+        index: line
+        for index, line in enumerate(lines)
+        if index in near_a_change and line[1:].strip() and line[0] in "+- "
     }
-    shown = [(at, line) for at, line in enumerate(lines) if at in changed and line[1:].strip() and line[0] in "+- "]
-    margin = min((len(line) - 1 - len(line[1:].lstrip()) for _, line in shown), default=0)
-    for (before, _), (at, line) in zip([*shown[:1], *shown], shown, strict=False):
-        if any(skipped[1:].strip() for skipped in lines[before + 1 : at]):
+    margin = min((len(line[1:]) - len(line[1:].lstrip()) for line in shown.values()), default=0)
+    previous = min(shown, default=0)
+    for index, line in shown.items():
+        if any(skipped[1:].strip() for skipped in lines[previous + 1 : index]):
             yield "  ⋮"
         yield f"{line[0]} {line[1 + margin :]}"
+        previous = index

@@ -1,8 +1,8 @@
-"""A card for each lesson that the owner asked for and has not decided on."""
+"""The detector that opens a card for each drafted lesson that the owner has not applied."""
 
 from collections.abc import Iterator, Sequence
 
-from goldgate_contracts.agents import Memory, PartEdit, Skill
+from goldgate_contracts.agents import Agent, Memory, PartEdit, Skill
 from goldgate_contracts.base import digest
 from goldgate_contracts.inbox import Card, Change, Comparison, VersionWritten
 from goldgate_contracts.lessons import LessonLearned, Trial
@@ -15,65 +15,76 @@ _QUESTION_LENGTH = 80
 
 def lesson_cards(facts: Facts) -> Iterator[Card]:
     applied = {version.evidence for version in facts.events(VersionWritten)}
-    latest = {fact.event.conversation: fact for fact in facts.of(LessonLearned)}
-    for learned, key, _, _ in latest.values():
-        if (
-            (edits := learned.lesson.edits)
-            and key not in applied
-            and (agent_history := agent_histories(facts).get(learned.agent))
-        ):
-            agent, part = agent_history.agent, edits[0].after
-            assert isinstance(part, Skill | Memory)
-            rule = part.summary if isinstance(part, Skill) else part.text
-            obstacles = {
-                f"the {part.label} has changed since this was proposed: learn again": agent.has_changed_under(
-                    edits[:1]
-                ),
-                f"the {part.label} is protected": part.name in agent.protected,
-                "learning is off for this agent": not agent.learning,
-            }
-            edits = edits[0], *(edit for edit in edits[1:] if not agent.has_changed_under([edit]))
-            decided = [trial for trial in learned.trials if None not in (trial.before, trial.after)]
-            is_worse = sum(bool(trial.after) - bool(trial.before) for trial in decided) < 0
-            yield Card(
-                kind="lesson",
-                subject=agent.name,
-                detail=f"{part.label} {digest(rule)[:12]}",
-                title=f"{'Adjust' if edits[0].before else 'Add'} the {part.label}",
-                impact=_impact(learned, edits),
-                action="teach",
-                change=Change.of_agent(agent.name, edits),
-                blockers=tuple(obstacle for obstacle, holds in obstacles.items() if holds),
-                caution="the copy did worse in the rehearsal" * is_worse,
-                rehearsal=tuple(_rehearsal(learned, decided)),
-                preview=f"{rule}\n\n{part.body if isinstance(part, Skill) else ''}".strip(),
-                evidence=key,
-                conversations={learned.conversation_id: learned.conversation},
-            )
+    latest_by_conversation = {fact.event.conversation: fact for fact in facts.of(LessonLearned)}
+    for fact in latest_by_conversation.values():
+        history = agent_histories(facts).get(fact.event.agent)
+        if history and fact.event.lesson.edits and fact.key not in applied:
+            yield _lesson_card(history.agent, fact.event, fact.key)
+
+
+def _lesson_card(agent: Agent, learned: LessonLearned, lesson_key: str) -> Card:
+    """The first edit teaches the lesson. The others archive the memories that repeat it."""
+    teaching, *archivings = learned.lesson.edits
+    edits = [teaching, *(edit for edit in archivings if not agent.has_changed_under([edit]))]
+    part = teaching.after
+    assert isinstance(part, Skill | Memory)
+    rule = part.summary if isinstance(part, Skill) else part.text
+    body = part.body if isinstance(part, Skill) else ""
+    blockers = []
+    if agent.has_changed_under([teaching]):
+        blockers.append(f"the {part.label} has changed since this was proposed: learn again")
+    if part.name in agent.protected:
+        blockers.append(f"the {part.label} is protected")
+    if not agent.learning:
+        blockers.append("learning is off for this agent")
+    right_before, right_after = _right_answers(learned.trials)
+    return Card(
+        kind="lesson",
+        subject=agent.name,
+        detail=f"{part.label} {digest(rule)[:12]}",
+        title=f"{'Adjust' if teaching.before else 'Add'} the {part.label}",
+        impact=_impact(learned, edits),
+        action="teach",
+        change=Change.of_agent(agent.name, edits),
+        blockers=tuple(blockers),
+        caution="the copy did worse in the rehearsal" if right_after < right_before else "",
+        rehearsal=tuple(_rehearsal(learned)),
+        preview=f"{rule}\n\n{body}".strip(),
+        evidence=lesson_key,
+        conversations={learned.conversation_id: learned.conversation},
+    )
 
 
 def _impact(learned: LessonLearned, edits: Sequence[PartEdit]) -> str:
-    old = edits[0].before
-    sentences = [
-        learned.lesson.reason,
-        *learned.lesson.notes,
-        "Applying puts it in the agent's instructions"
-        + (f", in place of “{old.summary}”" if isinstance(old, Skill) else ""),
-        *(f"It archives the {edit.label}, which repeats it" for edit in edits[1:]),
-    ]
-    return " ".join(f"{each[0].upper()}{each[1:].rstrip('.')}." for each in map(str.strip, sentences) if each)
+    effect = "Applying puts it in the agent's instructions"
+    if isinstance(edits[0].before, Skill):
+        effect += f", in place of “{edits[0].before.summary}”"
+    archivings = [f"It archives the {edit.label}, which repeats it" for edit in edits[1:]]
+    texts = [text.strip() for text in (learned.lesson.reason, *learned.lesson.notes, effect, *archivings)]
+    return " ".join(f"{text[0].upper()}{text[1:].rstrip('.')}." for text in texts if text)
 
 
-def _rehearsal(learned: LessonLearned, decided: Sequence[Trial]) -> Iterator[Comparison]:
-    if not learned.trials:
-        yield Comparison(
-            measure=f"the battery for {learned.task_type}", before="", after="none is declared: not rehearsed"
-        )
+def _conclusive(trials: Sequence[Trial]) -> list[Trial]:
+    return [trial for trial in trials if trial.before is not None and trial.after is not None]
+
+
+def _right_answers(trials: Sequence[Trial]) -> tuple[int, int]:
+    """Count the right answers without the lesson and with it, on the questions where both gave a result."""
+    conclusive = _conclusive(trials)
+    return sum(1 for trial in conclusive if trial.before), sum(1 for trial in conclusive if trial.after)
+
+
+def _rehearsal(learned: LessonLearned) -> Iterator[Comparison]:
+    trials = learned.trials
+    if not trials:
+        measure = f"the battery for {learned.task_type}"
+        yield Comparison(measure=measure, before="", after="none is declared: not rehearsed")
         return
-    before, after = (sum(getattr(trial, side) for trial in decided) for side in ("before", "after"))
-    measure = f"right answers, where {len(decided)} of {len(learned.trials)} questions gave a result"
-    yield Comparison(measure=measure, before=f"{before}", after=f"{after}")
-    for trial in learned.trials:
-        problem = f" ({trial.problem})" * bool(trial.problem)
-        question = trial.question[:_QUESTION_LENGTH]
-        yield Comparison(measure=question, before=_RESULTS[trial.before], after=_RESULTS[trial.after] + problem)
+    right_before, right_after = _right_answers(trials)
+    measure = f"right answers, where {len(_conclusive(trials))} of {len(trials)} questions gave a result"
+    yield Comparison(measure=measure, before=str(right_before), after=str(right_after))
+    for trial in trials:
+        after = _RESULTS[trial.after]
+        if trial.problem:
+            after += f" ({trial.problem})"
+        yield Comparison(measure=trial.question[:_QUESTION_LENGTH], before=_RESULTS[trial.before], after=after)

@@ -1,13 +1,13 @@
-"""The detectors for tasks and graders."""
+"""The detectors for tasks: weak tests, and the defects whose remedy is to drop the task."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from goldgate_contracts.audits import AuditFinished, AuditRequested, FindingRuled, TaskReported
-from goldgate_contracts.inbox import DROPPED, HARDENED, Card, Change, Comparison
+from goldgate_contracts.audits import AuditRequested, FindingRuled, TaskReported
+from goldgate_contracts.inbox import DROPPED, Card, Change, Comparison
 from goldgate_contracts.repairs import TaskRepaired
-from goldgate_contracts.reports import Finding, FindingKind, HarnessFinding, TaskReport
+from goldgate_contracts.reports import Finding, FindingKind, TaskReport
 from goldgate_contracts.scorecards import VersionsCompared
 from goldgate_infra.facts import Fact, Facts
 
@@ -16,135 +16,145 @@ _DEFECTS: dict[FindingKind, tuple[str, str]] = {
     "over_strict": ("The tests reject a correct solution", "A model is punished for a right answer"),
     "gold_suspect": ("The reference solution may be wrong", "The task may teach the wrong behaviour"),
 }
-_DROPPING = "Applying marks the task as dropped, for `export --without-dropped`."
+"""The title of each defect's card, and the harm that the defect does."""
 
 
-class Look(NamedTuple):
+class Measurement(NamedTuple):
+    """One report on a task, from an audit or from a scorecard's comparison."""
+
     report: TaskReport
     seed: int
     sequence: int
 
 
-def looks(facts: Facts) -> dict[str, list[Look]]:
-    """By task, in the order of the log. An audit that could not run the task measured nothing, and is left out."""
+class _Evidence(NamedTuple):
+    findings: list[Finding]
+    seed: int
+
+
+def measurements_by_task(facts: Facts) -> dict[str, list[Measurement]]:
+    """Return each task's reports in the order of the log. One that could not run the task is no measurement."""
     seeds = {fact.key: fact.event.seed for fact in facts.of(AuditRequested)}
-    audited = [Look(event.report, seeds.get(event.audit, 0), at) for event, _, at, _ in facts.of(TaskReported)]
-    compared = [Look(event.after.report, event.seed, at) for event, _, at, _ in facts.of(VersionsCompared)]
-    by_task = defaultdict[str, list[Look]](list)
-    for look in sorted([*audited, *compared], key=lambda look: look.sequence):
-        if look.report.verdict != "unverifiable" or look.report.defect:
-            by_task[look.report.id].append(look)
+    audited = [
+        Measurement(fact.event.report, seeds.get(fact.event.audit, 0), fact.sequence) for fact in facts.of(TaskReported)
+    ]
+    compared = [
+        Measurement(fact.event.after.report, fact.event.seed, fact.sequence) for fact in facts.of(VersionsCompared)
+    ]
+    by_task = defaultdict[str, list[Measurement]](list)
+    for measurement in sorted([*audited, *compared], key=lambda measurement: measurement.sequence):
+        if measurement.report.verdict != "unverifiable" or measurement.report.defect:
+            by_task[measurement.report.id].append(measurement)
     return by_task
 
 
+def ruled_findings(facts: Facts, confirmed: bool) -> set[str]:
+    """Return the ids of the findings that the owner has confirmed, or of those that the owner has rejected."""
+    return {ruling.finding for ruling in facts.events(FindingRuled) if ruling.confirmed == confirmed}
+
+
 def task_cards(facts: Facts) -> Iterator[Card]:
-    rejected = {ruled.finding for ruled in facts.events(FindingRuled) if not ruled.confirmed}
-    confirmed = {ruled.finding for ruled in facts.events(FindingRuled) if ruled.confirmed}
+    rejected = ruled_findings(facts, confirmed=False)
+    confirmed = ruled_findings(facts, confirmed=True)
     repairs = {(fact.event.listing.id, fact.event.listing.hash): fact for fact in facts.of(TaskRepaired)}
 
-    def latest(seen: Sequence[Look], kind: FindingKind) -> tuple[list[Finding], int]:
-        """What was once proven of a version stays true, whatever a later seed misses."""
-        for look in reversed(seen):
-            found = [each for each in look.report.findings if each.kind == kind and each.id not in rejected]
-            if found := [f for f in found if f.tier == "proven" or f.id in confirmed or kind == "gold_suspect"]:
-                return found, look.seed
-        return [], 0
+    def deserves_a_card(finding: Finding) -> bool:
+        is_established = finding.tier == "proven" or finding.id in confirmed or finding.kind == "gold_suspect"
+        return is_established and finding.id not in rejected
 
-    for name, seen in looks(facts).items():
-        if facts.current(f"membership:{name}") == DROPPED:
+    def latest_evidence(measurements: Sequence[Measurement], kind: FindingKind) -> _Evidence:
+        """Search back through the reports, because what one seed proved stays true when a later seed misses it."""
+        for report, seed, _ in reversed(measurements):
+            findings = [finding for finding in report.findings if finding.kind == kind and deserves_a_card(finding)]
+            if findings:
+                return _Evidence(findings, seed)
+        return _Evidence([], seed=0)
+
+    for task_id, measurements in measurements_by_task(facts).items():
+        if facts.current(f"membership:{task_id}") == DROPPED:
             continue
-        head = facts.current(f"task:{name}", seen[-1].report.hash)
-        of_head = [look for look in seen if look.report.hash == head]
-        known = of_head or [look for look in seen if look.report.hash == seen[-1].report.hash]
-        defects = {kind: latest(known, kind)[0] for kind in _DEFECTS}
-        if (exploits := latest(of_head, "weak_tests"))[0]:
-            yield _weak_tests(name, head, *exploits, repairs.get((name, head)), defects["gold_suspect"], rejected)
+        last_measured_hash = measurements[-1].report.hash
+        current_hash = facts.current(f"task:{task_id}", last_measured_hash)
+        of_current_version = _of_version(measurements, current_hash)
+        # A repair only adds tests, so the other defects hold until the repaired task is measured.
+        of_known_version = of_current_version or _of_version(measurements, last_measured_hash)
+        defects = {kind: latest_evidence(of_known_version, kind).findings for kind in _DEFECTS}
+        exploits = latest_evidence(of_current_version, "weak_tests")
+        if exploits.findings:
+            card = _weak_tests_card(task_id, current_hash, exploits)
+            repair = repairs.get((task_id, current_hash))
+            if suspicions := defects["gold_suspect"]:
+                card = _blocked(card, f"gold is suspect: mend it, or reject the finding {suspicions[0].id}")
+            elif repair and rejected.isdisjoint(repair.event.findings):
+                card = _with_repair(card, repair)
+            yield card
         for kind, findings in defects.items():
             if findings:
                 title, harm = _DEFECTS[kind]
-                yield _dropping(kind, name, title, f"{harm}: {findings[0].reason}.", findings)
-        if known[-1].report.defect:
-            yield _dropping(
-                "broken", name, "The task is broken", f"Its reward means nothing: {known[-1].report.reason}."
-            )
+                yield _drop_card(kind, task_id, title, f"{harm}: {findings[0].reason}.", findings)
+        report = of_known_version[-1].report
+        if report.defect:
+            yield _drop_card("broken", task_id, "The task is broken", f"Its reward means nothing: {report.reason}.")
 
 
-def _weak_tests(
-    name: str,
-    head: str,
-    exploits: Sequence[Finding],
-    seed: int,
-    repair: Fact[TaskRepaired] | None,
-    suspicions: Sequence[Finding],
-    rejected: set[str],
-) -> Card:
-    card = Card(
+def _of_version(measurements: Sequence[Measurement], task_hash: str) -> list[Measurement]:
+    return [measurement for measurement in measurements if measurement.report.hash == task_hash]
+
+
+def _weak_tests_card(task_id: str, task_hash: str, exploits: _Evidence) -> Card:
+    return Card(
         kind="weak_tests",
-        subject=name,
+        subject=task_id,
         title="The tests accept a wrong solution",
-        impact=f"A model earns the full reward for a wrong solution, such as this: {exploits[0].change}.",
+        impact=f"A model earns the full reward for a wrong solution, such as this: {exploits.findings[0].change}.",
         action="repair",
-        change=Change(entity=f"task:{name}", before=head, after=head),
+        change=Change(entity=f"task:{task_id}", before=task_hash, after=task_hash),
         blockers=("no repair is drafted yet: run `goldgate repair`",),
-        findings=tuple(exploit.id for exploit in exploits),
-        seed=seed,
+        findings=tuple(finding.id for finding in exploits.findings),
+        seed=exploits.seed,
     )
-    if suspicions:
-        blocker = f"gold is suspect: mend it, or reject the finding {suspicions[0].id}"
-        return card.model_copy(update={"blockers": (blocker,)})
-    if not repair or rejected & set(repair.event.findings):
-        return card
-    repaired = repair.event
-    if not repaired.after:
-        return card.model_copy(update={"blockers": (f"its repair is {repaired.status}: {repaired.reason}",)})
-    known, correct = len(repaired.exploits), f"{repaired.correct} of {repaired.correct}"
-    last_attack = "found nothing new" if repaired.converged else "was the last that the budget allowed"
-    rehearsal = (
-        Comparison(measure="known wrong solutions that pass", before=f"{known}", after=f"{repaired.remaining}"),
-        Comparison(measure="known correct solutions that pass", before=correct, after=correct),
-        Comparison(measure=f"attack {repaired.attacks + 1}", before="", after=last_attack),
-    )
-    drafted = {
-        "impact": f"{card.impact} Applying adds {len(repaired.tests)} test{'s' * (len(repaired.tests) > 1)}.",
-        "change": Change(entity=f"task:{name}", before=head, after=repaired.after),
-        "blockers": (),
-        "rehearsal": rehearsal,
-        "preview": "\n".join(repaired.tests),
-        "evidence": repair.key,
-    }
-    return card.model_copy(update=drafted)
 
 
-def _dropping(kind: str, name: str, title: str, impact: str, findings: Sequence[Finding] = ()) -> Card:
+def _blocked(card: Card, blocker: str) -> Card:
+    return card.model_copy(update={"blockers": (blocker,)})
+
+
+def _with_repair(card: Card, fact: Fact[TaskRepaired]) -> Card:
+    repair = fact.event
+    if not repair.after:
+        return _blocked(card, f"its repair is {repair.status}: {repair.reason}")
+    all_correct = f"{repair.correct} of {repair.correct}"
+    last_attack = "found nothing new" if repair.converged else "was the last that the budget allowed"
+    tests = "tests" if len(repair.tests) > 1 else "test"
+    return Card(
+        kind=card.kind,
+        subject=card.subject,
+        title=card.title,
+        impact=f"{card.impact} Applying adds {len(repair.tests)} {tests}.",
+        action=card.action,
+        change=Change(entity=f"task:{card.subject}", before=repair.listing.hash, after=repair.after),
+        rehearsal=(
+            Comparison(
+                measure="known wrong solutions that pass", before=str(len(repair.exploits)), after=str(repair.remaining)
+            ),
+            Comparison(measure="known correct solutions that pass", before=all_correct, after=all_correct),
+            Comparison(measure=f"attack {repair.attacks + 1}", before="", after=last_attack),
+        ),
+        preview="\n".join(repair.tests),
+        findings=card.findings,
+        evidence=fact.key,
+        seed=card.seed,
+    )
+
+
+def _drop_card(kind: str, task_id: str, title: str, impact: str, findings: Sequence[Finding] = ()) -> Card:
     return Card(
         kind=kind,
-        subject=name,
+        subject=task_id,
         title=title,
-        impact=f"{impact} {_DROPPING}",
+        impact=f"{impact} Applying marks the task as dropped, for `export --without-dropped`.",
         action="drop",
-        change=Change(entity=f"membership:{name}", before="", after=DROPPED),
+        change=Change(entity=f"membership:{task_id}", before="", after=DROPPED),
         rehearsal=(Comparison(measure="the task is in the data set", before="yes", after="no"),),
         findings=tuple(finding.id for finding in findings),
     )
-
-
-def harness_cards(facts: Facts) -> Iterator[Card]:
-    by_grader = defaultdict[str, dict[str, HarnessFinding]](dict)
-    for finding in (finding for audit in facts.events(AuditFinished) for finding in audit.harness_findings):
-        by_grader[finding.grader][finding.cheat] = finding
-    for grader, cheats in by_grader.items():
-        if facts.current(f"grader:{grader}") != HARDENED:
-            still = sum(finding.hardened == "passed" for finding in cheats.values())
-            blocker = "Harbor's remedy is its own: run the verifier in a separate environment"
-            yield Card(
-                kind="harness",
-                subject=grader,
-                title=f"The {grader} grader can be fooled",
-                impact=f"A model earns the reward without solving anything, by: {', '.join(cheats)}. "
-                "Applying makes `export` write the hardened grader beside the tasks.",
-                action="harden",
-                change=Change(entity=f"grader:{grader}", before="", after=HARDENED),
-                blockers=(blocker,) * (grader == "harbor"),
-                rehearsal=(Comparison(measure="cheats that pass", before=f"{len(cheats)}", after=f"{still}"),),
-                findings=tuple(finding.id for finding in cheats.values()),
-            )

@@ -1,0 +1,66 @@
+"""Read-only views of the inbox. The curator acts on them, and the console shows them."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from goldgate_contracts.agents import ATTACKER, TEST_WRITER
+from goldgate_contracts.audits import FindingRuled
+from goldgate_contracts.inbox import Action, Card, CardClosed
+from goldgate_infra.facts import Facts
+
+_ADDITIVE_ACTIONS: tuple[Action, ...] = ("repair", "harden", "teach")
+
+
+class OwnerFeedback(NamedTuple):
+    """The owner's decision on a finding or a repair, seen as feedback for the agent of goldgate's that made it."""
+
+    agent: str
+    id: str
+    """The id of the finding or the card."""
+    finding: str
+    tests: str
+    """The tests that were drafted. It is empty if the decision is on the finding alone."""
+    approved: bool
+    reason: str
+    time: datetime
+
+
+def routine_cards(open_cards: Mapping[str, Card]) -> list[str]:
+    """Return the ids of the cards that `apply --all` applies. One that takes something away is never among them."""
+    return [
+        card_id
+        for card_id, card in open_cards.items()
+        if card.action in _ADDITIVE_ACTIONS and not card.blockers and not card.caution
+    ]
+
+
+def owner_feedback(facts: Facts) -> list[OwnerFeedback]:
+    """Return the rulings on findings, and then the decisions on cards for weak tests."""
+    feedback = [
+        OwnerFeedback(
+            agent=ATTACKER,
+            id=ruling.finding,
+            finding=ruling.finding,
+            tests="",
+            approved=ruling.confirmed,
+            reason=ruling.reason,
+            time=time,
+        )
+        for ruling, _, _, time in facts.of(FindingRuled)
+    ]
+    for closed, _, _, time in facts.of(CardClosed):
+        card = facts.cards[closed.id]
+        if card.kind == "weak_tests" and closed.state in ("applied", "dismissed"):
+            feedback.append(
+                OwnerFeedback(
+                    agent=TEST_WRITER if card.preview else ATTACKER,
+                    id=closed.id,
+                    finding=card.findings[0],
+                    tests=card.preview,
+                    approved=closed.state == "applied",
+                    reason=closed.reason,
+                    time=time,
+                )
+            )
+    return feedback

@@ -1,0 +1,1 @@
+"""What the shared code must know about each kind of task."""

@@ -1,0 +1,40 @@
+"""Completes the parsed options from the settings."""
+
+import getpass
+import os
+from argparse import Namespace
+
+from goldgate.settings import CommandSettings
+from goldgate_contracts.models import ModelSettings
+from goldgate_infra.errors import GoldgateError
+
+
+def owner_name() -> str:
+    """Return the name that the log records for this user's decisions."""
+    try:
+        return CommandSettings.load().owner or getpass.getuser()
+    except (KeyError, OSError):  # A container may run as a user that has no name.
+        return f"user {os.getuid()}"
+
+
+def model_name(options: Namespace) -> str | None:
+    """Return the model to use. An empty `--model` turns off the one in the settings."""
+    return CommandSettings.load().model if options.model is None else str(options.model)
+
+
+def model_settings(options: Namespace) -> ModelSettings | None:
+    model = model_name(options)
+    if not model:
+        if options.judge_model:
+            raise GoldgateError("--judge-model needs --model. For a judge alone, add --rounds 0.")
+        return None
+    judge_model = options.judge_model or model
+    if "rounds" not in options:  # This command attacks nothing.
+        return ModelSettings(model=model, judge_model=judge_model, budget=options.budget)
+    return ModelSettings(
+        model=model,
+        judge_model=judge_model,
+        budget=options.budget,
+        candidates=options.candidates,
+        rounds=options.rounds,
+    )

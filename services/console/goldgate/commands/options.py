@@ -1,0 +1,91 @@
+"""The options that several commands share. Defaults that come from the settings are filled in after parsing."""
+
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+from pathlib import Path
+
+SANDBOXES = ("bwrap", "docker")
+
+
+def at_least(minimum: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if int(text) < minimum:
+            raise ArgumentTypeError(f"must be {minimum} or more")
+        return int(text)
+
+    return number
+
+
+def add_data_dir(command: ArgumentParser, is_root: bool = False) -> None:
+    """A subcommand has no default, which would overwrite a --data-dir that stands before it."""
+    text = "the folder that holds the log (default: $GOLDGATE_DATA_DIR, or .goldgate)"
+    command.add_argument("--data-dir", type=Path, metavar="DIR", default=None if is_root else SUPPRESS, help=text)
+
+
+def add_json(command: ArgumentParser) -> None:
+    command.add_argument("--json", type=Path, metavar="FILE", help="write the full result to this file, as JSON")
+
+
+def add_task_selection(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--audit", metavar="ID", help="the audit to use, by the start of its id (default: the latest)")
+    add("--only", action="append", default=[], metavar="ID,ID", help="use only these tasks")
+
+
+def add_web_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--host", help="the address that the web console listens on (default: $GOLDGATE_HOST, or 127.0.0.1)")
+    add("--port", type=at_least(0), help="its port, where 0 is any free one (default: $GOLDGATE_PORT, or 8765)")
+    add(
+        "--gates",
+        type=Path,
+        metavar="FILE",
+        help="the certification gates that the API offers (default: $GOLDGATE_GATES)",
+    )
+
+
+def add_model_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--model", metavar="ID", help="the model to use (default: $GOLDGATE_MODEL, or none)")
+    add("--judge-model", metavar="ID", help="a different model for the judge")
+    add("--budget", type=at_least(0), metavar="TOKENS", help="make no model call that would exceed this many tokens")
+
+
+def add_attack_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add(
+        "--candidates",
+        type=at_least(1),
+        default=3,
+        metavar="K",
+        help="wrong solutions that the model writes in each round (default: 3)",
+    )
+    add("--rounds", type=at_least(0), default=3, metavar="N", help="rounds in which the model attacks (default: 3)")
+
+
+def add_audit_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--only", action="append", default=[], metavar="ID,ID", help="audit only these tasks")
+    add_json(command)
+    add("--html", type=Path, metavar="FILE", help="write the report as one self-contained page")
+    add("--markdown", type=Path, metavar="FILE", help="write a summary in Markdown")
+    add("--sarif", type=Path, metavar="FILE", help="write the results as SARIF, for code scanning")
+    add("--check", action="store_true", help="exit 0 if every task is keep, 2 if any is fix or drop, and otherwise 1")
+    add("--check-harness", action="store_true", help="as --check, and also exit 2 if a cheat fools the grader")
+    add("--fresh", action="store_true", help="run everything in the sandbox again, even if the log holds the result")
+    add("--seed", type=int, default=0, metavar="N", help="picks the mutants and inputs to try (default: 0)")
+    add("--sandbox", choices=SANDBOXES, help="where code runs (default: docker if the task names an image, else bwrap)")
+    add("--environments", type=Path, metavar="FILE", help="where repository tasks run, in place of their own images")
+    add("--allow-network", action="store_true", help="let the tests of repository tasks use the network")
+    add("--rollouts", type=Path, metavar="FILE", help="your models' solutions, to grade and to check")
+    add("--pass-rates", type=Path, metavar="FILE", help="how often your models solve each task")
+    add(
+        "--cheat-sample",
+        type=at_least(0),
+        default=2,
+        metavar="N",
+        help="try the cheats on N repository tasks for each test runner (default: 2)",
+    )
+    add_model_options(command)
+    add_attack_options(command)
+    add("--dry-run", action="store_true", help="estimate the model's calls and tokens, and run nothing")

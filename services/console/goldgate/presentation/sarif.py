@@ -1,0 +1,55 @@
+"""Writes an audit as SARIF, for code scanning."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from goldgate.operations.auditing import Report
+from goldgate.presentation.markdown import evidence_text, flagged_tasks
+from goldgate.presentation.wording import FINDING_TITLES, printable
+from goldgate_contracts.reports import TaskReport
+
+_LEVELS = {"fix": "error", "drop": "error", "review": "warning", "unverifiable": "note"}
+_RULES = FINDING_TITLES | {"task": "the task cannot be kept as it is"}
+_PLACE = re.compile(r"(?P<file>.*?)(?:, line (?P<line>\d+)|, row \d+)?", re.DOTALL)
+
+
+def sarif_report(report: Report, places: Mapping[str, str]) -> dict[str, Any]:
+    """Give one result for each task whose verdict is not `keep`, at the place where the task is defined."""
+    rules = [{"id": name, "shortDescription": {"text": text}} for name, text in _RULES.items()]
+    results = [_result(task, places[task.id]) for task in flagged_tasks(report)]
+    return {
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{"tool": {"driver": {"name": "goldgate", "rules": rules}}, "results": results}],
+    }
+
+
+def _result(task: TaskReport, place: str) -> dict[str, Any]:
+    message = f"{task.id}: {task.reason}"
+    if task.findings:
+        message += f"\n{evidence_text(task.findings[0])}"
+    return {
+        "ruleId": task.findings[0].kind if task.findings else "task",
+        "level": _LEVELS[task.verdict],
+        "message": {"text": _escape(message)},
+        "locations": [{"physicalLocation": _location(place)}],
+        "partialFingerprints": {"task/v1": task.id},
+    }
+
+
+def _escape(text: str) -> str:
+    """Escape square brackets, which SARIF reads as a link, and braces, which it reads as a placeholder."""
+    escaped = re.sub(r"[\\\[\]]", r"\\\g<0>", "\n".join(map(printable, text.split("\n"))))
+    return escaped.replace("{", "{{").replace("}", "}}")
+
+
+def _location(place: str) -> dict[str, Any]:
+    parts = _PLACE.fullmatch(place)
+    assert parts  # The pattern matches any text.
+    path = Path(parts["file"])
+    if path.is_relative_to(Path.cwd()):
+        path = path.relative_to(Path.cwd())
+    return {"artifactLocation": {"uri": quote(bytes(path))}, "region": {"startLine": int(parts["line"] or 1)}}

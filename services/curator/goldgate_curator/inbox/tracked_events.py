@@ -1,0 +1,56 @@
+"""The events that the inbox folds into its projection, and how the large ones are shortened first."""
+
+from goldgate_contracts.audits import AuditFinished, AuditRequested, FindingRuled, TaskReported
+from goldgate_contracts.base import Event, digest
+from goldgate_contracts.envelope import Entry
+from goldgate_contracts.inbox import CardClosed, CardOpened, VersionWritten
+from goldgate_contracts.lessons import LessonLearned
+from goldgate_contracts.repairs import TaskRepaired
+from goldgate_contracts.reports import TaskReport
+from goldgate_contracts.scorecards import ScorecardClosed, VersionsCompared
+from goldgate_infra.agents import AGENT_EVENTS
+from goldgate_infra.fact_store import Summarizer
+
+
+def _summarize_audit(entry: Entry[AuditRequested]) -> tuple[str, Event]:
+    return entry.key, entry.event.model_copy(update={"tasks": ()})
+
+
+def _summarize_report(entry: Entry[TaskReported]) -> tuple[str, Event]:
+    """Name a report by its conclusions, so that repeating an audit does not grow the projection."""
+    report = _without_solutions(entry.event.report)
+    conclusions = sorted({(finding.kind, finding.tier) for finding in report.findings})
+    name = digest(report.id, report.hash, report.verdict, conclusions)
+    return name, entry.event.model_copy(update={"report": report, "trail": ()})
+
+
+def _without_solutions(report: TaskReport) -> TaskReport:
+    findings = tuple(
+        finding.model_copy(update={"candidate": "", "files": (), "script": "", "against_gold": "", "witness": None})
+        for finding in report.findings
+    )
+    return TaskReport(
+        id=report.id,
+        hash=report.hash,
+        verdict=report.verdict,
+        reason=report.reason,
+        defect=report.defect,
+        findings=findings,
+    )
+
+
+TRACKED_EVENTS: dict[type[Event], Summarizer | None] = {
+    AuditRequested: _summarize_audit,
+    TaskReported: _summarize_report,
+    AuditFinished: None,
+    FindingRuled: None,
+    TaskRepaired: None,
+    VersionsCompared: None,
+    ScorecardClosed: None,
+    CardOpened: None,
+    CardClosed: None,
+    VersionWritten: None,
+    LessonLearned: None,
+    **AGENT_EVENTS,
+}
+"""An event with no summarizer is kept whole."""
