@@ -47,7 +47,7 @@ SCORECARD_EVENTS: dict[type[Event], Summarizer | None] = {
 }
 
 
-class InboxService:
+class ScorecardScheduler:
     def __init__(self, bus: Log, folder: Path, calendar: Calendar) -> None:
         self._bus = bus
         self._store = FactStore(bus, folder, SCORECARD_EVENTS)

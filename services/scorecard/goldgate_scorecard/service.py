@@ -18,7 +18,7 @@ from goldgate_infra.settings import data_dir
 from goldgate_scorecard.settings import ScorecardSettings
 
 if TYPE_CHECKING:
-    from goldgate_scorecard.schedule import InboxService
+    from goldgate_scorecard.schedule import ScorecardScheduler
     from goldgate_scorecard.signing import Signer
 
 
@@ -30,11 +30,12 @@ def create(address: Address) -> Service:
     ahead = timedelta(days=settings.clock_ahead_days)
 
     @cache
-    def scheduler() -> "InboxService":
-        from goldgate_scorecard.schedule import Calendar, InboxService  # SQL is slow to import, and so is SciPy.
+    def scheduler() -> "ScorecardScheduler":
+        # SQL, cryptography and SciPy are slow to import, so each waits until a command needs it.
+        from goldgate_scorecard.schedule import Calendar, ScorecardScheduler
 
         calendar = Calendar(now=lambda: datetime.now(UTC) + ahead, wait=wait, deadline=deadline)
-        return InboxService(bus, data_dir(), calendar)
+        return ScorecardScheduler(bus, data_dir(), calendar)
 
     @cache
     def signer() -> "Signer":
