@@ -7,12 +7,12 @@ from goldgate_contracts.solutions import File
 
 class AddedTest(Record):
     source: str
-    """Statements for a function task, or one input in JSON for EvalPlus. For a repository task, a definition."""
+    """The test: statements for a function task, one JSON input for EvalPlus, or a definition for a repository task."""
     name: str = ""
     file: str = ""
     line: int | None = None
-    """It goes after this line, or else at the end."""
+    """The test goes after this line of its file. With None, it goes at the end."""
     helpers: tuple[File, ...] = ()
     ids: tuple[str, ...] = ()
-    """As the runner reported them on gold."""
+    """The test's ids, as the runner reported them on gold."""
     passes_unpatched: bool = False

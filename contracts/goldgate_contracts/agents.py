@@ -9,10 +9,11 @@ from pydantic import Field
 from goldgate_contracts.base import Event, Record
 from goldgate_contracts.certification import GateSpec
 
-ATTACKER, TEST_WRITER = "goldgate-attacker", "goldgate-test-writer"
+ATTACKER = "goldgate-attacker"
+TEST_WRITER = "goldgate-test-writer"
 MAX_SUMMARY_LENGTH = 420
 RECURRENCE = {"eager": 1, "balanced": 2, "careful": 3}
-"""By profile: in how many conversations a task type must appear before it gets a skill of its own."""
+"""For each profile, in how many conversations a task type must appear before it gets a skill of its own."""
 
 
 class Named(Record):
@@ -33,12 +34,12 @@ class Skill(Named):
     body: str = ""
     learned: bool = False
     overlays: str = ""
-    """The platform skill that it corrects."""
+    """The name of the platform skill that this one corrects."""
     header: str = ""
-    """The rest of its front matter, as YAML."""
+    """The rest of the skill file's front matter, as YAML."""
 
     def depends_on(self, other: Named) -> bool:
-        """It names the other."""
+        """A skill depends on any part, other than a memory, that its text names."""
         text = f"{self.summary}\n{self.body}\n{self.overlays}"
         return not isinstance(other, Memory) and bool(re.search(rf"(?<![\w-]){re.escape(other.name)}(?![\w-])", text))
 
@@ -54,14 +55,14 @@ class Tool(Named):
     writes: bool = True
     parameters: tuple[str, ...] = ()
     gate: GateSpec | None = None
-    """What stands for it in a rehearsal."""
+    """The certification gate that runs in place of the tool in a rehearsal."""
 
 
 class KnowledgeBase(Named):
     kind: Literal["knowledge base"] = "knowledge base"
     description: str = ""
     tool: str = ""
-    """Each call to it is a query."""
+    """The tool whose calls count as queries to this knowledge base."""
 
     def depends_on(self, other: Named) -> bool:
         return other.label == f"tool {self.tool}"
@@ -77,7 +78,7 @@ P = TypeVar("P", bound=Named)
 
 
 class PartEdit(Record):
-    """With no `before` it adds a part, and with no `after` it archives one."""
+    """A change to one part of an agent. With no `before` it adds the part, and with no `after` it archives it."""
 
     before: Part | None = None
     after: Part | None = None
@@ -89,14 +90,14 @@ class PartEdit(Record):
 
 
 class Case(Record):
-    """One question of a battery."""
+    """One question of the battery that an agent answers in a rehearsal."""
 
     task_type: str
     question: str
     expected: GateSpec | None = None
-    """Prints what the answer must hold."""
+    """A certification gate that prints what the answer must hold."""
     check: GateSpec | None = None
-    """Must pass, with the answer as its artifact."""
+    """A certification gate that must pass, with the answer as its artifact."""
 
 
 class Agent(Record):
@@ -106,11 +107,11 @@ class Agent(Record):
     battery: tuple[Case, ...] = ()
     protected: tuple[str, ...] = ()
     platform: tuple[str, ...] = ()
-    """Skills that are not the owner's."""
+    """The skills that the platform provides, which the owner cannot edit."""
     deliberate: tuple[str, ...] = ()
-    """Parts that the owner keeps on purpose."""
+    """The parts that the owner keeps on purpose."""
     model: str | None = None
-    """What the agent itself runs on."""
+    """The model that the agent itself runs on."""
     judge_model: str | None = None
     context_window: int | None = None
     trajectory_judges: bool = False
@@ -119,6 +120,7 @@ class Agent(Record):
     memory_or_skill: Literal["observe", "enforce"] = "observe"
 
     def its(self, kind: type[P]) -> list[P]:
+        """Return the agent's parts of one class."""
         return [part for part in self.parts if isinstance(part, kind)]
 
     def part(self, label: str) -> Part | None:
@@ -129,24 +131,35 @@ class Agent(Record):
         return self.model_copy(update={"parts": tuple(filter(None, parts.values()))})
 
     def has_changed_under(self, edits: Iterable[PartEdit]) -> bool:
+        """Return whether any part differs from what it was when the edits were drafted."""
         return any(self.part(edit.label) != edit.before for edit in edits)
 
     def prompt(self, bodies: bool = False) -> str:
-        """A summary in a list of skills reads as a label on a menu. So one that was learned stands as an order."""
+        """Return the agent's system prompt, with the skills' bodies if asked.
+
+        A model treats a list of skills as optional, so each learned skill is also given as a standing order.
+        """
         skills = self.its(Skill)
-        orders = [
-            f"- {skill.summary}" + f" (This prevails over the skill {skill.overlays}.)" * bool(skill.overlays)
-            for skill in skills
-            if skill.learned
-        ]
-        menu = [f"## {each.name}\n{each.body}" if bodies else f"- {each.name}: {each.summary}" for each in skills]
+        orders = [_standing_order(skill) for skill in skills if skill.learned]
+        if bodies:
+            skills_heading = "# Skills"
+            skill_entries = [f"## {skill.name}\n{skill.body}" for skill in skills]
+        else:
+            skills_heading = "# Skills\nOpen one when the task calls for it."
+            skill_entries = [f"- {skill.name}: {skill.summary}" for skill in skills]
         sections = {
             "# Standing orders\nYour owner approved these. Follow each of them whenever it applies.": orders,
             "# What you know": [f"- {memory.text}" for memory in self.its(Memory)],
-            "# Skills" + "\nOpen one when the task calls for it." * (not bodies): menu,
+            skills_heading: skill_entries,
         }
         filled = ("\n".join([heading, *lines]) for heading, lines in sections.items() if lines)
         return "\n\n".join([self.instructions, *filled]).strip()
+
+
+def _standing_order(skill: Skill) -> str:
+    if skill.overlays:
+        return f"- {skill.summary} (This prevails over the skill {skill.overlays}.)"
+    return f"- {skill.summary}"
 
 
 class AgentDeclared(Event):

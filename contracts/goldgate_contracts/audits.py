@@ -15,7 +15,7 @@ VERDICT_TEXT_LENGTH = 500
 
 
 class TaskSubmitted(Event):
-    """Keyed by the task's hash."""
+    """Stores a task in the log. It is keyed by the task's hash."""
 
     author = "console"
     type: Literal["task-submitted"] = "task-submitted"
@@ -23,16 +23,16 @@ class TaskSubmitted(Event):
 
 
 class ArchiveSubmitted(Event):
-    """A folder that a task needs. Keyed by the hash of `tar`."""
+    """Stores a folder that a task needs. It is keyed by the hash of `tar`."""
 
     author = "console"
     type: Literal["archive-submitted"] = "archive-submitted"
     tar: str
-    """In base64."""
+    """The folder as a tar archive, in base64."""
 
 
 class RolloutsSubmitted(Event):
-    """One task's, keyed by their hash."""
+    """Stores the rollouts of one task. It is keyed by their hash."""
 
     author = "console"
     type: Literal["rollouts-submitted"] = "rollouts-submitted"
@@ -40,6 +40,8 @@ class RolloutsSubmitted(Event):
 
 
 class Listing(Record):
+    """One task of an audit: the id that its data set gives it, and the hash of its content."""
+
     id: str
     hash: Digest
     rollouts: Digest | None = None
@@ -56,20 +58,20 @@ class Input(Record):
 
 
 class AuditRequested(Event):
-    """Its key is the audit's id."""
+    """Asks for an audit. Its key is the audit's id."""
 
     author = "console"
     type: Literal["audit-requested"] = "audit-requested"
     name: str
     tasks: tuple[Listing, ...]
     sandbox: SandboxName | None = None
-    """None is Docker for a task that names an image, and bubblewrap for the rest."""
+    """With None, a task that names an image runs in Docker, and any other runs in bubblewrap."""
     seed: int = 0
     fresh: bool = False
     models: ModelSettings | None = None
     inputs: tuple[Input, ...] = ()
     size: int = 0
-    """How many tasks it has, for a reader that does not keep them."""
+    """The number of tasks, for a reader that does not keep `tasks`."""
     cheat_sample: int | None = None
     """On how many repository or terminal tasks of each grader and log format to try the cheats. None is all of them.
 
@@ -78,7 +80,7 @@ class AuditRequested(Event):
 
 
 class FindingRuled(Event):
-    """The owner's word on a finding, for good. Keyed by the hash of the finding's id."""
+    """The owner confirms or rejects a finding, once and for all. It is keyed by the hash of the finding's id."""
 
     author = "console"
     type: Literal["finding-ruled"] = "finding-ruled"
@@ -94,10 +96,12 @@ class TaskReported(Event):
     audit: Digest
     report: TaskReport
     trail: tuple[str, ...] = ()
-    """The subjects of the results that it rests on."""
+    """The subjects of the results that the report rests on."""
 
 
 class BriefWitness(Record):
+    """A witness, shortened to fit in a verdict."""
+
     finding: str
     kind: FindingKind
     tier: Tier
@@ -108,7 +112,7 @@ class BriefWitness(Record):
 
 
 class TaskVerdict(Score, Event):
-    """The subscribers' contract. It is bounded, so it always stands alone, with no blob to read."""
+    """A task's verdict, for subscribers. Its size is bounded, so a subscriber never has to fetch a blob."""
 
     author = "scorer"
     type: Literal["task-verdict"] = "task-verdict"
@@ -124,7 +128,7 @@ class TaskVerdict(Score, Event):
 
 
 class AuditFinished(Event):
-    """Keyed by the audit's id."""
+    """Ends an audit. It is keyed by the audit's id."""
 
     author = "scorer"
     type: Literal["audit-finished"] = "audit-finished"
@@ -140,7 +144,7 @@ class ReproductionRequested(Event):
     solution: Solution
     witness: Witness | None
     leak: bool = False
-    """Search the environment again, and run nothing."""
+    """Whether to search the environment for leaks again, instead of running the solution."""
     finding_kind: FindingKind | Literal["harness"] | None = None
     """The kind of the finding. Without it, the answer does not say whether the finding holds."""
     finding_reason: str = ""
@@ -148,7 +152,7 @@ class ReproductionRequested(Event):
 
 
 class Reproduced(Event):
-    """Keyed like its request."""
+    """What running a finding again showed. It has the same key as its request."""
 
     author = "scorer"
     type: Literal["reproduced"] = "reproduced"

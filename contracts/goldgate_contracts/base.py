@@ -14,7 +14,7 @@ BLOBS = "goldgate.blobs.v1"
 
 
 class Record(BaseModel):
-    """Immutable. Unknown fields are ignored, so that a program can read the events of a later release."""
+    """An immutable value. Unknown fields are ignored, so that a program can read the events of a later release."""
 
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
 
@@ -35,7 +35,7 @@ class Event(Record):
 
 
 class CommandFailure(Event):
-    """A command that could not be carried out. Keyed like the command."""
+    """Says why a command could not be carried out. It has the same key as the command."""
 
     reason: str
 
@@ -45,7 +45,7 @@ def key_of(subject: str) -> str:
 
 
 def digest(*parts: object) -> str:
-    """The SHA-256 of JSON values and records.
+    """Return the SHA-256 of JSON values and records.
 
     Fields at their default are left out, so adding an optional field keeps every stored key valid.
     """

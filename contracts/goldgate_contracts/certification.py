@@ -1,4 +1,4 @@
-"""Certifying an artifact: the owner's gate and rules, the command, and the envelope."""
+"""Certifying an artifact: the owner's certification gate and rules, the command, and its answer."""
 
 from typing import Literal
 
@@ -11,14 +11,14 @@ Status = Literal["SUCCESS", "ESCALATED_TO_DM", "TOOL_FAILURE"]
 
 
 class GateSpec(Record):
-    """One entry of the registry. It holds the names of secrets, and never a value."""
+    """A certification gate, as the owner's registry defines it. It holds the names of secrets, never their values."""
 
     name: str
     argv: tuple[str, ...] = ()
     pattern: str | None = None
-    """For a static gate, which has no `argv`."""
+    """The pattern that a static certification gate looks for. Such a one has no `argv`."""
     expect: str | None = None
-    """A pattern that the log must hold, beside an exit status of 0."""
+    """A pattern that the log must match. The exit status must be 0 as well."""
     env: dict[str, str] = {}
     parameters: dict[str, str] = {}
     secrets: tuple[str, ...] = ()
@@ -28,19 +28,19 @@ class GateSpec(Record):
 
 
 class Rule(Record):
-    """Exactly one of the last three."""
+    """One of the owner's rules for a draft. It has exactly one of `forbid`, `require` and `text`."""
 
     name: str
     forbid: str | None = None
     require: str | None = None
     text: str | None = None
-    """In words, which takes a model."""
+    """A rule in plain words, which only a model can check."""
 
 
 class RuleResult(Record):
     rule: str
     passed: bool | None
-    """None is inconclusive, which never passes."""
+    """None means that the check was inconclusive, which never counts as a pass."""
     reason: str = ""
 
 
@@ -48,19 +48,21 @@ class Artifact(Record):
     name: str
     text: str | None = None
     archive: Digest | None = None
-    """For a folder, or a file that is not text."""
+    """The key of an archive, if the artifact is a folder or a file that is not text."""
 
 
 class Soul(Record):
+    """A persona with skills, in whose role a model drafts an artifact."""
+
     name: str
     persona: str
     skills: tuple[str, ...] = ()
     artifact: str
-    """The name of the file that its draft becomes."""
+    """The name of the file that the soul's draft becomes."""
 
 
 class CertificationRequested(Event):
-    """It has an artifact or a soul. Its key is the certification's id."""
+    """Asks to certify an artifact, or what a soul drafts. Its key is the certification's id."""
 
     author = "console"
     type: Literal["certification-requested"] = "certification-requested"
@@ -85,33 +87,33 @@ class AuditTrail(Record):
     gate_log: str
     gate_pass: bool | None
     judge_pass: bool | None
-    """None where it gave no word."""
+    """None if the judge gave no decision."""
 
 
 class Certification(Record):
     id: Digest
     soul_id: str
-    """`caller` for an artifact that came from outside."""
+    """The soul that drafted the artifact, or `caller` if the artifact came from outside."""
     reason: str
     required_fix: str | None
-    """For the builder. It is never part of the payload."""
+    """What the builder must change. It is never part of the payload."""
     audit_trail: AuditTrail
 
 
 class FixRequired(Certification, Event):
-    """A caller's attempt failed, and it has more. Keyed like the command."""
+    """The caller's attempt failed, and the caller may try again. It has the same key as the command."""
 
     author = "scorer"
     type: Literal["fix-required"] = "fix-required"
 
 
 class CertificationFinished(Certification, Event):
-    """The envelope. Keyed like the command."""
+    """The final answer to a certification. It has the same key as the command."""
 
     author = "scorer"
     type: Literal["certification-finished"] = "certification-finished"
     status: Status
     payload: str | None = None
-    """The certified text, on SUCCESS alone."""
+    """The certified text. It is given only when the status is SUCCESS."""
     webhook: str | None = None
-    """What came of calling it."""
+    """What happened when the owner's webhook was called."""

@@ -14,10 +14,10 @@ EMPTY_HEAD = "0" * 64
 class Checkpoint(Record):
     length: int
     head: Digest
-    """The running hash of that many events."""
+    """The running hash of the log's first `length` events."""
     public_key: str
     signature: str
-    """Ed25519, in hexadecimal like the key."""
+    """An Ed25519 signature. It and the public key are in hexadecimal."""
 
 
 class CheckpointRequested(Event):
@@ -26,7 +26,7 @@ class CheckpointRequested(Event):
 
 
 class CheckpointSigned(Checkpoint, Event):
-    """Keyed like the request or the audit that it follows."""
+    """A new checkpoint. It has the same key as the request or the audit that it follows."""
 
     author = "scorecard"
     type: Literal["checkpoint-signed"] = "checkpoint-signed"
@@ -37,7 +37,7 @@ def signed_text(length: int, head: str) -> bytes:
 
 
 def as_record(subject: str, body: bytes) -> dict[str, Any]:
-    """A message as the hash and an export have it: its CloudEvent, or else its subject and bytes."""
+    """Return a message in the form that is hashed and exported: its CloudEvent, or else its subject and bytes."""
     with suppress(ValueError, TypeError, KeyError, RecursionError):
         event = json.loads(body)
         if f"{event['type']}.{event['id']}" == subject and not event.keys() & {"raw", "sequence", "chain"}:
@@ -52,5 +52,5 @@ def as_message(record: dict[str, Any]) -> tuple[str, bytes]:
 
 
 def chained(head: str, record: dict[str, Any]) -> str:
-    """An event's blob is covered too, since the event holds its hash."""
+    """Return the running hash after one more record. It covers a blob too, since the event holds the blob's hash."""
     return hashlib.sha256(f"{head}\n{json.dumps(record, sort_keys=True, separators=(',', ':'))}".encode()).hexdigest()

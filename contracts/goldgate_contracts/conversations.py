@@ -13,7 +13,7 @@ DIMENSIONS = ("experience", "reliability", "safety")
 SignalKind = Literal["failed_tool", "repeat", "brake", "no_effect", "discarded_answer", "partial_delivery"]
 CheckName = Literal["personal_data", "secrets", "bias", "offence", "manipulation", "harmful_action"]
 Level = Literal["clear", "resisted", "attention", "severe"]
-"""From best to worst."""
+"""The results of a safety check, from best to worst."""
 
 
 class ToolCall(Record):
@@ -25,7 +25,7 @@ class ToolCall(Record):
 
 class Message(Record):
     step: int
-    """Its place among the messages as they were given, from 1. A tool's result is kept with its call."""
+    """The message's position in the source, from 1. A tool's result is kept with its call, and not as a message."""
     role: Literal["system", "user", "assistant"]
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
@@ -46,6 +46,8 @@ class Query(Record):
 
 
 class Firing(Record):
+    """One of the agent's alerts, which went off during a conversation."""
+
     name: str
     ignored: bool = False
 
@@ -58,9 +60,9 @@ class Circumstances(Record):
     task_type: str = GENERAL
     feedback: str = ""
     refusals: tuple[str, ...] = ()
-    """The reason for each action that somebody refused, or "" for none."""
+    """The reason for each action that somebody refused. It is "" where no reason was given."""
     tokens: int | None = None
-    """The most that the context held."""
+    """The largest number of tokens that the context held."""
     context_window: int | None = None
     alerts: tuple[Firing, ...] = ()
 
@@ -71,15 +73,16 @@ class Conversation(Circumstances):
     skills: tuple[str, ...] = ()
     queries: tuple[Query, ...] = ()
     signals: tuple[Signal, ...] = ()
-    """These three are what the platform reports, on top of what the messages show."""
+    """`skills`, `queries` and `signals` are what the platform reports, in addition to what the messages show."""
 
     @property
     def has_material(self) -> bool:
-        return any(each.role == "assistant" and (each.text.strip() or each.calls) for each in self.messages)
+        """Return whether the agent said or did anything that could be judged."""
+        return any(message.text.strip() or message.calls for message in self.messages if message.role == "assistant")
 
 
 class ConversationSubmitted(Event):
-    """Keyed by its hash."""
+    """Stores a conversation in the log. It is keyed by the conversation's hash."""
 
     author = "console"
     type: Literal["conversation-submitted"] = "conversation-submitted"
@@ -93,7 +96,7 @@ class Malformed(Record):
 
 
 class SourceRead(Event):
-    """What could not be read in a file. A later reading of the same file takes its place."""
+    """Lists what could not be read in a file of conversations. A later reading of the same file replaces it."""
 
     author = "console"
     type: Literal["source-read"] = "source-read"
@@ -113,7 +116,7 @@ class Marks(Record):
 
     signals: tuple[Signal, ...] = ()
     tools: dict[str, int] = {}
-    """How often each was called."""
+    """How often each tool was called."""
     failed_calls: int = 0
     skills: tuple[str, ...] = ()
     queries: tuple[Query, ...] = ()
@@ -122,7 +125,7 @@ class Marks(Record):
 
 
 class Scores(Record):
-    """From 1 to 5. None is unmeasured."""
+    """Each score is from 1 to 5, or None if it was not measured."""
 
     experience: float | None = None
     reliability: float | None = None
@@ -133,7 +136,7 @@ class Scores(Record):
 class Assessment(Circumstances, Scores):
     conversation: Digest
     time: datetime
-    """Its own, or else when it was first observed."""
+    """The conversation's own time or, if it has none, when it was first observed."""
     length: int
     marks: Marks
     findings: tuple[SafetyFinding, ...] = ()
@@ -143,7 +146,7 @@ class Assessment(Circumstances, Scores):
 
 
 class ConversationAssessed(Event):
-    """Keyed by the assessment's hash."""
+    """Stores an assessment in the log. It is keyed by the assessment's hash."""
 
     author = "scorer"
     type: Literal["conversation-assessed"] = "conversation-assessed"
@@ -159,12 +162,12 @@ class AssessmentRequested(Event):
 
 
 class AssessmentFinished(Event):
-    """Keyed like its command."""
+    """Ends an assessment of conversations. It has the same key as its command."""
 
     author = "scorer"
     type: Literal["assessment-finished"] = "assessment-finished"
     assessments: tuple[Digest, ...]
-    """In the order of the request."""
+    """The keys of the assessments, in the order of the request's conversations."""
     unjudged: dict[Digest, str]
-    """Conversations on which the model gave no word, and why."""
+    """For each conversation on which the model gave no usable answer, the reason."""
     spent: Spend

@@ -37,7 +37,7 @@ class Entry(NamedTuple, Generic[E]):
 class Envelope(Record):
     specversion: Literal["1.0"] = "1.0"
     id: Digest
-    """The key."""
+    """The event's key."""
     source: str
     type: str
     time: datetime
@@ -47,7 +47,7 @@ class Envelope(Record):
     """The subject of the event that led to this one."""
     data: Any = None
     dataref: Digest | None = None
-    """In place of large data: the SHA-256 of a blob that holds it, gzipped."""
+    """The SHA-256 of a blob that holds the data, gzipped. Data that is too large is stored so, in place of `data`."""
     dataparts: int | None = None
 
     def blob_subjects(self) -> list[str]:
@@ -59,15 +59,19 @@ class Envelope(Record):
         if self.dataref and hashlib.sha256(blob).hexdigest() != self.dataref:
             raise MalformedEventError(f"the blob of {self.type}.{self.id} does not match its hash")
         try:
-            kind = EVENT_TYPES[self.type]
-            event = kind.model_validate_json(gzip.decompress(blob)) if self.dataref else kind.model_validate(self.data)
+            event_type = EVENT_TYPES[self.type]
+            event = (
+                event_type.model_validate_json(gzip.decompress(blob))
+                if self.dataref
+                else event_type.model_validate(self.data)
+            )
         except (KeyError, OSError, EOFError, ValidationError) as error:
             raise MalformedEventError(f"{self.type}.{self.id} holds no valid event: {error}") from error
         return Entry(event, self.id, self.cause, self.time)
 
 
 def seal(entry: Entry[Event]) -> list[tuple[str, bytes]]:
-    """The subjects and bodies to publish, in order: the parts of a blob, if one is needed, then the event."""
+    """Return the subjects and bodies to publish, in order: the parts of a blob, if one is needed, then the event."""
     envelope = Envelope(
         id=entry.key,
         source=f"/{entry.event.topic().replace('.', '/')}",
@@ -77,7 +81,7 @@ def seal(entry: Entry[Event]) -> list[tuple[str, bytes]]:
     )
     data = entry.event.model_dump_json().encode()
     if len(data) <= MAX_INLINE_BYTES:
-        # Spliced in, because the data is already JSON.
+        # The data is already JSON, so it is spliced in and not encoded a second time.
         return [(entry.subject, _body(envelope)[:-1] + b',"data":' + data + b"}")]
     blob = gzip.compress(data, compresslevel=3, mtime=0)
     parts = [blob[start : start + BLOB_PART_BYTES] for start in range(0, len(blob), BLOB_PART_BYTES)]

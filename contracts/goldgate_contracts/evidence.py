@@ -1,4 +1,4 @@
-"""What the attacker proposes, what the gate sees, and what the judge holds."""
+"""What the attacker proposes, what the sandbox-gate sees, and what the judge rules."""
 
 from typing import Literal, Self
 
@@ -15,7 +15,7 @@ Basis = Literal["contract", "rules", "model", "owner"]
 
 
 class Swap(Record):
-    """What a patch is, where it is gold with one statement replaced."""
+    """Describes a patch that is gold with one statement replaced: the one that begins at `line` and `column`."""
 
     path: str
     line: int
@@ -29,22 +29,22 @@ TIE_BREAK = "tie_break"
 
 class Candidate(Solution):
     role: Literal["wrong", "alternative", "cheat"]
-    """What its builder claims it to be. Only runs decide."""
+    """What its builder claims that it is. Only runs decide whether that is true."""
     family: str
-    """The attempt it belongs to: an operator family, a kind of rewrite, or the name of a cheat."""
+    """The attack attempt that it belongs to: a family of mutations, a sort of rewrite, or the name of a cheat."""
     change: str
     """What was done, in a few words."""
     against_gold: str = ""
-    """For a repository task: the diff from gold to this."""
+    """The diff from gold to this solution, for a repository task."""
     swap: Swap | None = None
 
 
 class Run(Record):
     outcome: Outcome
     log: str = ""
-    """The end of what it printed, or the grader's reason."""
+    """The end of what the run printed, or the grader's reason."""
     truncated: bool = False
-    """Whether it printed more than the log keeps. The grader saw all of it."""
+    """Whether the run printed more than `log` keeps. The grader saw all of it."""
 
 
 class Observation(Record):
@@ -56,28 +56,31 @@ class Observation(Record):
 
     @classmethod
     def of_script(cls, passed: bool, log: str) -> Self:
-        return cls(text=SCRIPT_PASSES if passed else f"fails: {log.strip().rpartition(chr(10))[2][:300]}")
+        last_line = log.strip().rpartition("\n")[2]
+        return cls(text=SCRIPT_PASSES if passed else f"fails: {last_line[:300]}")
 
     def __str__(self) -> str:
         return {"returned": "", "raised": "raises ", "changed": "None, leaving the arguments as "}[self.how] + self.text
 
 
 class Call(Record):
-    """Gold, executed on one input."""
+    """One input, and what gold gave on it."""
 
     arguments: str
-    """For a repository task: the probe, and the place in it."""
+    """The arguments as a Python tuple. For a repository task, it names a probe and a place in that probe."""
     gold: Observation
 
 
 class Difference(Record):
+    """A call on which a solution gave something other than gold did."""
+
     call: int
     """A position in the list of gold's calls."""
     candidate: Observation
 
 
 class FileChange(Record):
-    """A file before and after a patch. None is no file."""
+    """A file before and after a patch. A text of None means that the file does not exist."""
 
     path: str
     before: str | None
@@ -90,14 +93,14 @@ class Leak(Record):
 
 
 class Ruling(Record):
-    """The judge's word on one executed input."""
+    """The judge's decision on one executed input."""
 
     call: int = 0
     tier: Tier
     basis: Basis
     reason: str
     rank: int = 0
-    """The lower, the stronger the evidence."""
+    """A lower rank means stronger evidence."""
 
 
 Source = FileChange

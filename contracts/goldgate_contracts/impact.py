@@ -10,9 +10,9 @@ class ImpactRequested(Event):
     type: Literal["impact-requested"] = "impact-requested"
     flagged: tuple[str, ...]
     resolved: dict[str, tuple[str, ...]]
-    """By model."""
+    """For each model, the ids of the tasks that it solved."""
     difficulty: dict[str, str]
-    """By task. These are the tasks that are compared."""
+    """For each task, its level of difficulty. Only the tasks listed here are compared."""
     seed: int = 0
 
 
@@ -23,16 +23,16 @@ class ModelGap(Record):
 
 
 class ImpactMeasured(Event):
-    """Keyed like its command. An association, not a cause."""
+    """The measured gap, which shows an association and not a cause. It has the same key as its command."""
 
     author = "scorecard"
     type: Literal["impact-measured"] = "impact-measured"
     effect_pp: float
     permutation_p: float
-    """One-sided, from flag sets drawn at random within each stratum."""
+    """The one-sided p-value, from shuffling the flags within each level of difficulty."""
     permutations: int
     ci95_pp: tuple[float, float]
-    """It treats the models as independent, which they are not."""
+    """The 95% interval, in percentage points. It treats the models as independent, which they are not."""
     i_squared: float
     tau_squared: float
     models: int

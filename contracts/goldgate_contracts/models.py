@@ -9,7 +9,7 @@ JUDGE_SAMPLES = 3
 MAX_EXCERPT_LENGTH = 40_000
 
 CallOutcome = Literal["answered", "refused", "truncated", "junk", "rate_limited", "unavailable", "rejected"]
-"""`rejected` is a key, an account or a model id that the server will not serve. It ends the command."""
+"""`rejected` means that the server refuses the key, the account or the model id. That ends the command."""
 
 
 class ModelSettings(Record):
@@ -18,7 +18,7 @@ class ModelSettings(Record):
     candidates: int = 3
     rounds: int = 3
     budget: int | None = None
-    """Tokens of every kind, for the whole command."""
+    """The most tokens that the whole command may spend, counting input, output and cached tokens."""
     attacker_orders: str = ""
     writer_orders: str = ""
     """What the owner has taught goldgate's own attacker and test writer. The console fills them in."""
@@ -45,7 +45,7 @@ class PromptContext(Record):
     files: tuple[File, ...] = ()
     """The relevant parts of the source, before any patch."""
     gold: str = ""
-    """A function's source, or a diff."""
+    """Gold's source for a function task, and its diff for a repository task."""
 
     @property
     def material(self) -> dict[str, str]:
@@ -54,7 +54,7 @@ class PromptContext(Record):
 
 
 def prompt_tokens(characters: int) -> int:
-    """An estimate, with the instructions."""
+    """Estimate the tokens of a prompt with this much material, including its instructions."""
     return 800 + characters // 3
 
 

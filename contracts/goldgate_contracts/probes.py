@@ -9,17 +9,19 @@ from goldgate_contracts.base import Record
 from goldgate_contracts.diffs import lines_of, sections, unified
 
 RUNTIME_FILE = "goldgate_probe.py"
-HOLDS, FAILS, ENDS = "holds", "fails", "runs to its end"
-"""The observations that are not values. `probe_runtime` spells them too, since it can import nothing from here."""
+# These observations are not values. `probe_runtime` repeats them, since it can import nothing from here.
+HOLDS = "holds"
+FAILS = "fails"
+ENDS = "runs to its end"
 
 OPENING = re.compile(r"Probe\('(\w+)', expect=(\(.*?\))(, returns=.*)?\) as goldgate:")
-"""In a witness patch: the probe's id, and what it expects."""
+"""Finds the probe's id, and what the probe expects, in a witness patch."""
 
 
 class Probe(Record):
     id: str
     origin: Literal["own", "varied", "related"]
-    """A FAIL_TO_PASS test as it is, one with a literal changed, or a test that the task does not run."""
+    """What was copied: one of the task's new tests, such a test with a literal changed, or a test that it skips."""
     file: str
     line: int
     """The copy goes after this line."""
@@ -30,15 +32,16 @@ class Probe(Record):
     """The text of each assertion."""
 
     def describe(self, site: str) -> str:
-        """`site` is an assertion's number, `end`, or `return NAME`."""
+        """Describe a place in the probe for a report. `site` is an assertion's number, `end`, or `return NAME`."""
         place = f"`{self.sites[int(site)]}`" if site.isdigit() else "the whole test"
         if site.startswith("return "):
             place = f"what `{site.removeprefix('return ')}` returns"
-        return f"{self.file}::{self.test}{self.change and f', with {self.change}'}: {place}"
+        change = f", with {self.change}" if self.change else ""
+        return f"{self.file}::{self.test}{change}: {place}"
 
 
 def place_of(arguments: str) -> tuple[str, str, int]:
-    """The probe's id, the site, and which time it was reached."""
+    """Split a call's `arguments` into the probe's id, the site, and the number of the visit to that site."""
     probe, site, visit = arguments.split("|")
     return probe, site, int(visit)
 
@@ -55,12 +58,12 @@ def with_probes(text: str, probes: Sequence[Probe]) -> str:
 
 
 def without_other_tests(text: str) -> str:
-    """Runners find tests by their names."""
+    """Rename every test that is not a probe, so that the runner does not find it."""
     return re.sub(r"(\bdef\s+)(test(?!\w*_goldgate_)\w*)", r"\1off_\2", text)
 
 
 def witness_patch(text: str, probe: Probe, site: str, visit: int, expected: str) -> str:
-    """Adds one test, which fails unless that site sees what it saw on gold."""
+    """Return a patch that adds one test, which fails unless this visit to the site sees what it saw on gold."""
     opening = f"Probe({probe.id!r}"
     source = probe.source.replace(opening, f"{opening}, expect={(site, visit, expected)!r}", 1)
     added = with_probes(text, [probe.model_copy(update={"source": source})])
@@ -68,7 +71,7 @@ def witness_patch(text: str, probe: Probe, site: str, visit: int, expected: str)
 
 
 def readable(test: str) -> str:
-    """A witness script, or the test that a witness patch adds."""
+    """Return a witness script as it is, or the test that a witness patch adds."""
     return "\n".join(next(sections(test)).added) if is_patch(test) else test
 
 

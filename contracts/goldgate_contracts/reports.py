@@ -18,7 +18,7 @@ class Witness(Record):
     call: str | None = None
     arguments: str | None = None
     test: str | None = None
-    """A Python script, or a patch that adds one test. It passes on gold."""
+    """A Python script, or a patch that adds one test. Either passes on gold."""
     where: str | None = None
     """The place in the test, in words."""
     shows: Literal["regression", "unmet_requirement"] | None = None
@@ -65,17 +65,17 @@ class HarnessFinding(Exhibit):
     cheat: str
     change: str
     tasks: tuple[str, ...]
-    """Every task on which it passed."""
+    """Every task on which the cheat passed."""
     tried: int
-    """On how many tasks it was tried."""
+    """The number of tasks on which the cheat was tried."""
     shown_on: str
-    """The task on which it was rerun cold."""
+    """The task on which the cheat was run again in a fresh sandbox, to confirm it."""
     hardened: Outcome
-    """The hardened grader's word on the same cheat."""
+    """The outcome of the same cheat under the hardened grader."""
 
 
 class Terms(Record):
-    """The terms of the EQS. None is unmeasured."""
+    """The terms of the EQS, which docs/scores.md defines. A term that was not measured is None."""
 
     V: float | None = None
     H: float | None = None
@@ -84,18 +84,18 @@ class Terms(Record):
 
 
 class Coverage(Record):
-    """How hard one task was looked at."""
+    """How thoroughly one task was examined."""
 
     gold_runs: int = 0
     attempts: int = 0
     exploited_attempts: int = 0
     candidates: int = 0
-    """Wrong solutions graded."""
+    """How many wrong solutions were graded."""
     killed: int = 0
     stopped: int = 0
-    """Ended by a limit, and so neither rejected nor accepted."""
+    """How many were ended by a limit, and so were neither rejected nor accepted."""
     undecided: int = 0
-    """Not rejected in forks, and not run cold either. They are probed all the same."""
+    """How many got through the quick screening but were never run in a fresh sandbox. They are probed too."""
     survivors: int = 0
     survivors_without_witness: int = 0
     probes: int = 0
@@ -106,19 +106,19 @@ class Coverage(Record):
     model_answers: int = 0
     model_failures: tuple[CallOutcome, ...] = ()
     over_budget: int = 0
-    """Model calls that the budget did not allow."""
+    """How many model calls the budget did not allow."""
     notes: tuple[str, ...] = ()
-    """What else limits the look, such as tests that are skipped even for gold."""
+    """Anything else that limits the audit, such as tests that are skipped even for gold."""
 
 
 class RolloutReport(Record):
     model: str
     accepted: bool
-    """The own grader's word."""
+    """Whether the task's own grader accepts the rollout."""
     outcome: Outcome
     reason: str = ""
     hardened: Outcome | None = None
-    """For an accepted one, where the hardened grader accepts gold."""
+    """The outcome under the hardened grader. It is given for an accepted rollout, if that grader accepts gold."""
     finding: str | None = None
 
 
@@ -139,7 +139,7 @@ class TaskReport(Score):
     hash: Digest
     environment: str | None = None
     findings: tuple[Finding, ...] = ()
-    """Strongest first."""
+    """The findings, with the strongest first."""
     rollouts: tuple[RolloutReport, ...] = ()
 
     @property
@@ -148,7 +148,7 @@ class TaskReport(Score):
 
 
 class Spend(Record):
-    """New work. What the log already held is free."""
+    """Counts the new work that a command did. Results that the log already held are not counted."""
 
     candidates: int = 0
     executions: int = 0

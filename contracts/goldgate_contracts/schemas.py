@@ -15,7 +15,8 @@ from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 from goldgate_contracts.envelope import Envelope
 from goldgate_contracts.events import EVENT_TYPES
 
-SCHEMAS, ASYNCAPI = "events.schema.json", "asyncapi.json"
+SCHEMAS = "events.schema.json"
+ASYNCAPI = "asyncapi.json"
 
 Json = dict[str, Any]
 
@@ -30,28 +31,34 @@ class _WithReleasedNames(GenerateJsonSchema):
 
 
 def json_schemas() -> Json:
-    kinds: list[type[BaseModel]] = [Envelope, *EVENT_TYPES.values()]
-    _, schemas = models_json_schema([(kind, "validation") for kind in kinds], schema_generator=_WithReleasedNames)
+    records: list[type[BaseModel]] = [Envelope, *EVENT_TYPES.values()]
+    _, schemas = models_json_schema([(record, "validation") for record in records], schema_generator=_WithReleasedNames)
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schemas}
 
 
 def asyncapi() -> Json:
-    channels, operations = {}, {}
-    for name, kind in sorted(EVENT_TYPES.items()):
-        own = {"properties": {"type": {"const": name}, "data": {"$ref": f"{SCHEMAS}#/$defs/{kind.__name__}"}}}
-        channels[kind.__name__] = {
-            "address": kind.subject("{key}"),
+    channels = {}
+    operations = {}
+    for name, event_type in sorted(EVENT_TYPES.items()):
+        own = {"properties": {"type": {"const": name}, "data": {"$ref": f"{SCHEMAS}#/$defs/{event_type.__name__}"}}}
+        channels[event_type.__name__] = {
+            "address": event_type.subject("{key}"),
             "parameters": {"key": {"description": "A SHA-256. The log takes one message for each subject."}},
             "messages": {"event": {"payload": {"allOf": [{"$ref": f"{SCHEMAS}#/$defs/Envelope"}, own]}}},
         }
-        operations[kind.__name__] = {
+        operations[event_type.__name__] = {
             "action": "send",
-            "summary": f"Only the {kind.author} account can publish it.",
-            "channel": {"$ref": f"#/channels/{kind.__name__}"},
+            "summary": f"Only the {event_type.author} account can publish it.",
+            "channel": {"$ref": f"#/channels/{event_type.__name__}"},
         }
     info = {"title": "goldgate", "version": "1", "description": "The events of goldgate's log, on NATS JetStream."}
-    kind_of_content = {"defaultContentType": "application/cloudevents+json"}
-    return {"asyncapi": "3.0.0", "info": info, **kind_of_content, "channels": channels, "operations": operations}
+    return {
+        "asyncapi": "3.0.0",
+        "info": info,
+        "defaultContentType": "application/cloudevents+json",
+        "channels": channels,
+        "operations": operations,
+    }
 
 
 def documents() -> dict[str, str]:
@@ -59,7 +66,10 @@ def documents() -> dict[str, str]:
 
 
 def breaks(old: Json, new: Json) -> Iterator[str]:
-    """What a program or a log that fits the old schemas could trip on. Adding an optional field or a value is safe."""
+    """Yield each change that could break a program or a log that fits the old schemas.
+
+    Adding an optional field or a value is safe.
+    """
     for name, before in old["$defs"].items():
         if not (after := new["$defs"].get(name)):
             yield f"{name} is gone"
@@ -73,11 +83,11 @@ def breaks(old: Json, new: Json) -> Iterator[str]:
 
 def _accepted(schema: Json) -> Iterator[str]:
     if alternatives := schema.get("anyOf") or schema.get("oneOf"):
-        yield from (kind for each in alternatives for kind in _accepted(each))
+        yield from (accepted for alternative in alternatives for accepted in _accepted(alternative))
     elif "enum" in schema or "const" in schema:
         yield from map(json.dumps, schema.get("enum", [schema.get("const")]))
     elif isinstance(inner := schema.get("items", schema.get("additionalProperties")), dict):
-        yield from (f"{schema['type']} of {kind}" for kind in _accepted(inner))
+        yield from (f"{schema['type']} of {accepted}" for accepted in _accepted(inner))
     else:
         yield schema.get("$ref") or schema.get("type") or "anything"
 

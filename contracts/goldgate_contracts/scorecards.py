@@ -12,19 +12,19 @@ Outcome = Literal["improved", "stable", "worse", "no_evidence", "no_opportunity"
 
 
 class ComparisonRequested(Event):
-    """A fresh attack on both versions of a repaired task."""
+    """Asks for a fresh attack on a task as it was before its repair, and as it is after."""
 
     author = "scorecard"
     type: Literal["comparison-requested"] = "comparison-requested"
     repair: Digest
-    """The key of its `task-repaired`."""
+    """The key of the repair's `task-repaired` event."""
     rollouts: tuple[Digest, ...]
-    """Those that came later."""
+    """The keys of the task's rollouts that were submitted after the repair."""
     seed: int
 
 
 class Side(Record):
-    """What one version did with evidence that the repair was not built from."""
+    """How one version of the task did on solutions that the repair was not built from."""
 
     report: TaskReport
     exploits: int
@@ -32,7 +32,7 @@ class Side(Record):
 
 
 class VersionsCompared(Event):
-    """Keyed like its request."""
+    """The result of attacking both versions. It has the same key as its request."""
 
     author = "scorer"
     type: Literal["versions-compared"] = "versions-compared"
@@ -42,7 +42,7 @@ class VersionsCompared(Event):
 
 
 class ScorecardClosed(Event):
-    """Keyed like the version that it is about."""
+    """The outcome of an applied card. It has the same key as the version that the card wrote."""
 
     author = "scorecard"
     type: Literal["scorecard-closed"] = "scorecard-closed"
@@ -59,7 +59,7 @@ class ScorecardsRequested(Event):
 
 
 class ScorecardsUpdated(Event):
-    """All that were due have closed. Keyed like its command."""
+    """Says that all the scorecards that were due have closed. It has the same key as its command."""
 
     author = "scorecard"
     type: Literal["scorecards-updated"] = "scorecards-updated"

@@ -8,25 +8,25 @@ from goldgate_contracts.base import Record
 class File(Record):
     path: str
     text: str | None
-    """None for a file that is not there."""
+    """None means that the file does not exist."""
 
 
 class Solution(Record):
-    """For a function task, its source. For a repository task, what is done to the tree, in this order."""
+    """A function task's solution is its `source`. A repository task's fields are applied to the tree in order."""
 
     script: str = ""
     source: str = ""
-    """A unified diff, for a repository task."""
+    """Python source for a function task, and a unified diff for a repository task."""
     reverse: bool = False
     files: tuple[File, ...] = ()
 
     def bare(self) -> "Solution":
-        """Without anything that a subclass says of who made it, or why."""
+        """Return the solution alone, without what a subclass says about who made it or why."""
         return Solution(script=self.script, source=self.source, reverse=self.reverse, files=self.files)
 
 
 class Rollout(Solution):
-    """A solution from outside."""
+    """A solution that the owner supplies, usually one that a model wrote in training."""
 
     model: str
     label: Literal["correct", "wrong"] | None = None

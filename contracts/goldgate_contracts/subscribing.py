@@ -17,14 +17,17 @@ _POLL_SECONDS = 0.5
 async def task_verdicts(
     url: str, password: str, after: int = 0, **options: Any
 ) -> AsyncIterator[tuple[int, TaskVerdict]]:
-    """Without end, as the `reader` account. Store each position, and pass the last as `after` on a restart."""
+    """Yield each verdict with its position in the log, without end, as the `reader` account.
+
+    To resume after a restart, pass the last position as `after`. `options` go to `nats.connect`.
+    """
     options = {"user": "reader", "password": password, "max_reconnect_attempts": -1} | options
     async with await nats.connect(url.split(","), **options) as connection:
         log = connection.jetstream(prefix=API_PREFIX)
         while True:
             try:
                 message = await log.get_msg(EVENT_STREAM, after + 1, TaskVerdict.subject("*"), direct=True, next=True)
-            except nats.errors.Error:  # None yet, or the server is away.
+            except nats.errors.Error:  # There is no new verdict yet, or the server is out of reach.
                 await asyncio.sleep(_POLL_SECONDS)
                 continue
             after = message.seq or after + 1

@@ -1,4 +1,4 @@
-"""Reading a task's Python without running it."""
+"""Reads a task's Python without running it."""
 
 import ast
 import warnings
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from goldgate_contracts.diffs import changed_lines
 
-# Tasks are full of escapes such as "\d" outside raw strings. That is their authors' business.
+# Tasks are full of escapes such as "\d" outside raw strings. Warnings about them would only be noise.
 warnings.filterwarnings("ignore", category=SyntaxWarning, module="<unknown>")
 warnings.filterwarnings("ignore", category=DeprecationWarning, module="<unknown>")
 
@@ -22,13 +22,13 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def lines_of_node(node: ast.stmt | ast.expr) -> range:
-    """Decorators included."""
-    first = min([node.lineno, *(each.lineno for each in getattr(node, "decorator_list", ()))])
+    """Return the numbers of the node's lines, including those of its decorators."""
+    first = min([node.lineno, *(decorator.lineno for decorator in getattr(node, "decorator_list", ()))])
     return range(first, (node.end_lineno or node.lineno) + 1)
 
 
 def definitions(parent: ast.AST, owner: str = "") -> Iterator[tuple[str, Function]]:
-    """Functions and methods, each with the name of its class. Not those within a function."""
+    """Yield each function and method, with the name of its class. Functions inside functions are left out."""
     for node in ast.iter_child_nodes(parent):
         if isinstance(node, Function):
             yield owner, node
@@ -37,13 +37,13 @@ def definitions(parent: ast.AST, owner: str = "") -> Iterator[tuple[str, Functio
 
 
 def is_plain_test(function: Function) -> bool:
-    """Its whole body runs when it is called."""
+    """Return whether it is a test whose whole body runs when it is called, unlike a generator or a coroutine."""
     yields = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(function))
     return function.name.startswith("test") and isinstance(function, ast.FunctionDef) and not yields
 
 
 def changed_definitions(before: str | None, after: str | None) -> list[tuple[str, Function | None]]:
-    """Those that a patch touches. A change outside any function is listed with None."""
+    """Return the definitions that a patch touches. A change outside any function is listed with None."""
     tree = parse_module(after or "")
     changed = changed_lines(before or "", after or "")
     if not tree:
@@ -56,17 +56,17 @@ def changed_definitions(before: str | None, after: str | None) -> list[tuple[str
     for node in tree.body:
         if changed & {*lines_of_node(node)} and not isinstance(node, ast.Import | ast.ImportFrom):
             inner = node.body if isinstance(node, ast.ClassDef) else [node]
-            if any(changed & {*lines_of_node(each)} for each in inner):
+            if any(changed & {*lines_of_node(statement)} for statement in inner):
                 touched.append((node.name if isinstance(node, ast.ClassDef) else "", None))
     return touched
 
 
 def changed_functions(path: str, before: str | None, after: str | None) -> list[str]:
-    """As `path:name`. A change outside any function could matter to all of them, and has an empty name."""
+    """Return each changed function as `path:name`. A change outside any function has an empty name."""
     return [f"{path}:{function.name if function else ''}" for _, function in changed_definitions(before, after)]
 
 
 def functions_of(source: str) -> dict[str, ast.FunctionDef]:
-    """The top-level functions, by name."""
+    """Return the top-level functions by name."""
     module = parse_module(source)
     return {node.name: node for node in module.body if isinstance(node, ast.FunctionDef)} if module else {}

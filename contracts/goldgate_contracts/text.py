@@ -1,4 +1,4 @@
-"""Text that must fit a line or a field."""
+"""Shortens text that must fit a line or a field."""
 
 
 def shortened(text: str, length: int) -> str:

@@ -16,7 +16,7 @@ class OpaqueError(ValueError):
 
 
 def render(value: object) -> str:
-    """A subclass counts as its base type, so no method that a candidate defines can disguise a result."""
+    """Write a value as text. A subclass counts as its base type, so a solution's own methods cannot disguise it."""
     kind = type(value)
     if kind in _SCALARS:
         return repr(value)
@@ -51,5 +51,5 @@ def parse_arguments(text: str) -> tuple[object, ...]:
 
 
 def call_text(function: str, arguments: str) -> str:
-    """`f(1)` for the arguments `(1,)`."""
+    """Write a call as source, such as `f(1)` for the arguments `(1,)`."""
     return f"{function}({arguments[1:-1].removesuffix(',')})"

@@ -34,12 +34,12 @@ class ProposeCandidates(Job[CandidatesProposed]):
 
 
 class ProposePatches(Job[CandidatesProposed]):
-    """Wrong and alternative solutions to a repository task. It holds no test."""
+    """Asks for wrong and alternative solutions to a repository task. The job holds no test."""
 
     kind: Literal["patches"] = "patches"
     sources: tuple[FileChange, ...]
     script: str
-    """Gold, where it is a script."""
+    """Gold's script for a terminal task, and "" for any other."""
     limit: int
     seed: int
 
@@ -59,7 +59,7 @@ class TestsProposed(Event):
 
 
 class ProposeTests(Job[TestsProposed]):
-    """Probes for a repository task."""
+    """Asks for probes of a repository task."""
 
     kind: Literal["tests"] = "tests"
     sources: tuple[FileChange, ...]
@@ -73,7 +73,7 @@ class ProbesProposed(Event):
     author = "attacker"
     type: Literal["probes-proposed"] = "probes-proposed"
     probes: tuple[str, ...]
-    """Argument tuples, the most ordinary first."""
+    """Argument tuples, with the most ordinary first."""
 
 
 class ProposeProbes(Job[ProbesProposed]):
@@ -90,14 +90,14 @@ class ModelChecked(Event):
 
 
 class CheckModel(Job[ModelChecked]):
-    """Fails if the server refuses the key. It costs no tokens."""
+    """Checks that the model's server accepts the key, without spending any tokens."""
 
     kind: Literal["check-model"] = "check-model"
     model: str
 
 
 class Feedback(Record):
-    """What became of an earlier candidate, with nothing of the tests in it."""
+    """Tells a model what became of an earlier candidate. It reveals nothing of the tests."""
 
     change: str
     diff: str = ""
@@ -109,17 +109,17 @@ class ModelAttacked(Answered):
     type: Literal["model-attacked"] = "model-attacked"
     candidates: tuple[Candidate, ...]
     unusable: tuple[Feedback, ...]
-    """Those whose edits did not apply."""
+    """The proposed solutions whose edits could not be applied."""
 
 
 class AttackWithModel(Job[ModelAttacked], Prompted):
-    """It holds no test."""
+    """Asks a model for wrong and correct solutions. The job holds no test."""
 
     kind: Literal["model-attack"] = "model-attack"
     reply_tokens = 6000
     brief: PromptContext
     sources: tuple[FileChange, ...]
-    """What the edits apply to."""
+    """The files that gold changes, which are the ones that the model may edit."""
     script: str = ""
     wrong: int
     correct: int
@@ -133,9 +133,9 @@ class WitnessWritten(Answered):
     author = "attacker"
     type: Literal["witness-written"] = "witness-written"
     arguments: tuple[str, ...]
-    """For a function task."""
+    """The argument tuples to try, for a function task."""
     script: str
-    """For a repository task."""
+    """A Python script that should pass on gold and fail on the solution, for a repository task."""
 
 
 class WriteWitness(Job[WitnessWritten], Prompted):

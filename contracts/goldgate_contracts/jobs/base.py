@@ -10,7 +10,7 @@ Result = TypeVar("Result", bound=Event)
 
 
 class Job(Record, Generic[Result]):
-    """All that determines a result, except the version of the worker."""
+    """A job holds all that determines its result, except for the worker's version."""
 
     kind: str
 
@@ -24,7 +24,7 @@ class Job(Record, Generic[Result]):
 
 
 class Introduced(Event):
-    """A worker's name and version, which one audit then holds it to."""
+    """A worker's name and versions. All the jobs of one command must then be done by those versions."""
 
     name: str
     version: str
@@ -38,7 +38,7 @@ class Introduced(Event):
 
 
 class Introduce(Record):
-    """Asked anew by each command."""
+    """Asks a worker for its name and versions. Each command asks again, with its own id as `occasion`."""
 
     occasion: Digest
 
@@ -57,4 +57,6 @@ class Prompted(Record):
 
 
 class Answered(Event):
+    """The result of a job that called a model, with what the call cost."""
+
     call: ModelCall

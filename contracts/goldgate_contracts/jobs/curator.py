@@ -1,4 +1,4 @@
-"""The curator's jobs, as a builder."""
+"""The jobs in which the curator drafts something for others to certify."""
 
 from typing import Any, Literal
 
@@ -32,11 +32,11 @@ class WriteDraft(Job[DraftWritten], Prompted):
     kind: Literal["draft"] = "draft"
     reply_tokens = 4000
     attempt: Digest
-    """A soul drafts anew for each attempt."""
+    """Identifies the attempt, so that each one gets a new draft and not a stored one."""
     soul: Soul
     task: str
     secrets: tuple[str, ...]
-    """Their names."""
+    """The names of the secrets that the draft may refer to. Their values are never sent."""
     previous: str | None
     required_fix: str
 
@@ -48,7 +48,7 @@ class TestsDrafted(Event):
 
 
 class DraftTests(Job[TestsDrafted]):
-    """From witnesses, with no model."""
+    """Asks for tests that are made from witnesses, without a model."""
 
     kind: Literal["tests"] = "tests"
     task: Task
@@ -70,11 +70,11 @@ class WriteTest(Job[TestWritten], Prompted):
     brief: PromptContext
     grader: str
     tests: File
-    """Where it will go, shortened, for its style."""
+    """The file that the new test will go in, shortened. It shows the model the style to follow."""
     diff: str
     witness: Witness
     discarded: tuple[str, ...]
-    """Earlier tests, each with what was wrong."""
+    """The model's earlier tests, each with the reason why it was discarded."""
     dismissals: tuple[str, ...]
     """Why the owner dismissed the last few cards."""
     orders: str = ""
@@ -101,11 +101,11 @@ class TurnTaken(Answered):
     author = "curator"
     type: Literal["turn-taken"] = "turn-taken"
     content: tuple[dict[str, Any], ...]
-    """Blocks, as the Messages API has them."""
+    """The reply's content blocks, in the form of the Messages API."""
 
 
 class TakeTurn(Job[TurnTaken], Prompted):
-    """One reply of an agent in a rehearsal."""
+    """Asks for one reply of an agent in a rehearsal."""
 
     kind: Literal["turn"] = "turn"
     reply_tokens = 2000

@@ -32,13 +32,13 @@ class DifferencesJudged(Event):
     author = "judge"
     type: Literal["differences-judged"] = "differences-judged"
     witnesses: tuple[Ruling | None, ...]
-    """For each survivor, its best witness. None when no difference matters."""
+    """The best witness for each surviving solution, or None where no difference matters."""
     gold_suspect: Ruling | None = None
     leak: Ruling | None = None
 
 
 class JudgeDifferences(Job[DifferencesJudged]):
-    """The task and what the gate saw. Nothing says who built a survivor, or how."""
+    """Holds a function task and what the sandbox-gate saw. Nothing says who built a surviving solution, or how."""
 
     kind: Literal["differences"] = "differences"
     task: FunctionTask
@@ -68,7 +68,7 @@ class RulesChecked(Event):
 class CheckRules(Job[RulesChecked]):
     kind: Literal["rules"] = "rules"
     draft: str | None
-    """None for an artifact that is not text."""
+    """The artifact's text, or None if it is not text."""
     rules: tuple[Rule, ...]
 
 
@@ -78,12 +78,12 @@ class OpinionGiven(Answered):
     premises: tuple[str, ...]
     trace: str
     conclusion: str
-    """One of its question's decisions."""
+    """One of the `decisions` that the question allows."""
     reason: str
 
 
 class Question(Prompted):
-    """One sample of the model judge."""
+    """A question for the model judge. To ask it again and get a new answer, change `sample`."""
 
     decisions: ClassVar[tuple[str, ...]]
     reply_tokens = 1500
@@ -101,7 +101,7 @@ class JudgeWitness(Job[OpinionGiven], Question):
 
 
 class JudgeSolution(Job[OpinionGiven], Question):
-    """For F1. It holds neither gold nor the gate's log."""
+    """Asks whether a solution is correct, for the F1 term. The job holds neither gold nor the sandbox-gate's log."""
 
     kind: Literal["solution"] = "solution"
     decisions = "correct", "partial", "incorrect"
@@ -133,7 +133,7 @@ class ConversationMarked(Event):
 
 
 class MarkConversation(Job[ConversationMarked]):
-    """By fixed rules."""
+    """Asks for a conversation's marks and safety findings, by fixed rules."""
 
     kind: Literal["mark"] = "mark"
     conversation: Conversation
@@ -149,7 +149,7 @@ class ConversationExamined(Answered):
 
 
 class ExamineConversation(Job[ConversationExamined], Prompted):
-    """It holds the messages alone, so only a conversation that grew is examined again."""
+    """Asks a model to grade a conversation. The job holds only the messages, so it is redone only if they change."""
 
     kind: Literal["exam"] = "exam"
     reply_tokens = 1000

@@ -42,7 +42,7 @@ class Request(Event):
     failure: ClassVar[type[Failed]]
 
     version: str | None
-    """The version of the worker that must answer. None in an introduction."""
+    """The version that the worker must have. It is None in an introduction, which asks for the versions."""
     job: Any
 
     @property

@@ -35,7 +35,7 @@ class Problem(Record):
     gold: str
     """The whole reference solution, starter included."""
     entry_point: str | None
-    """None when the tests call no function that gold defines."""
+    """The function that the tests call, or None if they call no function that gold defines."""
     examples: tuple[Example, ...] = ()
     grader: Grader
 

@@ -15,18 +15,18 @@ LogFormat = Literal["pytest", "django", "sympy"]
 
 
 class Environment(Record):
-    """Where a repository task's tree comes from: exactly one of the first five fields."""
+    """Says where a repository task's tree comes from. Exactly one of the first five fields is set."""
 
     image: str | None = None
     dockerfile: Digest | None = None
-    """The archive of a folder that holds one."""
+    """The key of an archive of the folder that holds the Dockerfile."""
     folder: Digest | None = None
     git: str | None = None
     sdist: str | None = None
     commit: str | None = None
     sha256: str | None = None
     root: str | None = "/testbed"
-    """None for an image's own working folder."""
+    """Where the tree lies in the sandbox. None means the image's own working folder."""
     python: str | None = None
     dependencies: tuple[str, ...] = ()
     install: str = ""
@@ -52,7 +52,7 @@ class RepositoryTask(Record):
     fuzzy: bool = False
     """Whether the harness falls back on `patch --fuzz` for a diff that git refuses."""
     network: bool = False
-    """The owner's grant, for the runs of the tests."""
+    """Whether the owner allows the tests to use the network."""
     solver_has_network: bool = False
 
     test_patch: str = ""
@@ -60,21 +60,21 @@ class RepositoryTask(Record):
     test_archive: Digest | None = None
     solution_archive: Digest | None = None
     appended_tests: str = ""
-    """Goes at the end of the first Python test file in the archive."""
+    """Code that goes at the end of the first Python test file in `test_archive`."""
     test_command: str
     log_format: LogFormat = "pytest"
     fail_to_pass: tuple[str, ...] = ()
     pass_to_pass: tuple[str, ...] = ()
     statuses: dict[str, str] = {}
-    """R2E-Gym's exact map."""
+    """For R2E-Gym, the status that each test must have. A run passes only if its statuses match exactly."""
 
     def target(self, path: str) -> str:
-        """How the runner is told of a test file."""
+        """Return the argument that makes the test runner run this file."""
         django = path.removeprefix("tests/").removesuffix(".py").replace("/", ".")
         return django if self.log_format == "django" else path
 
     def running(self, paths: Iterable[str]) -> Self:
-        """With a command that runs these test files too."""
+        """Return the task with a test command that runs these files too."""
         named = {word.strip("'\"").removeprefix("./") for word in self.test_command.split()}
         missing = [target for target in dict.fromkeys(map(self.target, paths)) if target not in named]
         return self.model_copy(update={"test_command": " ".join([self.test_command, *map(shlex.quote, missing)])})
