@@ -1,1 +1,1 @@
-"""What every service stands on: the bus, provisioning, the projection store and the local launcher."""
+"""The code that all services share: the bus, provisioning, the projection store and the local launcher."""

@@ -1,4 +1,4 @@
-"""Where the log's server is, and how to get in."""
+"""The address of the log's server, and the credentials for it."""
 
 import ssl
 from typing import NamedTuple, Self
@@ -9,7 +9,7 @@ from goldgate_infra.settings import NatsSettings
 
 class Address(NamedTuple):
     url: str
-    """Of one server, or of several with commas between them."""
+    """The URL of one server, or of several with commas between them."""
     password: str
     authority: str | None = None
     """The file of the certificate authority, for TLS."""
@@ -17,7 +17,8 @@ class Address(NamedTuple):
     @classmethod
     def from_environment(cls) -> Self:
         settings = NatsSettings.load()
-        url, file = settings.url, settings.password_file
+        url = settings.url
+        file = settings.password_file
         try:
             password = file.read_text().strip() if file else settings.password
         except OSError as error:

@@ -30,9 +30,11 @@ T = TypeVar("T")
 
 MAX_DELIVERIES = 8
 CONNECT_SECONDS = 10
-_REQUEST_SECONDS, _HEARTBEAT_SECONDS, _LAG_SECONDS = 3, 1, 3
-_FAR, _RARE = 5000, 30
-"""In events."""
+_REQUEST_SECONDS = 3
+_HEARTBEAT_SECONDS = 1
+_LAG_SECONDS = 3
+_LONG_SEARCH_EVENTS = 5000
+_RARE_TOPIC_EVENTS = 30
 _SUBJECT_TAKEN = "maximum messages per subject"
 
 log = logging.getLogger(__name__)
@@ -48,7 +50,9 @@ class Bus(Log):
 
     def __init__(self, service: str, address: Address, patience: float = 60) -> None:
         """A request that the server does not answer is repeated for `patience` seconds."""
-        self.service, self._url, self._patience = service, address.url, patience
+        self.service = service
+        self._url = address.url
+        self._patience = patience
         self.queues: list[Queue] = []
         self.on_published: Callable[[Event], None] = lambda _: None
         self._last_error: Exception | None = None
@@ -60,9 +64,9 @@ class Bus(Log):
             js_options={"prefix": API_PREFIX, "timeout": _REQUEST_SECONDS},
             max_reconnect_attempts=-1,  # When they run out, FastStream's pull loop freezes the event loop.
             reconnect_time_wait=1,
-            ping_interval=5,  # So that a link that went silent is given up soon.
+            ping_interval=5,  # Frequent pings show soon when a connection has gone silent.
             error_cb=self._note_error,
-            graceful_timeout=self._grace,  # Work that is still in hand then is delivered again.
+            graceful_timeout=self._grace,  # Work that is unfinished after this long is delivered again.
             logger=None,
         )
 
@@ -71,7 +75,7 @@ class Bus(Log):
             self.connection = await asyncio.wait_for(self._broker.connect(), CONNECT_SECONDS)
             self._jetstream = self.connection.jetstream(prefix=API_PREFIX, timeout=_REQUEST_SECONDS)
             for queue in self.queues:
-                await self.depth(queue)  # Waits for a cluster to elect its leaders.
+                await self.depth(queue)  # This waits for a cluster to elect its leaders.
             await self._broker.start()
         except (OSError, nats.errors.Error, OutageError) as error:
             raise GoldgateError(f"Cannot reach the log at {self._url}: {self._last_error or error}") from error
@@ -94,11 +98,11 @@ class Bus(Log):
     async def body(self, subject: str) -> bytes | None:
         with suppress(NotFoundError):
             fetch = self._jetstream.get_last_msg
-            return (await self._patiently(lambda: fetch(stream_of(subject), subject, direct=True))).data or b""
+            return (await self._with_retries(lambda: fetch(stream_of(subject), subject, direct=True))).data or b""
         return None
 
     async def known_body(self, subject: str) -> bytes:
-        """In a cluster, the server that answers may be a little behind."""
+        """Try for a few seconds, because in a cluster the server that answers may be a little behind."""
         for _ in range(10 * _LAG_SECONDS):
             if (body := await self.body(subject)) is not None:
                 return body
@@ -106,38 +110,38 @@ class Bus(Log):
         return await super().known_body(subject)
 
     async def next_message(self, pattern: str, after: int) -> Message | None:
-        """From the leader, since a replica that is behind would say that there is none."""
+        """Ask the cluster's leader, since a replica that is behind would say that there is no such message."""
         with suppress(NotFoundError):
             fetch = self._jetstream.get_msg
-            return _message(await self._patiently(lambda: fetch(EVENT_STREAM, after + 1, pattern, next=True)))
+            return _message(await self._with_retries(lambda: fetch(EVENT_STREAM, after + 1, pattern, next=True)))
         return None
 
     async def last_message(self, pattern: str) -> Message | None:
         with suppress(NotFoundError):
-            return _message(await self._patiently(lambda: self._jetstream.get_last_msg(EVENT_STREAM, pattern)))
+            return _message(await self._with_retries(lambda: self._jetstream.get_last_msg(EVENT_STREAM, pattern)))
         return None
 
     async def messages(self, after: int, pattern: str = EVERY_EVENT) -> AsyncIterator[Message]:
-        """The server holds in memory all that a search passes over. So a rare topic, far back, is fetched by name."""
-        if pattern != EVERY_EVENT and await self.length() - after > _FAR:
-            state = (await self._patiently(lambda: self._jetstream.stream_info(EVENT_STREAM, pattern))).state
-            if len(subjects := state.subjects or {}) <= _RARE:
+        """Fetch a rare topic's old events by subject, because the server loads all that a search passes over."""
+        if pattern != EVERY_EVENT and await self.length() - after > _LONG_SEARCH_EVENTS:
+            state = (await self._with_retries(lambda: self._jetstream.stream_info(EVENT_STREAM, pattern))).state
+            if len(subjects := state.subjects or {}) <= _RARE_TOPIC_EVENTS:
                 found = filter(None, [await self.last_message(subject) for subject in subjects])
-                for message in sorted(each for each in found if each.sequence > after):
+                for message in sorted(message for message in found if message.sequence > after):
                     yield message
                 return
         async for message in super().messages(after, pattern):
             yield message
 
     async def length(self) -> int:
-        return (await self._patiently(lambda: self._jetstream.stream_info(EVENT_STREAM))).state.last_seq
+        return (await self._with_retries(lambda: self._jetstream.stream_info(EVENT_STREAM))).state.last_seq
 
     async def identity(self) -> str:
-        return digest(str((await self._patiently(lambda: self._jetstream.stream_info(EVENT_STREAM))).created))
+        return digest(str((await self._with_retries(lambda: self._jetstream.stream_info(EVENT_STREAM))).created))
 
     async def depth(self, queue: Queue) -> int:
-        """What waits in it, or is being worked on."""
-        info = await self._patiently(lambda: self._jetstream.consumer_info(EVENT_STREAM, queue.name))
+        """Return how many events wait in the queue or are being worked on."""
+        info = await self._with_retries(lambda: self._jetstream.consumer_info(EVENT_STREAM, queue.name))
         return (info.num_pending or 0) + (info.num_ack_pending or 0)
 
     def consume(
@@ -147,7 +151,10 @@ class Bus(Log):
         give_up: Callable[[str, str], Awaitable[object]],
         concurrency: int = 1,
     ) -> None:
-        """Call before connecting. An event that cannot be handled ends in `give_up(subject, reason)`."""
+        """Handle each event of a queue, and call `give_up(subject, reason)` for one that cannot be handled.
+
+        Call this before connecting.
+        """
 
         async def deliver(message: Msg) -> None:
             if not KEY.fullmatch(key_of(message.subject)):
@@ -168,24 +175,27 @@ class Bus(Log):
                     message.subject, f"{queue.name} failed {deliveries} times: {type(error).__name__}: {error}"
                 )
 
-        # Not max_workers: it prefetches messages that then wait without a heartbeat.
+        # FastStream's max_workers would prefetch messages, which would then wait without a heartbeat.
         for _ in range(concurrency):
             self._subscribe(queue, deliver)
 
     def on_command(self, kind: type[E], handle: Callable[[Entry[E]], Awaitable[Event]], concurrency: int = 1) -> None:
-        """The answer is keyed like the command, which is acknowledged only then. So a restart takes it up again."""
-        failure = COMMAND_FAILURES[self.service]
+        """Answer each command with what `handle` returns, under the command's key.
+
+        A command is acknowledged only once it has its answer, so a restart takes up an unfinished one again.
+        """
+        new_failure: Callable[..., Event] = COMMAND_FAILURES[self.service]
 
         async def answer(command: Entry[E]) -> None:
             await self.publish(await handle(command), command.key, command.subject)
 
         async def give_up(subject: str, reason: str) -> None:
-            await self.publish(failure.model_validate({"reason": reason}), key_of(subject), subject)
+            await self.publish(new_failure(reason=reason), key_of(subject), subject)
 
         self.consume(queue_of(kind), answer, give_up, concurrency)
 
     def on_notice(self, queue: Queue, notice: Callable[[str], None]) -> None:
-        """Call before connecting. `notice` gets the subject of each new event."""
+        """Pass the subject of each new event to `notice`. Call this before connecting."""
 
         async def deliver(message: Msg) -> None:
             notice(message.subject)
@@ -193,7 +203,8 @@ class Bus(Log):
         self._subscribe(queue, deliver)
 
     def _subscribe(self, queue: Queue, deliver: Callable[[Msg], Awaitable[None]]) -> None:
-        self.queues += [queue] * (queue not in self.queues)
+        if queue not in self.queues:
+            self.queues.append(queue)
 
         @self._broker.subscriber(
             f"{EVENTS}.{queue.topic}.*",
@@ -205,7 +216,7 @@ class Bus(Log):
             decoder=_leave_undecoded,
         )
         async def receive(message: NatsMessage) -> None:
-            heartbeat = asyncio.create_task(_keep_claim(message.raw_message))
+            heartbeat = asyncio.create_task(_send_heartbeats(message.raw_message))
             try:
                 await deliver(message.raw_message)
             except Exception:
@@ -217,6 +228,8 @@ class Bus(Log):
                 heartbeat.cancel()
 
     async def _store(self, subject: str, body: bytes) -> bool:
+        """Return False if the log already has a message with this subject."""
+
         async def store() -> bool:
             try:
                 await self._jetstream.publish(subject, body, stream=stream_of(subject))
@@ -227,10 +240,10 @@ class Bus(Log):
                 raise
             return True
 
-        return await self._patiently(store)
+        return await self._with_retries(store)
 
-    async def _patiently(self, request: Callable[[], Awaitable[T]]) -> T:
-        """Every request can be repeated, since the log takes one message for each subject."""
+    async def _with_retries(self, request: Callable[[], Awaitable[T]]) -> T:
+        """Repeat a request until the server answers. That is safe, since the log takes one message for each subject."""
         give_up = time.monotonic() + self._patience
         while True:
             try:
@@ -257,10 +270,11 @@ def stream_of(subject: str) -> str:
 
 
 async def _leave_undecoded(_: object) -> None:
-    """FastStream would drop a body that it cannot parse, with no record of it."""
+    """Decode nothing, because FastStream would drop a body that it cannot parse and leave no record of it."""
 
 
-async def _keep_claim(message: Msg) -> None:
+async def _send_heartbeats(message: Msg) -> None:
+    """Keep telling the server that the message is being worked on, so that it goes to no other worker."""
     while True:
         await asyncio.sleep(_HEARTBEAT_SECONDS)
         with suppress(nats.errors.Error):

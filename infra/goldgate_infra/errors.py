@@ -1,3 +1,5 @@
+"""The errors whose messages are meant for the user."""
+
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -9,6 +11,8 @@ class GoldgateError(Exception):
 
 
 class ModelError(GoldgateError):
+    """A model call gave no usable answer. `call` records how it ended, and what it cost."""
+
     def __init__(self, reason: str, call: "ModelCall") -> None:
         super().__init__(reason)
         self.call = call

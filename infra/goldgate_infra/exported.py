@@ -1,4 +1,4 @@
-"""A log in a folder: `events.jsonl`, `blobs/` and `checkpoint.json`."""
+"""Reads a log that was exported to a folder, as `events.jsonl`, `blobs/` and `checkpoint.json`."""
 
 import json
 from bisect import bisect_right
@@ -15,24 +15,27 @@ from goldgate_contracts.envelope import BLOB_PART_BYTES, Entry
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.log import EVERY_EVENT, KEY, Log, Message
 
-EVENTS_FILE, BLOBS_FOLDER, CHECKPOINT_FILE = "events.jsonl", "blobs", "checkpoint.json"
+EVENTS_FILE = "events.jsonl"
+BLOBS_FOLDER = "blobs"
+CHECKPOINT_FILE = "checkpoint.json"
 E = TypeVar("E", bound=Event)
 
 
 def lines_in(folder: Path) -> Iterator[tuple[int, bytes]]:
-    """Each with its offset."""
+    """Yield the byte offset and the content of each line of the events file that is not blank."""
     try:
         with (folder / EVENTS_FILE).open("rb") as file:
             offset = 0
             for line in file:
-                yield from [(offset, line)] * bool(line.strip())
+                if line.strip():
+                    yield offset, line
                 offset += len(line)
     except OSError as error:
         raise GoldgateError(f"{folder} is no exported log: {error.filename}: {error.strerror}.") from None
 
 
 def record_in(line: bytes) -> tuple[dict[str, Any], Any, Any]:
-    """And the sequence and the running hash that the line claims."""
+    """Return the line's record, and the sequence number and the running hash that the line claims for it."""
     record = dict(json.loads(line))
     return record, record.pop("sequence", None), record.pop("chain", None)
 
@@ -43,16 +46,18 @@ def blob_in(folder: Path, reference: object) -> bytes | None:
 
 
 class ExportedLog(Log):
-    """Read-only, for replay: what a service would publish is only collected. Verify the folder first."""
+    """A read-only log for replays, which only collects what a service would publish. Verify the folder first."""
 
     def __init__(self, folder: Path, service: str) -> None:
-        self.service, self._folder = service, folder
+        self.service = service
+        self._folder = folder
         self.published: list[Entry[Event]] = []
         self._offsets: list[int] = []
         self._sequences: dict[str, int] = {}
         self._by_pattern = defaultdict[str, list[int]](list)
         for sequence, (offset, line) in enumerate(lines_in(folder), start=1):
-            subject, _ = as_message(record_in(line)[0])
+            record, _, _ = record_in(line)
+            subject, _ = as_message(record)
             self._offsets.append(offset)
             self._sequences[subject] = sequence
             for pattern in EVERY_EVENT, f"{subject.rpartition('.')[0]}.*":
@@ -60,9 +65,10 @@ class ExportedLog(Log):
         self._length = len(self._offsets)
 
     def until(self, sequence: int) -> Self:
-        """The log as it was then."""
+        """Return the log as it was when it ended at this sequence number."""
         earlier = copy(self)
-        earlier._length, earlier.published = sequence, []
+        earlier._length = sequence
+        earlier.published = []
         return earlier
 
     async def body(self, subject: str) -> bytes | None:
@@ -85,7 +91,8 @@ class ExportedLog(Log):
         return "exported"
 
     async def publish(self, event: E, key: str, cause: str | None = None) -> Entry[E]:
-        self.published.append(entry := Entry(event, key, cause, datetime.now(UTC)))
+        entry = Entry(event, key, cause, datetime.now(UTC))
+        self.published.append(entry)
         return entry
 
     def _message(self, sequence: int | None) -> Message | None:
@@ -93,4 +100,6 @@ class ExportedLog(Log):
             return None
         with (self._folder / EVENTS_FILE).open("rb") as file:
             file.seek(self._offsets[sequence - 1])
-            return Message(sequence, *as_message(record_in(file.readline())[0]))
+            record, _, _ = record_in(file.readline())
+        subject, body = as_message(record)
+        return Message(sequence, subject, body)

@@ -1,4 +1,4 @@
-"""Some topics of the log, kept short in a projection and at hand in memory."""
+"""Keeps the events of some topics in a projection and in memory, so that the log is read only once."""
 
 import asyncio
 from collections import defaultdict
@@ -18,10 +18,12 @@ from goldgate_infra.projection import Projection
 
 E = TypeVar("E", bound=Event)
 Summarizer = Callable[[Entry[Any]], tuple[str, Event]]
-"""Gives an event a name, under which only the latest is kept, and takes out what is not needed."""
+"""Returns a name for an event, and the event without what is not needed. Only the latest of each name is kept."""
 
 
 class Kept(SQLModel, table=True):
+    """One stored event, as its summarizer left it."""
+
     topic: str = Field(primary_key=True)
     name: str = Field(primary_key=True)
     sequence: int = Field(index=True)
@@ -32,10 +34,13 @@ class Kept(SQLModel, table=True):
 
 class FactStore:
     def __init__(self, bus: Log, folder: Path, kinds: Mapping[type[Event], Summarizer | None]) -> None:
-        self._bus, self._folder, self._kinds = bus, folder, kinds
+        self._bus = bus
+        self._folder = folder
+        self._summarizers = kinds
         self._projection: Projection | None = None
         self._kept: dict[type[Event], dict[str, Fact[Any]]] = defaultdict(dict)
-        self._facts, self._length = Facts([]), -1
+        self._facts = Facts([])
+        self._length = -1
         self._reading = asyncio.Lock()
 
     async def projection(self) -> Projection:
@@ -43,28 +48,36 @@ class FactStore:
         return self._projection
 
     async def facts(self) -> Facts:
-        """Up to date. The same object for as long as none of its topics has grown."""
+        """Return the facts as of now. The same object is returned until one of the topics gets a new event."""
         async with self._reading:
             if (length := await self._bus.length()) != self._length:
                 projection = await self.projection()
-                if any([await self._read(projection, kind) for kind in self._kinds]):
+                has_grown = [await self._read(projection, event_type) for event_type in self._summarizers]
+                if any(has_grown):
                     self._facts = Facts(fact for kept in self._kept.values() for fact in kept.values())
                 self._length = length
             return self._facts
 
-    async def _read(self, projection: Projection, kind: type[E]) -> bool:
-        await projection.catch_up(self._bus, kind, partial(self._rows, kind), view="ledger")
-        kept = self._kept[kind]
+    async def _read(self, projection: Projection, event_type: type[E]) -> bool:
+        """Read the new events of one type into memory, and return whether there were any."""
+        await projection.catch_up(self._bus, event_type, partial(self._rows, event_type), view="ledger")
+        kept = self._kept[event_type]
         last = max((fact.sequence for fact in kept.values()), default=0)
         with projection.session() as session:
-            rows = session.exec(select(Kept).where(Kept.topic == kind.topic(), col(Kept.sequence) > last)).all()
+            rows = session.exec(select(Kept).where(Kept.topic == event_type.topic(), col(Kept.sequence) > last)).all()
         for row in rows:
             time = datetime.fromisoformat(row.time)
-            kept[row.name] = Fact(kind.model_validate_json(row.data), row.key, row.sequence, time)
+            kept[row.name] = Fact(event_type.model_validate_json(row.data), row.key, row.sequence, time)
         return bool(rows)
 
-    def _rows(self, kind: type[E], sequence: int, entry: Entry[E]) -> Iterator[Kept]:
-        summarizer = self._kinds[kind]
+    def _rows(self, event_type: type[E], sequence: int, entry: Entry[E]) -> Iterator[Kept]:
+        summarizer = self._summarizers[event_type]
         name, event = summarizer(entry) if summarizer else (entry.key, entry.event)
-        data, time = event.model_dump_json(), entry.time.isoformat()
-        yield Kept(topic=kind.topic(), name=name, sequence=sequence, key=entry.key, time=time, data=data)
+        yield Kept(
+            topic=event_type.topic(),
+            name=name,
+            sequence=sequence,
+            key=entry.key,
+            time=entry.time.isoformat(),
+            data=event.model_dump_json(),
+        )

@@ -1,4 +1,4 @@
-"""Events in the order of the log, however they arrived."""
+"""Holds events by their type and in the order of the log, whatever order they were read in."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -26,8 +26,8 @@ class Facts:
         self._versions = defaultdict[str, list[VersionWritten]](list)
         for version in self.events(VersionWritten):
             self._versions[version.change.entity].append(version)
-        self.cards = {each.id: each.card for each in self.events(CardOpened)}
-        self.closed = {each.id: each for each in self.events(CardClosed)}
+        self.cards = {opened.id: opened.card for opened in self.events(CardOpened)}
+        self.closed = {closed.id: closed for closed in self.events(CardClosed)}
         self.open_cards = {name: card for name, card in self.cards.items() if name not in self.closed}
 
     def of(self, kind: type[E]) -> list[Fact[E]]:

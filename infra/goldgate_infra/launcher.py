@@ -21,7 +21,7 @@ from goldgate_infra.errors import GoldgateError
 from goldgate_infra.prerequisites import OLDEST_SERVER, server_version
 
 RESERVE_BYTES = 4 * 2**20
-"""With less free space, the stack stops."""
+"""The stack stops when the disk has less free space than this."""
 
 
 class Stack(NamedTuple):
@@ -43,10 +43,10 @@ class Stack(NamedTuple):
         return url, password
 
     def last_log_line(self) -> str:
-        if shutil.disk_usage(self.data_dir).free < RESERVE_BYTES:  # Then their last words were never written.
+        if shutil.disk_usage(self.data_dir).free < RESERVE_BYTES:  # On a full disk, nothing could be logged.
             return f"The disk of {self.data_dir} is full. Make room, and the same command takes up from here."
-        said = (self.log_dir / "supervisor.log").read_text(errors="replace").strip().rpartition("\n")[2]
-        return f"{said} Their logs are in {self.log_dir}.".lstrip()
+        last_line = (self.log_dir / "supervisor.log").read_text(errors="replace").strip().rpartition("\n")[2]
+        return f"{last_line} Their logs are in {self.log_dir}.".lstrip()
 
     def lock(self, name: str) -> IO[str]:
         return (self.run_dir / f"{name}.lock").open("a")
@@ -58,6 +58,7 @@ class Stack(NamedTuple):
 
 @contextmanager
 def local_stack(data_dir: Path, bare: bool = False) -> Iterator[Stack]:
+    """Start or join the folder's stack for the length of the block. With `bare`, only the server is started."""
     stack = Stack(data_dir.absolute())
     _make_folders(stack)
     supervisor = None
@@ -103,16 +104,11 @@ def _start(stack: Stack, door: IO[str], bare: bool) -> subprocess.Popen[str]:
     with stack.lock("stack") as running, (stack.log_dir / "supervisor.log").open("w") as log:
         fcntl.flock(running, fcntl.LOCK_EX)
         locks = door.fileno(), running.fileno()
+        argv = [sys.executable, "-P", "-m", "goldgate_infra.supervisor", str(stack.data_dir), *map(str, locks)]
+        if bare:
+            argv.append("bare")
         supervisor = subprocess.Popen(
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                "goldgate_infra.supervisor",
-                stack.data_dir,
-                *map(str, locks),
-                *["bare"] * bare,
-            ],
+            argv,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=log,

@@ -1,4 +1,4 @@
-"""Reading the log, whether a server holds it or an export."""
+"""Reads the log, whether it is on a server or in an exported folder."""
 
 import logging
 import re
@@ -28,7 +28,7 @@ class Log(ABC):
 
     @abstractmethod
     async def body(self, subject: str) -> bytes | None:
-        """Of an event, or of a part of a blob."""
+        """Return the bytes of an event or of a part of a blob, or None if the log has no such subject."""
 
     @abstractmethod
     async def next_message(self, pattern: str, after: int) -> Message | None: ...
@@ -38,21 +38,23 @@ class Log(ABC):
 
     @abstractmethod
     async def identity(self) -> str:
-        """Tells this log from any other, so that a projection of one is never read as another's."""
+        """Return an id of this log, so that a projection of one log is never read as another's."""
 
     @abstractmethod
     async def publish(self, event: E, key: str, cause: str | None = None) -> Entry[E]:
-        """Returns the winner: this event, or the one that took its key first."""
+        """Store the event and return it. If another event took the key first, return that one instead."""
 
     async def find(self, kind: type[E], key: str) -> Entry[E] | None:
         if not KEY.fullmatch(key):  # A wildcard would fetch another key's event.
             raise ValueError(f"not a key: {key!r}")
-        body = await self.body(subject := kind.subject(key))
+        subject = kind.subject(key)
+        body = await self.body(subject)
         return None if body is None else cast(Entry[E], await self.open(subject, body))
 
     async def get(self, kind: type[E], key: str) -> Entry[E]:
-        """For one that is known to be there."""
-        return cast(Entry[E], await self.open(subject := kind.subject(key), await self.known_body(subject)))
+        """Return an event that is known to be in the log."""
+        subject = kind.subject(key)
+        return cast(Entry[E], await self.open(subject, await self.known_body(subject)))
 
     async def at(self, subject: str) -> Entry[Event]:
         kind, _, key = subject.rpartition(".")
@@ -69,7 +71,7 @@ class Log(ABC):
             yield message
 
     async def scan(self, kind: type[E], after: int) -> AsyncIterator[tuple[int, Entry[E]]]:
-        """Every such event that the log now holds past a position, each with its own position."""
+        """Yield the position and the entry of each event of this type that comes after a position."""
         async for sequence, subject, body in self.messages(after, kind.subject("*")):
             try:
                 yield sequence, cast(Entry[E], await self.open(subject, body))

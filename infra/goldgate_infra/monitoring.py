@@ -28,7 +28,9 @@ class _JsonLines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat()
         line = {"time": time, "level": record.levelname, "logger": record.name, "message": record.getMessage()}
-        return json.dumps(line | ({"exception": self.formatException(record.exc_info)} if record.exc_info else {}))
+        if record.exc_info:
+            line["exception"] = self.formatException(record.exc_info)
+        return json.dumps(line)
 
 
 def log_as_json() -> None:
@@ -38,7 +40,8 @@ def log_as_json() -> None:
 
 
 def monitor(bus: Bus, port: int) -> uvicorn.Server:
-    async def depths() -> bool:
+    async def measure_queues() -> bool:
+        """Update the gauges of the queues' depths, and return whether the log is in reach."""
         try:
             async with asyncio.timeout(_ANSWER_SECONDS):
                 for queue in bus.queues:
@@ -48,10 +51,12 @@ def monitor(bus: Bus, port: int) -> uvicorn.Server:
         return bool(bus.connection.is_connected)
 
     async def ready(_: Request) -> Response:
-        return PlainTextResponse("ready") if await depths() else PlainTextResponse("the log is out of reach", 503)
+        return (
+            PlainTextResponse("ready") if await measure_queues() else PlainTextResponse("the log is out of reach", 503)
+        )
 
     async def metrics(_: Request) -> Response:
-        await depths()
+        await measure_queues()
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
     bus.on_published = _count
@@ -60,8 +65,9 @@ def monitor(bus: Bus, port: int) -> uvicorn.Server:
 
 
 def http_server(app: Starlette, host: str, port: int) -> uvicorn.Server:
+    # Once it has stopped, uvicorn raises the signal again, which would end the process before it cleans up.
     for number in signal.SIGINT, signal.SIGTERM:
-        signal.signal(number, signal.SIG_IGN)  # uvicorn raises a signal again once it has stopped, before our clean-up.
+        signal.signal(number, signal.SIG_IGN)
     return uvicorn.Server(
         uvicorn.Config(app, host, port, log_config=None, access_log=False, timeout_graceful_shutdown=3)
     )
@@ -69,9 +75,12 @@ def http_server(app: Starlette, host: str, port: int) -> uvicorn.Server:
 
 def _count(event: Event) -> None:
     _EVENTS.labels(event.type).inc()
-    call = getattr(event, "call", None)
-    outcomes = [each.outcome for each in (*getattr(event, "runs", ()), *filter(None, [call]))]
-    for outcome in *outcomes, *(getattr(event, name) for name in ("verdict", "status") if hasattr(event, name)):
-        _OUTCOMES.labels(event.type, outcome).inc()
-    for kind, count in call.tokens.items() if call else ():
-        _TOKENS.labels(call and call.model, kind.removesuffix("_tokens")).inc(max(count, 0))
+    for run in getattr(event, "runs", ()):
+        _OUTCOMES.labels(event.type, run.outcome).inc()
+    for field in "verdict", "status":
+        if hasattr(event, field):
+            _OUTCOMES.labels(event.type, getattr(event, field)).inc()
+    if call := getattr(event, "call", None):
+        _OUTCOMES.labels(event.type, call.outcome).inc()
+        for kind, count in call.tokens.items():
+            _TOKENS.labels(call.model, kind.removesuffix("_tokens")).inc(max(count, 0))

@@ -12,7 +12,7 @@ _DEBIAN_PACKAGES = {"nats-server": "nats-server", "bwrap": "bubblewrap", "git": 
 
 
 def find_programs(*names: str) -> list[str]:
-    """Their paths, or one error with the line that installs all that are missing."""
+    """Return the programs' paths, or raise one error with the command that installs all the missing ones."""
     # Debian keeps nats-server in sbin, which an ordinary user's PATH lacks.
     path = os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/local/sbin", "/usr/sbin"])
     found = {name: shutil.which(name, path=path) for name in names}
@@ -25,5 +25,5 @@ def find_programs(*names: str) -> list[str]:
 
 
 def server_version() -> tuple[int, ...]:
-    said = subprocess.run([*find_programs("nats-server"), "--version"], capture_output=True, text=True).stdout
-    return tuple(map(int, re.findall(r"\d+", said)[:3]))
+    output = subprocess.run([*find_programs("nats-server"), "--version"], capture_output=True, text=True).stdout
+    return tuple(map(int, re.findall(r"\d+", output)[:3]))

@@ -14,11 +14,11 @@ from goldgate_infra.log import Log
 E = TypeVar("E", bound=Event)
 _BATCH = 200
 _STRIDE = 1000
-"""A position follows the log's end at this distance, so that a rare topic is not sought from the start each time."""
+"""A topic with no new events still advances in steps this long, so that it is not searched from the start again."""
 
 
 class Position(SQLModel, table=True):
-    """How far into the log each topic has been folded."""
+    """How far into the log the events of one topic have been stored as rows."""
 
     topic: str = Field(primary_key=True)
     sequence: int
@@ -31,7 +31,8 @@ class Projection:
         )
         # Commands share the file. Taking the write lock first makes them queue instead of deadlock.
         event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
-        self._path, self._checked = path, False
+        self._path = path
+        self._has_tables = False
 
     @classmethod
     async def open(cls, bus: Log, folder: Path) -> Self:
@@ -39,9 +40,9 @@ class Projection:
         return cls(folder / f"{bus.service}-{(await bus.identity())[:12]}.sqlite")
 
     def session(self) -> Session:
-        if not (self._checked and self._path.exists()):
+        if not (self._has_tables and self._path.exists()):
             SQLModel.metadata.create_all(self._engine)
-            self._checked = True
+            self._has_tables = True
         return Session(self._engine, expire_on_commit=False)
 
     async def catch_up(
@@ -53,13 +54,14 @@ class Projection:
             position = session.get(Position, topic)
         rows: list[SQLModel] = []
         sequence = start = position.sequence if position else 0
-        passed = (await bus.length() // _STRIDE - 1) * _STRIDE
+        safely_searched = (await bus.length() // _STRIDE - 1) * _STRIDE
         async for sequence, entry in bus.scan(kind, after=start):
             rows += fold(sequence, entry)
             if len(rows) >= _BATCH:
                 self._commit([*rows, Position(topic=topic, sequence=sequence)])
                 rows = []
-        if (sequence := max(sequence, passed)) > start:
+        sequence = max(sequence, safely_searched)
+        if sequence > start:
             self._commit([*rows, Position(topic=topic, sequence=sequence)])
 
     def _commit(self, rows: Iterable[SQLModel]) -> None:

@@ -1,4 +1,4 @@
-"""The one step that makes accounts, streams and consumers. No service can do any of this."""
+"""Creates the accounts, streams and consumers. No service has the right to do any of this."""
 
 import asyncio
 import json
@@ -23,7 +23,7 @@ _ELECTION_TRIES = 10
 
 
 def accounts_config(passwords: Mapping[str, str]) -> str:
-    """The `accounts` block of a server's configuration.
+    """Return the `accounts` block of a server's configuration.
 
     Permissions within one account would not do: a server stores its reply wherever the reply subject says.
     """
@@ -31,7 +31,7 @@ def accounts_config(passwords: Mapping[str, str]) -> str:
     accounts: dict[str, Any] = {}
     for name, account in ACCOUNTS.items():
         imports = []
-        for subject in _services(name, account):
+        for subject in _allowed_subjects(name, account):
             export = exports.setdefault(subject, {"service": subject, "accounts": []})
             export["accounts"].append(name)
             if ".MSG.NEXT." in subject:
@@ -47,7 +47,8 @@ def accounts_config(passwords: Mapping[str, str]) -> str:
     return f"accounts: {json.dumps(accounts, indent=1)}\n"
 
 
-def _services(name: str, account: Account) -> Iterator[str]:
+def _allowed_subjects(name: str, account: Account) -> Iterator[str]:
+    """Yield the subjects to which the account may send requests."""
     if account.publishes:
         yield from (f"{EVENTS}.{name}.>", f"{BLOBS}.{name}.>")
     for topic in account.reads:
@@ -64,7 +65,7 @@ def _services(name: str, account: Account) -> Iterator[str]:
 
 
 async def provision(admin: Address, keep_queues: bool = False) -> None:
-    """Makes what is absent.
+    """Create the streams and the queues that do not exist yet.
 
     A local stack starts every queue empty, so that an audit which its owner interrupted does not run on behind a later
     command. Its finished steps stay in the log.
@@ -79,11 +80,18 @@ async def provision(admin: Address, keep_queues: bool = False) -> None:
 @asynccontextmanager
 async def administering(admin: Address) -> AsyncIterator[JetStreamContext]:
     async def keep_quiet(_: Exception) -> None:
-        """The last one is raised."""
+        """Log no failed attempt to connect, since the last one is raised."""
 
-    options: dict[str, Any] = {"tls": admin.tls, "max_reconnect_attempts": 15, "error_cb": keep_quiet}
     try:
-        async with await nats.connect(admin.servers, user=ADMIN, password=admin.password, **options) as connection:
+        connection = await nats.connect(
+            admin.servers,
+            user=ADMIN,
+            password=admin.password,
+            tls=admin.tls,
+            max_reconnect_attempts=15,
+            error_cb=keep_quiet,
+        )
+        async with connection:
             yield connection.jetstream()
     except (nats.errors.Error, OSError) as error:
         raise GoldgateError(f"Cannot set the log up at {admin.url} as {ADMIN}: {error}") from error
@@ -107,8 +115,8 @@ async def drop_queues(jetstream: JetStreamContext) -> None:
 
 
 async def make_queues(jetstream: JetStreamContext) -> None:
-    there = {consumer.name for consumer in await jetstream.consumers_info(EVENT_STREAM)}
-    for queue in (queue for account in ACCOUNTS.values() for queue in account.queues if queue.name not in there):
+    existing = {consumer.name for consumer in await jetstream.consumers_info(EVENT_STREAM)}
+    for queue in (queue for account in ACCOUNTS.values() for queue in account.queues if queue.name not in existing):
         config = ConsumerConfig(
             durable_name=queue.name,
             filter_subject=f"{EVENTS}.{queue.topic}.*",

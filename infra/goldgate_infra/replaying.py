@@ -1,4 +1,4 @@
-"""A service's part of `goldgate log replay`."""
+"""Runs one service's part of `goldgate log replay`."""
 
 import asyncio
 import json
@@ -10,11 +10,11 @@ from pathlib import Path
 from goldgate_infra.exported import ExportedLog
 
 Check = tuple[str, str | None]
-"""What was recomputed, and how it differs from the log, if it does."""
+"""Names what was recomputed, and says how it differs from the log. None means that it does not differ."""
 
 
 def replay_main(service: str, replay: Callable[[ExportedLog, Path], AsyncIterator[Check]]) -> None:
-    """Reads the folder that the command line names, and prints each check as a line of JSON."""
+    """Read the folder that the command line names, and print each check as a line of JSON."""
 
     async def run() -> None:
         with tempfile.TemporaryDirectory() as scratch:

@@ -1,4 +1,4 @@
-"""The life of a service."""
+"""Starts a service, keeps it running, and stops it."""
 
 import asyncio
 import gc
@@ -17,7 +17,7 @@ from goldgate_infra.settings import ServiceSettings
 
 _TICK_SECONDS = 5
 _REST_FOR_EACH_SECOND = 20
-"""A tick's work grows with the log. Resting in proportion keeps its share of the machine the same."""
+"""The seconds of rest for each second of CPU that a tick took. Its share of the CPU stays fixed as the log grows."""
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 class Service(NamedTuple):
     bus: Bus
     tick: Callable[[], Awaitable[object]] | None = None
-    """Called every few seconds."""
+    """The service's periodic work, which is called every few seconds."""
     on_stop: Callable[[], None] = lambda: None
 
 
@@ -36,12 +36,16 @@ def run_service(create: Callable[[Address], Service]) -> None:
         service = create(Address.from_environment())
         async with service.bus:
             ticking = asyncio.create_task(_keep_ticking(service))
-            await (monitoring.monitor(service.bus, port).serve() if port else _until_stopped())
+            if port:
+                await monitoring.monitor(service.bus, port).serve()
+            else:
+                await _until_stopped()
             ticking.cancel()
         service.on_stop()
         os._exit(0)  # A normal exit would wait for threads whose results nobody can publish any more.
 
-    gc.set_threshold(50_000)  # An event is thousands of small objects, none of them in a cycle.
+    # An event is thousands of small objects with no cycles, so frequent collections would only cost time.
+    gc.set_threshold(50_000)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     try:
         if port := ServiceSettings.load().monitor_port:
@@ -69,5 +73,5 @@ async def _keep_ticking(service: Service) -> None:
         try:
             await service.tick()
         except Exception:
-            log.exception("this will be tried again")
+            log.exception("The service's periodic work failed, and will be tried again.")
         spent = time.thread_time() - started

@@ -43,17 +43,23 @@ _OWN_VARIABLES = {
     "curator": ("GOLDGATE_CURATOR_", *_MODEL_VARIABLES),
     "scorecard": ("GOLDGATE_SCORECARD_",),
 }
-"""Each service gets the variables that begin like this, and no other service's."""
+"""Each service gets the environment variables that begin with one of its prefixes, and no other service's."""
 
 
 class Child:
+    """A supervised process. The kernel kills it if the supervisor dies."""
+
     def __init__(
         self, name: str, argv: list[str], environment: dict[str, str], stack: Stack, lock: int, cwd: Path | None = None
     ) -> None:
-        self.name, self.restarts = name, 0
+        self.name = name
+        self.restarts = 0
         self.log = stack.log_dir / f"{name}.log"
         self.log.write_text("")
-        self._argv, self._environment, self._lock, self._cwd = argv, environment, lock, cwd
+        self._argv = argv
+        self._environment = environment
+        self._lock = lock
+        self._cwd = cwd
         self._start()
 
     def keep_alive(self) -> None:
@@ -80,7 +86,7 @@ class Child:
 
 
 def supervise(stack: Stack, door: int, lock: int, bare: bool) -> None:
-    """`bare` is the server alone, for its administrator."""
+    """Run the stack until no command uses it. With `bare`, run only the server, for its administrator."""
     passwords = {user: secrets.token_hex(16) for user in USERS}
     servers: list[Child] = []
     services: list[Child] = []
@@ -90,7 +96,8 @@ def supervise(stack: Stack, door: int, lock: int, bare: bool) -> None:
         argv = [*find_programs("nats-server"), "-c", "run/nats.conf"]
         servers.append(Child("nats-server", argv, {}, stack, lock, cwd=stack.data_dir))
         url = _wait_for_url(stack, servers[0])
-        _write_server_config(stack, passwords, port=int(url.rpartition(":")[2]))  # Where a restart must listen.
+        # The server chose a free port, and must listen on the same one if it is restarted.
+        _write_server_config(stack, passwords, port=int(url.rpartition(":")[2]))
         asyncio.run(provision(Address(url, passwords[ADMIN])))
         for name in () if bare else SERVICES:
             argv = [sys.executable, "-P", "-m", f"goldgate_{name.replace('-', '_')}"]
@@ -135,6 +142,7 @@ def _environment(service: str, url: str, password: str, stack: Stack) -> dict[st
 
 
 def environment_of(service: str, owners: Mapping[str, str]) -> dict[str, str]:
+    """Return the part of the owner's environment that a service may see."""
     return {
         name: value
         for name, value in owners.items()

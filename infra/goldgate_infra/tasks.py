@@ -1,4 +1,4 @@
-"""A task by its hash, whoever wrote it."""
+"""Finds a task by its hash, whether the owner submitted it or a repair drafted it."""
 
 from goldgate_contracts.audits import TaskSubmitted
 from goldgate_contracts.repairs import TaskDrafted

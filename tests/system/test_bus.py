@@ -185,8 +185,8 @@ async def test_a_malformed_request_ends_in_a_recorded_failure(server):
 
 @pytest.mark.parametrize("rare", [2, 30])
 async def test_a_topic_far_back_is_read_in_order_whether_by_name_or_by_search(server, monkeypatch, rare):
-    monkeypatch.setattr("goldgate_infra.bus._FAR", 0)
-    monkeypatch.setattr("goldgate_infra.bus._RARE", rare)
+    monkeypatch.setattr("goldgate_infra.bus._LONG_SEARCH_EVENTS", 0)
+    monkeypatch.setattr("goldgate_infra.bus._RARE_TOPIC_EVENTS", rare)
     async with bus(server, "scorer") as scorer, bus(server, "console") as console:
         for number in range(6):
             await scorer.publish(VERDICT, digest(number))
