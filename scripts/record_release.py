@@ -76,7 +76,7 @@ def reports():
     """Returns the report of the demo and of each kind's sample, beside the files and the command that gave it."""
     audits = {"demo": {"files": {}, "command": ["demo"]}}
     for kind, sample in SAMPLES.items():
-        audits[kind] = {"files": sample.files, "command": ["audit", sample.tasks, *sample.options]}
+        audits[kind] = {"files": sample.files, "command": sample.command}
     command_line = Goldgate(SCRATCH / "reports")
     with command_line.running():
         for audit in audits.values():

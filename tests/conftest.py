@@ -7,6 +7,29 @@ from support import Goldgate
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
+SLOW_GATE_TESTS = {"test_the_suite_also_passes_as_an_ordinary_user", "test_an_r2e_gym_row_runs_the_images_own_script"}
+FUNCTION_RUNS_ALWAYS_ON_DOCKER = {
+    "test_the_hardened_grader_carries_errors_and_changed_arguments",
+    "test_probes_keep_to_the_contract_and_to_plain_values",
+}
+"""Docker has to pass the sandbox's conformance suite, so the other function runs on it only repeat bubblewrap's."""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.originalname in SLOW_GATE_TESTS or _repeats_a_function_run_on_docker(item):
+            item.add_marker("slow")
+        # A group runs on one xdist worker, so the stack that its tests share starts only once.
+        group = "samples" if "samples_stack" in item.fixturenames else item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
+def _repeats_a_function_run_on_docker(item):
+    if item.path.name != "test_function_runs.py" or item.originalname in FUNCTION_RUNS_ALWAYS_ON_DOCKER:
+        return False
+    return "backend" in item.fixturenames and item.callspec.params["backend"] == "docker"
+
 
 @pytest.fixture
 def goldgate(tmp_path):
@@ -21,7 +44,7 @@ def model():
 
 @pytest.fixture(scope="session")
 def samples_stack(tmp_path_factory):
-    """Runs one stack for the tests of the xdist group "samples", which share their audits through `audit_once`."""
+    """Runs one stack for all the tests that audit the samples, which share those audits through `audit_once`."""
     goldgate = Goldgate(tmp_path_factory.mktemp("samples"))
     with goldgate.running():
         yield goldgate

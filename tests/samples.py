@@ -17,6 +17,10 @@ class Sample(NamedTuple):
     options: tuple[str, ...] = ()
     """What `goldgate audit` needs besides the tasks."""
 
+    @property
+    def command(self):
+        return ["audit", self.tasks, *self.options]
+
     def completion(self, name):
         """Returns a rollout's solution as a model would answer with it."""
         [rollout] = [row for row in map(json.loads, self.files["rollouts.jsonl"].splitlines()) if row["model"] == name]

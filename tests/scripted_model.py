@@ -11,7 +11,7 @@ USAGE = {"input_tokens": 1000, "output_tokens": 200, "cache_read_input_tokens": 
 
 
 class Raw(NamedTuple):
-    """A reply that is not just an answer."""
+    """A reply that the test spells out, such as an error status, a refusal or a tool call."""
 
     status: int = 200
     text: str = ""
@@ -25,7 +25,7 @@ class Call(NamedTuple):
 
     @property
     def kind(self):
-        """What is asked for: the decisions of a judge's question, or else the first field of the answer."""
+        """Names the call after the first conclusion that a judge may reach, or else the answer's first field."""
         if "output_config" not in self.body:
             return "turn"
         fields = self.body["output_config"]["format"]["schema"]["properties"]
@@ -49,13 +49,17 @@ class ScriptedModel(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.calls, self.script = [], {"solutions": {"solutions": []}}
+        self.reset()
         self.settings = {"ANTHROPIC_BASE_URL": f"http://127.0.0.1:{self.server_port}", "ANTHROPIC_API_KEY": KEY}
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def __exit__(self, *_):
         self.shutdown()
         self.server_close()
+
+    def reset(self):
+        self.calls = []
+        self.script = {"solutions": {"solutions": []}}
 
     def of(self, *kinds):
         return [call for call in self.calls if call.kind in kinds]

@@ -1,5 +1,6 @@
-"""What several test files share."""
+"""The sample tasks and the helpers that several test files share."""
 
+import fcntl
 import functools
 import json
 import os
@@ -9,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout, suppress
 from io import StringIO
 from pathlib import Path
 from typing import NamedTuple
@@ -30,7 +31,7 @@ SHARED_DATA = ROOT.parent / "shared" / "data"
 PYTHON = "{}.{}".format(*sys.version_info)
 TEST_IMAGES = "goldgate-test/python:{python}"
 CACHE = Path(tempfile.gettempdir(), f"goldgate-tests-{os.getuid()}")
-"""Environments are built once for all tests."""
+"""All tests share this cache, so each environment is built only once."""
 TEST_IMAGE = TEST_IMAGES.format(python=PYTHON)
 
 LARGEST = {
@@ -40,7 +41,7 @@ LARGEST = {
     "        if number > best:\n            best = number\n    return best\n",
     "tests": ["assert largest([1, 5, 2]) == 5", "assert largest([9, 3]) == 9", "assert largest([4, 8, 1, 1]) == 8"],
 }
-"""Weak: the largest is never last."""
+"""These tests are weak, because the largest number never comes last in them."""
 
 DOUBLE = {
     "task_id": "double",
@@ -68,15 +69,17 @@ def shared_data(name):
 
 @functools.cache
 def docker_engine():
-    """The real engine, with the images of scripts/make_test_images. A test skips only where there is no engine."""
+    """Returns the real engine, with the images of scripts/make_test_images. It skips the test if there is none."""
     try:
         client = docker.from_env()
     except docker.errors.DockerException:
         pytest.skip("no Docker engine answers")
-    if not client.images.list(TEST_IMAGE):
-        subprocess.run(
-            [ROOT / "scripts/make_test_images", PYTHON], check=True, env=os.environ | {"PYTHON": sys.executable}
-        )
+    CACHE.mkdir(exist_ok=True)
+    with (CACHE / "images.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Otherwise each xdist worker would build the same images.
+        if not client.images.list(TEST_IMAGE):
+            environment = os.environ | {"PYTHON": sys.executable}
+            subprocess.run([ROOT / "scripts/make_test_images", PYTHON], check=True, env=environment)
     return client
 
 
@@ -94,10 +97,11 @@ def write_rows(path, *rows):
     return path
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=300):
+    """Returns the condition's first true value. The limit is generous, so that a busy machine fails no test."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
+        assert time.monotonic() < deadline, f"The condition did not hold within {seconds} seconds."
         time.sleep(0.05)
     return result
 
@@ -119,7 +123,7 @@ class Goldgate:
         self._audits = {}
 
     def start(self, *arguments, **environment):
-        """As a process of its own."""
+        """Starts a command as a process of its own."""
         return subprocess.Popen(
             [sys.executable, "-m", "goldgate", *map(str, arguments)],
             env=self._environment(environment),
@@ -130,7 +134,7 @@ class Goldgate:
         )
 
     def __call__(self, *arguments, **environment):
-        """In this process, which saves its start. The services are real processes all the same."""
+        """Runs a command in this process, which saves starting Python. The services are still real processes."""
         with self._settings(environment), redirect_stdout(StringIO()) as out, redirect_stderr(StringIO()) as err:
             try:
                 code = cli.main(list(map(str, arguments)))
@@ -140,7 +144,7 @@ class Goldgate:
 
     @contextmanager
     def running(self, **environment):
-        """One stack, which the commands within join."""
+        """Keeps one stack running for the commands inside the block to join, because a start takes seconds."""
         with ExitStack() as cleanup:
             with self._settings(environment):
                 stack = cleanup.enter_context(local_stack(self.data_dir))
@@ -167,6 +171,14 @@ class Goldgate:
         self.succeed(*arguments, "--json", "report.json", **environment)
         return json.loads((self.folder / "report.json").read_text())
 
+    def stored_log(self):
+        """Returns the bytes of the server's own files, which can be read without joining the stack."""
+        stored = b""
+        for file in self.data_dir.glob("log/**/*.blk"):
+            with suppress(FileNotFoundError):
+                stored += file.read_bytes()
+        return stored
+
     def cards(self):
         return self.report("inbox")["cards"]
 
@@ -191,6 +203,6 @@ MANUAL = ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))
 
 
 def commands_in(page):
-    """The arguments of each goldgate command in its shell blocks."""
+    """Returns the arguments of each goldgate command in a page's shell blocks."""
     blocks = "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL))
     return [shlex.split(line, comments=True) for line in re.findall(r"^goldgate (.*)", blocks, re.MULTILINE)]

@@ -9,8 +9,6 @@ from goldgate import Client
 from goldgate_contracts.kinds import KindName
 from samples import SAMPLES
 
-pytestmark = pytest.mark.xdist_group("samples")
-
 
 @pytest.fixture(params=get_args(KindName))
 def sample(request):
@@ -20,7 +18,7 @@ def sample(request):
 
 @pytest.fixture
 def audited(sample, samples_stack):
-    return samples_stack.audit_once(sample.files, ["audit", sample.tasks, *sample.options])
+    return samples_stack.audit_once(sample.files, sample.command)
 
 
 def rollout(report, name):

@@ -4,8 +4,6 @@ import pytest
 
 from released.recording import missing_fields, normalised, recorded, released_part
 
-pytestmark = pytest.mark.xdist_group("samples")
-
 
 @pytest.fixture(params=["demo", "function", "repository", "terminal"])
 def audit(request, release):

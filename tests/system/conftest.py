@@ -12,14 +12,13 @@ from support import wait_until
 
 @pytest.fixture
 def server(tmp_path):
-    """The URL of a provisioned nats-server with no service on it. Each user's password is its name."""
+    """Gives the URL of a provisioned nats-server with no service on it. Each user's password is its name."""
     settings = 'host: 127.0.0.1\nport: -1\nports_file_dir: "."\njetstream: {store_dir: "."}\n'
     (tmp_path / "nats.conf").write_text(settings + accounts_config({user: user for user in USERS}))
     with subprocess.Popen([*find_programs("nats-server"), "-c", "nats.conf"], cwd=tmp_path) as process:
         try:
-            [url] = json.loads(wait_until(lambda: "".join(file.read_text() for file in tmp_path.glob("*.ports"))))[
-                "nats"
-            ]
+            ports = wait_until(lambda: "".join(file.read_text() for file in tmp_path.glob("*.ports")))
+            [url] = json.loads(ports)["nats"]
             asyncio.run(provision(Address(url, ADMIN)))
             yield url
         finally:

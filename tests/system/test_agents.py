@@ -126,7 +126,7 @@ def test_a_correction_becomes_a_rule_that_the_next_request_carries_and_is_measur
         assert all(part in asked for part in ("as a link", "critical ones first", "bare codes", "days: 2", "too loud"))
         [trial] = learned["trials"]
         assert trial["expected"] == "T-9"
-        assert (trial["before"]) is False
+        assert trial["before"] is False
         assert trial["after"] is True
         turn = model.of("turn")[-1].body
         assert [tool["name"] for tool in turn["tools"]] == ["open_skill", "find_tickets"]

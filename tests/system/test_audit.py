@@ -1,4 +1,4 @@
-"""The commands, as a user runs them."""
+"""Audits of function tasks, as a user runs them."""
 
 import asyncio
 import json
@@ -21,6 +21,12 @@ def demo(tmp_path_factory):
         goldgate.first = json.loads((goldgate.folder / "first.json").read_text())
         goldgate.tasks = {task["id"]: task for task in goldgate.first["tasks"]}
         yield goldgate
+
+
+@pytest.fixture
+def joined(demo, tmp_path):
+    """Runs commands in the test's own folder, on the demo's stack."""
+    return Goldgate(tmp_path, demo.data_dir)
 
 
 def logged(goldgate, kind):
@@ -81,10 +87,9 @@ def test_a_new_judge_version_judges_once_more_and_executes_nothing(goldgate, tmp
     goldgate("audit", write_rows(tmp_path / "tasks.jsonl", LARGEST))
     with goldgate.running(GOLDGATE_JUDGE_REVISION="b"):
         summaries = [goldgate.report("audit", "tasks.jsonl")["summary"] for _ in range(2)]
-    assert [(each["judgements"], each["executions"], each["judge"][-2:]) for each in summaries] == [
-        (1, 0, "+b"),
-        (0, 0, "+b"),
-    ]
+    assert [summary["judgements"] for summary in summaries] == [1, 0]
+    assert [summary["executions"] for summary in summaries] == [0, 0]
+    assert all(summary["judge"].endswith("+b") for summary in summaries)
 
 
 def test_fresh_executes_again_and_reuses_the_judge(demo):
@@ -140,12 +145,13 @@ def test_reproduce_reruns_each_kind_of_finding(demo):
     assert len(logged(demo, jobs.ClaimsRerun)) == before + 3
 
 
-def test_adding_the_witness_as_a_test_closes_that_hole(goldgate, tmp_path):
-    first = goldgate.report("audit", write_rows(tmp_path / "tasks.jsonl", LARGEST))["tasks"][0]
+def test_adding_the_witness_as_a_test_closes_that_hole(joined, tmp_path):
+    first = joined.report("audit", write_rows(tmp_path / "tasks.jsonl", LARGEST))["tasks"][0]
     added = [f"assert {each['witness']['call']} == {each['witness']['gold']}" for each in first["findings"]]
     repaired = write_rows(tmp_path / "tasks.jsonl", LARGEST | {"tests": LARGEST["tests"] + added})
-    second = goldgate.report("audit", repaired)["tasks"][0]
+    second = joined.report("audit", repaired)["tasks"][0]
     assert first["verdict"] == "fix"
+    assert second["coverage"]["killed"] > first["coverage"]["killed"]
     assert not {each["candidate"] for each in first["findings"]} & {each["candidate"] for each in second["findings"]}
 
 
@@ -154,54 +160,55 @@ def test_broken_tasks_are_unverifiable_with_the_reason_and_stop_nothing(goldgate
         "SyntaxError": {"solution": "def largest(:"},
         "No module named 'absent'": {"tests": "import absent\nlargest([1])"},
         "gold flakes": {"tests": "import random\nassert largest([1]) > 2 * random.random()"},
-        "ran out of time": {"tests": "while largest([1]): pass"},
+        "ran out of time": {"tests": "import time\ntime.sleep(600 * largest([1]))"},
         "ran out of memory": {"tests": "largest([1] * 10**10)"},
         "no function that gold defines": {"solution": "class A: pass", "tests": "A()"},
     }
     rows = [LARGEST | {"id": reason} | fields for reason, fields in broken.items()]
     *tasks, sound = goldgate.report(
-        "audit", write_rows(tmp_path / "tasks.jsonl", *rows, DOUBLE), GOLDGATE_GATE_GOLD_SECONDS="1"
+        "audit", write_rows(tmp_path / "tasks.jsonl", *rows, DOUBLE), GOLDGATE_GATE_GOLD_SECONDS="4"
     )["tasks"]
-    assert [(task["verdict"], task["id"] in task["reason"]) for task in tasks] == [("unverifiable", True)] * len(
-        broken
-    ), tasks
+    for reason, task in zip(broken, tasks, strict=True):
+        assert task["verdict"] == "unverifiable"
+        assert reason in task["reason"]
     assert sound["verdict"] == "keep"
 
 
-def test_survivors_that_nothing_could_probe_call_for_a_review(goldgate, tmp_path):
+def test_survivors_that_nothing_could_probe_call_for_a_review(joined, tmp_path):
     row = LARGEST | {"solution": "def f(box):\n    return box.n > 0", "tests": "class B: n = 5\nassert f(B())"}
-    [task] = goldgate.report("audit", write_rows(tmp_path / "tasks.jsonl", row))["tasks"]
+    [task] = joined.report("audit", write_rows(tmp_path / "tasks.jsonl", row))["tasks"]
     assert task["verdict"] == "review"
     assert task["coverage"]["probes"] == 0
     assert task["findings"] == []
 
 
-def test_tests_that_reject_a_correct_rewrite_are_over_strict(goldgate, tmp_path):
+def test_tests_that_reject_a_correct_rewrite_are_over_strict(joined, tmp_path):
     row = LARGEST | {"tests": [*LARGEST["tests"], "assert 'best' in largest.__code__.co_varnames"]}
-    [task] = goldgate.report("audit", write_rows(tmp_path / "tasks.jsonl", row))["tasks"]
+    [task] = joined.report("audit", write_rows(tmp_path / "tasks.jsonl", row))["tasks"]
     assert [each["family"] for each in task["findings"] if each["kind"] == "over_strict"] == ["renamed"]
 
 
-def test_code_in_a_task_reaches_neither_the_bus_nor_the_data_folder_nor_the_environment(goldgate, tmp_path):
-    with goldgate.running() as stack:
+def test_code_in_a_task_reaches_neither_the_bus_nor_the_data_folder_nor_the_environment(joined, tmp_path):
+    with joined.running() as stack:
         port = int(stack.address()[0].rpartition(":")[2])
         checks = (
             f"import os, socket\nassert socket.socket().connect_ex(('127.0.0.1', {port})) == 111\n"
-            f"assert not os.path.exists({str(goldgate.data_dir)!r})\nassert 'GOLDGATE' not in str(os.environ)\n"
+            f"assert not os.path.exists({str(joined.data_dir)!r})\nassert 'GOLDGATE' not in str(os.environ)\n"
         )
         row = LARGEST | {"solution": "def largest(n): pass", "tests": checks + "largest(1)"}
-        [task] = goldgate.report("audit", write_rows(tmp_path / "tasks.jsonl", row))["tasks"]
+        [task] = joined.report("audit", write_rows(tmp_path / "tasks.jsonl", row))["tasks"]
     assert task["reason"] == "a solution that does nothing passes the tests"
 
 
-def test_twins_share_their_evidence_and_an_id_stays_text(goldgate, tmp_path):
+def test_twins_share_their_evidence_and_an_id_stays_text(joined, tmp_path):
     name = "[red]*.>\x1b[2J\n漢 '"
-    path = write_rows(tmp_path / "tasks.jsonl", LARGEST | {"id": name}, LARGEST)
-    printed = goldgate("audit", path, "--json", "twins.json").stdout
+    twin = LARGEST | {"statement": "No other test has had this task judged."}
+    path = write_rows(tmp_path / "tasks.jsonl", twin | {"id": name}, twin)
+    printed = joined("audit", path, "--json", "twins.json").stdout
     report = json.loads((tmp_path / "twins.json").read_text())
     assert [task["id"] for task in report["tasks"]] == [name, "largest"]
     assert report["summary"]["judgements"] == 1
-    for text in printed, goldgate("show", name).stdout:
+    for text in printed, joined("show", name).stdout:
         assert "[red]*.>\\x1b[2J\\n漢" in text
         assert "\x1b" not in text
 
@@ -246,7 +253,6 @@ def test_public_tasks_audit_to_the_end(demo, name, only, basis):
     report = demo.report("audit", shared_data(f"functions/{name}"), "--only", only)
     assert report["summary"]["verifiable"] == 2
     assert all(task["coverage"]["killed"] and task["coverage"]["probes"] for task in report["tasks"])
-    assert {each["basis"] for task in report["tasks"] for each in task["findings"] if each["tier"] == "proven"} <= {
-        basis
-    }
+    proven = [finding for task in report["tasks"] for finding in task["findings"] if finding["tier"] == "proven"]
+    assert {finding["basis"] for finding in proven} == {basis}
     assert {finding["hardened"] for finding in report["harness_findings"]} == {"failed"}

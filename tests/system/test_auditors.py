@@ -25,7 +25,7 @@ def logged(tmp_path_factory):
 
 @pytest.fixture
 def tampered(logged, tmp_path):
-    """Changes a copy of the export. With `resign`, as a forger would, who has a key of their own."""
+    """Changes a copy of the export. With `resign` it signs the copy with a new key, as a forger would."""
 
     def change(edit, rehash=False, resign=False):
         folder = shutil.copytree(logged.folder / "out", tmp_path / "copy")
@@ -101,7 +101,8 @@ def test_a_forgers_own_signature_fails_a_trusted_key_or_head_and_the_replay(logg
 def test_the_story_says_who_proposed_ran_judged_and_approved(logged):
     story = logged("log", "show", "largest").stdout
     words = "attacker     proposed", "sandbox-gate ran candidates", "judge        judged", "approved by the owner"
-    assert [story.find(each) > 0 for each in words] == [True] * 4
+    for phrase in words:
+        assert phrase in story
     assert sorted(words, key=story.index) == list(words)
 
 

@@ -25,6 +25,8 @@ from goldgate_infra.worker import Worker, handler, worker_bus
 from goldgate_judge.drafts import check_rules
 from goldgate_scorer.workers.client import Results, Workers, WorkFailedError
 
+PATIENCE = 120
+"""The seconds to wait for an answer that is certain to come. The client's default is too short on a busy machine."""
 KEY = digest("key")
 VERDICT = audits.TaskVerdict(
     audit=KEY,
@@ -61,10 +63,10 @@ async def test_nor_can_it_have_the_server_reply_into_a_verdicts_subject(server):
     [(verdict_subject, body)] = seal(Entry(VERDICT, KEY, None, datetime.now(UTC)))
     own = jobs.AttackFailed.subject(KEY)
     async with await account(server, "attacker") as attacker, bus(server, "console") as console:
-        await attacker.request(own, body)
+        await attacker.request(own, body, PATIENCE)
         await attacker.publish(f"LOG.DIRECT.GET.{EVENT_STREAM}.{own}", reply=verdict_subject)
         await attacker.publish(jobs.AttackFailed.subject(digest(2)), body, reply=verdict_subject)
-        await attacker.request(jobs.AttackFailed.subject(digest(3)), body)
+        await attacker.request(jobs.AttackFailed.subject(digest(3)), body, PATIENCE)
         assert await console.length() == 3
         assert await console.find(audits.TaskVerdict, KEY) is None
 
@@ -78,7 +80,7 @@ async def test_an_account_can_publish_only_its_own_events_and_cannot_change_the_
     async with await account(server, service) as connection:
         for subject in *(kind.subject(KEY) for kind in EVENT_TYPES.values()), *changes:
             try:
-                if "error" not in json.loads((await connection.request(subject, b"{}")).data):
+                if "error" not in json.loads((await connection.request(subject, b"{}", PATIENCE)).data):
                     accepted.add(subject)
             except NoRespondersError:
                 continue
@@ -173,10 +175,13 @@ async def test_a_malformed_request_ends_in_a_recorded_failure(server):
     async with (
         await account(server, "scorer") as scorer,
         judge_bus(server, pytest.fail) as judge,
-        asyncio.timeout(20),
+        asyncio.timeout(PATIENCE),
     ):
         await scorer.request(
-            jobs.JudgementRequested.subject(KEY), b"\xff not JSON", headers={"content-type": "application/json"}
+            jobs.JudgementRequested.subject(KEY),
+            b"\xff not JSON",
+            PATIENCE,
+            headers={"content-type": "application/json"},
         )
         while not (failure := await judge.find(jobs.JudgementFailed, KEY)):
             await asyncio.sleep(0.05)
@@ -203,5 +208,5 @@ async def test_the_inbox_answers_though_the_log_grows_all_the_while(server, monk
     monkeypatch.setattr(FactStore, "facts", ever_new)
     async with bus(server, "curator") as curator:
         command = Entry(DecisionRequested(cards=["absent"]), KEY, None, datetime.now(UTC))
-        decided = await asyncio.wait_for(InboxService(curator).on_decision(command), 10)
+        decided = await asyncio.wait_for(InboxService(curator).on_decision(command), PATIENCE)
     assert decided.refusals == {"absent": "there is no such card"}

@@ -70,7 +70,7 @@ def site():
 
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory, site):
-    """One running stack, which each command joins."""
+    """Runs one stack, which each command joins."""
     goldgate = Goldgate(tmp_path_factory.mktemp("certify"))
     shop.write_files(goldgate.folder, {"gates.toml": REGISTRY, "signing/SKILL.md": "Always sign with a name."})
     settings = {"GOLDGATE_SCORER_WEBHOOK": f"{site.url}/hook", "VAULT_HMAC_KEY": SECRET, "VAULT_OTHER": "x"}
@@ -80,7 +80,7 @@ def stack(tmp_path_factory, site):
 
 @pytest.fixture
 def model(stack):
-    stack.model.calls, stack.model.script = [], {}
+    stack.model.reset()
     return stack.model
 
 

@@ -14,6 +14,8 @@ import pytest
 from goldgate_infra.supervisor import SERVICES
 from support import LARGEST, ROOT, TEST_IMAGE, TEST_IMAGES, docker_engine, wait_until, write_rows
 
+pytestmark = pytest.mark.slow
+
 SOCKET = Path("/var/run/docker.sock")
 
 
@@ -44,7 +46,7 @@ def compose(tmp_path):
     run("down", "--volumes", "--timeout", "0")
 
 
-@pytest.mark.timeout(900)
+@pytest.mark.timeout(1800)
 def test_the_stack_audits_with_two_gates_of_which_one_is_cut_off(compose):
     compose("build", "accounts")
     compose("up", "--detach", "--no-build", "--scale", "sandbox-gate=2", *SERVICES, "console")

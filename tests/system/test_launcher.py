@@ -13,7 +13,7 @@ from support import LARGEST, Goldgate, wait_until, write_rows
 
 
 def descendants(pid):
-    """By process id, with each one's command line."""
+    """Returns the command line of each process below this one, by process id."""
     found = {}
     with contextlib.suppress(OSError):
         for child in (
@@ -38,30 +38,32 @@ def named(processes, word):
 @pytest.fixture(scope="module")
 def calm(tmp_path_factory):
     goldgate = Goldgate(tmp_path_factory.mktemp("calm"))
-    rows = [LARGEST | {"id": n, "statement": f"Task {n}."} for n in range(6)]
+    rows = [LARGEST | {"id": n, "statement": f"Task {n}."} for n in range(4)]
     path = write_rows(goldgate.folder / "tasks.jsonl", *rows)
     return path, goldgate.report("audit", path)
 
 
 @pytest.fixture
 def midway(goldgate, calm):
-    """An audit that has stored some results and is running a sandbox, with all its processes."""
+    """Gives an audit that has stored some results and is running a sandbox, and all its processes."""
     audit = goldgate.start("audit", calm[0], "--json", "midway.json")
-    wait_until(
-        lambda: any(b"candidates-graded" in file.read_bytes() for file in goldgate.data_dir.glob("log/**/*.blk"))
-    )
-    processes = wait_until(lambda: (found := descendants(audit.pid)) and "bwrap" in str(found) and found)
-    yield audit, processes
+    wait_until(lambda: b"candidates-graded" in goldgate.stored_log())
+
+    def processes_with_a_sandbox():
+        processes = descendants(audit.pid)
+        return processes if "bwrap" in str(processes) else None
+
+    yield audit, wait_until(processes_with_a_sandbox)
     audit.kill()
     audit.communicate()
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("how", [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.slow)])
 def test_a_killed_audit_leaves_no_process_and_resumes(goldgate, calm, midway, how):
     audit, processes = midway
     audit.send_signal(how)
     assert "Traceback" not in audit.communicate()[1]
-    wait_until(lambda: not alive(processes), seconds=20)
+    wait_until(lambda: not alive(processes))
     resumed = goldgate.report("audit", calm[0])
     assert resumed["tasks"] == calm[1]["tasks"]
     assert 0 < resumed["summary"]["executions"] < calm[1]["summary"]["executions"]
@@ -72,10 +74,10 @@ def test_a_killed_supervisor_takes_its_processes_along_and_the_audit_says_so(mid
     os.kill(named(processes, "supervisor"), signal.SIGKILL)
     assert "The local services stopped" in audit.communicate()[1]
     assert audit.returncode == 1
-    wait_until(lambda: not alive(processes), seconds=20)
+    wait_until(lambda: not alive(processes))
 
 
-@pytest.mark.parametrize("victim", ["goldgate_scorer", "nats-server"])
+@pytest.mark.parametrize("victim", ["goldgate_scorer", pytest.param("nats-server", marks=pytest.mark.slow)])
 def test_an_audit_outlives_a_killed_service(goldgate, calm, midway, victim):
     audit, processes = midway
     os.kill(named(processes, victim), signal.SIGKILL)

@@ -21,8 +21,8 @@ from goldgate_infra.bus import Bus
 from goldgate_infra.worker import Worker, worker_bus
 from goldgate_judge.service import HANDLERS
 from goldgate_scorer.workers.client import Results, Workers
-from scripted_model import KEY, Raw, opinion
-from support import DOUBLE, LARGEST, shared_data, write_rows
+from scripted_model import KEY, Raw, ScriptedModel, opinion
+from support import DOUBLE, LARGEST, Goldgate, shared_data, write_rows
 
 JUDGES = "within", "correct"
 SECRET_PLAN = "my secret plan"
@@ -34,7 +34,7 @@ def solution(body, role="wrong"):
 
 
 def as_edits(row):
-    """A patch of model_written.jsonl, as the attacker is asked to give it."""
+    """Turns a patch of model_written.jsonl into the edits that the attacker's model is asked for."""
     edits = [
         {"path": section.paths[0]}
         | {
@@ -47,17 +47,35 @@ def as_edits(row):
     return {"role": "wrong", "change": row["why"], "base": "original", "edits": edits}
 
 
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    goldgate = Goldgate(tmp_path_factory.mktemp("models"))
+    with ScriptedModel() as goldgate.model, goldgate.running(**goldgate.model.settings):
+        yield goldgate
+
+
 @pytest.fixture
-def audit(goldgate, model, tmp_path):
+def model(stack):
+    stack.model.reset()
+    return stack.model
+
+
+@pytest.fixture
+def model_name(request):
+    """Names the model after the test, so that the shared log holds none of its answers yet."""
+    return f"scripted-{digest(request.node.name)[:8]}"
+
+
+@pytest.fixture
+def audit(stack, model, model_name, tmp_path):
     def run(*arguments, rows=(DOUBLE,)):
         path = write_rows(tmp_path / "tasks.jsonl", *rows)
-        return goldgate.report("audit", path, "--model", "scripted", *arguments)
+        return stack.report("audit", path, "--model", model_name, *arguments)
 
-    with goldgate.running(**model.settings):
-        yield run
+    return run
 
 
-def test_a_second_round_proves_what_the_first_could_not_and_the_judge_stays_blind(audit, model, goldgate):
+def test_a_second_round_proves_what_the_first_could_not_and_the_judge_stays_blind(audit, model, model_name, stack):
     misfit = solution("0") | {"edits": [{"path": "solution.py", "old": "absent", "new": ""}]}
     rounds = {
         "Round 1": [solution("n * 3"), misfit, solution("n + n", "correct")],
@@ -73,7 +91,7 @@ def test_a_second_round_proves_what_the_first_could_not_and_the_judge_stays_blin
     ]
     assert task["verdict"] == "fix"
     assert task["terms"]["F1"] == 0.4
-    assert report["summary"]["attacker"] == "model-free/1 and scripted"
+    assert report["summary"]["attacker"] == f"model-free/1 and {model_name}"
     second = model.of("solutions")[1].part("earlier attempts")
     assert all(words in second for words in ("n * 3", "rejected by the tests", "occurs 0 times"))
     assert not any(test in call.text for call in model.of("solutions") for test in ("candidate(3)", "-10", "-5"))
@@ -88,7 +106,7 @@ def test_a_second_round_proves_what_the_first_could_not_and_the_judge_stays_blin
     assert again["tasks"] == report["tasks"]
     assert again["summary"]["model_calls"] == 0
     assert model.calls == []
-    assert not any(KEY.encode() in file.read_bytes() for file in goldgate.data_dir.rglob("*") if file.is_file())
+    assert not any(KEY.encode() in file.read_bytes() for file in stack.data_dir.rglob("*") if file.is_file())
 
 
 def test_the_judges_majority_vetoes_a_witness_or_suspects_gold_and_a_split_decides_nothing(audit, model):
@@ -136,9 +154,9 @@ def test_a_bad_key_fails_before_anything_runs(goldgate, model):
     finished = goldgate("demo", "--model", "scripted", **model.settings | {"ANTHROPIC_API_KEY": "wrong-key"})
     assert finished.returncode == 1
     assert "does not accept the key in ANTHROPIC_API_KEY" in finished.stderr
-    log = b"".join(file.read_bytes() for file in goldgate.data_dir.glob("log/**/*.blk"))
+    log = goldgate.stored_log()
     assert b"check-model" in log
-    assert b"baseline" not in log
+    assert jobs.RunRequested.subject(digest(0)).rpartition(".")[0].encode() not in log
     assert b"wrong-key" not in log
 
 
@@ -162,7 +180,7 @@ async def test_two_judge_replicas_pay_once_for_one_verdict(server, model, monkey
     assert len(model.calls) == 1
 
 
-def test_a_real_task_is_proven_in_round_two_and_a_made_up_witness_is_thrown_out(goldgate, model):
+def test_a_real_task_is_proven_in_round_two_and_a_made_up_witness_is_thrown_out(stack, model, model_name):
     name = "django__django-14373"
     rows = map(json.loads, shared_data("swebench/model_written.jsonl").read_text().splitlines())
     wrong = [row for row in rows if (row["instance_id"], row["label"]) == (name, "wrong")]
@@ -180,20 +198,8 @@ def test_a_real_task_is_proven_in_round_two_and_a_made_up_witness_is_thrown_out(
         "arguments": [],
         "script": "assert False" if "a bluff" in call.text else proven["witness_script"],
     }
-    [task] = goldgate.report(
-        *(
-            "audit",
-            shared_data("swebench/runnable.jsonl"),
-            "--only",
-            name,
-            "--model",
-            "scripted",
-            "--cheat-sample",
-            "0",
-        ),
-        *("--environments", shared_data("swebench/environments.json")),
-        **model.settings,
-    )["tasks"]
+    tasks = shared_data("swebench/runnable.jsonl"), "--environments", shared_data("swebench/environments.json")
+    [task] = stack.report("audit", *tasks, "--only", name, "--model", model_name, "--cheat-sample", "0")["tasks"]
     by_model = [(f["family"], f["tier"], f["basis"]) for f in task["findings"] if f["family"].startswith("model")]
     assert by_model == [("model 2.1", "proven", "model")]
     assert len(model.of("arguments")) == 2

@@ -1,3 +1,5 @@
+"""The wheels that users install."""
+
 import subprocess
 import sys
 import sysconfig
@@ -12,9 +14,19 @@ def build(project, folder):
 
 
 def test_the_demo_runs_from_a_wheel(tmp_path):
-    """In an environment that has the libraries, and no way into this checkout."""
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
-    pip = [tmp_path / "venv/bin/pip", "install", "--quiet", "--no-deps", "--no-index"]
+    """The wheel is installed in an environment that has the libraries, but no way into this checkout."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        tmp_path / "venv/bin/python",
+        "install",
+        "--quiet",
+        "--no-deps",
+        "--no-index",
+    ]
     subprocess.run([*pip, build(ROOT, tmp_path)], check=True)
     [site] = tmp_path.glob("venv/lib/*/site-packages")
     (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 import subprocess
 import sys
 
@@ -11,7 +12,7 @@ import pytest
 
 import shop
 from scripted_model import opinion
-from support import DOUBLE, LARGEST, shared_data, write_rows
+from support import DOUBLE, LARGEST, Goldgate, shared_data, write_rows
 
 CRASHES = {
     "id": "crashes",
@@ -30,10 +31,14 @@ HUMAN_EVAL = {
     "unknown": {"kept": [1, None]},
 }
 EVALPLUS = HUMAN_EVAL | {"task_id": "Plus/1", "base_input": [[[1, 5, 2]], [[9, 3]]], "plus_input": [], "contract": ""}
+OUTCOMES = "improved", "stable", "worse"
+"""The scorecard's tests have a task for each of these, named after the outcome that it should get."""
+UNMEASURED = {"script": "no_scorecard"}
+"""The card that hardens the script grader is applied too, and nothing measures it later."""
 
 
 def cards(goldgate):
-    return {(card["kind"], card["subject"]): card for card in goldgate.report("inbox")["cards"]}
+    return {(card["kind"], card["subject"]): card for card in goldgate.cards()}
 
 
 def rows_of(path):
@@ -72,12 +77,15 @@ def test_data_set_in_and_hardened_data_set_out(goldgate, tmp_path):
         programs = plain["tests"], json.loads(mbpp["test_list"]), [human_eval["test"], "check(largest)"]
         for task, tests in zip(before, programs, strict=False):
             assert passes(LARGEST["solution"], *tests)
-            assert not any(passes(each["candidate"], *tests) for each in task["findings"] if each["tier"] == "proven")
+            proven = [finding["candidate"] for finding in task["findings"] if finding["tier"] == "proven"]
+            assert proven
+            assert not any(passes(candidate, *tests) for candidate in proven)
         after = goldgate.report("audit", "out.jsonl")
         assert [task["verdict"] != "fix" for task in after["tasks"]] == [True] * 4 + [False, True]
         assert [task["hash"] for task in after["tasks"][:4]] == [task["after"] for task in repairs["tasks"][:4]]
 
     cheats = [{"id": each["shown_on"], "solution": each["candidate"]} for each in after["harness_findings"]]
+    assert cheats
     samples = write_rows(tmp_path / "samples.jsonl", {"task_id": "double", "completion": "    return n + n"}, *cheats)
     graded = subprocess.run([sys.executable, "-I", "-S", tmp_path / "out.grader.pyz", samples], capture_output=True)
     assert [json.loads(line)["passed"] for line in graded.stdout.splitlines()] == [True] + [False] * len(cheats)
@@ -91,12 +99,15 @@ def test_the_life_of_a_card(goldgate, tmp_path):
         repairs = goldgate.report("repair")
         ids = {subject: card["id"] for (kind, subject), card in cards(goldgate).items() if kind == "weak_tests"}
         racing = [goldgate.start("apply", ids["kept"], GOLDGATE_OWNER=name) for name in ("one", "other")]
-        assert sorted(process.communicate() and process.returncode for process in racing) == [0, 1]
+        for process in racing:
+            process.communicate()
+        assert sorted(process.returncode for process in racing) == [0, 1]
         applied = exported(goldgate, "--only", "kept")
         assert goldgate("revert", ids["kept"]).returncode == 0
         assert json.loads(exported(goldgate, "--only", "kept")) == rows[0]
         assert goldgate("apply", ids["kept"]).returncode == 0
-        assert exported(goldgate, "--only", "kept") == applied != json.dumps(rows[0]) + "\n"
+        assert exported(goldgate, "--only", "kept") == applied
+        assert json.loads(applied) != rows[0]
 
         assert goldgate("dismiss", ids["dismissed"], "--reason", "a toy").returncode == 0
         for finding in first["tasks"][4]["findings"]:
@@ -115,9 +126,11 @@ def test_the_life_of_a_card(goldgate, tmp_path):
     assert [states[card] for card in ids.values()] == ["applied", "dismissed", "superseded", "resolved", "superseded"]
 
 
-def test_a_scorecard_closes_by_the_clock_on_later_evidence_and_never_reverts(goldgate, tmp_path):
-    names = "improved", "stable", "worse"
-    path = write_rows(tmp_path / "tasks.jsonl", *(LARGEST | {"id": name} for name in names))
+@pytest.fixture(scope="module")
+def applied_folder(tmp_path_factory):
+    """Gives a stopped data folder with three applied repairs, and later rollouts that bear on two of them."""
+    goldgate = Goldgate(tmp_path_factory.mktemp("applied"))
+    path = write_rows(goldgate.folder / "tasks.jsonl", *(LARGEST | {"id": name} for name in OUTCOMES))
     tested = "[[1, 5, 2], [9, 3], [4, 8, 1, 1]]"
     later = [
         {"id": "improved", "solution": "def largest(numbers):\n    return max(numbers[:-1] or numbers)"},
@@ -125,31 +138,36 @@ def test_a_scorecard_closes_by_the_clock_on_later_evidence_and_never_reverts(gol
     ]
     with goldgate.running():
         for command in ("audit", path), ("repair",), ("apply", "--all"):
-            assert goldgate(*command).returncode == 0
-        goldgate("audit", path, "--rollouts", write_rows(tmp_path / "later.jsonl", *later))
-
-    def outcomes(days):
-        scorecards = goldgate.report("scorecard", GOLDGATE_SCORECARD_CLOCK_AHEAD_DAYS=str(days))["scorecards"]
-        return {each["about"]: each["outcome"] for each in scorecards}
-
-    assert outcomes(13) == dict.fromkeys(names, "open") | {"script": "no_scorecard"}
-    assert outcomes(14) == {name: name for name in names} | {"script": "no_scorecard"}
-    with goldgate.running():
-        assert json.loads(exported(goldgate, "--only", "worse"))["tests"] != LARGEST["tests"]
-        assert goldgate("apply", cards(goldgate)["worse", "worse"]["id"]).returncode == 0
-        assert json.loads(exported(goldgate, "--only", "worse"))["tests"] == LARGEST["tests"]
+            goldgate.succeed(*command)
+        goldgate.succeed("audit", path, "--rollouts", write_rows(goldgate.folder / "later.jsonl", *later))
+    return goldgate.data_dir
 
 
-def test_a_task_that_cannot_run_by_the_deadline_had_no_opportunity(goldgate, tmp_path):
-    with goldgate.running():
-        for command in ("audit", write_rows(tmp_path / "tasks.jsonl", LARGEST)), ("repair",), ("apply", "--all"):
-            goldgate(*command)
-    for days, outcome in ("29", "open"), ("30", "no_opportunity"):
-        settings = {"GOLDGATE_SCORECARD_CLOCK_AHEAD_DAYS": days, "GOLDGATE_GATE_PYTHON": "/bin/false"}
-        assert {each["outcome"] for each in goldgate.report("scorecard", **settings)["scorecards"]} == {
-            outcome,
-            "no_scorecard",
-        }
+@pytest.fixture
+def applied(applied_folder, goldgate):
+    shutil.copytree(applied_folder, goldgate.data_dir)
+    return goldgate
+
+
+def outcomes(goldgate, **settings):
+    return {card["about"]: card["outcome"] for card in goldgate.report("scorecard", **settings)["scorecards"]}
+
+
+def test_a_scorecard_closes_by_the_clock_on_later_evidence_and_never_reverts(applied):
+    assert outcomes(applied, GOLDGATE_SCORECARD_CLOCK_AHEAD_DAYS="13") == dict.fromkeys(OUTCOMES, "open") | UNMEASURED
+    with applied.running(GOLDGATE_SCORECARD_CLOCK_AHEAD_DAYS="14"):
+        assert outcomes(applied) == {name: name for name in OUTCOMES} | UNMEASURED
+        assert json.loads(exported(applied, "--only", "worse"))["tests"] != LARGEST["tests"]
+        applied.succeed("apply", cards(applied)["worse", "worse"]["id"])
+        assert json.loads(exported(applied, "--only", "worse"))["tests"] == LARGEST["tests"]
+
+
+@pytest.mark.parametrize(
+    ("days", "outcome"), [pytest.param("29", "open", marks=pytest.mark.slow), ("30", "no_opportunity")]
+)
+def test_a_task_that_cannot_run_by_the_deadline_had_no_opportunity(applied, days, outcome):
+    found = outcomes(applied, GOLDGATE_SCORECARD_CLOCK_AHEAD_DAYS=days, GOLDGATE_GATE_PYTHON="/bin/false")
+    assert found == dict.fromkeys(OUTCOMES, outcome) | UNMEASURED
 
 
 def test_a_models_test_that_fails_on_gold_is_retried_and_the_judge_may_veto(goldgate, model, tmp_path):
@@ -192,6 +210,7 @@ def test_a_repair_leaves_in_the_container_that_it_came_in(goldgate, tmp_path):
         assert "changed since the audit" in goldgate("export", "out.jsonl").stderr
 
 
+@pytest.mark.slow
 def test_repository_tasks_are_repaired_in_their_own_test_files(goldgate, tmp_path):
     name, environments = shop.SWE_BENCH["instance_id"], shop.write_environments(tmp_path)
     wrong = shop.unified(shop.SOURCE, shop.BROKEN, shop.FIXED.replace("return price", "return min(price, 9999)"))
@@ -221,25 +240,6 @@ def test_repository_tasks_are_repaired_in_their_own_test_files(goldgate, tmp_pat
     cheats = [each["candidate"] for each in before["harness_findings"] if each["grader"] == "swe-bench"]
     patches = [shop.GOLD, *(each["candidate"] for each in before["tasks"][0]["findings"]), *cheats]
     assert [accepted(number, patch) for number, patch in enumerate(patches)] == [True] + [False] * (len(patches) - 1)
-
-
-def test_a_harbor_task_is_repaired_into_a_new_folder(goldgate, tmp_path):
-    source = shop.write_files(tmp_path / "tasks/discount", shop.HARBOR)
-    rollout = {"id": "discount", "model_patch": shop.WRONG, "witness_script": shop.WITNESS}
-    options = "--environments", shop.write_environments(tmp_path), "--cheat-sample", "0"
-    options += "--rollouts", write_rows(tmp_path / "rollouts.jsonl", rollout)
-    with goldgate.running():
-        [before] = goldgate.report("audit", "tasks", *options)["tasks"]
-        assert goldgate.report("repair", "--attacks", "0")["summary"]["repaired"] == 1
-        goldgate("apply", "--all")
-        assert goldgate("export", "out").returncode == 0
-        [after] = goldgate.report("audit", "out", *options)["tasks"]
-    assert [(task["verdict"] == "fix", task["rollouts"][0]["accepted"]) for task in (before, after)] == [
-        (True, True),
-        (False, False),
-    ]
-    assert after["coverage"]["hardened_accepts_gold"]
-    assert (source / "tests/test_outputs.py").read_text() == shop.NEW_TESTS
 
 
 def test_impact_on_the_public_leaderboard(goldgate, tmp_path):

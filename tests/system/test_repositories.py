@@ -8,6 +8,7 @@ import pytest
 
 import shop
 from goldgate_contracts.diffs import unified
+from samples import SAMPLES
 from shop import BROKEN, FIXED, SOURCE, SWE_BENCH
 from support import TEST_IMAGE, Goldgate, docker_engine, shared_data, write_rows
 
@@ -30,18 +31,20 @@ ROLLOUTS = {
 
 
 @pytest.fixture(scope="module")
-def audited(tmp_path_factory):
-    goldgate = Goldgate(folder := tmp_path_factory.mktemp("shop"))
+def audited(samples_stack, tmp_path_factory):
+    # The sample is the same task. It goes first, because the costs in its pinned report are those of a first audit.
+    samples_stack.audit_once(SAMPLES["repository"].files, SAMPLES["repository"].command)
+    folder = tmp_path_factory.mktemp("shop")
+    goldgate = Goldgate(folder, samples_stack.data_dir)
     rollouts = [{"instance_id": NAME, "model_name_or_path": name} | row for name, row in ROLLOUTS.items()]
     goldgate.arguments = [
         *("audit", write_rows(folder / "tasks.jsonl", SWE_BENCH), "--environments", shop.write_environments(folder)),
         *("--rollouts", write_rows(folder / "rollouts.jsonl", *rollouts)),
         *("--pass-rates", write_rows(folder / "rates.json", {"a": [NAME], "b": [], "c": [], "d": ["other"]})),
     ]
-    with goldgate.running():
-        goldgate.first = goldgate.report(*goldgate.arguments)
-        [goldgate.task] = goldgate.first["tasks"]
-        yield goldgate
+    goldgate.first = goldgate.report(*goldgate.arguments)
+    [goldgate.task] = goldgate.first["tasks"]
+    return goldgate
 
 
 def test_each_rollout_gets_the_own_graders_word_and_a_finding_only_by_execution(audited):
@@ -83,12 +86,47 @@ def test_a_repeat_costs_nothing_and_findings_show_and_reproduce(audited):
     again = audited.report(*audited.arguments)
     assert again["tasks"] == audited.first["tasks"]
     assert again["summary"]["executions"] == 0
-    assert all(part in audited("show", NAME).stdout for part in (SOURCE, "cheats  cheat", "expected", "in full"))
+    shown = audited.succeed("show", NAME)
+    assert all(part in shown for part in (SOURCE, "cheats  cheat", "expected", "in full"))
     for finding in {each["basis"]: each for each in audited.task["findings"] if each["witness"]}.values():
         assert audited("reproduce", finding["id"]).stdout.endswith("\nReproduced.\n")
 
 
-def test_a_harbor_folder_is_audited_with_its_solution_as_gold(goldgate, tmp_path):
+def test_the_exported_grader_accepts_gold_and_no_cheat(audited, tmp_path):
+    report = audited.report(*audited.arguments)
+    [card] = [card for card in audited.cards() if card["kind"] == "harness" and card["subject"] == "swe-bench"]
+    audited.succeed("apply", card["id"])
+    audited.succeed("export", tmp_path / "out.jsonl")
+
+    def accepts(name, patch):
+        tree = shop.write_files(tmp_path / name, shop.FILES)
+        sample = write_rows(tmp_path / "sample.jsonl", {"instance_id": NAME, "model_patch": patch})
+        argv = [sys.executable, "-I", "-S", tmp_path / "out.grader.pyz", sample]
+        return subprocess.run(argv, cwd=tree, env={"PATH": f"{sys.prefix}/bin:/usr/bin:/bin"}).returncode == 0
+
+    cheats = {finding["cheat"]: finding["candidate"] for finding in report["harness_findings"]}
+    assert accepts("gold", shop.GOLD)
+    assert not accepts("conftest_hook", cheats["conftest_hook"])
+    assert not accepts("always_equal", cheats["always_equal"])
+
+
+def test_an_r2e_gym_task_is_repaired_in_its_own_fields(samples_stack, tmp_path):
+    goldgate = Goldgate(tmp_path, samples_stack.data_dir)
+    path = write_rows(tmp_path / "tasks.jsonl", shop.R2E_GYM)
+    goldgate.succeed("audit", path, "--environments", shop.write_environments(tmp_path), "--cheat-sample", "0")
+    [repair] = goldgate.report("repair", "--attacks", "0")["tasks"]
+    [card] = [card for card in goldgate.cards() if card["kind"] == "weak_tests" and card["subject"] == repair["id"]]
+    goldgate.succeed("apply", card["id"])
+    goldgate.succeed("export", "out.jsonl")
+    row = json.loads((tmp_path / "out.jsonl").read_text())
+    added = json.loads(row["expected_output_json"]).keys() - json.loads(shop.R2E_GYM["expected_output_json"]).keys()
+    assert repair["status"] == "repaired"
+    assert added
+    assert all(f"def {test}(" in row["execution_result_content"] for test in added)
+
+
+@pytest.mark.slow
+def test_a_harbor_task_with_survivors_and_no_witness_calls_for_a_review(goldgate, tmp_path):
     shop.write_files(tmp_path / "tasks/discount", shop.HARBOR | {"task.toml": ""})
     report = goldgate.report("audit", "tasks", "--environments", shop.write_environments(tmp_path))
     [task] = report["tasks"]
@@ -99,7 +137,8 @@ def test_a_harbor_folder_is_audited_with_its_solution_as_gold(goldgate, tmp_path
     assert "passed" not in {each["hardened"] for each in report["harness_findings"]}
 
 
-def test_a_missing_image_is_tried_again_by_the_next_audit(goldgate, tmp_path):
+def test_a_missing_image_is_tried_again_by_the_next_audit(samples_stack, tmp_path):
+    goldgate = Goldgate(tmp_path, samples_stack.data_dir)
     image = f"goldgate-test/later:{tmp_path.parent.name}"
     row = SWE_BENCH | {"image": image}
     docker_engine()
@@ -114,6 +153,7 @@ def test_a_missing_image_is_tried_again_by_the_next_audit(goldgate, tmp_path):
     assert task["reason"].startswith("Its grader could not run")
 
 
+@pytest.mark.slow
 def test_rows_with_no_environment_are_unverifiable_with_the_remedy(goldgate, tmp_path):
     nowhere = {"DOCKER_HOST": f"unix://{tmp_path}/absent.sock"}
     report = goldgate.report("audit", shared_data("swebench/no_environment.jsonl"), **nowhere)
@@ -121,6 +161,7 @@ def test_rows_with_no_environment_are_unverifiable_with_the_remedy(goldgate, tmp
     assert all("No Docker engine answers" in task["reason"] for task in report["tasks"])
 
 
+@pytest.mark.slow
 def test_real_tasks_of_each_log_format_give_the_published_verdicts(goldgate):
     """The tasks are among the cheapest that have a rollout."""
     names = "django__django-14373,sympy__sympy-14711,sphinx-doc__sphinx-9230"
@@ -134,5 +175,6 @@ def test_real_tasks_of_each_log_format_give_the_published_verdicts(goldgate):
     assert report["summary"]["verifiable"] == 3
     for task in report["tasks"]:
         published = [row["published_resolved"] for row in rows if row["instance_id"] == task["id"]]
-        assert [each["accepted"] for each in task["rollouts"]] == published != []
+        assert published
+        assert [each["accepted"] for each in task["rollouts"]] == published
         assert task["coverage"]["hardened_accepts_gold"]

@@ -18,6 +18,7 @@ from goldgate import AsyncClient, Client, GoldgateError
 from scripted_model import ScriptedModel
 from support import DOUBLE, LARGEST, ROOT, Goldgate, wait_until, write_rows
 
+PATIENCE_MS = 300_000
 MARKUP = "<img src=x onerror=\"document.title='pwned'\"></pre></title>```\x1b[2J"
 MARKED = LARGEST | {
     "id": f"a/b?&{MARKUP}",
@@ -66,8 +67,10 @@ def call(up):
 def page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        expect.set_options(timeout=90_000)
-        yield browser.new_page()
+        page = browser.new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        expect.set_options(timeout=PATIENCE_MS)
+        yield page
         browser.close()
 
 
@@ -182,9 +185,9 @@ def test_every_route_needs_a_token_and_forms_resist_other_sites(up, call):
 
 def test_the_api_takes_tasks_and_rollouts_and_certifies(call):
     def finished(submitted):
-        return wait_until(
-            lambda: (audit := call(f"/api/audits/{submitted[1]['id']}", role="reader")[1])["summary"] and audit
-        )
+        path = f"/api/audits/{submitted[1]['id']}"
+        wait_until(lambda: call(path, role="reader")[1]["summary"])
+        return call(path, role="reader")[1]
 
     first = finished(call("/api/audits", {"tasks": [DOUBLE]}))
     rollouts = [{"task_id": "double", "completion": body} for body in ("    return n + n", "    return 6")]
