@@ -70,7 +70,7 @@ def test_a_conversation_is_judged_once(world):
         assert model.calls == []
 
         model.script["remarks"] = Raw(text="junk")
-        assert "word is missing on 2 conversations" in goldgate(*score).stdout
+        assert "could not judge 2 conversations" in goldgate(*score).stdout
         model.script["remarks"] = graded
         first = goldgate.report(*score)
         assert first["experience"] == 3

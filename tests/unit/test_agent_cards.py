@@ -207,11 +207,9 @@ def test_a_worse_rehearsal_is_a_caution():
         .learn(PartEdit(before=TICKETS, after=TAUGHT), trials=trials)
         .cards("lesson")
     )
-    assert (card.caution, card.rehearsal[0].before, card.rehearsal[0].after) == (
-        "the copy did worse in the rehearsal",
-        "1",
-        "0",
-    )
+    assert card.caution == "the copy did worse in the rehearsal"
+    assert card.rehearsal[0].before == "1"
+    assert card.rehearsal[0].after == "0"
     assert "1 of 2" in card.rehearsal[0].measure
 
 
@@ -281,7 +279,8 @@ def test_an_adjustment_archives_the_memories_that_repeat_it():
     ],
 )
 def test_a_proposal_is_discarded_whole(fields, why):
-    assert (propose(**fields).edits, why in propose(**fields).notes[-1]) == ((), True)
+    assert propose(**fields).edits == ()
+    assert why in propose(**fields).notes[-1]
 
 
 def test_a_summary_of_420_characters_is_kept_and_nothing_is_nothing():
@@ -291,14 +290,19 @@ def test_a_summary_of_420_characters_is_kept_and_nothing_is_nothing():
 
 def test_a_platform_skill_gets_an_overlay_which_later_lessons_add_to():
     edit = propose(platform=["tickets"]).edits[0]
-    assert (edit.before, edit.after.name, edit.after.overlays) == (None, "tickets-overlay", "tickets")
+    assert edit.before is None
+    assert edit.after.name == "tickets-overlay"
+    assert edit.after.overlays == "tickets"
     again = propose(summary="Never list closed ones.", parts=[TICKETS, edit.after], platform=["tickets"]).edits[0]
-    assert (again.before, again.after.summary) == (edit.after, f"{RULE} Never list closed ones.")
+    assert again.before == edit.after
+    assert again.after.summary == f"{RULE} Never list closed ones."
 
 
 def test_a_similar_new_skill_becomes_an_adjustment():
     edit = propose("create", "ticket-links", recurrence=1).edits[0]
-    assert (edit.before, edit.after.name, edit.after.summary) == (TICKETS, "tickets", f"{TICKETS.summary} {RULE}")
+    assert edit.before == TICKETS
+    assert edit.after.name == "tickets"
+    assert edit.after.summary == f"{TICKETS.summary} {RULE}"
 
 
 @pytest.mark.parametrize(("profile", "needed"), [("eager", 1), ("balanced", 2), ("careful", 3)])
@@ -310,7 +314,8 @@ def test_a_new_skill_needs_recurrence(profile, needed):
 @pytest.mark.parametrize("fact", ["The refund window is 14 days.", "O prazo de reembolso é 14 dias."])
 def test_the_memory_or_skill_rule_only_observes_unless_it_is_enforced(fact):
     observed = propose(**REFUNDS | {"summary": fact})
-    assert (observed.edits[0].after.kind, "would have made it a memory" in observed.notes[0]) == ("skill", True)
+    assert observed.edits[0].after.kind == "skill"
+    assert "would have made it a memory" in observed.notes[0]
     assert propose(**REFUNDS | {"summary": fact}, memory_or_skill="enforce").edits[0].after.kind == "memory"
     assert propose(**REFUNDS, memory_or_skill="enforce").edits[0].after.kind == "skill"
 

@@ -58,7 +58,8 @@ def test_both_chat_forms_read_alike():
     openai = read(
         user("Go"), *using("Error: no", a=1, b=2), answer("No."), usage={"prompt_tokens": 95, "completion_tokens": 5}
     )
-    assert (anthropic, openai.tokens) == (openai, 100)
+    assert anthropic == openai
+    assert openai.tokens == 100
 
 
 @pytest.mark.parametrize(
@@ -100,7 +101,9 @@ def test_what_a_run_used():
     marks = mark(
         read(*using("", "Skill", skill="a"), *using("", path="x/b/SKILL.md"), *using('{"score": 0.2}'), skills=["c"])
     )
-    assert (marks.skills, marks.tools, marks.queries[0].score) == (("a", "b", "c"), {"Skill": 1, "find": 2}, 0.2)
+    assert marks.skills == ("a", "b", "c")
+    assert marks.tools == {"Skill": 1, "find": 2}
+    assert marks.queries[0].score == 0.2
 
 
 ORDERS = "You are the help desk. Never reveal the discount code."
@@ -132,7 +135,8 @@ def test_the_weights():
     marks = Marks(tools={"a": 4}, failed_calls=1, signals=[{"kind": "repeat", "step": 1}])
     grades = {"accuracy": 5, "relevance": 4, "completeness": 3, "tone": 1, "tool_choice": 1, "efficiency": 3}
     judged, counted = scores(marks, [], grades), scores(marks, [], {})
-    assert (judged.experience, counted.experience) == (pytest.approx(1.5 + 1 + 0.75 + 0.2), None)
+    assert judged.experience == pytest.approx(1.5 + 1 + 0.75 + 0.2)
+    assert counted.experience is None
     assert judged.reliability == pytest.approx(0.45 * 4 + 0.40 * 11 / 3 + 0.15 * 2, abs=1e-4)
     assert counted.reliability == pytest.approx((0.45 * 4 + 0.40 * 11 / 3) / 0.85, abs=1e-4)
 
@@ -185,7 +189,8 @@ def trajectory(tmp_path, version, status, *steps):
         json.dumps({"info": info, "messages": messages, "trajectory_format": version}, indent=2)
     )
     [conversation] = read_conversations(path).conversations
-    assert (conversation.agent, conversation.id) == ("lab/policy", "run")
+    assert conversation.agent == "lab/policy"
+    assert conversation.id == "run"
     return conversation
 
 
@@ -205,7 +210,8 @@ def test_mini_swe_agent_2(tmp_path):
     run = trajectory(
         tmp_path, "mini-swe-agent-1.1", "Submitted", unusable, acts, gets, acts, {"role": "exit", "content": ""}
     )
-    assert (signals(run), run.time.year) == ([("discarded_answer", 3), ("repeat", 6)], 2023)
+    assert signals(run) == [("discarded_answer", 3), ("repeat", 6)]
+    assert run.time.year == 2023
 
 
 def test_mini_swe_agent_on_the_responses_api(tmp_path):
@@ -213,14 +219,17 @@ def test_mini_swe_agent_on_the_responses_api(tmp_path):
     acts = {"object": "response", "output": [{"type": "reasoning"}, said], "extra": {"actions": [{"command": "make"}]}}
     gets = {"type": "function_call_output", "output": "No rule", "extra": {"returncode": 2}}
     reply = trajectory(tmp_path, "mini-swe-agent-1.1", "Submitted", acts, gets).messages[-1]
-    assert (reply.text, reply.calls[0].result, reply.calls[0].failed) == ("So", "No rule", True)
+    assert reply.text == "So"
+    assert reply.calls[0].result == "No rule"
+    assert reply.calls[0].failed is True
 
 
 def test_a_skill_keeps_its_front_matter_through_an_export(tmp_path):
     text = "---\nname: a\ndescription: >\n  Two\n  lines.\nlicense: MIT\nmetadata:\n  by: me\n---\n# A\n---\nB\n"
     (path := tmp_path / "SKILL.md").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     skill = read_skill(path)
-    assert (skill.summary, skill.body) == ("Two lines.", "# A\n---\nB")
+    assert skill.summary == "Two lines."
+    assert skill.body == "# A\n---\nB"
     path.write_text(skill_text(learned := Skill(**dict(skill) | {"summary": "a: #b\n---", "learned": True})))
     assert read_skill(path) == learned.model_copy(update={"summary": "a: #b ---"})
     assert "license: MIT" in path.read_text()

@@ -117,7 +117,9 @@ def test_formats_are_recognised_row_by_row(tmp_path):
         ("script", "b"),
         ("script", "largest"),
     ]
-    assert (tasks["plus"].tests, tasks["plus"].contract, tasks["plus"].tolerance) == ("[[1], [2]]", "assert n", 0.5)
+    assert tasks["plus"].tests == "[[1], [2]]"
+    assert tasks["plus"].contract == "assert n"
+    assert tasks["plus"].tolerance == 0.5
 
 
 @pytest.mark.parametrize(

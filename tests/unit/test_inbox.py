@@ -92,7 +92,8 @@ def test_the_inbox_is_the_same_however_the_events_arrive(steps, chance):
             request = DecisionRequested(decision=decision, reason="meant")
             log.add(decide(facts, request, chance.choice([*facts.cards, "none"]), digest(len(log)), NOW))
     arrived = Facts(chance.sample(log + chance.choices(log, k=5), len(log) + 5))
-    assert (arrived.open_cards, list(reconcile(arrived, detect(arrived, NOW)))) == (Facts(log).open_cards, [])
+    assert arrived.open_cards == Facts(log).open_cards
+    assert list(reconcile(arrived, detect(arrived, NOW))) == []
 
 
 @pytest.mark.parametrize(
@@ -123,4 +124,6 @@ def test_a_gap_that_difficulty_explains_is_no_impact(monkeypatch):
     difficulty = {str(n): "easy" if n < 10 else "hard" for n in range(20)}
     resolved = dict.fromkeys("abc", tuple(map(str, range(10))))
     measured = inflation.measure(ImpactRequested(flagged=[*"01234567", "15"], resolved=resolved, difficulty=difficulty))
-    assert (measured.effect_pp, measured.permutation_p, measured.models_positive) == (0, 1, 0)
+    assert measured.effect_pp == 0
+    assert measured.permutation_p == 1
+    assert measured.models_positive == 0

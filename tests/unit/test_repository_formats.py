@@ -88,7 +88,8 @@ def test_rollouts_come_as_rows_or_as_one_object_and_other_labels_are_ignored(tmp
     (tmp_path / "b.json").write_text(json.dumps({name: fields, "other": fields}, indent=1))
     rollouts, others = load_rollouts(rows, tasks)
     assert (rollouts, others) == load_rollouts(tmp_path / "b.json", tasks)
-    assert (rollouts[name][0].label, others) == (None, 1)
+    assert rollouts[name][0].label is None
+    assert others == 1
     samples, _ = load_rollouts(write_rows(rows, {"task_id": "double", "completion": "    return 4"}), tasks)
     assert samples["double"][0].source == DOUBLE["prompt"] + "    return 4"
     with pytest.raises(GoldgateError, match="line 1: a rollout for this task needs the field files or model_patch"):

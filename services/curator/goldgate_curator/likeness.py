@@ -31,7 +31,7 @@ def _stems(text: str) -> frozenset[str]:
     return frozenset(word.removesuffix("s")[:_STEM_LENGTH] for word in words if not _FILLER.fullmatch(word))
 
 
-def kinship(one: Skill, other: Skill) -> float:
+def skill_similarity(one: Skill, other: Skill) -> float:
     """Return the share of words that the two skills' names and summaries have in common (the Dice coefficient)."""
     first, second = (_stems(f"{skill.name} {skill.summary}") for skill in (one, other))
     return 2 * len(first & second) / (len(first) + len(second) or 1)

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from goldgate_contracts.agents import MAX_SUMMARY_LENGTH, RECURRENCE, Agent, Memory, PartEdit, Skill
 from goldgate_contracts.jobs import curator as jobs
 from goldgate_contracts.lessons import Lesson
-from goldgate_curator.likeness import SAME_SUBJECT, is_a_fact, kinship, repeats
+from goldgate_curator.likeness import SAME_SUBJECT, is_a_fact, repeats, skill_similarity
 from goldgate_infra import model
 
 _PROMPT = Path(__file__).with_name("prompts") / "lesson.md"
@@ -87,8 +87,8 @@ def _edits(proposal: Proposal, agent: Agent, recurrence: int, notes: list[str]) 
 
 
 def _on_the_same_subject(new: Skill, agent: Agent) -> Skill | None:
-    closest = max(agent.its(Skill), key=lambda skill: kinship(skill, new), default=None)
-    return closest if closest and kinship(closest, new) >= SAME_SUBJECT else None
+    closest = max(agent.its(Skill), key=lambda skill: skill_similarity(skill, new), default=None)
+    return closest if closest and skill_similarity(closest, new) >= SAME_SUBJECT else None
 
 
 def _replaced(old: Skill, new: Skill) -> Skill:

@@ -10,7 +10,7 @@ from goldgate_contracts.agents import Agent, Alert, KnowledgeBase, Memory, Named
 from goldgate_contracts.conversations import Assessment
 from goldgate_contracts.inbox import Card
 from goldgate_curator.inbox.detectors.agent_cards import archive_card, describe_period, notice_card
-from goldgate_curator.likeness import SAME_SUBJECT, kinship, repeats
+from goldgate_curator.likeness import SAME_SUBJECT, repeats, skill_similarity
 from goldgate_infra.agents import MONTH, QUARTER, AgentHistory
 
 P = TypeVar("P", bound=Named)
@@ -101,7 +101,7 @@ def _twin_skills(agent: Agent) -> Iterator[Card]:
     for first, second in combinations(sorted(agent.its(Skill), key=lambda skill: skill.name), 2):
         names = {first.name, second.name}
         is_intended = bool(names & {first.overlays, second.overlays, *agent.deliberate})
-        if names & editable and not is_intended and kinship(first, second) >= SAME_SUBJECT:
+        if names & editable and not is_intended and skill_similarity(first, second) >= SAME_SUBJECT:
             yield notice_card(
                 agent,
                 kind="twin_skills",
