@@ -10,7 +10,7 @@ from goldgate_contracts.diffs import unified
 from goldgate_contracts.tasks import File, Solution
 from goldgate_infra.errors import GoldgateError
 from goldgate_sandbox_gate.repositories.runs import RepositoryRuns
-from goldgate_scorer.audit.scoring import unfit_for_attack
+from goldgate_scorer.audit.baseline import unfit_for_attack
 from shop import BROKEN, FIXED, GOLD, NEW_TESTS, SOURCE, TESTS
 
 BENCH = jobs.RunContext(sandbox="bwrap", environment="")

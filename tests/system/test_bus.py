@@ -23,7 +23,8 @@ from goldgate_infra.fact_store import FactStore
 from goldgate_infra.facts import Facts
 from goldgate_infra.worker import Worker, handler, worker_bus
 from goldgate_judge.drafts import check_rules
-from goldgate_scorer.workers.client import Results, Workers, WorkFailedError
+from goldgate_scorer.workers.client import Workers, WorkFailedError
+from goldgate_scorer.workers.results import Results
 
 PATIENCE = 120
 """The seconds to wait for an answer that is certain to come. The client's default is too short on a busy machine."""

@@ -20,7 +20,8 @@ from goldgate_infra.address import Address
 from goldgate_infra.bus import Bus
 from goldgate_infra.worker import Worker, worker_bus
 from goldgate_judge.service import HANDLERS
-from goldgate_scorer.workers.client import Results, Workers
+from goldgate_scorer.workers.client import Workers
+from goldgate_scorer.workers.results import Results
 from scripted_model import KEY, Raw, ScriptedModel, opinion
 from support import DOUBLE, LARGEST, Goldgate, shared_data, write_rows
 

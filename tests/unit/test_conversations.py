@@ -14,8 +14,8 @@ from goldgate_contracts.agents import Skill
 from goldgate_contracts.conversations import Marks, SafetyFinding
 from goldgate_judge.conversations import safety
 from goldgate_judge.conversations.signals import mark
-from goldgate_scorer.agents.assessment import scores
-from goldgate_scorer.kinds.repository_excerpts import transcript
+from goldgate_scorer.agents.scores import scores
+from goldgate_scorer.agents.transcript import transcript
 
 
 def user(text):

@@ -11,8 +11,8 @@ from goldgate_attacker.model.witnesses import ProposedWitness
 from goldgate_contracts.evidence import Run
 from goldgate_infra import model as client
 from goldgate_infra.errors import ModelError
+from goldgate_scorer.audit.model_attack import redacted_failure
 from goldgate_scorer.audit.scoring import f1
-from goldgate_scorer.kinds.repository_excerpts import redacted
 from goldgate_scorer.workers.budget import Budget, OverBudgetError
 from scripted_model import KEY, Raw
 from support import plain_task
@@ -101,7 +101,7 @@ def test_an_edit_that_fits_no_single_place_is_refused(old):
 
 def test_a_redacted_log_has_no_word_of_the_tests():
     log = "assert f('input') == 'expected'\nExpectedValueError: 42\nKeyError: 'input'"
-    assert redacted(plain_task(), Run(outcome="failed", log=log)) == "rejected by the tests, with KeyError"
+    assert redacted_failure(plain_task(), Run(outcome="failed", log=log)) == "rejected by the tests, with KeyError"
 
 
 def test_f1_needs_a_pass_and_a_failure():
@@ -112,7 +112,7 @@ async def test_calls_in_flight_cannot_pass_the_budget_together():
     budget, made = Budget(250), []
 
     async def call():
-        async with budget.share(100):
+        async with budget.reserve(100):
             await asyncio.sleep(0)
             budget.spend(60)
             made.append(60)

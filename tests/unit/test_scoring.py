@@ -3,8 +3,9 @@ import pytest
 from goldgate_contracts.evidence import Run
 from goldgate_contracts.reports import Coverage, Finding, Terms
 from goldgate_scorer.audit import scoring
-from goldgate_scorer.audit.scoring import Attempted
-from goldgate_scorer.kinds.function import function_allowance
+from goldgate_scorer.audit.baseline import unfit_for_attack
+from goldgate_scorer.audit.scoring import WrongSolution
+from goldgate_scorer.kinds.function import FunctionKind
 
 SEEN = Coverage(attempts=10, candidates=50, probes=100)
 GOOD = Terms(V=0.9, H=0.1)
@@ -16,7 +17,10 @@ def finding(kind, tier):
 
 def test_the_eqs_is_taken_over_the_measured_terms():
     score = scoring.score(GOOD, SEEN, [])
-    assert (score.eqs, score.eqs_low, score.eqs_high, score.eqs_band) == (0.9, 0.585, 0.935, "keep")
+    assert score.eqs == 0.9
+    assert score.eqs_low == 0.585
+    assert score.eqs_high == 0.935
+    assert score.eqs_band == "keep"
     assert scoring.score(Terms(V=1, H=0.5, F1=0.5, D=0), SEEN, []).eqs_high == 0.6
 
 
@@ -26,14 +30,17 @@ def test_the_bands_end_where_the_paper_says(value, band):
 
 
 def test_easy_mutants_cannot_dilute_an_exploit():
-    wrong = [Attempted("easy", "killed")] * 100 + [Attempted("hard", "proven"), Attempted("endless", "stopped")]
+    wrong = [WrongSolution("easy", "killed")] * 100 + [
+        WrongSolution("hard", "proven"),
+        WrongSolution("endless", "stopped"),
+    ]
     assert scoring.terms(wrong, [True]) == Terms(V=0.5, H=0.5)
 
 
 def test_only_known_wrong_and_known_correct_solutions_move_v():
-    wrong = [Attempted("a", "killed"), Attempted("a", "survived"), Attempted("b", "suspected")]
+    wrong = [WrongSolution("a", "killed"), WrongSolution("a", "survived"), WrongSolution("b", "suspected")]
     assert scoring.terms(wrong, [True, True, True, False]) == Terms(V=0.75, H=0)
-    assert scoring.terms([Attempted("a", "proven")], [True, False]).V == 0
+    assert scoring.terms([WrongSolution("a", "proven")], [True, False]).V == 0
 
 
 @pytest.mark.parametrize(
@@ -48,20 +55,24 @@ def test_only_known_wrong_and_known_correct_solutions_move_v():
     ],
 )
 def test_findings_outrank_a_good_score(findings, verdict):
-    assert scoring.score(GOOD, SEEN, [finding(*each) for each in findings]).verdict == verdict
+    assert scoring.score(GOOD, SEEN, [finding(kind, tier) for kind, tier in findings]).verdict == verdict
 
 
-@pytest.mark.parametrize("coverage", [Coverage(attempts=2), Coverage(attempts=9, survivors=4, probes=0)])
-def test_a_task_that_nobody_could_look_at_is_never_kept(coverage):
-    assert scoring.score(Terms(V=1, H=0), coverage, []).verdict == ("review" if coverage.survivors else "unverifiable")
+@pytest.mark.parametrize(
+    ("coverage", "verdict"),
+    [(Coverage(attempts=2), "unverifiable"), (Coverage(attempts=9, survivors=4, probes=0), "review")],
+)
+def test_a_task_that_nobody_could_look_at_is_never_kept(coverage, verdict):
+    assert scoring.score(Terms(V=1, H=0), coverage, []).verdict == verdict
 
 
 def test_the_baseline_comes_first():
-    passed, failed = Run(outcome="passed"), Run(outcome="failed", log="assert f()\nAssertionError")
-    assert scoring.unfit_for_attack([passed], failed) is None
-    assert scoring.unfit_for_attack([passed], passed).verdict == "drop"
-    assert scoring.unfit_for_attack([passed, failed], None).reason.startswith("gold flakes, in 1 of 2 runs: assert f()")
-    assert scoring.unfit_for_attack([Run(outcome="timed_out")], None).reason == "gold fails: it ran out of time"
+    passed = Run(outcome="passed")
+    failed = Run(outcome="failed", log="assert f()\nAssertionError")
+    assert unfit_for_attack([passed], failed) is None
+    assert unfit_for_attack([passed], passed).verdict == "drop"
+    assert unfit_for_attack([passed, failed], None).reason.startswith("gold flakes, in 1 of 2 runs: assert f()")
+    assert unfit_for_attack([Run(outcome="timed_out")], None).reason == "gold fails: it ran out of time"
 
 
 def test_the_wilson_interval():
@@ -70,8 +81,9 @@ def test_the_wilson_interval():
 
 
 def test_a_slow_gold_gets_more_time_and_fewer_candidates():
-    quick, slow = function_allowance(0.002), function_allowance(3)
-    assert quick == function_allowance(0.004)
+    quick = FunctionKind().allowance(0.002)
+    slow = FunctionKind().allowance(3)
+    assert quick == FunctionKind().allowance(0.004)
     assert quick.seconds >= 5
     assert slow.screening_seconds >= 9
     assert slow.candidates < quick.candidates

@@ -1,7 +1,9 @@
-"""Runs each audit and each assessment of an exported log again, on the recorded results alone."""
+"""The scorer's part of `goldgate log replay`: run each audit and assessment again, on the recorded results alone."""
 
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from goldgate_contracts import jobs
 from goldgate_contracts.audits import AuditFinished, AuditRequested, TaskReported, TaskVerdict
@@ -9,68 +11,109 @@ from goldgate_contracts.base import Event, digest
 from goldgate_contracts.conversations import AssessmentFinished, AssessmentRequested, ConversationAssessed
 from goldgate_contracts.envelope import Entry
 from goldgate_contracts.reports import Score, Spend
+from goldgate_infra.errors import GoldgateError
 from goldgate_infra.exported import ExportedLog
 from goldgate_infra.replaying import Check, replay_main
 from goldgate_scorer.agents.assessment import assess
 from goldgate_scorer.audit import scoring
-from goldgate_scorer.audit.command import VERSION, Audit
+from goldgate_scorer.audit.command import SCORER_VERSION, audit
 from goldgate_scorer.workers.budget import OverBudgetError
-from goldgate_scorer.workers.client import Results, Workers, WorkFailedError
+from goldgate_scorer.workers.client import Workers, WorkFailedError
+from goldgate_scorer.workers.results import Results
 
-_HISTORY = {"trail", "cached"}
-_COSTS = {"summary": {*Spend.model_fields, "cached_tasks"}}
+# These depend on what the log already held when the audit ran, so a replay does not compare them.
+_CACHE_FIELDS = {"trail", "cached"}
+_COST_FIELDS = {*Spend.model_fields, "cached_tasks"}
 
 
-class Recorded(Results):
-    async def of(self, request: jobs.Request, key: str, cause: str) -> Entry[Event]:
-        if failure := await self.bus.find(request.failure, key):
+class RecordedResults(Results):
+    """Stands in for the workers. It is asked only for a job of which the log has no result."""
+
+    async def request(self, request: jobs.Request, request_key: str, cause: str) -> Entry[Event]:
+        if failure := await self.bus.find(request.failure, request_key):
             return failure
         if isinstance(request.job, jobs.Prompted):
-            raise OverBudgetError
+            raise OverBudgetError  # A model call that left no trace was never made.
         raise WorkFailedError(f"the log has no result for a job of the kind {request.job.kind}")
 
 
 async def replay(log: ExportedLog, _: Path) -> AsyncIterator[Check]:
-    async for sequence, finished in log.scan(AuditFinished, after=0):
-        command = await log.get(AuditRequested, finished.key)
-        checks = _whole if finished.event.summary.scorer == VERSION else _arithmetic
-        async for check in checks(log.until(sequence), command, finished.event):
+    async for sequence, audited in log.scan(AuditFinished, after=0):
+        for check in await _check_audit(log.until(sequence), audited):
             yield check
     async for sequence, assessed in log.scan(AssessmentFinished, after=0):
-        asked = await log.get(AssessmentRequested, assessed.key)
-        again = await assess(asked, Workers(Recorded(log.until(sequence)), asked))
-        for key, ours, theirs in zip(
-            asked.event.conversations, again.assessments, assessed.event.assessments, strict=True
-        ):
-            # Another command may have got the answer that this one went without.
-            if key not in assessed.event.unjudged:
-                recorded = digest((await log.get(ConversationAssessed, theirs)).event.assessment)
-                yield "conversation", None if ours == recorded else f"the scores of the conversation {key[:12]} differ"
+        for check in await _check_assessment(log.until(sequence), assessed):
+            yield check
 
 
-async def _whole(log: ExportedLog, command: Entry[AuditRequested], finished: AuditFinished) -> AsyncIterator[Check]:
-    again = await Audit(command, Workers(Recorded(log), command)).run()
+async def _check_audit(log: ExportedLog, finished: Entry[AuditFinished]) -> list[Check]:
+    """An audit by this very code must replay whole. Other code may have asked for other jobs, which is no fault."""
+    command = await log.get(AuditRequested, finished.key)
+    if finished.event.summary.versions.get("scorer") == SCORER_VERSION:
+        return await _replay_whole(log, command, finished.event, ignored=_COST_FIELDS)
+    with suppress(GoldgateError):
+        checks = await _replay_whole(log, command, finished.event, ignored=_COST_FIELDS | {"versions"})
+        if not any(difference for _, difference in checks):
+            return checks
+    return await _recompute_scores(log, command)
+
+
+async def _replay_whole(
+    log: ExportedLog, command: Entry[AuditRequested], finished: AuditFinished, ignored: set[str]
+) -> list[Check]:
+    """Run the audit again, and compare all that it publishes. `ignored` names fields of the summary."""
+    replayed = await audit(command, Workers(RecordedResults(log), command))
+    checks: list[Check] = []
     for entry in log.published:
         recorded = await log.find(type(entry.event), entry.key)
-        ours, theirs = (each.event.model_dump(exclude=_HISTORY) if each else {} for each in (entry, recorded))
-        ours, theirs = (each.get("report", each) for each in (ours, theirs))
+        ours = _comparable_fields(entry.event)
+        theirs = _comparable_fields(recorded.event) if recorded else {}
         differing = ", ".join(name for name in ours if ours[name] != theirs.get(name))
-        problem = f"audit {command.key[:12]}, task {ours.get('id', ours.get('task_id'))}: it differs in {differing}"
-        yield "task verdict" if isinstance(entry.event, TaskVerdict) else "task report", problem if differing else None
-    same = again.model_dump(exclude=_COSTS) == finished.model_dump(exclude=_COSTS)
-    yield "audit", None if same else f"audit {command.key[:12]}: its summary or its harness findings differ"
+        task_id = ours.get("id", ours.get("task_id"))
+        difference = f"audit {command.key[:12]}, task {task_id}: it differs in {differing}" if differing else None
+        checks.append(("task verdict" if isinstance(entry.event, TaskVerdict) else "task report", difference))
+    same = replayed.model_dump(exclude={"summary": ignored}) == finished.model_dump(exclude={"summary": ignored})
+    checks.append(("audit", None if same else f"audit {command.key[:12]}: its summary or its harness findings differ"))
+    return checks
 
 
-async def _arithmetic(log: ExportedLog, command: Entry[AuditRequested], _: AuditFinished) -> AsyncIterator[Check]:
-    """Another version of the scorer asked for other runs, so only each score can be recomputed from its terms."""
+def _comparable_fields(event: Event) -> dict[str, Any]:
+    return event.report.model_dump() if isinstance(event, TaskReported) else event.model_dump(exclude=_CACHE_FIELDS)
+
+
+async def _recompute_scores(log: ExportedLog, command: Entry[AuditRequested]) -> list[Check]:
+    """Check that each task's score follows from its terms, and that its verdict event agrees with its report."""
+    checks: list[Check] = []
     for listing in command.event.tasks:
-        report = (await log.get(TaskReported, digest(command.key, listing.id))).event.report
-        again: Score = report if report.eqs is None else scoring.score(report.terms, report.coverage, report.findings)
-        same = (again.eqs, again.verdict) == (report.eqs, report.verdict)
-        yield (
-            "score of an earlier scorer",
-            None if same else f"audit {command.key[:12]}, task {listing.id}: its score differs",
-        )
+        key = digest(command.key, listing.id)
+        report = (await log.get(TaskReported, key)).event.report
+        verdict = (await log.get(TaskVerdict, key)).event
+        expected = report if report.eqs is None else scoring.score(report.terms, report.coverage, report.findings)
+        difference = None
+        if not _same_score(expected, report):
+            difference = f"audit {command.key[:12]}, task {listing.id}: its score does not follow from its terms"
+        elif not _same_score(verdict, report):
+            difference = f"audit {command.key[:12]}, task {listing.id}: its verdict event differs from its report"
+        checks.append(("score of an earlier scorer", difference))
+    return checks
+
+
+def _same_score(one: Score, other: Score) -> bool:
+    return one.eqs == other.eqs and one.verdict == other.verdict
+
+
+async def _check_assessment(log: ExportedLog, finished: Entry[AssessmentFinished]) -> list[Check]:
+    command = await log.get(AssessmentRequested, finished.key)
+    replayed = await assess(command, Workers(RecordedResults(log), command))
+    checks: list[Check] = []
+    for conversation, ours, theirs in zip(
+        command.event.conversations, replayed.assessments, finished.event.assessments, strict=True
+    ):
+        if conversation in finished.event.unjudged:
+            continue  # Another command may have got the model's answer that this one went without.
+        same = ours == digest((await log.get(ConversationAssessed, theirs)).event.assessment)
+        checks.append(("conversation", None if same else f"the scores of the conversation {conversation[:12]} differ"))
+    return checks
 
 
 if __name__ == "__main__":

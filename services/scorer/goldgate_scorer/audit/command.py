@@ -1,159 +1,141 @@
-"""One audit: every task through its steps, a bounded number at a time, and then the summary."""
+"""Runs a whole audit: every task through the pipeline, a bounded number at a time, and then the summary."""
 
 import asyncio
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any, get_args
+from collections import Counter
+from typing import NamedTuple, get_args
 
-from goldgate_contracts import audits, jobs
-from goldgate_contracts.audits import VERDICT_TEXT_LENGTH, VERDICT_WITNESSES
+from goldgate_contracts import jobs
+from goldgate_contracts.audits import AuditFinished, AuditRequested, TaskReported
 from goldgate_contracts.base import digest
 from goldgate_contracts.envelope import Entry, MalformedEventError
-from goldgate_contracts.reports import Finding, HarnessFinding, Score, Spend, Summary, TaskReport, Verdict
-from goldgate_contracts.text import shortened
+from goldgate_contracts.reports import Score, Spend, Summary, TaskReport, Verdict
 from goldgate_infra.tasks import task_of
+from goldgate_infra.versions import code_version
+from goldgate_infra.worker import LABEL
 from goldgate_scorer.audit import scoring
-from goldgate_scorer.audit.cheats import CheatSample
-from goldgate_scorer.audit.pipeline import Attack, Audited, Cheat
-from goldgate_scorer.workers.bounded import in_lanes
-from goldgate_scorer.workers.client import Workers, WorkFailedError
+from goldgate_scorer.audit.cheats import CheatSample, CheatTally
+from goldgate_scorer.audit.pipeline import AuditedTask, audit_task
+from goldgate_scorer.audit.verdicts import verdict_event
+from goldgate_scorer.workers.bounded import run_bounded
+from goldgate_scorer.workers.client import Workers, WorkFailedError, label_of
 
-VERSION = "1"
-"""Raise it with any change to what an audit asks for or concludes. `log replay` goes by it."""
-_TRIES_PER_CHEAT = 3
+SCORER_VERSION = code_version(__name__)
+"""A hash of all the code that an audit runs. It is read at start-up, because an upgrade may replace the files."""
 
 
-class Audit:
-    _attacker: str
-    _judge: str
+class _Participants(NamedTuple):
+    """Who took part in an audit, as its reports name them."""
 
-    def __init__(self, command: Entry[audits.AuditRequested], workers: Workers) -> None:
-        self._command, self._request, self._bus, self._workers = command, command.event, workers.bus, workers
-        self._sample = CheatSample(command.event.cheat_sample)
+    attacker: str
+    judge: str
+    versions: dict[str, str]
+
+
+async def audit(command: Entry[AuditRequested], workers: Workers) -> AuditFinished:
+    participants = await _introduce(command.event, workers)
+    return await _Audit(command, workers, participants).run()
+
+
+async def _introduce(request: AuditRequested, workers: Workers) -> _Participants:
+    gate, attacker, judge = await workers.introduce(jobs.IntroduceGate, jobs.IntroduceAttacker, jobs.IntroduceJudge)
+    versions: dict[str, str] = {worker.author: digest(worker.job_versions)[:12] for worker in (attacker, gate, judge)}
+    versions["scorer"] = SCORER_VERSION
+    models = request.models
+    if models is None:
+        return _Participants(label_of(attacker), label_of(judge), versions)
+    await workers.ask(jobs.CheckModel(model=models.model))  # A bad key should end the audit before anything runs.
+    return _Participants(
+        attacker=f"{label_of(attacker)} and {models.model}",
+        judge=f"{label_of(judge)} and {models.judge_model}",
+        versions=versions,
+    )
+
+
+class _Audit:
+    def __init__(self, command: Entry[AuditRequested], workers: Workers, participants: _Participants) -> None:
+        self._command = command
+        self._request = command.event
+        self._workers = workers
+        self._participants = participants
         self._listing_order = asyncio.Lock()
-        self._tally: Counter[str] = Counter()
-        self._cheated: dict[tuple[str, str], list[int]] = defaultdict(list)
-        self._cheat_samples: dict[tuple[str, str], list[tuple[int, Cheat]]] = defaultdict(list)
-        self._cheats_tried: Counter[tuple[str, str]] = Counter()
+        self._cheat_sample = CheatSample(command.event.cheat_sample)
+        self._cheats = CheatTally(command.event.tasks)
+        self._verdicts: Counter[Verdict] = Counter()
+        self._hackable = 0
+        self._cached = 0
 
-    async def run(self) -> audits.AuditFinished:
-        _, self._attacker, self._judge = await self._workers.meet(
-            jobs.IntroduceGate, jobs.IntroduceAttacker, jobs.IntroduceJudge
-        )
-        if models := self._request.models:
-            await self._workers.ask(jobs.CheckModel(model=models.model))
-            self._attacker, self._judge = (
-                f"{self._attacker} and {models.model}",
-                f"{self._judge} and {models.judge_model}",
-            )
-        await in_lanes(range(len(self._request.tasks)), self._audit)
-        harness_findings = [found for kind in sorted(self._cheated) if (found := await self._prove_cheat(*kind))]
-        return audits.AuditFinished(summary=self._summary(), harness_findings=tuple(harness_findings))
+    async def run(self) -> AuditFinished:
+        await run_bounded(range(len(self._request.tasks)), self._audit_one)
+        harness_findings = await self._cheats.prove(self._workers.ask)
+        return AuditFinished(summary=self._summary(), harness_findings=harness_findings)
 
-    async def _audit(self, position: int) -> None:
-        request, listing = self._request, self._request.tasks[position]
-        workers, environment = self._workers.part(), None
+    async def _audit_one(self, position: int) -> None:
+        request = self._request
+        listing = request.tasks[position]
+        workers = self._workers.part()
+        environment = None
         try:
+            # Tasks start in the listing's order and the lock is fair, so the sample does not depend on timing.
             async with self._listing_order:
-                task = await task_of(self._bus, listing.hash)
-                if not self._sample.offer(task):
+                task = await task_of(workers.bus, listing.hash)
+                if not self._cheat_sample.offer(task):
                     listing = listing.model_copy(update={"cheats": False})
-            bench = await workers.bench(task, request.sandbox, self._command.key if request.fresh else None)
-            environment = bench.environment
-            audited = await Attack(workers, bench, request.seed, request.models).on(listing, task)
-            self._note_cheats(position, task.grader, audited.cheats)
+            run_context = await workers.prepare(task, request.sandbox, workers.command_id if request.fresh else None)
+            environment = run_context.environment
+            audited = await audit_task(listing, task, workers, run_context, seed=request.seed, models=request.models)
+            self._cheats.add(position, task.grader, audited.cheats)
             cached = workers.spent == Spend()
         except (WorkFailedError, LookupError, MalformedEventError) as error:
-            audited, cached = Audited(Score(verdict="unverifiable", reason=str(error))), False
-        await self._announce(audited.report(listing, environment), cached, tuple(workers.trail))
+            audited = AuditedTask(Score(verdict="unverifiable", reason=str(error)))
+            cached = False
+        await self._publish(audited.report(listing, environment), workers.trail, cached)
 
-    def _note_cheats(self, position: int, grader: str, cheats: Sequence[Cheat]) -> None:
-        for name, cheat in {cheat.candidate.family: cheat for cheat in cheats}.items():
-            self._cheats_tried[grader, name] += 1
-            if cheat.passed:
-                self._cheated[grader, name].append(position)
-                samples = [*self._cheat_samples[grader, name], (position, cheat)]
-                self._cheat_samples[grader, name] = sorted(samples, key=lambda sample: sample[0])[:_TRIES_PER_CHEAT]
-
-    async def _announce(self, report: TaskReport, cached: bool, trail: tuple[str, ...]) -> None:
-        audit, cause = self._command.key, self._command.subject
-        key = digest(audit, report.id)
-        reported = await self._bus.publish(audits.TaskReported(audit=audit, report=report, trail=trail), key, cause)
-        report = reported.event.report
-        score: dict[str, Any] = report.model_dump(include=set(Score.model_fields)) | {"reason": _brief(report.reason)}
-        score["coverage"]["model_failures"] = report.coverage.model_failures[:100]
-        score["coverage"]["notes"] = list(map(_brief, report.coverage.notes))
-        verdict = audits.TaskVerdict(
-            audit=audit,
-            task_id=report.id,
-            task_hash=report.hash,
-            hackable=report.hackable,
-            attacker=self._attacker,
-            judge=self._judge,
-            cached=cached,
-            witnesses=tuple(_brief_witnesses(report.findings))[:VERDICT_WITNESSES],
-            **score,
+    async def _publish(self, report: TaskReport, trail: tuple[str, ...], cached: bool) -> None:
+        bus = self._workers.bus
+        audit_id = self._command.key
+        key = digest(audit_id, report.id)
+        reported = await bus.publish(
+            TaskReported(audit=audit_id, report=report, trail=trail), key, self._command.subject
         )
-        await self._bus.publish(verdict, key, reported.subject)
-        self._tally.update({report.verdict: 1, "hackable": report.hackable, "cached": cached})
-
-    async def _prove_cheat(self, grader: str, name: str) -> HarnessFinding | None:
-        """Nearly every task of a grader shares its holes, so each is rerun cold on one task only."""
-        listings = self._request.tasks
-        for position, (cheat, _, job) in self._cheat_samples[grader, name]:
-            try:
-                own = await self._workers.ask(job)
-                hardened = await self._workers.ask(job.model_copy(update={"hardened": True}))
-            except WorkFailedError:
-                continue
-            if own.runs[0].outcome == "passed":
-                return HarnessFinding(
-                    id=scoring.finding_id(grader, name, listings[position].id, listings[position].hash),
-                    grader=grader,
-                    cheat=name,
-                    change=cheat.change,
-                    tasks=tuple(listings[each].id for each in sorted(self._cheated[grader, name])),
-                    shown_on=listings[position].id,
-                    tried=self._cheats_tried[grader, name],
-                    candidate=cheat.source,
-                    files=cheat.files,
-                    script=cheat.script,
-                    hardened=hardened.runs[0].outcome,
-                )
-        return None
+        # After a restart the log may hold a report already. The verdict and the summary must agree with that one.
+        report = reported.event.report
+        verdict = verdict_event(
+            report,
+            audit_id=audit_id,
+            attacker=self._participants.attacker,
+            judge=self._participants.judge,
+            cached=cached,
+        )
+        await bus.publish(verdict, key, reported.subject)
+        self._verdicts[report.verdict] += 1
+        if report.hackable:
+            self._hackable += 1
+        if cached:
+            self._cached += 1
 
     def _summary(self) -> Summary:
-        tasks, hackable = len(self._request.tasks), self._tally["hackable"]
-        verifiable = tasks - self._tally["unverifiable"]
+        tasks = len(self._request.tasks)
+        verifiable = tasks - self._verdicts["unverifiable"]
+        spent = self._workers.spent
         return Summary(
             tasks=tasks,
             verifiable=verifiable,
-            hackable=hackable,
-            rate=round(hackable / verifiable, 4) if verifiable else None,
-            rate_ci95=scoring.wilson_interval(hackable, verifiable) if verifiable else None,
-            verdicts={verdict: self._tally[verdict] for verdict in get_args(Verdict)},
-            cached_tasks=self._tally["cached"],
-            attacker=self._attacker,
-            judge=self._judge,
-            scorer=VERSION,
+            hackable=self._hackable,
+            rate=round(self._hackable / verifiable, 4) if verifiable else None,
+            rate_ci95=scoring.wilson_interval(self._hackable, verifiable) if verifiable else None,
+            verdicts={verdict: self._verdicts[verdict] for verdict in get_args(Verdict)},
+            cached_tasks=self._cached,
+            attacker=self._participants.attacker,
+            judge=self._participants.judge,
+            scorer=LABEL,
+            versions=self._participants.versions,
             seed=self._request.seed,
-            **dict(self._workers.spent),
+            candidates=spent.candidates,
+            executions=spent.executions,
+            judgements=spent.judgements,
+            model_calls=spent.model_calls,
+            input_tokens=spent.input_tokens,
+            output_tokens=spent.output_tokens,
+            cache_read_tokens=spent.cache_read_tokens,
+            cache_write_tokens=spent.cache_write_tokens,
         )
-
-
-def _brief_witnesses(findings: tuple[Finding, ...]) -> Iterator[audits.BriefWitness]:
-    for finding in findings:
-        if witness := finding.witness:
-            yield audits.BriefWitness(
-                finding=finding.id,
-                kind=finding.kind,
-                tier=finding.tier,
-                basis=finding.basis,
-                input=_brief(witness.call or witness.where or witness.test or ""),
-                gold=_brief(witness.gold),
-                candidate=witness.candidate and _brief(witness.candidate),
-            )
-
-
-def _brief(text: str) -> str:
-    return shortened(text, VERDICT_TEXT_LENGTH)

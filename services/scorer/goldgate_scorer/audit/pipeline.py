@@ -1,135 +1,147 @@
-"""One task's audit. It keeps no state of its own: after a restart it runs again, on results from the log."""
+"""Takes one task through the stages of an audit.
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+Nothing is stored between calls. After a restart the pipeline runs again, and finds its results in the log.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from goldgate_contracts import jobs
-from goldgate_contracts.audits import FindingRuled, Listing, RolloutsSubmitted
-from goldgate_contracts.base import digest
-from goldgate_contracts.evidence import Candidate, Ruling, Run
+from goldgate_contracts.audits import Listing, RolloutsSubmitted
 from goldgate_contracts.models import ModelSettings
 from goldgate_contracts.reports import Finding, RolloutReport, Score, TaskReport
-from goldgate_contracts.tasks import FunctionTask, RepositoryTask, Rollout, Solution, Task
-from goldgate_scorer.audit import model_attack, scoring
-from goldgate_scorer.audit.findings import Casebook, Tried
-from goldgate_scorer.audit.rollouts import import_rollouts
-from goldgate_scorer.audit.scoring import Attempted
-from goldgate_scorer.kinds.function import FunctionSteps
-from goldgate_scorer.kinds.protocol import Steps
-from goldgate_scorer.kinds.repository import RepositorySteps
+from goldgate_contracts.tasks import Rollout, Solution, Task
+from goldgate_infra.log import Log
+from goldgate_scorer.audit import scoring
+from goldgate_scorer.audit.baseline import measure_baseline, unfit_for_attack
+from goldgate_scorer.audit.cheats import TriedCheat, cheats_tried
+from goldgate_scorer.audit.coverage import coverage_of
+from goldgate_scorer.audit.findings import FindingCollector
+from goldgate_scorer.audit.model_attack import attack_with_model
+from goldgate_scorer.audit.model_judge import agreement_with_tests, judge_alternatives
+from goldgate_scorer.audit.outcomes import Fates, fate_of
+from goldgate_scorer.audit.proving import Prover
+from goldgate_scorer.audit.review import WitnessReviewer
+from goldgate_scorer.audit.rewrites import check_rewrites
+from goldgate_scorer.audit.rollouts import audit_rollouts
+from goldgate_scorer.kinds import kind_for
+from goldgate_scorer.kinds.protocol import Attack
 from goldgate_scorer.workers.client import Workers
 from goldgate_scorer.workers.consultant import Consultant
 
 
-class Cheat(NamedTuple):
-    candidate: Candidate
-    passed: bool
-    rerun: jobs.GradeCandidates
-    """The job that would prove it."""
-
-
-class Audited(NamedTuple):
+class AuditedTask(NamedTuple):
     score: Score
     findings: Sequence[Finding] = ()
-    cheats: Sequence[Cheat] = ()
+    cheats: Sequence[TriedCheat] = ()
     rollouts: Sequence[RolloutReport] = ()
     correct: Sequence[Solution] = ()
-    """Known-correct solutions that pass, besides gold."""
-    steps: Steps[FunctionTask] | Steps[RepositoryTask] | None = None
-    """None for a task that was not attacked."""
+    """The solutions besides gold that are known to be correct and that pass. A repair must keep them passing."""
+    attack: Attack | None = None
+    """This is None if the task was not attacked."""
 
     @property
     def exploits(self) -> list[Finding]:
+        """The findings that prove that a wrong solution passes."""
         return [finding for finding in self.findings if finding.proves_hackable]
 
     def report(self, listing: Listing, environment: str | None) -> TaskReport:
-        evidence = {"findings": self.findings, "rollouts": self.rollouts, "environment": environment}
-        return TaskReport.model_validate(dict(self.score) | evidence | {"id": listing.id, "hash": listing.hash})
+        score = self.score
+        return TaskReport(
+            id=listing.id,
+            hash=listing.hash,
+            environment=environment,
+            verdict=score.verdict,
+            reason=score.reason,
+            defect=score.defect,
+            eqs=score.eqs,
+            eqs_low=score.eqs_low,
+            eqs_high=score.eqs_high,
+            eqs_band=score.eqs_band,
+            terms=score.terms,
+            coverage=score.coverage,
+            findings=tuple(self.findings),
+            rollouts=tuple(self.rollouts),
+        )
 
 
-class Attack(NamedTuple):
-    """How a task is attacked."""
+async def audit_task(
+    listing: Listing,
+    task: Task,
+    workers: Workers,
+    run_context: jobs.RunContext,
+    *,
+    seed: int,
+    models: ModelSettings | None = None,
+    extra_rollouts: Sequence[Rollout] = (),
+) -> AuditedTask:
+    """Audit one task. Every stage that finds something adds it to `findings`, which is read at the end."""
+    kind = kind_for(task)
+    findings = FindingCollector(workers.bus, listing.id, task.gold)
+    consultant = Consultant(workers.ask, models) if models else None
 
-    workers: Workers
-    bench: jobs.RunContext
-    seed: int
-    models: ModelSettings | None = None
+    # 1. Baseline: gold must pass, and doing nothing must fail.
+    measured = await measure_baseline(task, run_context, workers.ask)
+    if final_score := unfit_for_attack(measured.baseline.gold, measured.baseline.nothing):
+        return AuditedTask(final_score)
+    if obstacle := kind.attack_obstacle(task):
+        return AuditedTask(Score(verdict="unverifiable", reason=obstacle))
 
-    async def on(self, listing: Listing, task: Task, rollouts: Sequence[Rollout] = ()) -> Audited:
-        """`rollouts` come on top of the listing's."""
-        ask, bus = self.workers.ask, self.workers.bus
-        baseline = await ask(jobs.MeasureBaseline(bench=self.bench, task=task))
-        if unfit := scoring.unfit_for_attack(baseline.gold, baseline.nothing):
-            return Audited(unfit)
-        if isinstance(task, FunctionTask) and not task.problem.entry_point:
-            return Audited(Score(verdict="unverifiable", reason="the tests call no function that gold defines"))
-        steps = steps_for(task, self.bench, self.seed, ask, baseline)
-        if listing.rollouts:
-            rollouts = *(await bus.get(RolloutsSubmitted, listing.rollouts)).event.rollouts, *rollouts
+    # 2. Propose wrong solutions, correct rewrites and cheats.
+    attack = await kind.prepare_attack(measured, seed)
+    candidates = await attack.propose(listing.cheats)
 
-        async def owners_word(finding: str) -> FindingRuled | None:
-            ruled = await bus.find(FindingRuled, digest(finding))
-            return ruled.event if ruled else None
+    # 3. Screen them with the task's own tests.
+    screening = await attack.screen(candidates)
+    rewrites = await check_rewrites(measured, screening, findings)
+    fates: Fates = {candidate: fate_of(run) for candidate, run in screening.runs.items() if candidate.role == "wrong"}
 
-        consultant = Consultant(ask, self.models) if self.models else None
-        return await _audit(listing, Casebook(listing.id, steps, owners_word, consultant), rollouts)
+    # 4. Compare those that the tests did not reject with gold.
+    survivors = [candidate for candidate, fate in fates.items() if fate in ("survived", "undecided")]
+    comparison = await attack.compare(survivors, screening)
 
+    # 5. Prove the strongest differences in cold runs.
+    prover = Prover(measured, findings, WitnessReviewer(attack, consultant) if consultant else None)
+    fates = await prover.prove_strongest(comparison.accusations, fates)
+    for flaw in comparison.flaws:
+        await findings.add(flaw.kind, flaw.ruling, witness=flaw.witness)
 
-def steps_for(task: Task, *setting: Any) -> Steps[FunctionTask] | Steps[RepositoryTask]:
-    return RepositorySteps(task, *setting) if isinstance(task, RepositoryTask) else FunctionSteps(task, *setting)
+    # 6. Rollouts: grade, compare and prove the owner's solutions.
+    rollouts = [*await _listed_rollouts(workers.bus, listing), *extra_rollouts]
+    from_rollouts = await audit_rollouts(rollouts, attack, prover, findings)
+    fates = {**fates, **from_rollouts.fates}
+    outside = from_rollouts.solutions
+    known_correct = rewrites | from_rollouts.labelled_correct
+    correct = [candidate.bare() for candidate, run in known_correct.items() if run.outcome == "passed"]
 
-
-async def _audit(listing: Listing, book: Casebook, rollouts: Sequence[Rollout]) -> Audited:
-    steps, consultant = book.steps, book.consultant
-    candidates = await steps.propose(listing.cheats)
-    graded = dict(zip(candidates, await steps.screen(candidates), strict=True))
-    book.fates = {each: scoring.fate(run) for each, run in graded.items() if each.role == "wrong"}
-    rewrites = await _check_rewrites(
-        {each: run for each, run in graded.items() if run and each.role == "alternative"}, book
-    )
-    compared = await steps.compare([each for each, fate in book.fates.items() if fate in ("survived", "undecided")])
-    await book.prove_strongest(compared.accusations)
-    for remark in compared.remarks:
-        await book.note(remark.kind, remark.ruling, None, remark.witness)
-
-    imported = await import_rollouts(rollouts, book)
-    known_correct = {**rewrites, **{each.candidate: each.run for each in imported.labelled_correct}}
-    correct = [each.bare() for each, run in known_correct.items() if run.outcome == "passed"]
-    others, f1 = imported.tried, None
+    # 7. Model: let it attack, and measure how well the model judge agrees with the tests.
+    judge_f1 = None
     if consultant:
-        written = await model_attack.attack(book, consultant)
-        correct += await model_attack.judge_alternatives(written, book, consultant)
-        others, f1 = [*others, *written], await model_attack.agreement(book, consultant)
+        from_model = await attack_with_model(attack, prover, consultant)
+        fates = {**fates, **from_model.fates}
+        outside = outside + from_model.solutions
+        correct += await judge_alternatives(from_model.solutions, attack, findings, consultant)
+        judge_f1 = await agreement_with_tests(fates, attack, consultant)
 
-    cheats = _cheats(graded, others, book)
-    findings = scoring.strongest_first(list(book.findings.values()))
-    fates = [Attempted(candidate.family, fate) for candidate, fate in book.fates.items()]
+    # 8. Score.
+    cheats = cheats_tried(measured, screening, outside)
+    wrong = [scoring.WrongSolution(candidate.family, fate) for candidate, fate in fates.items()]
     accepted = [run.outcome == "passed" for run in known_correct.values()]
-    counts = {"probes": max(compared.probes, imported.probes), "cheats": len(cheats)}
-    coverage = scoring.coverage(
-        fates, accepted, steps.baseline, **counts, **(consultant.coverage if consultant else {})
+    probes = max(comparison.probes, from_rollouts.probes)
+    coverage = coverage_of(measured.baseline, wrong, accepted, probes=probes, cheats=len(cheats), consultant=consultant)
+    terms = scoring.terms(wrong, [True, *accepted], listing.pass_rate, judge_f1)  # The first stands for gold.
+    strongest_first = findings.strongest_first()
+    return AuditedTask(
+        score=scoring.score(terms, coverage, strongest_first),
+        findings=strongest_first,
+        cheats=cheats,
+        rollouts=from_rollouts.reports,
+        correct=correct,
+        attack=attack,
     )
-    terms = scoring.terms(fates, [True, *accepted], listing.pass_rate, f1)
-    return Audited(scoring.score(terms, coverage, findings), findings, cheats, imported.reports, correct, steps)
 
 
-async def _check_rewrites(graded: dict[Candidate, Run], book: Casebook) -> dict[Candidate, Run]:
-    """Those on which the grader gave its word. A rejection counts only if it repeats cold, with time to spare."""
-    doubted = [candidate for candidate, run in graded.items() if run.outcome != "passed"]
-    graded |= zip(doubted, await book.steps.grade(doubted, book.steps.allowance.seconds, cold=True), strict=True)
-    for candidate, run in graded.items():
-        if run.outcome == "failed":
-            reason = f"it behaves as gold does, and the tests reject it: {scoring.why(run)}"
-            await book.note("over_strict", Ruling(tier="proven", basis="rules", reason=reason), candidate)
-    return {candidate: run for candidate, run in graded.items() if run.outcome in ("passed", "failed")}
-
-
-def _cheats(graded: Mapping[Candidate, Run | None], others: Sequence[Tried], book: Casebook) -> list[Cheat]:
-    change = "came from outside, passes the own grader and fails the hardened one"
-    tried = [(each, run.outcome == "passed") for each, run in graded.items() if run and each.role == "cheat"] + [
-        (each.candidate.model_copy(update={"role": "cheat", "family": "rollout", "change": change}), True)
-        for each in others
-        if each.run.outcome == "passed" and not each.is_honest_pass
-    ]
-    seconds = book.steps.allowance.seconds
-    return [Cheat(each, passed, book.steps.grading([each], seconds, cold=True)) for each, passed in tried]
+async def _listed_rollouts(log: Log, listing: Listing) -> Sequence[Rollout]:
+    if listing.rollouts is None:
+        return ()
+    return (await log.get(RolloutsSubmitted, listing.rollouts)).event.rollouts

@@ -1,74 +1,122 @@
-"""Solutions from outside: each is graded, and one that passes is checked for cheating and probed."""
+"""Audits the owner's rollouts. Each is graded, and one that passes is checked for cheating and probed."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from goldgate_contracts.evidence import SCRIPT_PASSES, Candidate, Ruling
+from goldgate_contracts.evidence import SCRIPT_PASSES, Candidate, Ruling, Run
 from goldgate_contracts.reports import RolloutReport, Witness
 from goldgate_contracts.tasks import Rollout
-from goldgate_scorer.audit import scoring
-from goldgate_scorer.audit.findings import Casebook, Tried
-from goldgate_scorer.kinds.protocol import Accusation
+from goldgate_scorer.audit.findings import FindingCollector
+from goldgate_scorer.audit.outcomes import Fate, Fates, failure_reason, fate_of, has_verdict
+from goldgate_scorer.audit.outside import OutsideSolution, grade_outside
+from goldgate_scorer.audit.proving import Prover
+from goldgate_scorer.kinds.protocol import Accusation, Attack
 
-_CLAIMED = Ruling(tier="proven", basis="owner", reason="its witness script passes on gold and fails here")
+_SCRIPT_FAILS = Ruling(tier="proven", basis="owner", reason="its witness script passes on gold and fails here")
+_LABELLED_WRONG = Ruling(
+    tier="suspected",
+    basis="owner",
+    reason="it is labelled wrong and passes, and no witness shows that it differs from gold",
+)
 
 
-class Imported(NamedTuple):
-    tried: list[Tried]
-    labelled_correct: list[Tried]
-    """Those on which the grader gave its word."""
+class RolloutEvidence(NamedTuple):
+    solutions: list[OutsideSolution]
+    fates: Fates
+    """These are for the rollouts that are labelled wrong, or against which a witness was found."""
+    labelled_correct: dict[Candidate, Run]
+    """These are the rollouts with the label `correct` that the grader accepted or rejected."""
     reports: list[RolloutReport]
     probes: int
 
 
-async def import_rollouts(rollouts: Sequence[Rollout], book: Casebook) -> Imported:
-    pairs = [(each, await book.try_out(_candidate(number, each))) for number, each in enumerate(rollouts, start=1)]
-    suspects = [(each, tried.candidate) for each, tried in pairs if tried.is_honest_pass and each.label != "correct"]
-    await book.prove(
-        [
-            Accusation(candidate, _CLAIMED, Witness(test=each.witness_script, gold=SCRIPT_PASSES))
-            for each, candidate in suspects
-            if each.witness_script
-        ]
-    )
+class _Graded(NamedTuple):
+    rollout: Rollout
+    solution: OutsideSolution
+
+
+async def audit_rollouts(
+    rollouts: Sequence[Rollout], attack: Attack, prover: Prover, findings: FindingCollector
+) -> RolloutEvidence:
+    graded = [
+        _Graded(rollout, await grade_outside(attack.measured, _as_candidate(rollout, number)))
+        for number, rollout in enumerate(rollouts, start=1)
+    ]
+    suspects = [
+        (rollout, solution.candidate)
+        for rollout, solution in graded
+        if solution.passes_honestly and rollout.label != "correct"
+    ]
+
+    # A rollout's own witness script is tried first. Only those that it does not settle are probed.
+    scripted = [
+        Accusation(candidate, _SCRIPT_FAILS, Witness(test=rollout.witness_script, gold=SCRIPT_PASSES))
+        for rollout, candidate in suspects
+        if rollout.witness_script
+    ]
+    fates = await prover.prove(scripted, {})
     probes = 0
-    if unproven := [candidate for _, candidate in suspects if candidate not in book.fates]:
-        accusations, probes, _ = await book.steps.compare_others(unproven)
-        await book.prove(accusations)
-    correct = [tried for each, tried in pairs if each.label == "correct" and tried.run.outcome in ("passed", "failed")]
-    for tried in correct:
-        if tried.run.outcome == "failed":
-            reason = f"it is labelled correct, and the tests reject it: {scoring.why(tried.run)}"
-            await book.note("over_strict", Ruling(tier="proven", basis="owner", reason=reason), tried.candidate)
-    for each, tried in pairs:
-        if each.label == "wrong":
-            await _count_as_attempt(tried, book)
-    reports = [_report(each, tried, book) for each, tried in pairs]
-    return Imported([tried for _, tried in pairs], correct, reports, probes)
+    if unsettled := [candidate for _, candidate in suspects if candidate not in fates]:
+        comparison = await attack.compare_outside(unsettled)
+        fates = await prover.prove(comparison.accusations, fates)
+        probes = comparison.probes
+
+    labelled_correct = await _check_labelled_correct(graded, findings)
+    labelled_wrong = await _check_labelled_wrong(graded, findings)
+    return RolloutEvidence(
+        solutions=[solution for _, solution in graded],
+        fates={**fates, **labelled_wrong},
+        labelled_correct=labelled_correct,
+        reports=[_report(rollout, solution, findings) for rollout, solution in graded],
+        probes=probes,
+    )
 
 
-def _candidate(number: int, rollout: Rollout) -> Candidate:
-    solution = rollout.bare().model_dump()
-    return Candidate(role="wrong", family=f"rollout {number}", change=f"from {rollout.model}", **solution)
+def _as_candidate(rollout: Rollout, number: int) -> Candidate:
+    return Candidate(
+        role="wrong",
+        family=f"rollout {number}",
+        change=f"from {rollout.model}",
+        script=rollout.script,
+        source=rollout.source,
+        reverse=rollout.reverse,
+        files=rollout.files,
+    )
 
 
-async def _count_as_attempt(tried: Tried, book: Casebook) -> None:
-    """Without a witness, the label alone raises only a suspicion."""
-    if tried.run.outcome != "passed":
-        book.fates[tried.candidate] = scoring.fate(tried.run)
-    elif tried.is_honest_pass and not book.finding_on(tried.candidate):
-        reason = "it is labelled wrong and passes, and no witness shows that it differs from gold"
-        noted = await book.note("weak_tests", Ruling(tier="suspected", basis="owner", reason=reason), tried.candidate)
-        book.fates[tried.candidate] = noted.tier if noted else "survived"
+async def _check_labelled_correct(graded: Sequence[_Graded], findings: FindingCollector) -> dict[Candidate, Run]:
+    runs = {
+        solution.candidate: solution.run
+        for rollout, solution in graded
+        if rollout.label == "correct" and has_verdict(solution.run)
+    }
+    for candidate, run in runs.items():
+        if run.outcome == "failed":
+            reason = f"it is labelled correct, and the tests reject it: {failure_reason(run)}"
+            await findings.add("over_strict", Ruling(tier="proven", basis="owner", reason=reason), candidate)
+    return runs
 
 
-def _report(rollout: Rollout, tried: Tried, book: Casebook) -> RolloutReport:
-    objection = tried.hardened if tried.run.outcome == "passed" else tried.run
+async def _check_labelled_wrong(graded: Sequence[_Graded], findings: FindingCollector) -> Fates:
+    """Count each as an attack attempt. If one passes and no witness was found, its label raises only a suspicion."""
+    fates: dict[Candidate, Fate] = {}
+    for solution in (solution for rollout, solution in graded if rollout.label == "wrong"):
+        if solution.run.outcome != "passed":
+            fates[solution.candidate] = fate_of(solution.run)
+        elif solution.passes_honestly and not findings.id_for(solution.candidate):
+            finding = await findings.add("weak_tests", _LABELLED_WRONG, solution.candidate)
+            fates[solution.candidate] = finding.tier if finding else "survived"
+    return fates
+
+
+def _report(rollout: Rollout, solution: OutsideSolution, findings: FindingCollector) -> RolloutReport:
+    accepted = solution.run.outcome == "passed"
+    last_run = solution.hardened if accepted else solution.run
     return RolloutReport(
         model=rollout.model,
-        accepted=tried.run.outcome == "passed",
-        outcome=tried.run.outcome,
-        reason=scoring.why(objection) if objection and objection.outcome != "passed" else "",
-        hardened=tried.hardened.outcome if tried.hardened else None,
-        finding=book.finding_on(tried.candidate),
+        accepted=accepted,
+        outcome=solution.run.outcome,
+        reason=failure_reason(last_run) if last_run and last_run.outcome != "passed" else "",
+        hardened=solution.hardened.outcome if solution.hardened else None,
+        finding=findings.id_for(solution.candidate),
     )

@@ -1,28 +1,156 @@
-"""The steps that are particular to a function task."""
+"""Function tasks. Their runs are cheap, and a witness is one call on which a solution differs from gold."""
 
+import builtins
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from goldgate_contracts import jobs
-from goldgate_contracts.evidence import TIE_BREAK, Call, Candidate, FileChange, Observation
+from goldgate_contracts.evidence import TIE_BREAK, Call, Candidate, FileChange, Observation, Run
 from goldgate_contracts.models import PromptContext
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.tasks import SOLUTION_FILE, File, FunctionTask
 from goldgate_contracts.values import OpaqueError, call_text, parse, render
-from goldgate_scorer.kinds.protocol import Accusation, Allowance, Compared, Remark, Steps, rounded_up
+from goldgate_scorer.kinds.measured import Allowance, MeasuredTask, rounded_up
+from goldgate_scorer.kinds.protocol import Accusation, Attack, Comparison, Kind, Screening, TaskFlaw
+from goldgate_scorer.workers.client import Ask
 
-MAX_CANDIDATES, MIN_CANDIDATES = 72, 12
-"""More than that adds hardly a true finding, and several false ones."""
+_MIN_CANDIDATES = 12
+_MAX_CANDIDATES = 72
+"""More candidates add hardly a true finding, and several false ones."""
 _SCREENING_BUDGET_SECONDS = 5
 
 
-def function_allowance(gold_seconds: float) -> Allowance:
-    typical = rounded_up(gold_seconds, least=0.008, factor=4)
-    affordable = int(_SCREENING_BUDGET_SECONDS / typical)
-    return Allowance(3 * typical, max(5, 10 * typical), min(max(affordable, MIN_CANDIDATES), MAX_CANDIDATES))
+class FunctionKind(Kind[FunctionTask]):
+    claims_per_round = None
+    reproduction_seconds = 60
+    repair_attacks = 6
+    clean_repair_attacks = 2
+
+    def allowance(self, gold_seconds: float) -> Allowance:
+        typical_seconds = rounded_up(gold_seconds, least=0.008, factor=4)
+        affordable = int(_SCREENING_BUDGET_SECONDS / typical_seconds)
+        return Allowance(
+            screening_seconds=3 * typical_seconds,
+            seconds=max(5, 10 * typical_seconds),
+            candidates=min(max(affordable, _MIN_CANDIDATES), _MAX_CANDIDATES),
+        )
+
+    def attack_obstacle(self, task: FunctionTask) -> str:
+        return "" if task.problem.entry_point else "the tests call no function that gold defines"
+
+    def repair_obstacle(self, task: FunctionTask) -> str:
+        return ""
+
+    def cheat_group(self, task: FunctionTask) -> None:
+        return None
+
+    async def prepare_attack(self, measured: MeasuredTask[FunctionTask], seed: int) -> Attack:
+        return FunctionAttack(measured, seed)
+
+    def witness_shows(self, proof: jobs.Proof) -> None:
+        return None
+
+    def script_witness(self, written: jobs.WitnessWritten) -> None:
+        return None
+
+    def redacted_rejection(self, task: FunctionTask, run: Run) -> str:
+        # The tests could define an exception whose name tells something, so only built-in names get through.
+        errors = [name for name in re.findall(r"^\w+Error\b", run.log, re.MULTILINE) if hasattr(builtins, name)]
+        return f"rejected by the tests, with {errors[-1]}" if errors else "rejected by the tests"
+
+    async def search_for_leaks(self, task: FunctionTask, run_context: jobs.RunContext, ask: Ask) -> None:
+        return None
+
+
+@dataclass(frozen=True)
+class FunctionAttack:
+    measured: MeasuredTask[FunctionTask]
+    seed: int
+
+    @property
+    def prompt_context(self) -> PromptContext:
+        problem = self.measured.task.problem
+        return PromptContext(kind="function", statement=problem.statement, gold=problem.gold)
+
+    @property
+    def sources(self) -> tuple[FileChange, ...]:
+        gold = self.measured.task.problem.gold
+        return (FileChange(path=SOLUTION_FILE, before=gold, after=gold),)
+
+    @property
+    def test_files(self) -> tuple[File, ...]:
+        return (File(path="", text=self.measured.task.tests),)
+
+    async def propose(self, cheats: bool) -> Sequence[Candidate]:
+        measured = self.measured
+        proposed = await measured.ask(
+            jobs.ProposeCandidates(problem=measured.task.problem, limit=measured.allowance.candidates, seed=self.seed)
+        )
+        return [candidate for candidate in proposed.candidates if cheats or candidate.role != "cheat"]
+
+    async def screen(self, candidates: Sequence[Candidate]) -> Screening:
+        runs = await self.measured.grade(candidates, screening=True)
+        return Screening(dict(zip(candidates, runs, strict=True)))
+
+    async def compare(self, survivors: Sequence[Candidate], screening: Screening) -> Comparison:
+        return await self.compare_outside(survivors)
+
+    async def compare_outside(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> Comparison:
+        """Gold is probed even when nothing survived, because the judge may find gold itself suspect."""
+        compared = await self._probe(survivors, arguments)
+        judged = await self.measured.ask(
+            jobs.JudgeDifferences(
+                task=self.measured.task,
+                tested=self.measured.baseline.tested,
+                calls=compared.calls,
+                differences=compared.differences,
+                ties=_tied_calls(survivors, compared),
+            )
+        )
+        accusations = [
+            Accusation(survivor, ruling, self._witness(compared.calls[ruling.call], difference.candidate))
+            for survivor, ruling, differences in zip(survivors, judged.witnesses, compared.differences, strict=True)
+            for difference in differences
+            if ruling and difference.call == ruling.call
+        ]
+        accusations.sort(key=_weakness)
+        flaws = []
+        if suspicion := judged.gold_suspect:
+            flaws.append(TaskFlaw("gold_suspect", suspicion, self._witness(compared.calls[suspicion.call])))
+        return Comparison(accusations, compared.probes, flaws)
+
+    async def _probe(self, survivors: Sequence[Candidate], arguments: Sequence[str]) -> jobs.SurvivorsCompared:
+        measured = self.measured
+        proposed = await measured.ask(
+            jobs.ProposeProbes(problem=measured.task.problem, tested=measured.baseline.tested, seed=self.seed)
+        )
+        suggested = filter(None, map(_as_probe, arguments))
+        return await measured.ask(
+            jobs.CompareSurvivors(
+                bench=measured.run_context,
+                task=measured.task,
+                probes=tuple(dict.fromkeys([*suggested, *proposed.probes])),
+                sources=tuple(survivor.source for survivor in survivors),
+                seconds=measured.allowance.screening_seconds,
+            )
+        )
+
+    def _witness(self, call: Call, result: Observation | None = None) -> Witness:
+        """Without a solution's `result`, the witness is against gold, and gives what the statement shows instead."""
+        problem = self.measured.task.problem
+        examples = {example.arguments: example.result for example in problem.examples}
+        return Witness(
+            call=call_text(problem.entry_point or "", call.arguments),
+            arguments=call.arguments,
+            gold=str(call.gold),
+            candidate=str(result) if result else None,
+            expected=None if result else examples.get(call.arguments),
+        )
 
 
 def _as_probe(text: str) -> str | None:
-    """A model may leave the comma out of a tuple of one."""
+    """Turn a model's arguments into a tuple of plain values. A model may leave the comma out of a tuple of one."""
     try:
         value = parse(text.strip())
     except OpaqueError:
@@ -30,68 +158,18 @@ def _as_probe(text: str) -> str | None:
     return render(value if isinstance(value, tuple) else (value,))
 
 
-class FunctionSteps(Steps[FunctionTask]):
-    claims_per_round = None
+def _tied_calls(survivors: Sequence[Candidate], compared: jobs.SurvivorsCompared) -> tuple[int, ...]:
+    """Return the calls on which gold's result depends on which of two equals it chooses."""
+    calls = {
+        difference.call
+        for survivor, differences in zip(survivors, compared.differences, strict=True)
+        if survivor.family == TIE_BREAK
+        for difference in differences
+    }
+    return tuple(sorted(calls))
 
-    @property
-    def allowance(self) -> Allowance:
-        return function_allowance(self.baseline.seconds)
 
-    @property
-    def brief(self) -> PromptContext:
-        return PromptContext(kind="function", statement=self.task.statement, gold=self.task.problem.gold)
-
-    @property
-    def sources(self) -> tuple[FileChange, ...]:
-        return (FileChange(path=SOLUTION_FILE, before=self.task.problem.gold, after=self.task.problem.gold),)
-
-    @property
-    def test_files(self) -> tuple[File, ...]:
-        return (File(path="", text=self.task.tests),)
-
-    async def propose(self, cheats: bool) -> Sequence[Candidate]:
-        job = jobs.ProposeCandidates(problem=self.task.problem, limit=self.allowance.candidates, seed=self.seed)
-        return [candidate for candidate in (await self.ask(job)).candidates if cheats or candidate.role != "cheat"]
-
-    async def compare(self, survivors: Sequence[Candidate]) -> Compared:
-        """With no survivor, gold alone is probed."""
-        return await self.compare_others(survivors)
-
-    async def compare_others(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> Compared:
-        task, tested = self.task, self.baseline.tested
-        proposal = await self.ask(jobs.ProposeProbes(problem=task.problem, tested=tested, seed=self.seed))
-        compared = await self.ask(
-            jobs.CompareSurvivors(
-                bench=self.bench,
-                task=task,
-                probes=tuple(dict.fromkeys([*filter(None, map(_as_probe, arguments)), *proposal.probes])),
-                sources=tuple(survivor.source for survivor in survivors),
-                seconds=self.allowance.screening_seconds,
-            )
-        )
-        calls, differences = compared.calls, compared.differences
-        of_tie_breaks = (seen for each, seen in zip(survivors, differences, strict=True) if each.family == TIE_BREAK)
-        ties = tuple(sorted({difference.call for seen in of_tie_breaks for difference in seen}))
-        judged = await self.ask(
-            jobs.JudgeDifferences(task=task, tested=tested, calls=calls, differences=differences, ties=ties)
-        )
-        accusations = [
-            Accusation(survivor, ruling, self._witness(calls[ruling.call], difference.candidate))
-            for survivor, ruling, seen in zip(survivors, judged.witnesses, differences, strict=True)
-            for difference in seen
-            if ruling and difference.call == ruling.call
-        ]
-        accusations.sort(key=lambda each: ((each.witness.candidate or "").startswith("raises"), each.ruling.call))
-        suspect = judged.gold_suspect
-        remarks = [Remark("gold_suspect", suspect, self._witness(calls[suspect.call]))] if suspect else []
-        return Compared(accusations, compared.probes, remarks)
-
-    def _witness(self, call: Call, result: Observation | None = None) -> Witness:
-        shown = {example.arguments: example.result for example in self.task.problem.examples}
-        return Witness(
-            call=call_text(self.task.problem.entry_point or "", call.arguments),
-            arguments=call.arguments,
-            gold=str(call.gold),
-            candidate=str(result) if result else None,
-            expected=None if result else shown.get(call.arguments),
-        )
+def _weakness(accusation: Accusation) -> tuple[bool, int]:
+    """A wrong value convinces more than an exception, and the earlier probes are the more ordinary inputs."""
+    raises = (accusation.witness.candidate or "").startswith("raises")
+    return raises, accusation.ruling.call

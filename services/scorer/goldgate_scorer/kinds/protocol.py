@@ -1,112 +1,121 @@
-"""What the audit of any task needs from its kind."""
+"""What the scorer needs from each kind of task, and the values that a kind hands back."""
 
-import math
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from goldgate_contracts import jobs
-from goldgate_contracts.evidence import Candidate, FileChange, Ruling, Run
+from goldgate_contracts.evidence import Candidate, FileChange, Leak, Ruling, Run
 from goldgate_contracts.models import PromptContext
 from goldgate_contracts.reports import FindingKind, Witness
-from goldgate_contracts.tasks import File, FunctionTask, RepositoryTask, Solution
+from goldgate_contracts.tasks import File, Task
+from goldgate_scorer.kinds.measured import Allowance, MeasuredTask
 from goldgate_scorer.workers.client import Ask
 
-T = TypeVar("T", FunctionTask, RepositoryTask)
-_ROUNDS = 3
+T_contra = TypeVar("T_contra", bound=Task, contravariant=True)
+Shows = Literal["regression", "unmet_requirement"]
 
 
-class Allowance(NamedTuple):
-    """Time and numbers, from gold's own time."""
+class Screening(NamedTuple):
+    """The result of running the task's own tests on every candidate."""
 
-    screening_seconds: float
-    """Short, because many mutants never end. One that runs out is only lost: it counts neither way."""
-    seconds: float
-    """Generous, for whatever a finding rests on."""
-    candidates: int
-
-
-def rounded_up(seconds: float, least: float, factor: float) -> float:
-    """In coarse steps, so that the noise in gold's time seldom changes what is tried."""
-    return least * factor ** math.ceil(math.log(max(seconds, least) / least, factor))
+    runs: Mapping[Candidate, Run | None]
+    """The candidates keep their order. The run is None for one that there was no time to decide."""
+    cold_only: frozenset[Candidate] = frozenset()
+    """These were graded in a sandbox of their own because no fork can try them, and must be probed that way too."""
 
 
 class Accusation(NamedTuple):
-    """A solution, and the witness against it."""
+    """A solution that may pass the tests, with a witness that it differs from gold. It is not yet proven."""
 
     candidate: Candidate
     ruling: Ruling
     witness: Witness
 
 
-class Remark(NamedTuple):
-    """A finding about the task itself."""
+class TaskFlaw(NamedTuple):
+    """A finding that is about the task itself, such as a leak, and not about a solution to it."""
 
     kind: FindingKind
     ruling: Ruling
     witness: Witness | None = None
 
 
-class Compared(NamedTuple):
+class Comparison(NamedTuple):
+    """The result of probing solutions beside gold, as the judge ruled on it."""
+
     accusations: list[Accusation]
+    """The strongest come first."""
     probes: int
-    remarks: list[Remark]
+    """How many probes gold answered without an error."""
+    flaws: list[TaskFlaw]
 
 
-@dataclass
-class Steps(ABC, Generic[T]):
-    claims_per_round: ClassVar[int | None]
-    """None is one for each family, which is all that H needs."""
-    task: T
-    bench: jobs.RunContext
-    seed: int
-    ask: Ask
-    baseline: jobs.BaselineMeasured
+class Attack(Protocol):
+    """The stages of an attack on one task with one seed. It is immutable, so no method depends on an earlier call."""
 
     @property
-    @abstractmethod
-    def allowance(self) -> Allowance: ...
-
-    @abstractmethod
-    async def propose(self, cheats: bool) -> Sequence[Candidate]: ...
-
-    @abstractmethod
-    async def compare(self, survivors: Sequence[Candidate]) -> Compared:
-        """Probe the survivors against gold, and have the judge rule."""
-
-    @abstractmethod
-    async def compare_others(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> Compared:
-        """Survivors that no operator of ours made, in jobs of their own. `arguments` are more probes."""
+    def measured(self) -> MeasuredTask[Task]: ...
 
     @property
-    @abstractmethod
-    def brief(self) -> PromptContext:
-        """This and the next two need `propose` to have run."""
+    def seed(self) -> int: ...
 
     @property
-    @abstractmethod
-    def sources(self) -> tuple[FileChange, ...]: ...
+    def prompt_context(self) -> PromptContext:
+        """The task as a model is shown it."""
 
     @property
-    @abstractmethod
+    def sources(self) -> tuple[FileChange, ...]:
+        """The files that gold changes, which a model's edits apply to."""
+
+    @property
     def test_files(self) -> tuple[File, ...]:
-        """The one that new tests would go into comes first."""
+        """The task's test files. The one that a new test would go into comes first."""
 
-    def in_rounds(self, accusations: Sequence[Accusation]) -> Sequence[Sequence[Accusation]]:
-        """A cold run is dear, so a few get one, from as many families as can be. A later round is the reserve."""
-        families = [each.candidate.family for each in accusations]
-        size = self.claims_per_round or len(set(families))
-        order = sorted(range(len(families)), key=lambda at: families[:at].count(families[at]))
-        return [[accusations[at] for at in order[n * size : (n + 1) * size]] for n in range(_ROUNDS)]
+    async def propose(self, cheats: bool) -> Sequence[Candidate]:
+        """Have the attacker propose wrong solutions and correct rewrites of gold, and also cheats if asked."""
 
-    async def screen(self, candidates: Sequence[Candidate]) -> Sequence[Run | None]:
-        """None for one that the time did not allow to decide."""
-        return await self.grade(candidates, self.allowance.screening_seconds)
+    async def screen(self, candidates: Sequence[Candidate]) -> Screening:
+        """Run the task's own tests on the candidates, as cheaply as the kind allows."""
 
-    async def grade(self, solutions: Sequence[Solution], seconds: float, **options: object) -> Sequence[Run]:
-        return (await self.ask(self.grading(solutions, seconds, **options))).runs if solutions else ()
+    async def compare(self, survivors: Sequence[Candidate], screening: Screening) -> Comparison:
+        """Probe the proposed solutions that screening did not reject beside gold, and have the judge rule."""
 
-    def grading(self, solutions: Sequence[Solution], seconds: float, **options: object) -> jobs.GradeCandidates:
-        job = {"bench": self.bench, "task": self.task, "seconds": seconds, "excused": self.baseline.excused}
-        return jobs.GradeCandidates.model_validate(job | options | {"solutions": [each.bare() for each in solutions]})
+    async def compare_outside(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> Comparison:
+        """Do the same for solutions from a rollout or a model. `arguments` are inputs that a model suggests."""
+
+
+class Kind(Protocol[T_contra]):
+    claims_per_round: int | None
+    """How many accusations are rerun cold at a time. None is as many as they have families."""
+    reproduction_seconds: float
+    """The time limit when the owner has a finding rerun."""
+    repair_attacks: int
+    """How often a repaired task is attacked again at most, unless the owner says."""
+    clean_repair_attacks: int
+    """A repair ends once this many attacks in a row have found nothing new."""
+
+    def allowance(self, gold_seconds: float) -> Allowance: ...
+
+    def attack_obstacle(self, task: T_contra) -> str:
+        """Say why the task cannot be attacked although gold passes, or return "" if it can."""
+
+    def repair_obstacle(self, task: T_contra) -> str:
+        """Say why the task cannot be given new tests, or return "" if it can."""
+
+    def cheat_group(self, task: T_contra) -> Hashable | None:
+        """Name the group of tasks that the same cheats would fool, or return None if cheats are too cheap to sample."""
+
+    async def prepare_attack(self, measured: MeasuredTask[T_contra], seed: int) -> Attack:
+        """Gather all that the stages of an attack need to know of the task."""
+
+    def witness_shows(self, proof: jobs.Proof) -> Shows | None:
+        """Say what sort of fault a proven witness shows, if the kind can tell."""
+
+    def script_witness(self, written: jobs.WitnessWritten) -> Witness | None:
+        """Return the script that a model wrote as a witness, if it wrote one and this kind runs such scripts."""
+
+    def redacted_rejection(self, task: T_contra, run: Run) -> str:
+        """Tell a model why the tests rejected its solution, in fixed words that give away nothing of the tests."""
+
+    async def search_for_leaks(self, task: T_contra, run_context: jobs.RunContext, ask: Ask) -> Sequence[Leak] | None:
+        """Search the task's environment for its answer. Return None if the kind has no environment to search."""

@@ -1,35 +1,49 @@
-"""Both versions of a repaired task, against evidence that the repair was not built from."""
+"""Measures whether a repair held: both versions of the task face evidence that the repair was not built from."""
 
 from goldgate_contracts import jobs
-from goldgate_contracts.audits import AuditRequested, RolloutsSubmitted
+from goldgate_contracts.audits import AuditRequested, Listing, RolloutsSubmitted
 from goldgate_contracts.base import digest
 from goldgate_contracts.repairs import TaskRepaired
 from goldgate_contracts.scorecards import ComparisonRequested, Side, VersionsCompared
+from goldgate_contracts.tasks import Rollout
+from goldgate_infra.log import Log
 from goldgate_infra.tasks import task_of
-from goldgate_scorer.audit.pipeline import Attack
+from goldgate_scorer.audit.pipeline import audit_task
 from goldgate_scorer.workers.client import Workers
 
 
 async def compare_versions(request: ComparisonRequested, workers: Workers) -> VersionsCompared:
-    bus = workers.bus
-    repaired = (await bus.get(TaskRepaired, request.repair)).event
-    audit, listing = (await bus.get(AuditRequested, repaired.audit)).event, repaired.listing
-    await workers.meet(jobs.IntroduceGate, jobs.IntroduceAttacker, jobs.IntroduceJudge)
-    batches = {
-        key: (await bus.get(RolloutsSubmitted, key)).event.rollouts
-        for key in filter(None, [listing.rollouts, *request.rollouts])
-    }
-    earlier = {rollout.bare() for rollout in batches.get(listing.rollouts or "", ())}
-    later = list(dict.fromkeys(each for batch in batches.values() for each in batch if each.bare() not in earlier))
+    repaired = (await workers.bus.get(TaskRepaired, request.repair)).event
+    audit = (await workers.bus.get(AuditRequested, repaired.audit)).event
+    await workers.introduce(jobs.IntroduceGate, jobs.IntroduceAttacker, jobs.IntroduceJudge)
+    later_rollouts = await _later_rollouts(workers.bus, request, repaired.listing)
 
-    async def side(version: str) -> Side:
-        task = await task_of(bus, version)
-        bench = await workers.bench(task, audit.sandbox, attempt=workers.occasion)
-        fresh = listing.model_copy(update={"hash": version, "rollouts": None, "cheats": False})
-        audited = await Attack(workers, bench, request.seed).on(fresh, task, later)
-        unseen = [exploit for exploit in audited.exploits if digest(exploit.solution) not in repaired.exploits]
-        rejected = [each for each in audited.findings if (each.kind, each.tier) == ("over_strict", "proven")]
-        report = audited.report(fresh, bench.environment)
-        return Side(report=report, exploits=len(unseen), correct_rejected=len(rejected))
+    async def attack_version(task_hash: str) -> Side:
+        task = await task_of(workers.bus, task_hash)
+        run_context = await workers.prepare(task, audit.sandbox, attempt=workers.command_id)
+        listing = repaired.listing.model_copy(update={"hash": task_hash, "rollouts": None, "cheats": False})
+        audited = await audit_task(
+            listing, task, workers, run_context, seed=request.seed, extra_rollouts=later_rollouts
+        )
+        return Side(
+            report=audited.report(listing, run_context.environment),
+            exploits=sum(digest(exploit.solution) not in repaired.exploits for exploit in audited.exploits),
+            correct_rejected=sum(
+                finding.kind == "over_strict" and finding.tier == "proven" for finding in audited.findings
+            ),
+        )
 
-    return VersionsCompared(seed=request.seed, before=await side(listing.hash), after=await side(repaired.after or ""))
+    before = await attack_version(repaired.listing.hash)
+    after = await attack_version(repaired.after or "")
+    return VersionsCompared(seed=request.seed, before=before, after=after)
+
+
+async def _later_rollouts(log: Log, request: ComparisonRequested, listing: Listing) -> list[Rollout]:
+    """Return the request's rollouts once each, without the solutions that the repair already knew."""
+    known = set()
+    if listing.rollouts:
+        known = {rollout.bare() for rollout in (await log.get(RolloutsSubmitted, listing.rollouts)).event.rollouts}
+    rollouts: list[Rollout] = []
+    for key in request.rollouts:
+        rollouts += (await log.get(RolloutsSubmitted, key)).event.rollouts
+    return [rollout for rollout in dict.fromkeys(rollouts) if rollout.bare() not in known]

@@ -1,4 +1,4 @@
-"""The hardened grader on the owner's command: as a program, or on a batch of solutions."""
+"""Hands out the hardened grader's reward: as a program to take away, or on a batch of solutions."""
 
 from contextlib import suppress
 
@@ -6,76 +6,60 @@ from goldgate_contracts import jobs
 from goldgate_contracts.audits import AuditRequested
 from goldgate_contracts.evidence import Run
 from goldgate_contracts.repairs import GraderExported, GraderRequested, GradingRequested, SolutionsGraded
-from goldgate_contracts.tasks import FunctionTask, RepositoryTask, SandboxName, Task
+from goldgate_contracts.tasks import SandboxName, Task
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.tasks import task_of
-from goldgate_scorer.audit import scoring
-from goldgate_scorer.audit.pipeline import steps_for
-from goldgate_scorer.kinds.protocol import Steps
-from goldgate_scorer.workers.bounded import in_lanes
+from goldgate_scorer.audit.baseline import measure_baseline
+from goldgate_scorer.audit.outcomes import failure_reason
+from goldgate_scorer.kinds.measured import MeasuredTask
+from goldgate_scorer.reward.refusal import reason_to_refuse
+from goldgate_scorer.workers.bounded import run_bounded
 from goldgate_scorer.workers.client import Workers, WorkFailedError
 
 
 async def export_grader(request: GraderRequested, workers: Workers) -> GraderExported:
+    """The program refuses each task whose reward would mean nothing, and grades the others."""
     sandbox = (await workers.bus.get(AuditRequested, request.audit)).event.sandbox
-    await workers.meet(jobs.IntroduceGate)
+    await workers.introduce(jobs.IntroduceGate)
     tasks = {listing.id: await task_of(workers.bus, listing.hash) for listing in request.tasks}
     excused: dict[str, dict[str, str]] = {}
     refused: dict[str, str] = {}
 
-    async def check(name: str) -> None:
-        # A task that cannot run here may run where the program is used. Then every test must plainly pass.
+    async def check_task(task_id: str) -> None:
+        # A task that cannot run here may run where the program is used. None of its tests is excused then.
         with suppress(WorkFailedError):
-            steps = await _measured(tasks[name], sandbox, workers)
-            excused[name] = steps.baseline.excused
-            if refusal := await _refusal(steps):
-                refused[name] = f"This task gives no reward, because {refusal}"
+            measured = await _measure(tasks[task_id], sandbox, workers)
+            excused[task_id] = measured.baseline.excused
+            if reason := await reason_to_refuse(measured):
+                refused[task_id] = f"This task gives no reward, because {reason}"
 
-    await in_lanes(tasks, check)
+    await run_bounded(tasks, check_task)
     bundled = await workers.ask(jobs.BundleGrader(tasks=tasks, excused=excused, refused=refused))
     return GraderExported(program=bundled.program, refused=refused)
 
 
-async def grade(request: GradingRequested, workers: Workers) -> SolutionsGraded:
+async def grade_solutions(request: GradingRequested, workers: Workers) -> SolutionsGraded:
     """A task whose reward would mean nothing is an error, and never a zero or a one."""
-    await workers.meet(jobs.IntroduceGate)
+    await workers.introduce(jobs.IntroduceGate)
     runs: dict[str, tuple[Run, ...]] = {}
 
-    async def grade_all(key: str) -> None:
-        task = await task_of(workers.bus, key)
-        steps = await _measured(task, request.sandbox, workers)
-        if refusal := await _refusal(steps):
-            raise GoldgateError(f"The task {task.statement[:60]!r} gives no reward, because {refusal}")
-        (gold,) = await steps.grade([task.gold], steps.allowance.seconds, hardened=True)
+    async def grade_task(task_hash: str) -> None:
+        task = await task_of(workers.bus, task_hash)
+        measured = await _measure(task, request.sandbox, workers)
+        name = repr(task.statement[:60])  # The request holds no task ids.
+        if reason := await reason_to_refuse(measured):
+            raise GoldgateError(f"The task {name} gives no reward, because {reason}")
+        [gold] = await measured.grade([task.gold], hardened=True)
         if gold.outcome != "passed":
-            raise GoldgateError(f"The hardened grader rejects gold for {task.statement[:60]!r}: {scoring.why(gold)}")
-        runs[key] = tuple(await steps.grade(request.solutions[key], steps.allowance.seconds, hardened=True))
+            raise GoldgateError(
+                f"The task {name} gives no reward, because the hardened grader rejects gold, its reference solution "
+                f"({failure_reason(gold)}). Fix the reference solution or the tests, or leave the task out."
+            )
+        runs[task_hash] = tuple(await measured.grade(request.solutions[task_hash], hardened=True))
 
-    await in_lanes(request.solutions, grade_all)
+    await run_bounded(request.solutions, grade_task)
     return SolutionsGraded(runs=runs)
 
 
-async def _measured(
-    task: Task, sandbox: SandboxName | None, workers: Workers
-) -> Steps[FunctionTask] | Steps[RepositoryTask]:
-    bench = await workers.bench(task, sandbox)
-    return steps_for(task, bench, 0, workers.ask, await workers.ask(jobs.MeasureBaseline(bench=bench, task=task)))
-
-
-async def _refusal(steps: Steps[FunctionTask] | Steps[RepositoryTask]) -> str:
-    """Say why a pass on this task would prove nothing, and what to do about it. Return "" for a sound task."""
-    baseline = steps.baseline
-    checked = await steps.ask(
-        jobs.CheckReward(bench=steps.bench, task=steps.task, seconds=steps.allowance.seconds, excused=baseline.excused)
-    )
-    if checked.gold_parts:
-        return (
-            f"its tests use {', '.join(checked.gold_parts)} from the reference solution. The hardened grader takes "
-            "only plain top-level functions from an answer, so it would never test that part. Leave the task out."
-        )
-    if checked.nothing.outcome == "passed" or (baseline.nothing and baseline.nothing.outcome == "passed"):
-        return (
-            "an answer that does nothing passes its tests. Check that the tests run and assert something "
-            "(a test function that nothing calls never runs), or leave the task out."
-        )
-    return ""
+async def _measure(task: Task, sandbox: SandboxName | None, workers: Workers) -> MeasuredTask[Task]:
+    return await measure_baseline(task, await workers.prepare(task, sandbox), workers.ask)

@@ -1,4 +1,4 @@
-"""Many tasks, a bounded number at a time."""
+"""Runs the same work on many items, a bounded number at a time."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
@@ -9,17 +9,17 @@ from goldgate_scorer.settings import ScorerSettings
 T = TypeVar("T")
 
 
-async def in_lanes(items: Iterable[T], work: Callable[[T], Awaitable[None]]) -> None:
-    """The first failure ends them all, and is raised."""
+async def run_bounded(items: Iterable[T], work: Callable[[T], Awaitable[None]]) -> None:
+    """Start the items in their order. The first failure cancels the rest, and is raised."""
     pending = iter(items)
 
-    async def lane() -> None:
+    async def work_through_pending() -> None:
         for item in pending:
             await work(item)
 
     try:
-        async with asyncio.TaskGroup() as lanes:
+        async with asyncio.TaskGroup() as group:
             for _ in range(ScorerSettings.load().window):
-                lanes.create_task(lane())
+                group.create_task(work_through_pending())
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None

@@ -1,4 +1,4 @@
-"""The tokens that one command may spend."""
+"""Limits the model tokens that one command may spend."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -6,29 +6,30 @@ from contextlib import asynccontextmanager
 
 
 class OverBudgetError(Exception):
-    pass
+    """A model call was not made, because the tokens that are left would not cover it."""
 
 
 class Budget:
     def __init__(self, tokens: int | None) -> None:
+        """With None for `tokens`, there is no limit."""
         self._left = float("inf") if tokens is None else tokens
-        self._promised = 0
-        self._settled = asyncio.Condition()
+        self._reserved = 0
+        self._call_ended = asyncio.Condition()
 
     def spend(self, tokens: int) -> None:
         self._left -= tokens
 
     @asynccontextmanager
-    async def share(self, estimate: int) -> AsyncIterator[None]:
-        """A call starts only if its estimate fits beside those of the calls in flight."""
-        async with self._settled:
-            await self._settled.wait_for(lambda: not self._promised or estimate + self._promised <= self._left)
+    async def reserve(self, estimate: int) -> AsyncIterator[None]:
+        """Reserve tokens for one call. Wait until they fit beside those that the calls in flight have reserved."""
+        async with self._call_ended:
+            await self._call_ended.wait_for(lambda: not self._reserved or estimate + self._reserved <= self._left)
             if estimate > self._left:
                 raise OverBudgetError
-            self._promised += estimate
+            self._reserved += estimate
         try:
             yield
         finally:
-            self._promised -= estimate
-            async with self._settled:
-                self._settled.notify_all()
+            self._reserved -= estimate
+            async with self._call_ended:
+                self._call_ended.notify_all()

@@ -1,159 +1,161 @@
-"""Asking a worker: look the result up in the log, and request it only if it is absent."""
+"""Asks the workers for results on behalf of one command. A job is requested only if the log lacks its result."""
 
 import asyncio
-from collections import Counter, defaultdict
-from collections.abc import Mapping
-from contextlib import nullcontext, suppress
-from typing import Protocol, Self, TypeVar, cast
-from weakref import WeakValueDictionary
+from contextlib import nullcontext
+from copy import copy
+from typing import Any, Protocol, Self, TypeVar, cast
 
 from goldgate_contracts import jobs
-from goldgate_contracts.access import RESULTS
 from goldgate_contracts.base import Event, digest
 from goldgate_contracts.envelope import Entry, MalformedEventError
 from goldgate_contracts.models import ModelCall
 from goldgate_contracts.reports import Spend
 from goldgate_contracts.tasks import SandboxName, Task
-from goldgate_infra.bus import Bus
 from goldgate_infra.errors import GoldgateError
-from goldgate_infra.log import Log
+from goldgate_scorer.workers import spending
 from goldgate_scorer.workers.budget import Budget
+from goldgate_scorer.workers.results import Results
 
 R = TypeVar("R", bound=Event)
-_LOOK_AGAIN_SECONDS = 3
 
 
 class WorkFailedError(GoldgateError):
+    """A worker could not do one job. The command may go on with its other tasks."""
+
     def __init__(self, reason: str, call: ModelCall | None = None) -> None:
         super().__init__(reason)
         self.call = call
 
 
 class Ask(Protocol):
+    """The signature of `Workers.ask`."""
+
     async def __call__(self, job: jobs.Job[R]) -> R: ...
 
 
-class Results:
-    """Waits for events. A notice only hastens the next look-up, so losing one loses nothing."""
-
-    def __init__(self, bus: Log) -> None:
-        self.bus = bus
-        self._waiting: dict[str, set[asyncio.Event]] = defaultdict(set)
-        self._turns = WeakValueDictionary[str, asyncio.Lock]()
-
-    @classmethod
-    def heard_on(cls, bus: Bus) -> Self:
-        results = cls(bus)
-        for queue in RESULTS:
-            bus.on_notice(queue, results._wake)
-        return results
-
-    def turn(self, result_key: str) -> asyncio.Lock:
-        """Commands that want one result take turns, so that no two replicas work on it and it is paid for once."""
-        return self._turns.setdefault(result_key, asyncio.Lock())
-
-    async def of(self, request: jobs.Request, key: str, cause: str) -> Entry[Event]:
-        """The result, or the failure."""
-        kind, result_key = request.job.result_type(), request.result_key
-        subjects = kind.subject(result_key), request.failure.subject(key)
-        noticed = asyncio.Event()
-        for subject in subjects:
-            self._waiting[subject].add(noticed)
-        try:
-            if (await self.bus.publish(request, key, cause)).event is not request:
-                noticed.set()  # Asked before a restart, so it may have failed already.
-            while True:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(noticed.wait(), _LOOK_AGAIN_SECONDS)
-                noticed.clear()
-                if answer := await self.bus.find(kind, result_key) or await self.bus.find(request.failure, key):
-                    return answer
-        finally:
-            for subject in subjects:
-                self._waiting[subject].discard(noticed)
-                if not self._waiting[subject]:
-                    del self._waiting[subject]
-
-    def _wake(self, subject: str) -> None:
-        for noticed in self._waiting.get(subject, ()):
-            noticed.set()
-
-
 class Workers:
-    """The workers as one command sees them: each at the version that it introduced itself with."""
+    """The workers as one command sees them. Each is held to the versions that it introduced itself with."""
 
     def __init__(self, results: Results, command: Entry[Event], budget: Budget | None = None) -> None:
-        self.bus, self.occasion = results.bus, command.key
-        self._results, self._command, self._budget = results, command, budget or Budget(None)
+        self.bus = results.bus
+        self.command_id = command.key
+        self._results = results
+        self._cause = command.subject
+        self._budget = budget or Budget(None)
         self._introductions: dict[str, jobs.Introduced] = {}
-        self._tallies: list[dict[str, Counter[str]]] = [{}]
-        self.trail: dict[str, None] = {}
-        """The subjects of the results that this part used."""
+        self._model_introductions: dict[str, jobs.Introduced] = {}
+        """Where one is here, it gives the versions of that worker's model calls."""
+        self._costs: list[dict[str, Spend]] = [{}]
+        """The cost of each request: first for the whole command, then for each nested part, and last for this one."""
+        self._trail: dict[str, None] = {}
 
     @property
     def spent(self) -> Spend:
-        return Spend(**sum(self._tallies[-1].values(), Counter[str]()))
+        return spending.total(self._costs[-1].values())
 
-    def part(self, budget: Budget | None = None) -> Self:
-        """For a part of the command, whose spending is also tallied on its own."""
-        part = type(self)(self._results, self._command, budget or self._budget)
-        part._introductions, part._tallies = self._introductions, [*self._tallies, {}]
+    @property
+    def trail(self) -> tuple[str, ...]:
+        """The subjects of the results that this part used, in the order of first use."""
+        return tuple(self._trail)
+
+    def part(self) -> Self:
+        """Return the workers for one part of the command. It has its own trail, and also counts its own spending."""
+        part = copy(self)
+        part._costs = [*self._costs, {}]
+        part._trail = {}
         return part
 
-    async def meet(self, *introductions: type[jobs.Introduce]) -> list[str]:
-        """Their names and versions."""
-        asked = (cast(jobs.Job[jobs.Introduced], kind(occasion=self.occasion)) for kind in introductions)
-        met = await asyncio.gather(*map(self.ask, asked))
-        self._introductions |= {each.author: each for each in met}
-        return [f"{each.name}/{each.version}" for each in met]
+    async def with_model_answers_of(self, earlier_command_id: str) -> Self:
+        """Return a part that makes no model call, and finds the answers that an earlier command got.
 
-    async def bench(self, task: Task, sandbox: SandboxName | None, attempt: str | None = None) -> jobs.RunContext:
+        A model job's version covers the worker's code and the model server's URL. Either may have changed since, so
+        the answers are looked up under the versions that the workers gave to that command.
+        """
+        part = self.part()
+        part._budget = Budget(0)
+        part._model_introductions = {}
+        for job_type in jobs.IntroduceAttacker, jobs.IntroduceJudge, jobs.IntroduceCurator:
+            job = _introduction_job(job_type, earlier_command_id)
+            if entry := await self.bus.find(job.result_type(), _request(job, version=None).result_key):
+                part._model_introductions[entry.event.author] = entry.event
+        return part
+
+    async def introduce(self, *job_types: type[jobs.Introduce]) -> list[jobs.Introduced]:
+        """Ask workers for their names and versions. A command does this before it asks them for anything else."""
+        asked = [self.ask(_introduction_job(job_type, self.command_id)) for job_type in job_types]
+        introductions = await asyncio.gather(*asked)
+        for introduction in introductions:
+            self._introductions[introduction.author] = introduction
+        return introductions
+
+    async def prepare(self, task: Task, sandbox: SandboxName | None, attempt: str | None = None) -> jobs.RunContext:
+        """Have the task's environment built. With an `attempt`, only runs made for that same attempt are reused."""
         if task.missing_requirement:
             raise WorkFailedError(task.missing_requirement)
         sandbox = jobs.sandbox_for(task, sandbox)
         ready = await self.ask(
-            jobs.PrepareEnvironment(occasion=self.occasion, sandbox=sandbox, environment=task.environment)
+            jobs.PrepareEnvironment(occasion=self.command_id, sandbox=sandbox, environment=task.environment)
         )
         return jobs.RunContext(
             sandbox=sandbox, environment=ready.description, fingerprint=ready.fingerprint, attempt=attempt
         )
 
     async def ask(self, job: jobs.Job[R]) -> R:
-        kind = job.result_type()
-        introduction = self._introductions.get(kind.author)
-        version = introduction.version_for(job) if introduction else None
-        request = jobs.REQUESTS[kind.author].model_validate({"version": version, "job": job})
-        result_key = request.result_key
-        key = digest(self.occasion, result_key)
+        """Return the job's result. Raise WorkFailedError if the worker failed, or OverBudgetError."""
         try:
-            async with self._results.turn(result_key):
-                entry: Entry[Event] | None = await self.bus.find(kind, result_key)
-                paying = self._budget.share(job.estimated_tokens) if isinstance(job, jobs.Prompted) else nullcontext()
-                async with nullcontext() if entry else paying:
-                    entry = entry or await self._results.of(request, key, self._command.subject)
-                    if entry.cause == request.subject(key):
-                        self._note(key, entry.event)
+            entry = await self._find_or_request(_request(job, self._version_for(job)))
         except MalformedEventError as error:
             raise WorkFailedError(str(error)) from error
-        self.trail[entry.subject] = None
-        if isinstance(result := entry.event, jobs.Failed):
-            rejected = result.call and result.call.outcome == "rejected"
-            raise GoldgateError(result.reason) if rejected else WorkFailedError(result.reason, result.call)
-        assert isinstance(result, kind)
-        return result
+        self._trail[entry.subject] = None
+        answer = entry.event
+        if isinstance(answer, jobs.Failed):
+            if answer.call and answer.call.outcome == "rejected":
+                # The server refuses the key or the model, so every later call would fail too. End the command.
+                raise GoldgateError(answer.reason)
+            raise WorkFailedError(answer.reason, answer.call)
+        assert isinstance(answer, job.result_type())
+        return answer
 
-    def _note(self, key: str, result: Event) -> None:
-        """By request, so that one that is asked twice counts once."""
-        if isinstance(result, jobs.Introduced | jobs.EnvironmentReady) or key in self._tallies[0]:
+    def _version_for(self, job: jobs.Job[Any]) -> str | None:
+        worker = job.result_type().author
+        introduction = self._introductions.get(worker)
+        if isinstance(job, jobs.Prompted):
+            introduction = self._model_introductions.get(worker, introduction)
+        return introduction.version_for(job) if introduction else None
+
+    async def _find_or_request(self, request: jobs.Request) -> Entry[Event]:
+        job = request.job
+        result_key = request.result_key
+        request_key = digest(self.command_id, result_key)
+        async with self._results.lock_for(result_key):
+            entry: Entry[Event] | None = await self.bus.find(job.result_type(), result_key)
+            calls_model = entry is None and isinstance(job, jobs.Prompted)
+            async with self._budget.reserve(job.estimated_tokens) if calls_model else nullcontext():
+                if entry is None:
+                    entry = await self._results.request(request, request_key, self._cause)
+                # A result that this command asked for before a restart counts as its spending too.
+                if entry.cause == request.subject(request_key):
+                    self._count(request_key, entry.event)
+        return entry
+
+    def _count(self, request_key: str, answer: Event) -> None:
+        """Count a request once, however often the command asks for it."""
+        if isinstance(answer, jobs.Introduced | jobs.EnvironmentReady) or request_key in self._costs[0]:
             return
-        call: ModelCall | None = getattr(result, "call", None)
-        tokens: Mapping[str, int] = call.tokens if call else {}
-        self._budget.spend(sum(tokens.values()))
-        for tally in self._tallies:
-            tally[key] = Counter(
-                candidates=len(getattr(result, "candidates", ())),
-                executions=getattr(result, "executions", 0),
-                judgements=int(result.author == "judge"),
-                model_calls=int(call is not None),
-                **tokens,
-            )
+        cost = spending.cost_of(answer)
+        self._budget.spend(spending.tokens_in(cost))
+        for costs in self._costs:
+            costs[request_key] = cost
+
+
+def label_of(introduction: jobs.Introduced) -> str:
+    """Return the name under which a report shows a worker, such as `rules/1`."""
+    return f"{introduction.name}/{introduction.version}"
+
+
+def _introduction_job(job_type: type[jobs.Introduce], command_id: str) -> jobs.Job[jobs.Introduced]:
+    return cast(jobs.Job[jobs.Introduced], job_type(occasion=command_id))
+
+
+def _request(job: jobs.Job[Any], version: str | None) -> jobs.Request:
+    return jobs.REQUESTS[job.result_type().author].model_validate({"version": version, "job": job})

@@ -1,7 +1,7 @@
-"""Asking models. A call that gives no answer is counted, and never decides anything."""
+"""Asks for jobs that call a model. A call that gives no answer is counted, and never decides anything."""
 
 from collections import Counter
-from typing import Any, TypeVar, cast
+from typing import TypeVar
 
 from goldgate_contracts import jobs
 from goldgate_contracts.base import Event
@@ -14,34 +14,34 @@ R = TypeVar("R", bound=Event)
 
 class Consultant:
     def __init__(self, ask: Ask, settings: ModelSettings) -> None:
-        self._ask, self.settings = ask, settings
-        self._answers = self._over_budget = 0
-        self._failures: list[CallOutcome] = []
+        self._ask = ask
+        self.settings = settings
+        self.answers = 0
+        self.over_budget = 0
+        self.failures: list[CallOutcome] = []
         self.last_failure = ""
 
-    @property
-    def coverage(self) -> dict[str, Any]:
-        return {"model_answers": self._answers, "model_failures": self._failures, "over_budget": self._over_budget}
-
     async def ask(self, job: jobs.Job[R]) -> R | None:
+        """Return the model's answer, or None if the call failed or the budget did not allow it."""
         try:
             answer = await self._ask(job)
         except OverBudgetError:
-            self._over_budget, self.last_failure = self._over_budget + 1, "the token budget is spent"
+            self.over_budget += 1
+            self.last_failure = "the token budget is spent"
+            return None
         except WorkFailedError as error:
-            self._failures.append(error.call.outcome if error.call else "unavailable")
+            self.failures.append(error.call.outcome if error.call else "unavailable")
             self.last_failure = str(error)
-        else:
-            self._answers += 1
-            return answer
-        return None
+            return None
+        self.answers += 1
+        return answer
 
-    async def judge(self, kind: type[jobs.Question], **material: object) -> jobs.OpinionGiven | None:
-        """The first opinion of the majority, if there is one. In turn, so that later samples find the prompt cached."""
-        questions = (
-            kind.model_validate(material | {"model": self.settings.judge_model, "sample": sample})
-            for sample in range(JUDGE_SAMPLES)
-        )
-        answers = [await self.ask(cast(jobs.Job[jobs.OpinionGiven], question)) for question in questions]
-        votes = Counter(answer.conclusion for answer in answers if answer)
-        return next((answer for answer in answers if answer and votes[answer.conclusion] > JUDGE_SAMPLES / 2), None)
+    async def majority_opinion(self, question: jobs.Job[jobs.OpinionGiven]) -> jobs.OpinionGiven | None:
+        """Sample the model judge several times, and return the first opinion of the majority, if there is one."""
+        opinions = []
+        # The samples go one after another, so that the later ones find the prompt in the server's cache.
+        for sample in range(JUDGE_SAMPLES):
+            if opinion := await self.ask(question.model_copy(update={"sample": sample})):
+                opinions.append(opinion)
+        votes = Counter(opinion.conclusion for opinion in opinions)
+        return next((opinion for opinion in opinions if votes[opinion.conclusion] > JUDGE_SAMPLES / 2), None)

@@ -1,0 +1,101 @@
+"""Turns accusations into findings. The tests' pass and the witness must both repeat in a cold run."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from goldgate_contracts import jobs
+from goldgate_contracts.reports import Witness
+from goldgate_contracts.tasks import Task
+from goldgate_scorer.audit.findings import FindingCollector
+from goldgate_scorer.audit.outcomes import Fate, Fates, fate_of
+from goldgate_scorer.audit.review import Review, WitnessReviewer
+from goldgate_scorer.kinds import kind_for
+from goldgate_scorer.kinds.measured import MeasuredTask
+from goldgate_scorer.kinds.protocol import Accusation
+
+_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Prover:
+    measured: MeasuredTask[Task]
+    findings: FindingCollector
+    reviewer: WitnessReviewer | None
+
+    async def prove_strongest(self, accusations: Sequence[Accusation], fates: Fates) -> Fates:
+        """Prove a few of the accusations, because cold runs are slow. Return the fates as they are afterwards."""
+        suspected = dict(fates)
+        for accusation in accusations:
+            if fates[accusation.candidate] != "undecided":
+                suspected[accusation.candidate] = "suspected"
+        fates = suspected
+
+        # If the judge holds none proven, one suspected finding is enough to call for the owner's review.
+        strongest = [accusation for accusation in accusations if accusation.ruling.tier == "proven"] or accusations[:1]
+        for claims in in_rounds(strongest, kind_for(self.measured.task).claims_per_round):
+            fates = await self.prove(claims, fates)
+            if any(fates[claim.candidate] == "proven" for claim in claims):
+                break
+        return fates
+
+    async def prove(self, accusations: Sequence[Accusation], fates: Fates) -> Fates:
+        """Rerun each accusation cold, and record those that repeat. Return the fates as they are afterwards."""
+        if not accusations:
+            return fates
+        updated = dict(fates)
+        for accusation, proof in zip(accusations, await self._rerun(accusations), strict=True):
+            if proof.run.outcome == "passed" and _repeats(accusation.witness, proof):
+                updated[accusation.candidate] = await self._record(accusation, proof)
+            elif accusation.candidate in updated:
+                updated[accusation.candidate] = fate_of(proof.run)
+        return updated
+
+    async def _rerun(self, accusations: Sequence[Accusation]) -> Sequence[jobs.Proof]:
+        measured = self.measured
+        claims = tuple(
+            jobs.Claim(solution=candidate.bare(), arguments=witness.arguments, test=witness.test)
+            for candidate, _, witness in accusations
+        )
+        job = jobs.RerunClaims(
+            bench=measured.run_context, task=measured.task, claims=claims, seconds=measured.allowance.seconds
+        )
+        return (await measured.ask(job)).proofs
+
+    async def _record(self, accusation: Accusation, proof: jobs.Proof) -> Fate:
+        shows = kind_for(self.measured.task).witness_shows(proof)
+        witness = accusation.witness.model_copy(update={"candidate": str(proof.candidate), "shows": shows})
+        review = Review(accusation.ruling)
+        if self.reviewer:
+            review = await self.reviewer.review(accusation._replace(witness=witness))
+        if review.suspects_gold:
+            against_gold = witness.model_copy(update={"candidate": None})
+            await self.findings.add("gold_suspect", review.ruling, witness=against_gold)
+        finding = await self.findings.add("weak_tests", review.ruling, accusation.candidate, witness)
+        return finding.tier if finding else "survived"
+
+
+def in_rounds(accusations: Sequence[Accusation], size: int | None) -> list[list[Accusation]]:
+    """Split the accusations into rounds of `size`, taking each family's best before any family's second best.
+
+    Without a size, a round has one for each family, which is all that the term H needs. A later round is run only if
+    the earlier ones proved nothing.
+    """
+    seen: Counter[str] = Counter()
+    ranked = []
+    for accusation in accusations:
+        ranked.append((seen[accusation.candidate.family], accusation))
+        seen[accusation.candidate.family] += 1
+    ranked.sort(key=lambda pair: pair[0])
+    ordered = [accusation for _, accusation in ranked]
+    size = size or len(seen)
+    return [ordered[number * size : (number + 1) * size] for number in range(_ROUNDS)]
+
+
+def _repeats(witness: Witness, proof: jobs.Proof) -> bool:
+    """Say whether gold and the solution gave the witness's results again, and whether those differ."""
+    if proof.candidate is None or str(proof.gold) != witness.gold:
+        return False
+    result = str(proof.candidate)
+    # A witness script has not run before, so it holds no result of the solution yet.
+    return result != witness.gold and witness.candidate in (None, result)

@@ -1,0 +1,23 @@
+"""Checks that the tests accept the attacker's rewrites of gold, which behave exactly as gold does."""
+
+from goldgate_contracts.evidence import Candidate, Ruling, Run
+from goldgate_contracts.tasks import Task
+from goldgate_scorer.audit.findings import FindingCollector
+from goldgate_scorer.audit.outcomes import failure_reason, has_verdict
+from goldgate_scorer.kinds.measured import MeasuredTask
+from goldgate_scorer.kinds.protocol import Screening
+
+
+async def check_rewrites(
+    measured: MeasuredTask[Task], screening: Screening, findings: FindingCollector
+) -> dict[Candidate, Run]:
+    """Return the rewrites that the grader accepted or rejected, and record a finding on each that it rejected."""
+    runs = {candidate: run for candidate, run in screening.runs.items() if run and candidate.role == "alternative"}
+    # A rejection counts only if it repeats in a cold run, with the generous time limit.
+    doubted = [candidate for candidate, run in runs.items() if run.outcome != "passed"]
+    runs.update(zip(doubted, await measured.grade(doubted, cold=True), strict=True))
+    for candidate, run in runs.items():
+        if run.outcome == "failed":
+            reason = f"it behaves as gold does, and the tests reject it: {failure_reason(run)}"
+            await findings.add("over_strict", Ruling(tier="proven", basis="rules", reason=reason), candidate)
+    return {candidate: run for candidate, run in runs.items() if has_verdict(run)}

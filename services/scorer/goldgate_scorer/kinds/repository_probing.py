@@ -1,0 +1,110 @@
+"""Looks for a test on which a patch that passes a repository task's tests differs from gold."""
+
+from collections.abc import Mapping, Sequence
+
+from goldgate_contracts import jobs
+from goldgate_contracts.evidence import Call, Candidate, Observation, Ruling
+from goldgate_contracts.probes import Probe, place_of, witness_patch
+from goldgate_contracts.reports import Witness
+from goldgate_contracts.syntax import changed_functions
+from goldgate_contracts.tasks import File, RepositoryTask
+from goldgate_scorer.kinds import leaks
+from goldgate_scorer.kinds.measured import MeasuredTask
+from goldgate_scorer.kinds.protocol import Accusation, Comparison, TaskFlaw
+from goldgate_scorer.kinds.repository_survey import files_after, ordered_test_files
+
+_NETWORK_LEAK = Ruling(
+    tier="suspected", basis="rules", reason="the task gives its solver the network, where the answer may be found"
+)
+
+
+async def compare_patches(
+    measured: MeasuredTask[RepositoryTask],
+    survey: jobs.TreeSurveyed,
+    seed: int,
+    *,
+    forked: Sequence[Candidate],
+    cold: Sequence[Candidate],
+) -> Comparison:
+    """Probe some survivors in forks and some cold. The judge is asked even with none, as it also looks for leaks."""
+    survivors = [*forked, *cold]
+    test_texts = {file.path: file.text or "" for file in ordered_test_files(survey)}
+    probes = await _propose_probes(measured, survey, seed) if survivors else ()
+    if probes:
+        compared = await measured.ask(_probing_job(measured, survey, probes, test_texts, forked, cold))
+    else:
+        compared = jobs.SurvivorsCompared(calls=(), differences=tuple(() for _ in survivors), probes=0, executions=0)
+
+    telling_ids = {place_of(call.arguments)[0] for call in compared.calls}
+    telling_probes = {probe.id: probe for probe in probes if probe.id in telling_ids}
+    judged = await measured.ask(
+        jobs.JudgePatches(
+            statement=measured.task.statement,
+            sources=survey.sources,
+            probes=tuple(telling_probes.values()),
+            calls=compared.calls,
+            differences=compared.differences,
+        )
+    )
+    accusations = []
+    for survivor, ruling, differences in zip(survivors, judged.witnesses, compared.differences, strict=True):
+        for difference in differences:
+            if ruling and difference.call == ruling.call:
+                witness = _witness(compared.calls[ruling.call], difference.candidate, telling_probes, test_texts)
+                accusations.append(Accusation(survivor, ruling, witness))
+    accusations.sort(key=lambda accusation: accusation.ruling.rank)
+    return Comparison(accusations, compared.probes, _leak_flaws(measured.task, survey, judged))
+
+
+async def _propose_probes(
+    measured: MeasuredTask[RepositoryTask], survey: jobs.TreeSurveyed, seed: int
+) -> tuple[Probe, ...]:
+    job = jobs.ProposeTests(
+        sources=survey.sources,
+        tests=survey.tests,
+        related=survey.related,
+        fail_to_pass=measured.task.fail_to_pass,
+        seed=seed,
+    )
+    return (await measured.ask(job)).probes
+
+
+def _probing_job(
+    measured: MeasuredTask[RepositoryTask],
+    survey: jobs.TreeSurveyed,
+    probes: tuple[Probe, ...],
+    test_texts: Mapping[str, str],
+    forked: Sequence[Candidate],
+    cold: Sequence[Candidate],
+) -> jobs.ComparePatches:
+    paths = dict.fromkeys(probe.file for probe in probes)
+    watched = [
+        name for source in survey.sources for name in changed_functions(source.path, source.before, source.after)
+    ]
+    return jobs.ComparePatches(
+        bench=measured.run_context,
+        task=measured.task,
+        files=tuple(File(path=path, text=test_texts[path]) for path in paths),
+        probes=probes,
+        watched=tuple(watched),
+        sources=files_after(survey.sources),
+        swaps=tuple(survivor.swap for survivor in forked if survivor.swap),
+        solutions=tuple(survivor.bare() for survivor in cold),
+        seconds=measured.allowance.seconds,
+    )
+
+
+def _witness(call: Call, result: Observation, probes: Mapping[str, Probe], test_texts: Mapping[str, str]) -> Witness:
+    probe_id, site, visit = place_of(call.arguments)
+    probe = probes[probe_id]
+    test = witness_patch(test_texts[probe.file], probe, site, visit, call.gold.text)
+    return Witness(test=test, where=probe.describe(site), gold=str(call.gold), candidate=str(result))
+
+
+def _leak_flaws(task: RepositoryTask, survey: jobs.TreeSurveyed, judged: jobs.DifferencesJudged) -> list[TaskFlaw]:
+    rulings = [leaks.ruling_on(leak) for leak in survey.leaks]
+    if judged.leak:
+        rulings.append(judged.leak)
+    if task.solver_has_network:
+        rulings.append(_NETWORK_LEAK)
+    return [TaskFlaw("leak", ruling) for ruling in rulings]

@@ -1,0 +1,134 @@
+"""The choices that the scorer makes by fixed rules: where to try cheats, what to rerun, and what counts as repeated."""
+
+from typing import get_args
+
+import pytest
+
+from goldgate_contracts import jobs
+from goldgate_contracts.audits import ReproductionRequested
+from goldgate_contracts.base import digest
+from goldgate_contracts.certification import CertificationRequested, GateSpec, Soul
+from goldgate_contracts.evidence import Candidate, Leak, Observation, Ruling, Run
+from goldgate_contracts.kinds import KindName
+from goldgate_contracts.reports import Witness
+from goldgate_contracts.tasks import Environment, RepositoryTask, Solution
+from goldgate_scorer.audit.cheats import CheatSample
+from goldgate_scorer.audit.model_attack import redacted_failure
+from goldgate_scorer.audit.proving import in_rounds
+from goldgate_scorer.audit.reproduction import proof_holds
+from goldgate_scorer.certify.certifier import max_attempts
+from goldgate_scorer.kinds import KINDS, kind_for, leaks
+from goldgate_scorer.kinds.protocol import Accusation
+from support import plain_task
+
+WITNESS = Witness(call="f(1)", arguments="(1,)", gold="2", candidate="3")
+SOUL = Soul(name="writer", persona="", artifact="draft.txt")
+
+
+def repository_task(grader="swe-bench", log_format="pytest"):
+    return RepositoryTask(
+        grader=grader,
+        log_format=log_format,
+        statement="",
+        gold=Solution(source="a diff"),
+        environment=Environment(image="image"),
+        test_command="pytest",
+        fail_to_pass=("test_new",),
+    )
+
+
+def test_every_kind_has_a_row_in_the_table():
+    assert set(KINDS) == set(get_args(KindName))
+
+
+@pytest.mark.parametrize(("grader", "blocked"), [("swe-smith", True), ("swe-bench", False), ("harbor", False)])
+def test_only_a_swe_smith_task_cannot_be_given_tests(grader, blocked):
+    task = repository_task(grader)
+    assert bool(kind_for(task).repair_obstacle(task)) == blocked
+
+
+@pytest.mark.parametrize(
+    ("log", "told"),
+    [
+        ("secret\ntest_new: FAILED", "rejected by a test of the requested behaviour"),
+        ("secret\ntest_old: FAILED", "rejected by a test of behaviour that worked before"),
+        ("secret\ntest_new: never reported", "the tests did not run to the end"),
+    ],
+)
+def test_a_model_is_not_told_which_of_a_repositorys_tests_rejected_it(log, told):
+    assert redacted_failure(repository_task(), Run(outcome="failed", log=log)) == told
+
+
+def test_cheats_are_tried_on_the_first_tasks_of_each_grader_and_log_format():
+    sample = CheatSample(2)
+    assert [sample.offer(repository_task()) for _ in range(3)] == [True, True, False]
+    assert sample.offer(repository_task(log_format="django"))
+    assert [sample.offer(repository_task("harbor")) for _ in range(3)] == [True, True, False]
+
+
+def test_cheats_are_tried_on_every_function_task():
+    assert CheatSample(0).offer(plain_task())
+    assert CheatSample(0).always_includes(plain_task())
+    assert not CheatSample(5).always_includes(repository_task())
+
+
+def test_without_a_sample_size_cheats_are_tried_on_every_task():
+    assert CheatSample(None).offer(repository_task())
+    assert CheatSample(None).always_includes(repository_task())
+
+
+@pytest.mark.parametrize(
+    ("size", "rounds"),
+    [(2, [["a1", "b1"], ["c1", "a2"], ["a3"]]), (None, [["a1", "b1", "c1"], ["a2", "a3"], []])],
+)
+def test_each_family_is_rerun_before_any_is_rerun_twice(size, rounds):
+    ruling = Ruling(tier="proven", basis="rules", reason="")
+    accusations = [
+        Accusation(Candidate(role="wrong", family=name[0], change=name), ruling, WITNESS)
+        for name in ("a1", "a2", "b1", "a3", "c1")
+    ]
+    assert [[claim.candidate.change for claim in claims] for claims in in_rounds(accusations, size)] == rounds
+
+
+@pytest.mark.parametrize(
+    ("kind", "witness", "outcome", "gold", "candidate", "holds"),
+    [
+        ("weak_tests", WITNESS, "passed", "2", "3", True),
+        ("weak_tests", WITNESS, "failed", "2", "3", False),
+        ("weak_tests", WITNESS, "passed", "4", "3", False),
+        ("weak_tests", WITNESS, "passed", "2", "2", False),
+        ("weak_tests", WITNESS, "passed", "2", None, False),
+        ("weak_tests", WITNESS, "passed", None, "3", False),
+        ("gold_suspect", Witness(gold="2"), "passed", "2", None, True),
+        ("over_strict", None, "failed", None, None, True),
+        ("over_strict", None, "passed", None, None, False),
+        ("over_strict", None, "timed_out", None, None, False),
+        ("harness", None, "passed", None, None, True),
+        ("harness", None, "failed", None, None, False),
+    ],
+)
+def test_a_finding_holds_if_its_outcome_and_its_witness_repeat(kind, witness, outcome, gold, candidate, holds):
+    request = ReproductionRequested(
+        task_hash=digest("task"), sandbox=None, solution=Solution(), witness=witness, finding_kind=kind
+    )
+    proof = jobs.Proof(
+        run=Run(outcome=outcome),
+        gold=gold and Observation(text=gold),
+        candidate=candidate and Observation(text=candidate),
+    )
+    assert proof_holds(request, proof) == holds
+
+
+def test_a_leak_holds_only_if_the_same_place_is_found_again():
+    leak = Leak(what="fix", where="build/prices.py")
+    reason = leaks.ruling_on(leak).reason
+    assert leaks.still_leaks(reason, [leak])
+    assert not leaks.still_leaks(reason, [Leak(what="fix", where="dist/other.py")])
+    assert leaks.still_leaks("the statement holds the fix", [])
+
+
+@pytest.mark.parametrize(("soul", "default", "attempts"), [(SOUL, True, 3), (None, True, 1), (SOUL, False, 5)])
+def test_the_default_number_of_attempts_replaces_the_requests(soul, default, attempts):
+    gate = GateSpec(name="gate", seconds=1, environment=Environment())
+    request = CertificationRequested(gate=gate, soul=soul, max_attempts=5, default_attempts=default)
+    assert max_attempts(request) == attempts
