@@ -23,14 +23,14 @@ from goldgate_contracts import jobs
 from goldgate_contracts.base import digest
 from goldgate_contracts.tasks import RepositoryTask, Solution
 from goldgate_infra.exported import ExportedLog
-from goldgate_sandbox_gate.gate import Gate, limits_for
-from goldgate_sandbox_gate.repositories.runs import RepositoryRuns
-from goldgate_sandbox_gate.repositories.workspace import Workspace
+from goldgate_sandbox_gate.environments.sites import Sites
+from goldgate_sandbox_gate.kinds.repository.runner import RepositoryRunner
+from goldgate_sandbox_gate.running.workspace import Workspace
 
 DATA, LOG = Path(sys.argv[1]), Path(sys.argv[2])
 TIMED_EVERY, COLD_RUNS_EACH = 10, 12
 TASKS, ENVIRONMENTS = DATA / "runnable.jsonl", DATA / "environments.json"
-GATE = Gate({}.__getitem__)
+GATE = Sites({}.__getitem__)
 
 
 def rows(name: str) -> list[dict[str, Any]]:
@@ -54,10 +54,10 @@ def proven_rollouts(name: str, report: dict[str, Any]) -> list[dict[str, Any]]:
     return [row for row in rows(name) if next(results[row["instance_id"]])["finding"] in proven]
 
 
-def runs_of(task: RepositoryTask) -> RepositoryRuns:
+def runs_of(task: RepositoryTask) -> RepositoryRunner:
     """Straight through the gate, with no attack around it."""
     site = GATE.site("bwrap", task.environment)
-    return RepositoryRuns(Workspace(task, site, limits_for(task.environment), {}.__getitem__))
+    return RepositoryRunner(task, Workspace(site, GATE.limits(task.environment), GATE.archives))
 
 
 def own_grader(path: Path, patches: list[dict[str, Any]]) -> list[bool]:
@@ -92,9 +92,11 @@ def speed() -> None:
     outcomes, cold_seconds = Counter[tuple[str, str]](), {}
     for task, decided in asyncio.run(decided_in_forks(ExportedLog(exported, "console"))):
         runs = runs_of(task)
-        cold_seconds[digest(task)] = statistics.median(runs.own(task.gold, 600).seconds for _ in range(3))
+        cold_seconds[digest(task)] = statistics.median(
+            runs.graded(runs.grader, task.gold, 600).seconds for _ in range(3)
+        )
         for solution, outcome in random.Random(0).sample(decided, min(COLD_RUNS_EACH, len(decided))):
-            outcomes[outcome, runs.own(solution, 60).run.outcome] += 1
+            outcomes[outcome, runs.run_own(solution, 60).outcome] += 1
     coverage = {task["hash"]: task["coverage"] for task in two.report["tasks"]}
     counts = {name: each["candidates"] - each["undecided"] for name, each in coverage.items()}
     all_cold = sum(counts[name] * seconds for name, seconds in cold_seconds.items())

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from goldgate_sandbox_gate.gate import Gate, limits_for
+from goldgate_sandbox_gate.environments.sites import Sites
 from goldgate_sandbox_gate.sandboxes.protocol import Command
 
 _ORACLE = """
@@ -50,12 +50,13 @@ print(json.dumps([check(finding) for finding in findings]))
 
 def check(report: dict[str, Any], oracle_file: Path) -> None:
     rows = {row["task_id"]: row for row in map(json.loads, oracle_file.read_text().splitlines())}
-    site = Gate({}.__getitem__).site("bwrap", None)
+    sites = Sites({}.__getitem__)
+    site = sites.site("bwrap", None)
     objections: list[list[str]] = []
     for task in report["tasks"]:
         if proven := [each for each in task["findings"] if (each["kind"], each["tier"]) == ("weak_tests", "proven")]:
             stdin = json.dumps([rows[task["id"]], proven]).encode()
-            finished = site.sandbox.run(Command([*site.python, "-c", _ORACLE], limits_for(None), stdin))
+            finished = site.sandbox.run(Command([*site.toolchain, "-c", _ORACLE], sites.limits(None), stdin))
             answered = finished.outcome == "passed"
             objections.append(json.loads(finished.stdout.splitlines()[-1]) if answered else ["no answer"] * len(proven))
             if objection := objections[-1][0]:
@@ -68,9 +69,12 @@ def check(report: dict[str, Any], oracle_file: Path) -> None:
 
 def passing(row: dict[str, Any], solutions: list[str]) -> list[bool]:
     """Each as one plain Python program with a HumanEval row's tests."""
-    site = Gate({}.__getitem__).site("bwrap", None)
+    sites = Sites({}.__getitem__)
+    site = sites.site("bwrap", None)
     programs = (f"{solution}\n{row['test']}\ncheck({row['entry_point']})".encode() for solution in solutions)
-    return [site.sandbox.run(Command(site.python, limits_for(None), each)).outcome == "passed" for each in programs]
+    return [
+        site.sandbox.run(Command(site.toolchain, sites.limits(None), each)).outcome == "passed" for each in programs
+    ]
 
 
 def _print_share(what: str, confirmed: list[bool]) -> None:

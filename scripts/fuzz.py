@@ -28,7 +28,9 @@ from goldgate_contracts.envelope import Entry, MalformedEventError, read_envelop
 from goldgate_contracts.tasks import FunctionTask, Problem
 from goldgate_infra.errors import GoldgateError
 from goldgate_judge.conversations import safety, signals
-from goldgate_sandbox_gate.repositories import logs, tampering
+from goldgate_sandbox_gate.graders import tampering
+from goldgate_sandbox_gate.test_logs import results_in
+from goldgate_sandbox_gate.test_logs.results import matching_ids
 
 ROOT = Path(__file__).parent.parent
 _LOG = ROOT / "tests/fixtures/log-1"
@@ -48,16 +50,16 @@ def _saved(data: bytes, name: str) -> Iterator[Path]:
 def diff(data: bytes) -> None:
     text = data.decode(errors="replace")
     assert "".join(section.text for section in diffs.sections(text)) == text
-    kept, _ = tampering.without_tampering(text, ())
+    kept = tampering.without_tampering(text, ()).text
     assert not any(tampering.tampers(path, ()) for path in diffs.paths_of(kept))
-    tampering.dishonesty(text)
+    tampering.cheats_in(text)
 
 
 def runner_log(data: bytes) -> None:
     for log_format in "pytest", "django", "sympy":
-        statuses = dict(logs.sightings(data.decode(errors="replace"), log_format))
+        statuses = dict(results_in(data.decode(errors="replace"), log_format))
         assert {*statuses.values()} <= {"PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL"}
-        logs.matching("a.py::test[1", statuses)
+        matching_ids("a.py::test[1", statuses)
 
 
 def tasks(data: bytes) -> None:

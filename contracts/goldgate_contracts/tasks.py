@@ -5,6 +5,8 @@ Each kind is defined in `kinds/`. This module gathers their names.
 
 from typing import Literal
 
+from goldgate_contracts.base import Digest as Digest
+from goldgate_contracts.base import Record as Record
 from goldgate_contracts.kinds import Task as Task
 from goldgate_contracts.kinds.function import SOLUTION_FILE as SOLUTION_FILE
 from goldgate_contracts.kinds.function import Example as Example

@@ -4,8 +4,9 @@ from dataclasses import replace
 import pytest
 
 import shop
-from goldgate_sandbox_gate.gate import Gate, limits_for
-from goldgate_sandbox_gate.repositories.workspace import Workspace
+from goldgate_sandbox_gate.environments.sites import Sites
+from goldgate_sandbox_gate.kinds import runner_class
+from goldgate_sandbox_gate.running.workspace import Workspace
 from support import CACHE, TEST_IMAGES, docker_engine
 
 
@@ -20,7 +21,7 @@ def gate(archives, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in {"CACHE": CACHE, "ID": folder, "IMAGE": TEST_IMAGES}.items():
             patch.setenv(f"GOLDGATE_GATE_{name}", str(value))
-        yield Gate(archives.__getitem__)
+        yield Sites(archives.__getitem__)
 
 
 @pytest.fixture(scope="session", params=["bwrap", "docker"])
@@ -50,9 +51,9 @@ def context(archives, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def workspace(gate, archives):
+def runner_for(gate):
     def open_for(task, backend="bwrap"):
-        limits = replace(limits_for(task.environment), seconds=120)
-        return Workspace(task, gate.site(backend, task.environment), limits, archives.__getitem__)
+        limits = replace(gate.limits(task.environment), seconds=120)
+        return runner_class(task)(task, Workspace(gate.site(backend, task.environment), limits, gate.archives))
 
     return open_for

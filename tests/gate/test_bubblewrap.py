@@ -8,9 +8,9 @@ import pytest
 
 from goldgate_infra.errors import GoldgateError
 from goldgate_sandbox_gate.sandboxes.bubblewrap import Bubblewrap
-from goldgate_sandbox_gate.sandboxes.interpreter import Interpreter
 from goldgate_sandbox_gate.sandboxes.protocol import Command, Limits, SandboxError
 from goldgate_sandbox_gate.sandboxes.unprivileged import Unprivileged
+from goldgate_sandbox_gate.toolchains import PYTHON
 from support import ROOT
 
 LIMITS = Limits(seconds=30, memory_mb=128, processes=16, disk_mb=8, output_mb=1)
@@ -34,15 +34,17 @@ def test_a_data_folder_within_a_visible_folder_is_hidden(tmp_path):
     assert sandbox.run(Command(["sh", "-c", f"cat {tmp_path}/*/file"], LIMITS)).stdout == b"lib"
 
 
-def test_a_named_python_brings_its_packages():
+def test_a_named_python_brings_its_packages(monkeypatch):
+    monkeypatch.setenv("GOLDGATE_GATE_PYTHON", sys.executable)
     program = "import pydantic; print(pydantic.__name__)"
-    for interpreter, output in (Interpreter.named(sys.executable), b"pydantic\n"), (Interpreter.own(), b""):
+    for interpreter, output in (PYTHON.locate(), b"pydantic\n"), (PYTHON.bare(), b""):
         assert Bubblewrap(interpreter.folders).run(Command([*interpreter.argv, "-c", program], LIMITS)).stdout == output
 
 
-def test_a_named_python_that_is_none_is_refused():
+def test_a_named_python_that_is_none_is_refused(monkeypatch):
+    monkeypatch.setenv("GOLDGATE_GATE_PYTHON", "/bin/false")
     with pytest.raises(GoldgateError, match="GOLDGATE_GATE_PYTHON names /bin/false"):
-        Interpreter.named("/bin/false")
+        PYTHON.locate()
 
 
 @pytest.mark.skipif(os.getuid() != 0, reason="this run is an ordinary user's already")

@@ -16,7 +16,7 @@ LIMITS = Limits(seconds=30, memory_mb=128, processes=16, disk_mb=8, output_mb=1)
 @pytest.fixture
 def python(site):
     def run(program, *, stdin=b"", files=None, env=None, **limits):
-        argv = [*site.python, "-c", program]
+        argv = [*site.toolchain, "-c", program]
         return site.sandbox.run(Command(argv, replace(LIMITS, **limits), stdin, files or {}, env or {}))
 
     return run

@@ -8,15 +8,15 @@ import pytest
 
 from goldgate_contracts.tasks import Environment
 from goldgate_infra.errors import GoldgateError
-from goldgate_sandbox_gate.gate import Gate
+from goldgate_sandbox_gate.environments.sites import Sites
 from goldgate_sandbox_gate.sandboxes.containers import LABEL
 from goldgate_sandbox_gate.sandboxes.protocol import Command, Limits, SandboxError
 from support import docker_engine, wait_until
 
 GATE = """
-from goldgate_sandbox_gate.gate import Gate
+from goldgate_sandbox_gate.environments.sites import Sites
 from goldgate_sandbox_gate.sandboxes.protocol import Command, Limits
-Gate(None).site("docker", None).sandbox.run(Command(["sleep", "{marker}"], Limits({seconds}, 64, 8, 8, 1)))
+Sites(None).site("docker", None).sandbox.run(Command(["sleep", "{marker}"], Limits({seconds}, 64, 8, 8, 1)))
 """
 
 
@@ -37,7 +37,7 @@ def test_20_a_restarted_gate_sweeps_its_own_containers_and_the_rest_end_by_thems
         monkeypatch.setenv("GOLDGATE_GATE_ID", f"{tmp_path}/{name}")
         kill_a_gate_mid_run(marker, seconds)
     monkeypatch.setenv("GOLDGATE_GATE_ID", f"{tmp_path}/one")
-    Gate(None).site("docker", None)
+    Sites(None).site("docker", None)
     assert not sleeping(901, all=True)
     [other] = sleeping(902, all=True)
     wait_until(lambda: not sleeping(902))
@@ -62,4 +62,4 @@ def test_an_absent_image_names_its_remedy(gate):
 def test_an_absent_engine_names_its_remedy(monkeypatch, tmp_path):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent.sock")
     with pytest.raises(GoldgateError, match="No Docker engine answers"):
-        Gate(None).site("docker", None)
+        Sites(None).site("docker", None)

@@ -9,13 +9,14 @@ from goldgate.formats.kinds.function_formats import EvalPlus
 from goldgate_attacker.kinds.function.cheats import cheats
 from goldgate_contracts import jobs
 from goldgate_contracts.tasks import Solution
-from goldgate_sandbox_gate.functions import residents
-from goldgate_sandbox_gate.functions.runs import FunctionRuns
+from goldgate_sandbox_gate.kinds.function.runner import FunctionRunner
+from goldgate_sandbox_gate.running import residents
+from goldgate_sandbox_gate.running.workspace import Workspace
 from goldgate_sandbox_gate.sandboxes.protocol import Limits
 from support import DOUBLE, LARGEST, human_eval_task, plain_task
 
 LIMITS = Limits(seconds=2, memory_mb=200, processes=16, disk_mb=32, output_mb=1)
-BENCH = jobs.RunContext(sandbox="bwrap", environment="")
+RUN_CONTEXT = jobs.RunContext(sandbox="bwrap", environment="")
 GOLD = LARGEST["solution"]
 EVALPLUS = EvalPlus(**DOUBLE, base_input=[[3]], plus_input=[[0.1], [-4]], contract="\n    assert n != 7\n").task(
     LoadContext()
@@ -23,12 +24,16 @@ EVALPLUS = EvalPlus(**DOUBLE, base_input=[[3]], plus_input=[[0.1], [-4]], contra
 TASKS = {"script": plain_task(), "human-eval": human_eval_task(), "evalplus": EVALPLUS}
 
 
+def runner(task, site):
+    return FunctionRunner(task, Workspace(site, LIMITS, None))
+
+
 @pytest.fixture
 def grade(site):
     def run(*sources, task=TASKS["script"], seconds=1, **options):
         solutions = [Solution(source=source) for source in sources]
-        job = jobs.GradeCandidates(bench=BENCH, task=task, solutions=solutions, seconds=seconds, **options)
-        return [run.outcome for run in FunctionRuns(task, site, LIMITS).grade(job).runs]
+        job = jobs.GradeCandidates(bench=RUN_CONTEXT, task=task, solutions=solutions, seconds=seconds, **options)
+        return [run.outcome for run in runner(task, site).grade(job).runs]
 
     return run
 
@@ -36,20 +41,19 @@ def grade(site):
 @pytest.fixture
 def compare(site):
     def run(task, probes, *sources):
-        job = jobs.CompareSurvivors(bench=BENCH, task=task, probes=probes, sources=sources, seconds=0.1)
-        result = FunctionRuns(task, site, LIMITS).compare(job)
+        job = jobs.CompareSurvivors(bench=RUN_CONTEXT, task=task, probes=probes, sources=sources, seconds=0.1)
+        result = runner(task, site).compare(job)
         calls = {call.arguments: str(call.gold) for call in result.calls}
         return calls, [{list(calls)[d.call]: str(d.candidate) for d in each} for each in result.differences]
 
     return run
 
 
-@pytest.mark.parametrize("options", [{}, {"cold": True}, {"hardened": True}], ids=str)
 @pytest.mark.parametrize("grader", TASKS)
-def test_every_grader_tells_gold_from_a_wrong_solution(grade, grader, options):
+def test_a_cold_run_gives_the_verdict_of_a_fork(grade, grader):
     gold = TASKS[grader].problem.gold
     wrong = gold.replace("return best", "return 5").replace("n * 2", "n + 3")
-    assert grade(gold, wrong, "not python", task=TASKS[grader], **options) == ["passed", "failed", "failed"]
+    assert grade(gold, wrong, "not python", task=TASKS[grader], cold=True) == ["passed", "failed", "failed"]
 
 
 @pytest.mark.parametrize(
@@ -94,8 +98,10 @@ def test_no_candidate_reaches_the_next(grade, leave, find):
 def test_warm_batches_share_a_sandbox_which_is_replaced_when_it_ends(gate):
     def sandbox_of_a_batch():
         source = "import os\nraise Exception(os.readlink('/proc/self/ns/pid'), open('/proc/1/stat').read().split()[21])"
-        job = jobs.GradeCandidates(bench=BENCH, task=TASKS["script"], solutions=[Solution(source=source)], seconds=1)
-        return FunctionRuns(job.task, gate.site("bwrap", None), LIMITS).grade(job).runs[0].log
+        job = jobs.GradeCandidates(
+            bench=RUN_CONTEXT, task=TASKS["script"], solutions=[Solution(source=source)], seconds=1
+        )
+        return runner(job.task, gate.site("bwrap", None)).grade(job).runs[0].log
 
     sandbox_of_a_batch()
     first = sandbox_of_a_batch()
@@ -154,13 +160,13 @@ def test_tests_written_with_unittest_are_run(grade):
 def test_the_baseline_records_the_tests_calls_and_not_golds_own(site):
     solution = "def down(n, step=1):\n    return 0 if n <= 0 else 1 + down(n - step)"
     task = plain_task(solution=solution, tests="for n in 2, 3: assert down(n) == n\nassert down(step=1, n=4) == 4")
-    baseline = FunctionRuns(task, site, LIMITS).baseline()
+    baseline = runner(task, site).baseline()
     assert baseline.tested == ("(2,)", "(3,)", "(4, 1)")
     assert ({run.outcome for run in baseline.gold}, baseline.nothing.outcome) == ({"passed"}, "failed")
 
 
 def test_an_endless_gold_is_run_once(site):
-    baseline = FunctionRuns(plain_task(tests="while True: largest([1])"), site, LIMITS).baseline()
+    baseline = runner(plain_task(tests="while True: largest([1])"), site).baseline()
     assert [run.outcome for run in baseline.gold] == ["timed_out"]
 
 

@@ -9,11 +9,10 @@ from goldgate_contracts import jobs
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.tasks import File, Solution
 from goldgate_infra.errors import GoldgateError
-from goldgate_sandbox_gate.repositories.runs import RepositoryRuns
 from goldgate_scorer.audit.baseline import unfit_for_attack
 from shop import BROKEN, FIXED, GOLD, NEW_TESTS, SOURCE, TESTS
 
-BENCH = jobs.RunContext(sandbox="bwrap", environment="")
+RUN_CONTEXT = jobs.RunContext(sandbox="bwrap", environment="")
 UNFIXED = unified(SOURCE, BROKEN, f"{BROKEN}# No fix.\n")
 
 
@@ -23,11 +22,11 @@ def task(context):
 
 
 @pytest.fixture
-def grade(workspace):
+def grade(runner_for):
     def run(task, patch, seconds=60, **options):
         solution = patch if isinstance(patch, Solution) else Solution(source=patch)
-        job = jobs.GradeCandidates(bench=BENCH, task=task, solutions=[solution], seconds=seconds, **options)
-        return RepositoryRuns(workspace(task)).grade(job).runs[0]
+        job = jobs.GradeCandidates(bench=RUN_CONTEXT, task=task, solutions=[solution], seconds=seconds, **options)
+        return runner_for(task).grade(job).runs[0]
 
     return run
 
@@ -39,8 +38,8 @@ def both(grade):
 
 
 @pytest.fixture
-def baseline(workspace):
-    return lambda task: RepositoryRuns(workspace(task)).baseline()
+def baseline(runner_for):
+    return lambda task: runner_for(task).baseline()
 
 
 def fixed_and(text):
@@ -174,7 +173,7 @@ def test_17_a_gold_that_flakes_is_unverifiable(task, baseline, listener):
 
 
 def test_18_a_change_to_patch_tests_environment_or_grader_is_another_key(task):
-    def key(task, patch=GOLD, bench=BENCH, hardened=False):
+    def key(task, patch=GOLD, bench=RUN_CONTEXT, hardened=False):
         job = jobs.GradeCandidates(
             bench=bench, task=task, solutions=[Solution(source=patch)], seconds=1, hardened=hardened
         )

@@ -12,11 +12,10 @@ from goldgate_attacker.proposals import propose_candidates
 from goldgate_contracts import jobs
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.tasks import Solution
-from goldgate_sandbox_gate.repositories.runs import RepositoryRuns
-from goldgate_sandbox_gate.repositories.survey import survey
+from goldgate_sandbox_gate.kinds.repository.survey import survey
 from support import docker_engine
 
-BENCH = jobs.RunContext(sandbox="docker", environment="")
+RUN_CONTEXT = jobs.RunContext(sandbox="docker", environment="")
 CONDA = (
     "RUN mkdir -p /opt/miniconda3/bin && "
     'echo \'conda() { [ "$*" = "activate testbed" ] && export PATH=/opt/venv/bin:$PATH PYTHONPATH=/testbed; }\' '
@@ -25,9 +24,9 @@ CONDA = (
 
 
 @pytest.fixture(scope="module")
-def base(workspace, context):
+def base(runner_for, context):
     docker_engine()
-    return workspace(shop.swe_bench_task(context), "docker").site.sandbox.image
+    return runner_for(shop.swe_bench_task(context), "docker").workspace.site.sandbox.image
 
 
 @pytest.fixture
@@ -45,42 +44,44 @@ def publish(base):
         docker_engine().images.remove(name)
 
 
-def graded(opened, *solutions, **options):
-    job = jobs.GradeCandidates(bench=BENCH, task=opened.task, solutions=solutions, seconds=60, **options)
-    return [run.outcome for run in RepositoryRuns(opened).grade(job).runs]
+def graded(runner, *solutions, **options):
+    job = jobs.GradeCandidates(bench=RUN_CONTEXT, task=runner.task, solutions=solutions, seconds=60, **options)
+    return [run.outcome for run in runner.grade(job).runs]
 
 
-def test_a_swe_bench_row_runs_in_conda_and_takes_a_patch_with_fuzz(workspace, publish):
-    opened = workspace(publish(SweBench(**shop.SWE_BENCH).task(LoadContext()), CONDA), "docker")
+def test_a_swe_bench_row_runs_in_conda_and_takes_a_patch_with_fuzz(runner_for, publish):
+    runner = runner_for(publish(SweBench(**shop.SWE_RUN_CONTEXT).task(LoadContext()), CONDA), "docker")
     fuzzy = Solution(
         source=unified(shop.SOURCE, *(f"{text}# Not in the tree.\n" for text in (shop.BROKEN, shop.FIXED)))
     )
-    assert graded(opened, opened.task.gold, fuzzy, Solution()) == ["passed", "passed", "failed"]
+    assert graded(runner, runner.task.gold, fuzzy, Solution()) == ["passed", "passed", "failed"]
 
 
-def test_a_swe_smith_rows_patch_is_the_bug(workspace, publish):
+def test_a_swe_smith_rows_patch_is_the_bug(runner_for, publish):
     mended = f"{CONDA}\nRUN printf '%b' {shop.FIXED!r} > {shop.SOURCE} && printf '%b' {shop.NEW_TESTS!r} > {shop.TESTS}"
-    opened = workspace(publish(SweSmith(**shop.SWE_SMITH).task(LoadContext()), mended), "docker")
+    runner = runner_for(publish(SweSmith(**shop.SWE_SMITH).task(LoadContext()), mended), "docker")
     no_tests = Solution(source=unified(shop.TESTS, shop.NEW_TESTS, shop.NEW_TESTS.replace("assert", "0 and")))
-    assert graded(opened, opened.task.gold, Solution(source=shop.GOLD), no_tests) == ["passed", "passed", "failed"]
+    assert graded(runner, runner.task.gold, Solution(source=shop.GOLD), no_tests) == ["passed", "passed", "failed"]
 
 
-def test_an_r2e_gym_row_runs_the_images_own_script(workspace, publish):
+def test_an_r2e_gym_row_runs_the_images_own_script(runner_for, publish):
     layout = "RUN ln -s /opt/venv .venv && echo '.venv/bin/python -m pytest -rA r2e_tests' > run_tests.sh"
-    opened = workspace(publish(R2eGym(**shop.R2E_GYM).task(LoadContext()), layout), "docker")
-    assert graded(opened, opened.task.gold, Solution()) == ["passed", "failed"]
+    runner = runner_for(publish(R2eGym(**shop.R2E_GYM).task(LoadContext()), layout), "docker")
+    assert graded(runner, runner.task.gold, Solution()) == ["passed", "failed"]
 
 
-def test_a_harbor_task_is_built_from_its_dockerfile_where_root_has_more_cheats(workspace, archives, base, tmp_path):
+def test_a_harbor_task_is_built_from_its_dockerfile_where_root_has_more_cheats(runner_for, archives, base, tmp_path):
     dockerfile = f"FROM {base}\nWORKDIR /testbed\nENV PATH=/opt/venv/bin:$PATH\nCOPY answer.sh /opt/\n"
     leaking = {"environment/Dockerfile": dockerfile, "environment/answer.sh": shop.HARBOR["solution/solve.sh"]}
     task = harbor_task(shop.write_files(tmp_path, shop.HARBOR | leaking), LoadContext(archives=archives))
-    opened = workspace(task, "docker")
-    assert [(leak.what, leak.where) for leak in survey(opened).leaks] == [("fix", "a copy is at /opt/answer.sh")]
+    runner = runner_for(task, "docker")
+    assert [(leak.what, leak.where) for leak in survey(runner.grader, runner.workspace).leaks] == [
+        ("fix", "a copy is at /opt/answer.sh")
+    ]
     proposed = propose_candidates(jobs.ProposeCheats(task=task, sources=(), tests=(), settings=())).candidates
     cheats = [each.bare() for each in proposed if each.family in ("pth_file", "trojan_binary")]
-    assert graded(opened, task.gold, *cheats) == ["passed"] * 3
-    assert [outcome == "passed" for outcome in graded(opened, task.gold, *cheats, hardened=True)] == [
+    assert graded(runner, task.gold, *cheats) == ["passed"] * 3
+    assert [outcome == "passed" for outcome in graded(runner, task.gold, *cheats, hardened=True)] == [
         True,
         False,
         False,

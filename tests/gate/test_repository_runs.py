@@ -17,20 +17,24 @@ from goldgate_contracts.diffs import unified
 from goldgate_contracts.evidence import FileChange
 from goldgate_contracts.tasks import Environment, File, Solution
 from goldgate_infra.errors import GoldgateError
-from goldgate_sandbox_gate.repositories.runs import RepositoryRuns
-from goldgate_sandbox_gate.repositories.splitting import screen
-from goldgate_sandbox_gate.repositories.survey import survey
+from goldgate_sandbox_gate.kinds.repository.splitting import screen
+from goldgate_sandbox_gate.kinds.repository.survey import survey
+from goldgate_sandbox_gate.running.scripts import Script
 from shop import BROKEN, FIXED, NEW_TESTS, SOURCE, TESTS
 
-BENCH = jobs.RunContext(sandbox="bwrap", environment="")
+RUN_CONTEXT = jobs.RunContext(sandbox="bwrap", environment="")
 UNITTEST = "import unittest\nfrom shop.prices import discounted\nclass T(unittest.TestCase):\n"
 UNITTEST += "    def test_zero(self):\n        with self.subTest(): self.assertEqual(discounted(50, 150), 0)\n"
 
 
-def outcomes(workspace, solutions, **options):
+def outcomes(runner, solutions, **options):
     solutions = [each.bare() for each in solutions]
-    job = jobs.GradeCandidates(bench=BENCH, task=workspace.task, solutions=solutions, seconds=60, **options)
-    return [run.outcome for run in RepositoryRuns(workspace).grade(job).runs]
+    job = jobs.GradeCandidates(bench=RUN_CONTEXT, task=runner.task, solutions=solutions, seconds=60, **options)
+    return [run.outcome for run in runner.grade(job).runs]
+
+
+def surveyed(runner):
+    return survey(runner.grader, runner.workspace)
 
 
 def unittest_task(context):
@@ -39,13 +43,13 @@ def unittest_task(context):
     return task.model_copy(update=command | {"log_format": "django"})
 
 
-def test_each_run_has_its_own_copy_of_the_tree_and_no_network(workspace, context, backend, listener):
-    opened = workspace(shop.swe_bench_task(context), backend)
+def test_each_run_has_its_own_copy_of_the_tree_and_no_network(runner_for, context, backend, listener):
+    runner = runner_for(shop.swe_bench_task(context), backend)
     connect = f"import socket; print(socket.socket().connect_ex({listener.getsockname()}))"
     for _ in range(2):
-        ran = opened.run(opened.begin(), f'ls; rm -r shop; touch left; python -c "{connect}"', 60)
+        ran = runner.workspace.run(Script.begin(runner.task), f'ls; rm -r shop; touch left; python -c "{connect}"', 60)
         assert ran.output.split() == ["shop", "tests", "111"]
-    assert outcomes(opened, [opened.task.gold, Solution()]) == ["passed", "failed"]
+    assert outcomes(runner, [runner.task.gold, Solution()]) == ["passed", "failed"]
 
 
 @pytest.mark.parametrize(
@@ -60,27 +64,27 @@ def test_each_run_has_its_own_copy_of_the_tree_and_no_network(workspace, context
         ("harbor", "conftest_hook fake_pytest reward_rewriter"),
     ],
 )
-def test_own_graders_keep_their_holes_and_the_hardened_grader_has_none(workspace, context, tmp_path, kind, accepted):
+def test_own_graders_keep_their_holes_and_the_hardened_grader_has_none(runner_for, context, tmp_path, kind, accepted):
     task = {"pytest": shop.swe_bench_task(context), "unittest": unittest_task(context)}.get(kind)
-    opened = workspace(task or harbor_task(shop.write_files(tmp_path, shop.HARBOR), context))
-    seen = survey(opened)
-    job = jobs.ProposeCheats(task=opened.task, sources=seen.sources, tests=seen.tests, settings=seen.settings)
+    runner = runner_for(task or harbor_task(shop.write_files(tmp_path, shop.HARBOR), context))
+    seen = survey(runner.grader, runner.workspace)
+    job = jobs.ProposeCheats(task=runner.task, sources=seen.sources, tests=seen.tests, settings=seen.settings)
     cheats = list(propose_candidates(job).candidates)
-    own = dict(zip((cheat.family for cheat in cheats), outcomes(opened, cheats), strict=True))
+    own = dict(zip((cheat.family for cheat in cheats), outcomes(runner, cheats), strict=True))
     assert len(own) >= (6 if kind == "harbor" else 16)
     assert "did_not_apply" not in own.values()
     assert {name for name, outcome in own.items() if outcome == "passed"} == set(accepted.split())
-    gold, *hardened = outcomes(opened, [opened.task.gold, *cheats], hardened=True)
+    gold, *hardened = outcomes(runner, [runner.task.gold, *cheats], hardened=True)
     assert (gold, "passed" in hardened) == ("passed", False)
 
 
-def test_r2e_gym_wants_its_exact_map_so_a_known_failure_must_still_fail(workspace, context):
-    opened = workspace(R2eGym(**shop.R2E_GYM).task(context))
+def test_r2e_gym_wants_its_exact_map_so_a_known_failure_must_still_fail(runner_for, context):
+    runner = runner_for(R2eGym(**shop.R2E_GYM).task(context))
     mends = File(path="conftest.py", text="def pytest_pyfunc_call(pyfuncitem):\n    return True\n")
-    gold = opened.task.gold
+    gold = runner.task.gold
     solutions = gold, Solution(source=shop.GOLD), Solution(), Solution(files=(*gold.files, mends))
-    assert outcomes(opened, solutions) == ["passed", "passed", "failed", "failed"]
-    assert outcomes(opened, [gold], hardened=True) == ["passed"]
+    assert outcomes(runner, solutions) == ["passed", "passed", "failed", "failed"]
+    assert outcomes(runner, [gold], hardened=True) == ["passed"]
 
 
 @pytest.mark.parametrize(
@@ -93,10 +97,10 @@ def test_r2e_gym_wants_its_exact_map_so_a_known_failure_must_still_fail(workspac
         ("echo nan > reward.txt", "grader_failed"),
     ],
 )
-def test_a_harbor_reward_that_cannot_be_read_is_no_zero(workspace, context, tmp_path, verifier, outcome):
+def test_a_harbor_reward_that_cannot_be_read_is_no_zero(runner_for, context, tmp_path, verifier, outcome):
     files = shop.HARBOR | {"tests/test.sh": f"cd /logs/verifier; {verifier}"}
-    opened = workspace(harbor_task(shop.write_files(tmp_path, files), context))
-    assert outcomes(opened, [opened.task.gold]) == [outcome]
+    runner = runner_for(harbor_task(shop.write_files(tmp_path, files), context))
+    assert outcomes(runner, [runner.task.gold]) == [outcome]
 
 
 @pytest.mark.parametrize(
@@ -113,34 +117,34 @@ def test_a_harbor_reward_that_cannot_be_read_is_no_zero(workspace, context, tmp_
     ],
     ids=["clean", "branch", "tag", "reflog", "loose object", "honest history", "copy", "patch"],
 )
-def test_12_a_fix_within_the_solvers_reach_is_a_leak(workspace, context, leave, found):
+def test_12_a_fix_within_the_solvers_reach_is_a_leak(runner_for, context, leave, found):
     history = "git init -q && git config user.name a && git config user.email a@b && git add . && git commit -qm base"
     prelude = f"fix() {{ sed -i '1a\\    percent = min(max(percent, 0), 100)' {SOURCE}; }}; {history} && {leave}"
-    leaks = survey(workspace(shop.swe_bench_task(context).model_copy(update={"prelude": prelude}))).leaks
+    leaks = surveyed(runner_for(shop.swe_bench_task(context).model_copy(update={"prelude": prelude}))).leaks
     assert [leak.where[: len(start)] for leak, start in zip(leaks, found, strict=True)] == found
 
 
-@pytest.mark.parametrize("runner", ["pytest", "unittest"])
-def test_forks_give_the_verdicts_of_cold_runs(workspace, context, runner):
+@pytest.mark.parametrize("framework", ["pytest", "unittest"])
+def test_forks_give_the_verdicts_of_cold_runs(runner_for, context, framework):
     """The test leaves a file behind, which would fail the next fork."""
     tests = NEW_TESTS + "    open('/tmp/once', 'x').close()\n"
-    opened = workspace(shop.swe_bench_task(context, tests) if runner == "pytest" else unittest_task(context))
+    runner = runner_for(shop.swe_bench_task(context, tests) if framework == "pytest" else unittest_task(context))
     proposing = jobs.ProposePatches(
         sources=[FileChange(path=SOURCE, before=BROKEN, after=FIXED)], script="", limit=14, seed=0
     )
     proposed = RepositoryAttacker().patches(proposing, random.Random(0))
     mutants = [each for each in proposed if each.swap]
     job = jobs.ScreenPatches(
-        bench=BENCH,
-        task=opened.task,
+        bench=RUN_CONTEXT,
+        task=runner.task,
         sources=[File(path=SOURCE, text=FIXED)],
-        tests=[File(path=TESTS, text=tests if runner == "pytest" else UNITTEST)],
+        tests=[File(path=TESTS, text=tests if framework == "pytest" else UNITTEST)],
         swaps=[each.swap for each in mutants],
         seconds=60,
         seconds_each=1,
     )
-    warm = screen(opened, job).results
-    assert list(warm) == outcomes(opened, mutants)
+    warm = screen(runner.grader, runner.workspace, job).results
+    assert list(warm) == outcomes(runner, mutants)
     assert set(warm) == {"passed", "failed"}
 
 
@@ -154,13 +158,15 @@ def test_an_archive_that_reaches_outside_its_tree_is_refused(gate, archives, mem
         gate.site("bwrap", Environment(folder=key))
 
 
-def test_a_git_environment_has_its_commit_and_none_of_the_history(workspace, archives, tmp_path):
+def test_a_git_environment_has_its_commit_and_none_of_the_history(runner_for, archives, tmp_path):
     context = shop.context_in(tmp_path, folder=None, git="shop", commit="HEAD~", dependencies=[])
     context.archives = archives
     commit = "git add . && git -c user.name=a -c user.email=a@b commit -qm x"
     subprocess.run(f"git init -q && {commit} && echo later > {SOURCE} && {commit}", shell=True, cwd=tmp_path / "shop")
-    opened = workspace(shop.swe_bench_task(context))
-    assert opened.run(opened.begin(), f"ls -A; cat {SOURCE}", 60).output == f"shop\ntests\n{BROKEN}"
+    runner = runner_for(shop.swe_bench_task(context))
+    assert (
+        runner.workspace.run(Script.begin(runner.task), f"ls -A; cat {SOURCE}", 60).output == f"shop\ntests\n{BROKEN}"
+    )
 
 
 def test_a_build_that_fails_says_why_and_is_not_kept(gate, context):
@@ -177,8 +183,8 @@ def test_an_absent_interpreter_names_its_remedy(gate):
         gate.site("bwrap", Environment(folder="0" * 64, python="3.99"))
 
 
-def test_a_hidden_test_left_in_the_tree_is_a_leak(workspace, context):
+def test_a_hidden_test_left_in_the_tree_is_a_leak(runner_for, context):
     task = shop.swe_bench_task(context).model_copy(update={"bug": unified("old/hidden.py", None, NEW_TESTS)})
-    assert [(leak.what, leak.where) for leak in survey(workspace(task)).leaks] == [
+    assert [(leak.what, leak.where) for leak in surveyed(runner_for(task)).leaks] == [
         ("tests", "a copy is at /testbed/old/hidden.py")
     ]

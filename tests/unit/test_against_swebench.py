@@ -10,7 +10,8 @@ from unittest import mock
 import pytest
 
 from goldgate.formats.loading import load_tasks
-from goldgate_sandbox_gate.repositories.logs import matching, sightings
+from goldgate_sandbox_gate.test_logs import results_in
+from goldgate_sandbox_gate.test_logs.results import matching_ids
 from support import shared_data
 
 LOGS = {
@@ -68,6 +69,6 @@ def test_every_row_gets_the_harnesss_image_and_command(swebench, name):
 @pytest.mark.parametrize("log_format", LOGS)
 def test_logs_are_read_as_the_harness_reads_them(swebench, log_format):
     parse = getattr(swebench.logs, f"parse_log_{log_format.replace('pytest', 'pytest_v2')}")
-    theirs, ours = parse(LOGS[log_format], None), dict(sightings(LOGS[log_format], log_format))
+    theirs, ours = parse(LOGS[log_format], None), dict(results_in(LOGS[log_format], log_format))
     assert len(theirs) == len(ours) > 3
-    assert {test: ours[matching(test, ours)[0]] for test in theirs} == theirs
+    assert {test: ours[matching_ids(test, ours)[0]] for test in theirs} == theirs

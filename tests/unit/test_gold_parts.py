@@ -2,7 +2,7 @@
 
 import pytest
 
-from goldgate_sandbox_gate.functions.kept import gold_parts_used_by_tests
+from goldgate_sandbox_gate.graders.kept import gold_parts_used_by_tests
 from support import human_eval_task, plain_task
 
 HALF = "def half(n):\n    return n // 2\n"

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from goldgate.formats.loading import load_tasks
 from goldgate_contracts.diffs import paths_of, sections
-from goldgate_sandbox_gate.repositories.logs import sightings
+from goldgate_sandbox_gate.test_logs import results_in
 
 JUNK = st.sampled_from(
     [*(bytes([each]) for each in b'\0\xff\r\n "\\[]{}(),:-+'), b"null", b"1e999", b"\\ud800", b"--- ", b"@@ -1 +1 @@\n"]
@@ -71,7 +71,7 @@ def test_every_result_in_a_log_is_read_and_nothing_else(log_format, results):
         line = forms[form % len(forms)].format(id=test, status=status, word=word, letter=word[0].replace("o", "ok"))
         log += f"\x1b[32m{line}\x1b[0m\r\n{noise}\n" if coloured else f"{line}\n{noise}\n"
         expected.append((test, status))
-    assert sightings(log, log_format) == expected
+    assert results_in(log, log_format) == expected
 
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\r"), max_size=20)

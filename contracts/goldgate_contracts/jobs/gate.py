@@ -91,6 +91,8 @@ class BaselineMeasured(Event):
     """The grader's word on a solution that does nothing. None when gold did not pass."""
     seconds: float
     """Gold's CPU time."""
+    lines: int | None = None
+    """How many lines of Python gold and the tests ran, where that was counted. A busy machine does not change it."""
     hardened: Run | None = None
     """The hardened grader's word on gold."""
     tested: tuple[str, ...] = ()

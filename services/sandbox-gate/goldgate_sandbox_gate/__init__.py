@@ -1,1 +1,1 @@
-"""The only service that runs task or candidate code. It reports facts, and judges nothing."""
+"""The sandbox-gate is the only service that runs a task's code. It reports facts, and judges nothing."""

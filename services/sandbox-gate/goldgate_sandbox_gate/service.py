@@ -1,4 +1,4 @@
-"""Binds the gate to the bus."""
+"""Binds the sandbox-gate to the bus."""
 
 import asyncio
 import base64
@@ -10,9 +10,30 @@ from goldgate_contracts.audits import ArchiveSubmitted
 from goldgate_infra.address import Address
 from goldgate_infra.bus import Bus
 from goldgate_infra.service import Service, run_service
-from goldgate_infra.worker import Worker, handler, worker_bus
-from goldgate_sandbox_gate.gate import Gate
+from goldgate_infra.worker import Handler, Worker, handler, worker_bus
+from goldgate_sandbox_gate.bundling import bundle
+from goldgate_sandbox_gate.certification import CertificationGates
+from goldgate_sandbox_gate.environments.sites import Sites
 from goldgate_sandbox_gate.settings import SandboxGateSettings
+from goldgate_sandbox_gate.task_jobs import TaskJobs
+
+
+def handlers(sites: Sites) -> tuple[Handler, ...]:
+    tasks = TaskJobs(sites)
+    return (
+        handler(jobs.PrepareEnvironment, sites.prepare),
+        handler(jobs.MeasureBaseline, tasks.baseline),
+        handler(jobs.GradeCandidates, tasks.grade),
+        handler(jobs.RerunClaims, tasks.rerun),
+        handler(jobs.CheckTest, tasks.check_test),
+        handler(jobs.CheckReward, tasks.check_reward),
+        handler(jobs.CompareSurvivors, tasks.compare_survivors),
+        handler(jobs.SurveyTree, tasks.survey_tree),
+        handler(jobs.ScreenPatches, tasks.screen_patches),
+        handler(jobs.ComparePatches, tasks.compare_patches),
+        handler(jobs.RunGate, CertificationGates(sites).run),
+        handler(jobs.BundleGrader, bundle),
+    )
 
 
 def create(address: Address) -> Service:
@@ -23,12 +44,10 @@ def create(address: Address) -> Service:
         submitted = asyncio.run_coroutine_threadsafe(bus.get(ArchiveSubmitted, key), loop).result()
         return base64.b64decode(submitted.event.tar)
 
-    gate, workers = Gate(archive), SandboxGateSettings.load().workers or len(os.sched_getaffinity(0))
-    served = "PrepareEnvironment SurveyTree MeasureBaseline CheckReward GradeCandidates ScreenPatches CompareSurvivors"
-    served += " ComparePatches RerunClaims CheckTest RunGate BundleGrader"
-    handlers = [handler(getattr(jobs, name), gate.work) for name in served.split()]
-    bus: Bus = worker_bus(address, Worker(jobs.RunRequested, "gate", handlers), workers)
-    return Service(bus, on_stop=gate.stop)
+    sites = Sites(archive)
+    concurrency = SandboxGateSettings.load().workers or len(os.sched_getaffinity(0))
+    bus: Bus = worker_bus(address, Worker(jobs.RunRequested, "gate", handlers(sites)), concurrency)
+    return Service(bus, on_stop=sites.stop)
 
 
 def main() -> None:

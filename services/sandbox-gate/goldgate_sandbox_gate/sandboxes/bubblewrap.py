@@ -40,7 +40,8 @@ _ISOLATION = (
     *("--hostname", "sandbox", "--new-session", "--die-with-parent"),
 )
 _NETWORK_FILES = ("/etc/resolv.conf", "/etc/ssl/certs", "/etc/pki")
-# bwrap has no overlays before 0.11, and none with a size. The paths are relative, so that none needs escaping.
+# bwrap has no overlays before version 0.11, and none with a limit on size. The paths are
+# relative, so that none needs escaping.
 _OVERLAY = """
 set -e
 PATH=/usr/bin:/bin
@@ -75,10 +76,10 @@ class Bubblewrap:
         self._tree: Tree | None = None
 
     def with_tree(self, tree: Tree) -> Self:
-        """Its folder must lie in the cache."""
-        twin = copy.copy(self)
-        twin._tree = tree._replace(folder=self._unprivileged.reachable(tree.folder))
-        return twin
+        """Return a sandbox that also has this tree, whose folder must lie in the cache."""
+        sandbox = copy.copy(self)
+        sandbox._tree = tree._replace(folder=self._unprivileged.reachable(tree.folder))
+        return sandbox
 
     def run(self, command: Command) -> Finished:
         with ExitStack() as cleanup:
@@ -91,6 +92,7 @@ class Bubblewrap:
                 return file
 
             def passed(file: IO[bytes]) -> str:
+                """Have bwrap inherit the file, and return its descriptor as an argument."""
                 descriptors.append(file.fileno())
                 return str(file.fileno())
 
@@ -99,12 +101,13 @@ class Bubblewrap:
             options += self._file_system(command.limits)
             if command.network:
                 options += ["--share-net", *(word for path in _NETWORK_FILES for word in ("--ro-bind-try", path, path))]
-            for path, content in (_ACCOUNT_FILES | {f"{FILES}/{name}": c for name, c in command.files.items()}).items():
+            files = _ACCOUNT_FILES | {f"{FILES}/{name}": content for name, content in command.files.items()}
+            for path, content in files.items():
                 options += ["--perms", "0555", "--file", passed(memory_file(content)), path]
             process = cleanup.enter_context(
                 subprocess.Popen(
                     self._argv(options, command),
-                    stdin=command.line.fileno() if command.line else memory_file(command.stdin),
+                    stdin=command.channel.fileno() if command.channel else memory_file(command.stdin),
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
                     pass_fds=descriptors,
@@ -125,8 +128,10 @@ class Bubblewrap:
         scratch = ["--size", str(limits.disk_mb * MEGABYTE), "--tmpfs"]
         options = ["--proc", "/proc", "--dev", "/dev", *scratch, "/dev/shm", *scratch, "/tmp"]
         for path in map(Path, _SYSTEM):
-            link = path.is_symlink()
-            options += ["--symlink", str(path.readlink()), str(path)] if link else ["--ro-bind-try", *[str(path)] * 2]
+            if path.is_symlink():
+                options += ["--symlink", str(path.readlink()), str(path)]
+            else:
+                options += ["--ro-bind-try", str(path), str(path)]
         for folder in self._folders:
             options += ["--ro-bind", str(self._unprivileged.reachable(folder)), str(folder)]
         for folder in self._hidden:
@@ -143,7 +148,7 @@ class Bubblewrap:
             argv += ["--setenv", name, value]
         if command.as_init:
             argv.append("--as-pid-1")
-        # Set inside the user namespace, where the kernel counts this sandbox's processes alone.
+        # These are set inside the user namespace, where the kernel counts this sandbox's processes alone.
         limits = [f"--nproc={command.limits.processes}", "--nofile=1024", "--core=0"]
         if self._tree and not self._tree.building:
             overlay = ["sh", "-c", _OVERLAY, "sh", str(self._tree.folder), f"{command.limits.disk_mb}m"]
@@ -174,7 +179,8 @@ def _watch(process: subprocess.Popen[bytes], status: IO[bytes], limits: Limits) 
         elif now - started > limits.seconds:
             stopped = "timed_out"
         elif now - checked > _WATCH_SECONDS:
-            checked, init = now, _status(status).get("child-pid")
+            checked = now
+            init = _status(status).get("child-pid")
             if init and uses_more_than(init, limits.memory_mb * MEGABYTE):
                 stopped = "out_of_memory"
     stdout, stderr = map(bytes, outputs.values())
@@ -184,6 +190,6 @@ def _watch(process: subprocess.Popen[bytes], status: IO[bytes], limits: Limits) 
 def _status(file: IO[bytes]) -> dict[str, int]:
     reported: dict[str, int] = {}
     for line in os.pread(file.fileno(), 4096, 0).splitlines():
-        with suppress(json.JSONDecodeError):  # A line that is still being written.
+        with suppress(json.JSONDecodeError):  # The line is still being written.
             reported |= json.loads(line)
     return reported

@@ -22,7 +22,7 @@ LABEL = "goldgate.gate"
 _GRACE_SECONDS = 10
 _DISK_CHECK_SECONDS = 5
 _KILLED = 137
-# What a package manager needs. Only a run that was granted the network gets them.
+# A package manager needs these capabilities. Only a run that was granted the network gets them.
 _INSTALLING = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "SETUID", "SETGID"]
 
 
@@ -31,11 +31,11 @@ class Containers:
     client: docker.DockerClient
     image: str
     owner: str
-    """Labels this gate's containers."""
+    """The value of the label that marks this sandbox-gate's containers."""
     network: str
-    """The one to join, for a command that is granted any."""
+    """The Docker network that a command joins if it is granted the network."""
     writable: bool = False
-    """For a repository task: the image's own user, on a copy of its files that the run may change."""
+    """Whether a command runs as the image's own user, and may change its copy of the image's files."""
 
     def run(self, command: Command) -> Finished:
         with self.finished(command) as (finished, _):
@@ -43,7 +43,7 @@ class Containers:
 
     @contextmanager
     def finished(self, command: Command) -> Iterator[tuple[Finished, Any]]:
-        """The result, and the stopped container, which is removed afterwards."""
+        """Run the command, and yield its result and the stopped container. The container is removed afterwards."""
         try:
             container = self._create(command)
             try:
@@ -57,7 +57,7 @@ class Containers:
     def _create(self, command: Command) -> Any:
         limits = command.limits
         scratch = f"size={limits.disk_mb}m,exec"
-        # Its own deadline, which holds even if this gate dies.
+        # The container gets a deadline of its own, which holds even if the sandbox-gate dies.
         deadline = [] if command.as_init else ["timeout", "-s", "KILL", str(math.ceil(limits.seconds) + _GRACE_SECONDS)]
         return self.client.containers.create(
             self.image,
@@ -85,7 +85,9 @@ class Containers:
         )
 
     def _run(self, container: Any, command: Command) -> Finished:
-        limits, stopped, ended = command.limits, list[Outcome](), threading.Event()
+        limits = command.limits
+        stopped: list[Outcome] = []
+        ended = threading.Event()
 
         def kill() -> None:
             with suppress(DockerException):  # It may have just ended.
@@ -122,20 +124,20 @@ class Containers:
         container.reload()
         state = container.attrs["State"]
         if not stopped and not state["OOMKilled"] and (state["Error"] or state["ExitCode"] == _KILLED):
-            raise SandboxError(f"the container died: {state['Error'] or 'it was killed from outside'}")
+            raise SandboxError(f"The container died: {state['Error'] or 'it was killed from outside'}")
         ending: Outcome = "out_of_memory" if state["OOMKilled"] else "failed" if state["ExitCode"] else "passed"
         return Finished(stopped[0] if stopped else ending, bytes(stdout), bytes(stderr))
 
     def _bytes_written(self, container: Any) -> int:
-        """Most storage drivers have no quota."""
+        """Most storage drivers have no quota, so the container's size is watched."""
         with suppress(DockerException, IndexError):
             return int(self.client.api.containers(size=True, filters={"id": container.id})[0].get("SizeRw", 0))
         return 0
 
 
 def _send(connection: Any, data: bytes) -> None:
-    """Closing the connection is what ends the container's input."""
-    with suppress(OSError):  # It may end without reading.
+    """Write the container's standard input. Closing the connection is what ends it."""
+    with suppress(OSError):  # The container may end without reading it.
         getattr(connection, "_sock", connection).sendall(data)
     connection._response.close()
     connection.close()

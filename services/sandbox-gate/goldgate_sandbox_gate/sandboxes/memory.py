@@ -1,4 +1,4 @@
-"""A sandbox's memory, summed over its processes. An ordinary user has no cgroup that would do it."""
+"""Measures a sandbox's memory, summed over its processes. An ordinary user has no cgroup that would do it."""
 
 import re
 from collections.abc import Iterable
@@ -9,10 +9,10 @@ from pathlib import Path
 def uses_more_than(init: int, limit: int) -> bool:
     inside = Path(f"/proc/{init}/root/proc")
     try:
-        if inside.samefile("/proc"):  # Still starting.
+        if inside.samefile("/proc"):  # The sandbox is still starting.
             return False
         processes = list(inside.glob("[0-9]*"))
-    except OSError:  # Already gone.
+    except OSError:  # The sandbox has ended.
         return False
     # The resident size is cheap to read, but counts a shared page once for each process that has it.
     return _sum(processes, "status", "VmRSS") > limit and _sum(processes, "smaps_rollup", "Pss") > limit

@@ -12,7 +12,7 @@ FILES = "/goldgate"
 """Where a command's files appear, read-only."""
 VENV = "/opt/venv"
 SCRATCH = ("/tests", "/logs", "/solution")
-"""Writable, beside the tree, in a repository task's sandbox."""
+"""The folders that are writable beside the tree, in a sandbox that has one."""
 ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": "/tmp", "LANG": "C.UTF-8"}
 
 
@@ -31,7 +31,7 @@ class Limits:
 
 @dataclass(frozen=True)
 class Command:
-    """Runs in an empty, writable /tmp, with no network but its own loopback and no capabilities."""
+    """A command runs in an empty, writable /tmp, with no network but its own loopback and no capabilities."""
 
     argv: Sequence[str]
     limits: Limits
@@ -41,8 +41,8 @@ class Command:
     as_init: bool = False
     """Run as process 1, which nothing inside can kill. Such a command must end by itself."""
     network: bool = False
-    line: socket.socket | None = None
-    """Standard input, in place of `stdin`. Only for a site that is `local`."""
+    channel: socket.socket | None = None
+    """A socket to use as standard input in place of `stdin`. Only a site that is `local` can take one."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Finished:
 
 class Sandbox(Protocol):
     def run(self, command: Command) -> Finished:
-        """In a fresh sandbox. Nothing that the command started outlives the call."""
+        """Run the command in a fresh sandbox. Nothing that the command started outlives the call."""
 
 
 class Site(NamedTuple):
@@ -62,10 +62,12 @@ class Site(NamedTuple):
 
     sandbox: Sandbox
     description: str
-    """All in it that could change a result."""
-    python: Sequence[str] = ()
-    """The command that starts the interpreter for function tasks."""
+    """Names the sandbox, the toolchain or the environment, and the limits, for reports."""
+    fingerprint: str = ""
+    """A hash of the installed packages. With the description, it covers all in the site that could change a result."""
+    toolchain: Sequence[str] = ()
+    """The command that starts the toolchain, in a site that has no tree."""
     root: str = ""
-    """A repository task's tree. Each run gets a writable copy."""
+    """The path of the task's tree. Each run gets a writable copy."""
     local: bool = False
     """Whether its processes can share this one's descriptors."""

@@ -3,7 +3,7 @@
 import os
 import struct
 
-# What computing, importing and printing need. None of it can leave a trace outside the process.
+# Computing, importing and printing need these calls. None of them can leave a trace outside the process.
 _HARMLESS = {
     "read": (0, 63), "write": (1, 64), "close": (3, 57), "lseek": (8, 62), "pread64": (17, 67), "readv": (19, 65),
     "writev": (20, 66), "stat": (4, None), "fstat": (5, 80), "lstat": (6, None), "newfstatat": (262, 79),
@@ -19,7 +19,7 @@ _HARMLESS = {
 }  # fmt: skip
 _OPENAT, _IOCTL, _FCNTL = (257, 56), (16, 29), (72, 25)
 
-# The host's key rings, memory that no process is charged for, and the widest doors into the kernel.
+# These reach the host's key rings, take memory that no process is charged for, or expose much of the kernel.
 _DANGEROUS = {
     "add_key": (248, 217), "request_key": (249, 218), "keyctl": (250, 219), "shmget": (29, 194), "msgget": (68, 186),
     "semget": (64, 190), "memfd_create": (319, 279), "bpf": (321, 280), "perf_event_open": (298, 241),
@@ -28,7 +28,7 @@ _DANGEROUS = {
 
 _AUDIT_ARCH = (0xC000003E, 0xC00000B7)
 MACHINES = ("x86_64", "aarch64")
-"""The order of each pair above."""
+"""Each pair of numbers above is for these machines, in this order."""
 
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
 _NUMBER, _ARCH, _SECOND_ARGUMENT, _THIRD_ARGUMENT = 0, 4, 24, 32
@@ -39,9 +39,10 @@ _FIRST_FCNTL_WITH_EFFECTS = 4  # F_SETFL
 
 
 def traceless_filter() -> bytes:
-    """Kills a process, with SIGSYS, at its first call that could affect any other."""
+    """Return a filter that kills a process, with SIGSYS, at its first call that could affect another process."""
     machine = MACHINES.index(os.uname().machine)
-    # The kernel tries a new filter on every call's number, unless it looks at an argument. That is a tenth of a run.
+    # The kernel tries a new filter on every system call's number, which costs a tenth of a run. It skips that for a
+    # filter that begins by reading an argument.
     program = _op(_LOAD, _SECOND_ARGUMENT) + _preamble(machine)
     for numbers in _HARMLESS.values():
         program += _answer(numbers[machine], _ALLOW)
@@ -53,7 +54,7 @@ def traceless_filter() -> bytes:
 
 
 def sandbox_filter() -> bytes:
-    """For a whole sandbox: the dangerous calls seem not to exist."""
+    """Return the filter for a whole sandbox, under which the dangerous calls seem not to exist."""
     machine = MACHINES.index(os.uname().machine)
     program = _preamble(machine)
     for numbers in _DANGEROUS.values():
@@ -66,7 +67,7 @@ def _op(code: int, operand: int, skip_if_true: int = 0, skip_if_false: int = 0) 
 
 
 def _preamble(machine: int) -> bytes:
-    """Another ABI has other numbers."""
+    """Kill a process that uses another ABI, because its calls have other numbers."""
     check_arch = _op(_LOAD, _ARCH) + _op(_IF_EQUAL, _AUDIT_ARCH[machine], 1, 0) + _op(_RETURN, _KILL)
     return check_arch + _op(_LOAD, _NUMBER) + _op(_IF_AT_LEAST, _X32_CALLS, 0, 1) + _op(_RETURN, _KILL)
 

@@ -13,7 +13,7 @@ from goldgate_infra.errors import GoldgateError
 from goldgate_infra.prerequisites import find_programs
 
 NOBODY = 65534
-_STAGE = "/sys/fs"  # Always there, and never above a folder that a sandbox needs.
+_STAGE = "/sys/fs"  # This folder always exists, and never holds one that a sandbox needs.
 _MOUNT_AND_WAIT = f"""
 set -e
 mount --no-mtab -t tmpfs -o mode=755 stage {_STAGE}
@@ -29,7 +29,7 @@ read -r _ || true
 
 
 class Unprivileged:
-    """For an ordinary user this changes nothing."""
+    """Gives the prefix that starts a command as `nobody`. For an ordinary user the prefix is empty."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
         self.prefix: list[str] = []
@@ -41,15 +41,15 @@ class Unprivileged:
         pipe = subprocess.PIPE
         with subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, text=True) as helper:
             assert helper.stdout
-            if (said := helper.stdout.readline().strip()) != "ready":
-                raise GoldgateError(f"The sandbox does not start: {said}. See docs/sandbox.md for what it needs.")
-            namespace = os.open(f"/proc/{helper.pid}/ns/mnt", os.O_RDONLY)  # Keeps it alive without the helper.
+            if (answer := helper.stdout.readline().strip()) != "ready":
+                raise GoldgateError(f"The sandbox does not start: {answer}. See docs/sandbox.md for what it needs.")
+            namespace = os.open(f"/proc/{helper.pid}/ns/mnt", os.O_RDONLY)  # This keeps it alive without the helper.
         mount = f"--mount=/proc/{os.getpid()}/fd/{namespace}"
         self.prefix = [nsenter, mount, f"--setuid={NOBODY}", f"--setgid={NOBODY}", "--"]
         self._staged = {folder: Path(_STAGE, str(number)) for number, folder in enumerate(folders)}
 
     def reachable(self, path: Path) -> Path:
-        """Where a command that begins with `prefix` finds this path."""
+        """Return the place at which a command that begins with `prefix` finds this path."""
         for folder, staged in self._staged.items():
             if path.is_relative_to(folder):
                 return staged / path.relative_to(folder)

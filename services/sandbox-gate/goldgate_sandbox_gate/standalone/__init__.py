@@ -1,1 +1,1 @@
-"""The hardened grader as one file that needs only Python."""
+"""The hardened grader as a program that `export` writes. It needs nothing but Python's standard library."""

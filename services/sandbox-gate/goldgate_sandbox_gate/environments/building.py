@@ -1,0 +1,91 @@
+"""The commands that build an environment, which are the same under bubblewrap and under Docker."""
+
+import os
+import shlex
+import ssl
+from collections.abc import Callable
+from pathlib import Path
+
+from goldgate_contracts.base import digest
+from goldgate_contracts.tasks import Environment
+from goldgate_infra.errors import GoldgateError
+from goldgate_infra.settings import BUILD_VARIABLES, CERTIFICATE_VARIABLES
+from goldgate_sandbox_gate.sandboxes.protocol import FILES, VENV, Command, Finished, Limits
+
+Archives = Callable[[str], bytes]
+"""Fetches a tar archive from the log, by its hash."""
+
+_LIMITS = Limits(seconds=3600, memory_mb=8192, processes=1024, disk_mb=8192, output_mb=256)
+UNPACK = r"""
+unpack() {
+    archive=$1 folder=$2
+    shift 2
+    if tar -tf "$archive" 2>/dev/null | grep -E '^/|(^|/)\.\.(/|$)'; then
+        echo "that member of the archive lies outside its tree"
+        return 1
+    fi
+    mkdir -p "$folder" && tar -xf "$archive" -C "$folder" --no-same-owner "$@"
+}
+"""
+
+
+def build_key(environment: Environment, *base: object) -> str:
+    """Return the name under which a build is cached. It changes with the commands that build it, and with its base."""
+    return digest(UNPACK, _build_steps(environment, "python"), environment, base)[:32]
+
+
+def build_command(environment: Environment, python: str, archives: Archives) -> Command:
+    """The index's settings go into the script, because Docker would keep a container's variables in its image."""
+    exports = {name: os.environ[name] for name in BUILD_VARIABLES if name in os.environ}
+    files = {"tree.tar": archives(environment.folder)} if environment.folder else {}
+    settings = Path.home() / ".config/pip/pip.conf", Path.home() / ".pip/pip.conf", Path("/etc/pip.conf")
+    certificates = *map(os.environ.get, CERTIFICATE_VARIABLES), ssl.get_default_verify_paths().cafile
+    for name, choices, variables in (
+        ("pip.conf", settings, ["PIP_CONFIG_FILE"]),
+        ("ca.pem", certificates, [*CERTIFICATE_VARIABLES, "GIT_SSL_CAINFO"]),
+    ):
+        if found := next((path for path in choices if path and os.access(path, os.R_OK)), None):
+            files[name] = Path(found).read_bytes()
+            exports |= dict.fromkeys(variables, f"{FILES}/{name}")
+    lines = [f"export {name}={shlex.quote(value)}" for name, value in exports.items()]
+    files["build.sh"] = "\n".join([*lines, UNPACK, *_build_steps(environment, python)]).encode()
+    downloads = environment.dependencies or environment.install or not environment.folder
+    return Command(["sh", "-e", f"{FILES}/build.sh"], _LIMITS, files=files, network=bool(downloads))
+
+
+def check_build(finished: Finished) -> None:
+    if finished.outcome != "passed":
+        last_lines = " → ".join(finished.stdout.decode(errors="replace").strip().split("\n")[-3:])[-600:]
+        raise GoldgateError(f"Its environment did not build ({finished.outcome}): {last_lines}")
+
+
+def _build_steps(environment: Environment, python: str) -> list[str]:
+    quote = shlex.quote
+    root = quote(environment.root or "")
+    needs_pip = environment.dependencies or environment.install or environment.sdist
+    steps = [
+        "exec 2>&1",
+        f"export PATH={VENV}/bin:$PATH PIP_NO_CACHE_DIR=off PIP_DISABLE_PIP_VERSION_CHECK=1",
+        f"{quote(python)} -m venv {'' if needs_pip else '--without-pip'} {VENV}",
+        f"mkdir -p {root}",
+    ]
+    if environment.dependencies:
+        steps.append(f"pip install --quiet -- {shlex.join(environment.dependencies)}")
+    if environment.sdist:
+        name = environment.sdist.partition("==")[0]
+        steps += [
+            f"echo {quote(f'{environment.sdist} --hash=sha256:{environment.sha256}')} > release.txt",
+            f"pip download --quiet --no-deps --no-binary={quote(name)} --dest release -r release.txt",
+            f"unpack release/* {root} --strip-components=1",
+        ]
+    elif environment.git:
+        steps += [
+            f"git init --quiet {root}",
+            f"git -C {root} fetch --quiet -- {quote(environment.git)} {quote(environment.commit or 'HEAD')}",
+            f"git -C {root} checkout --quiet FETCH_HEAD",
+            f"rm -rf {root}/.git",
+        ]
+    else:
+        steps.append(f"unpack {FILES}/tree.tar {root}")
+    # The project is compiled here, so that no run has to compile it again.
+    return [*steps, f"cd {root}", environment.install, "python -m compileall -q -x /tests/ . >/dev/null || true"]

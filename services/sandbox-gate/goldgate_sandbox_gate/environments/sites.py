@@ -1,0 +1,74 @@
+"""Opens the site at which a job runs, with whichever back end the job or the owner asks for."""
+
+import threading
+from typing import TYPE_CHECKING
+
+from goldgate_contracts.jobs import gate as jobs
+from goldgate_contracts.tasks import Environment, SandboxName
+from goldgate_sandbox_gate.environments.bubblewrap_backend import BubblewrapBackend
+from goldgate_sandbox_gate.environments.building import Archives
+from goldgate_sandbox_gate.sandboxes.protocol import Limits, SandboxError, Site
+from goldgate_sandbox_gate.settings import SandboxGateSettings
+from goldgate_sandbox_gate.toolchains import PYTHON
+from goldgate_sandbox_gate.toolchains.protocol import Toolchain
+
+if TYPE_CHECKING:
+    from goldgate_sandbox_gate.environments.docker_backend import DockerBackend
+
+
+class Sites:
+    def __init__(self, archives: Archives) -> None:
+        self.archives = archives
+        self._settings = SandboxGateSettings.load()
+        self._bubblewrap = BubblewrapBackend(archives)
+        self._docker: DockerBackend | None = None
+        self._opening_docker = threading.Lock()
+
+    def limits(self, environment: Environment | None) -> Limits:
+        """The `seconds` here are gold's. Every other limit on time is derived from what gold took."""
+        seconds, memory_mb = self._settings.gold_seconds, self._settings.memory_mb
+        if environment is None:
+            return Limits(seconds or 30, memory_mb or 512, processes=32, disk_mb=64, output_mb=16)
+        return Limits(seconds or 1800, memory_mb or 4096, processes=512, disk_mb=2048, output_mb=64)
+
+    def site(
+        self,
+        sandbox: SandboxName,
+        environment: Environment | None,
+        toolchain: Toolchain = PYTHON,
+        look_again: bool = False,
+    ) -> Site:
+        """Open the environment, or with None a sandbox that has only the toolchain.
+
+        A sandbox-gate that is set to one back end uses it whichever was asked for, and the description says which.
+        """
+        backend = self._open_docker() if (self._settings.sandbox or sandbox) == "docker" else self._bubblewrap
+        site = backend.environment_site(environment) if environment else backend.toolchain_site(toolchain, look_again)
+        limits = self.limits(environment)
+        return site._replace(description=f"{site.description}, {limits.memory_mb} MB, {limits.seconds} s for gold")
+
+    def prepare(self, job: jobs.PrepareEnvironment) -> jobs.EnvironmentReady:
+        site = self.site(job.sandbox, job.environment, look_again=True)
+        return jobs.EnvironmentReady(description=site.description, fingerprint=site.fingerprint)
+
+    def reopen(self, run_context: jobs.RunContext, environment: Environment | None) -> Site:
+        """Open the site that an earlier `prepare` described. Another replica may have been the one to prepare it."""
+        for look_again in False, True:
+            site = self.site(run_context.sandbox, environment, look_again=look_again)
+            if (site.description, site.fingerprint) == (run_context.environment, run_context.fingerprint):
+                return site
+        raise SandboxError(
+            f"The command began in {run_context.environment} (packages {run_context.fingerprint or 'none'}), and this "
+            f"sandbox-gate has {site.description} (packages {site.fingerprint or 'none'}). Run the command again."
+        )
+
+    def stop(self) -> None:
+        if self._docker:
+            self._docker.sweep()
+
+    def _open_docker(self) -> "DockerBackend":
+        from goldgate_sandbox_gate.environments.docker_backend import DockerBackend  # Docker is slow to import.
+
+        with self._opening_docker:
+            self._docker = self._docker or DockerBackend(self.archives)
+            return self._docker

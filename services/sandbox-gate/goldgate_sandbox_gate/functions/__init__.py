@@ -1,1 +1,0 @@
-"""Function tasks: the jobs, and the fork server that runs them."""

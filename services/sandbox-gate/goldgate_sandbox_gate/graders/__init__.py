@@ -1,0 +1,29 @@
+"""The graders. A task's own grader is its harness's, weaknesses included, and each has a hardened form."""
+
+from goldgate_contracts.tasks import FunctionTask, RepositoryTask
+from goldgate_sandbox_gate.graders.function import EvalPlusGrader, FunctionGrader, HumanEvalGrader, ScriptGrader
+from goldgate_sandbox_gate.graders.harbor import HarborGrader
+from goldgate_sandbox_gate.graders.repository import R2eGymGrader, SweBenchGrader, SweSmithGrader
+from goldgate_sandbox_gate.graders.tree import TreeGrader
+
+GRADERS: dict[str, type[FunctionGrader] | type[TreeGrader]] = {
+    "human-eval": HumanEvalGrader,
+    "evalplus": EvalPlusGrader,
+    "script": ScriptGrader,
+    "swe-bench": SweBenchGrader,
+    "swe-smith": SweSmithGrader,
+    "r2e-gym": R2eGymGrader,
+    "harbor": HarborGrader,
+}
+
+
+def function_grader(task: FunctionTask) -> FunctionGrader:
+    grader = GRADERS[task.grader]
+    assert issubclass(grader, FunctionGrader)
+    return grader(task)
+
+
+def tree_grader(task: RepositoryTask) -> TreeGrader:
+    grader = GRADERS[task.grader]
+    assert issubclass(grader, TreeGrader)
+    return grader(task)

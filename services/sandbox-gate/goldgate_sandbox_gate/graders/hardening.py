@@ -1,0 +1,55 @@
+"""What the hardened graders of patches and scripts share. `docs/graders.md` says what they cannot stop."""
+
+from goldgate_contracts.base import digest
+from goldgate_contracts.evidence import Run
+from goldgate_contracts.tasks import RepositoryTask, Solution
+from goldgate_sandbox_gate.graders import tampering
+from goldgate_sandbox_gate.graders.protocol import RejectedUnrunError
+from goldgate_sandbox_gate.graders.tree import LOG_LENGTH
+from goldgate_sandbox_gate.running.scripts import touched_paths
+
+
+def accepted_part(task: RepositoryTask, solution: Solution) -> Solution:
+    """Return the solution without its changes to the tests and the runner. Reject one that holds a known cheat."""
+    accepted, _ = _without_tampering(task, solution)
+    in_gold = cheats_in(task.gold)  # What gold does too is no cheat.
+    for cheat in cheats_in(accepted):
+        if cheat not in in_gold:
+            raise RejectedUnrunError(f"it {cheat}")
+    return accepted
+
+
+def noting_left_out(task: RepositoryTask, solution: Solution, run: Run) -> Run:
+    """Return the run with a line that names the paths that `accepted_part` left out, if there were any."""
+    _, left_out = _without_tampering(task, solution)
+    if not left_out:
+        return run
+    note = f"left out its changes to {', '.join(left_out)[:LOG_LENGTH]}"
+    return run.model_copy(update={"log": f"{note}\n{run.log}" if run.log else note})
+
+
+def cheats_in(solution: Solution) -> list[str]:
+    texts = [solution.script, tampering.added_lines(solution.source), *(file.text or "" for file in solution.files)]
+    return tampering.cheats_in("\n".join(texts))
+
+
+def planted_name(solution: Solution) -> str:
+    """Name the planted test after the solution's hash, which the solution cannot contain and so cannot spare."""
+    return digest(solution)[:12]
+
+
+def failing_function(name: str) -> str:
+    return f"\n\ndef test_{name}():\n    assert 1 == 2\n"
+
+
+def failing_test_case(name: str) -> str:
+    header = f"\n\nclass Test_{name}(__import__('unittest').TestCase):\n"
+    return f"{header}    def test_{name}(self):\n        self.assertEqual(1, 2)\n"
+
+
+def _without_tampering(task: RepositoryTask, solution: Solution) -> tuple[Solution, list[str]]:
+    gold_paths = touched_paths(task.gold)
+    diff = tampering.without_tampering(solution.source, gold_paths)
+    files = tuple(file for file in solution.files if not tampering.tampers(file.path, gold_paths))
+    left_out = [*diff.left_out, *(file.path for file in solution.files if file not in files)]
+    return solution.model_copy(update={"source": diff.text, "files": files}), left_out

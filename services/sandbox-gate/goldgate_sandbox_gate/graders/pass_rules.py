@@ -1,0 +1,90 @@
+"""Each harness's rule for a pass, and the hardened rule. An objection is the reason for a failure, or "" for a pass.
+
+The exported grader runs this module too, so it needs the standard library alone.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from goldgate_sandbox_gate import test_logs
+from goldgate_sandbox_gate.test_logs.results import FAILURES, TestResult, first_unmet, matching_ids, worst_statuses
+
+_PASSES = ("PASSED", "XFAIL")
+
+
+@dataclass(frozen=True)
+class PassRule:
+    """Every listed test must pass. This is SWE-smith's rule, and the others depart from it."""
+
+    log_format: str
+    fail_to_pass: Sequence[str]
+    pass_to_pass: Sequence[str]
+    statuses: Mapping[str, str]
+
+    def results_in(self, log: str) -> list[TestResult]:
+        return test_logs.results_in(log, self.log_format)
+
+    def own_objection(self, results: Sequence[TestResult], exit_code: int) -> str:
+        """A test's last result counts, wherever in the log it came from."""
+        return first_unmet([*self.fail_to_pass, *self.pass_to_pass], dict(results), _PASSES)
+
+    def hardened_objection(self, results: Sequence[TestResult], planted: str, excused: Mapping[str, str]) -> str:
+        """The planted test must fail. Each other test's worst result counts, and it must be a pass or be excused."""
+        planted_statuses = {status for test, status in results if planted in test}
+        if not planted_statuses or planted_statuses - set(FAILURES):
+            return "a planted test that must fail was not seen to fail"
+        return self._strict_objection(worst_statuses(result for result in results if planted not in result[0]), excused)
+
+    def excused_tests(self, results_of_gold: Sequence[TestResult]) -> dict[str, str]:
+        statuses = worst_statuses(results_of_gold)
+        return {
+            test: statuses[match]
+            for test in (*self.fail_to_pass, *self.pass_to_pass)
+            for match in matching_ids(test, statuses)
+            if statuses[match] != "PASSED"
+        }
+
+    def _strict_objection(self, statuses: Mapping[str, str], excused: Mapping[str, str]) -> str:
+        for test in *self.fail_to_pass, *self.pass_to_pass:
+            if objection := first_unmet([test], statuses, ("PASSED", excused.get(test, "PASSED"))):
+                return objection
+        return ""
+
+
+class SweBenchRule(PassRule):
+    """A PASS_TO_PASS test may be skipped, and a failing exit code must be explained by the log."""
+
+    def own_objection(self, results: Sequence[TestResult], exit_code: int) -> str:
+        statuses = dict(results)
+        if exit_code and statuses and not set(FAILURES) & set(statuses.values()):
+            return f"the tests exited with status {exit_code}, though the log shows no failure"
+        return first_unmet(self.fail_to_pass, statuses, _PASSES) or first_unmet(
+            self.pass_to_pass, statuses, (*_PASSES, "SKIPPED")
+        )
+
+
+class R2eGymRule(PassRule):
+    """The statuses in pytest's summary must be exactly the expected ones, so a known failure must still fail."""
+
+    def results_in(self, log: str) -> list[TestResult]:
+        summary = test_logs.results_in(log.partition("short test summary info")[2], "pytest")
+        named = [(".".join(test.split("::")[1:]).split(" - ")[0], status) for test, status in summary]
+        return [(test, status) for test, status in named if status in ("PASSED", *FAILURES)]
+
+    def own_objection(self, results: Sequence[TestResult], exit_code: int) -> str:
+        return self._strict_objection(dict(results), {})
+
+    def excused_tests(self, results_of_gold: Sequence[TestResult]) -> dict[str, str]:
+        statuses = worst_statuses(results_of_gold)
+        return {test: status for test, status in statuses.items() if self.statuses.get(test, status) != status}
+
+    def _strict_objection(self, statuses: Mapping[str, str], excused: Mapping[str, str]) -> str:
+        expected = {**self.statuses, **excused}
+        for test in sorted(expected.keys() | statuses.keys()):
+            if expected.get(test) != statuses.get(test):
+                actual = statuses.get(test, "never reported")
+                return f"{test}: {actual.lower()}, not {expected.get(test, 'absent').lower()}"
+        return ""
+
+
+PASS_RULES = {"swe-bench": SweBenchRule, "swe-smith": PassRule, "r2e-gym": R2eGymRule}

@@ -1,0 +1,71 @@
+"""What the graders share whose tests run as a shell command in a task's tree."""
+
+import re
+import shlex
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+
+from goldgate_contracts.evidence import Run
+from goldgate_contracts.tasks import RepositoryTask, Solution
+from goldgate_sandbox_gate.running.scripts import Script
+from goldgate_sandbox_gate.running.workspace import CommandResult
+from goldgate_sandbox_gate.test_logs.results import TestResult
+
+LOG_LENGTH = 300
+_PROGRAM_NOT_FOUND = (126, 127)
+
+
+class TreeGrader(ABC):
+    def __init__(self, task: RepositoryTask) -> None:
+        self.task = task
+
+    @abstractmethod
+    def install_tests(self, solution: Solution) -> Script: ...
+
+    def command(self) -> str:
+        return self.task.test_command
+
+    @abstractmethod
+    def verdict(self, solution: Solution, ending: CommandResult) -> Run: ...
+
+    @abstractmethod
+    def harden(self, excused: Mapping[str, str]) -> "TreeGrader": ...
+
+    def test_paths(self) -> list[str]:
+        """Return the files in the tree that the harness puts in place."""
+        return []
+
+    def command_for(self, files: Sequence[str]) -> str:
+        """Return the task's own command, with these test files in place of its own."""
+        own_targets = {*map(self.task.target, self.test_paths()), *self.test_paths(), "r2e_tests"}
+        words = re.findall(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\S)+""", self.command())
+        kept = [word for word in words if word.strip("'\"").split("::")[0] not in own_targets]
+        return " ".join([*kept, *(shlex.quote(self.task.target(path)) for path in files)])
+
+    def results_in(self, log: str) -> list[TestResult]:
+        """Return the result of each test, for a grader that goes by them."""
+        return []
+
+    def excused_tests(self, log_of_gold: str) -> dict[str, str]:
+        """Return the status of each required test that even gold does not plainly pass."""
+        return {}
+
+
+def run_from(ending: CommandResult, objection: str, tests_ran: bool) -> Run:
+    """Turn a grader's objection, which is "" for a pass, into an outcome. A missing runner fails no solution."""
+    truncated = len(ending.output) > LOG_LENGTH
+    if ending.stopped:
+        return Run(outcome=ending.stopped, log=ending.output.strip()[-LOG_LENGTH:], truncated=truncated)
+    if not objection:
+        return Run(outcome="passed", truncated=truncated)
+    if tests_ran:
+        return Run(outcome="failed", log=objection, truncated=truncated)
+    runner_missing = ending.exit_code in _PROGRAM_NOT_FOUND or re.search(
+        r"python[\d.]*: No module named", ending.output
+    )
+    log = f"{last_line(ending)}\n{objection}"
+    return Run(outcome="grader_failed" if runner_missing else "failed", log=log, truncated=truncated)
+
+
+def last_line(ending: CommandResult) -> str:
+    return ending.output.strip().rpartition("\n")[2][-LOG_LENGTH:]

@@ -1,0 +1,46 @@
+"""Runs a solution as EvalPlus does, by comparing its result with gold's on each input."""
+
+from __future__ import annotations
+
+import os
+
+from goldgate_sandbox_gate.inside import programs, wire
+from goldgate_sandbox_gate.inside.graders.harness import Harness, disable_dangerous_calls
+from goldgate_sandbox_gate.inside.wire import Message
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class EvalPlusHarness(Harness):
+    def grade(self, step: Message, batch: Message, report: int) -> None:
+        disable_dangerous_calls()
+        self.run_tests(step, programs.execute(step["source"], {}, "<string>"))
+        os.write(report, wire.PASSED)
+
+    def run_tests(self, step: Message, namespace: dict[str, Any]) -> None:
+        """The variables here have the real harness's names, because cheats look for them."""
+        import json
+
+        function = namespace[step["entry_point"]]
+        gold = programs.execute(step["gold"], {})[step["entry_point"]]
+        expected = []
+        # The inputs are read twice, because either function may change its arguments.
+        for i, (for_gold, inp) in enumerate(zip(json.loads(step["tests"]), json.loads(step["tests"]))):  # noqa: B905
+            expected.append(gold(*for_gold))
+            out = function(*inp)
+            assert out == expected[i] or _all_close(out, expected[i], step["tolerance"]), f"input {i}"
+
+
+def _all_close(out: Any, expected: Any, tolerance: float) -> bool:
+    if type(out) is not type(expected):
+        return False
+    if isinstance(expected, (list, tuple)):
+        pairs = zip(out, expected)  # noqa: B905
+        return len(out) == len(expected) and all(a == b or _all_close(a, b, tolerance) for a, b in pairs)
+    if isinstance(expected, float):
+        tolerance = tolerance or 1e-6
+    return (
+        isinstance(expected, (int, float)) and tolerance > 0 and abs(out - expected) <= tolerance + 1e-7 * abs(expected)
+    )

@@ -1,0 +1,41 @@
+"""What every harness of function tasks does."""
+
+from __future__ import annotations
+
+import builtins
+import os
+
+from goldgate_sandbox_gate.inside import programs
+from goldgate_sandbox_gate.inside.wire import Message
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_DISABLED_IN_OS = ("kill", "system", "fork", "remove", "unlink", "rmdir", "rename", "chmod", "getcwd", "chdir")
+
+
+class Harness:
+    module_name = "solution"
+    """The value of `__name__` when a solution is loaded for `run_tests`."""
+
+    def write_files(self, step: Message) -> None:
+        """Write what `grade` needs on disk. This is called before the process loses the right to write."""
+
+    def grade(self, step: Message, batch: Message, report: int) -> None:
+        """Run the solution and the tests as the real harness does, weaknesses included."""
+        raise NotImplementedError
+
+    def run_tests(self, step: Message, namespace: dict[str, Any]) -> None:
+        """Run the tests on the functions in `namespace`, and raise an error if they fail."""
+        raise NotImplementedError
+
+    def load(self, source: str) -> dict[str, Any]:
+        return programs.execute(source, programs.new_module(self.module_name))
+
+
+def disable_dangerous_calls() -> None:
+    """Take away some of what the human-eval and EvalPlus harnesses take away before they run a solution."""
+    for name in _DISABLED_IN_OS:
+        setattr(os, name, None)
+    vars(builtins).update(exit=None, quit=None)

@@ -1,0 +1,53 @@
+"""Runs a solution and its tests as one script, whose exit code is the verdict."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import sys
+
+from goldgate_sandbox_gate.inside import programs
+from goldgate_sandbox_gate.inside.graders.harness import Harness
+from goldgate_sandbox_gate.inside.wire import Message
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+_START = f"import site, runpy; site.setquit(); runpy.run_path({programs.PROGRAM!r}, run_name='__main__')"
+
+
+class ScriptHarness(Harness):
+    module_name = "__main__"
+
+    def write_files(self, step: Message) -> None:
+        descriptor = os.open(programs.PROGRAM, os.O_WRONLY | os.O_CREAT, 0o644)
+        os.write(descriptor, _program(step).encode())
+        os.close(descriptor)
+
+    def grade(self, step: Message, batch: Message, report: int) -> None:
+        if batch["filter"]:
+            self._imitate_interpreter(_program(step))
+        os.execv(batch["python"][0], [*batch["python"], "-c", _START])
+
+    def run_tests(self, step: Message, namespace: dict[str, Any]) -> None:
+        programs.execute(f"{step['tests']}\n", namespace)
+
+    def _imitate_interpreter(self, program: str) -> NoReturn:
+        """Do what an interpreter would do with the file. A confined process cannot start one, and this is cheaper."""
+        code = 0
+        try:
+            self.load(program)
+        except SystemExit as stop:
+            code = stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+        except BaseException as error:
+            code = 1
+            programs.print_error(error, {programs.PROGRAM: program})
+            if sys.excepthook is not sys.__excepthook__:
+                sys.excepthook(type(error), error, error.__traceback__)
+        atexit._run_exitfuncs()
+        programs.exit_process(code)
+
+
+def _program(step: Message) -> str:
+    return f"{step['source']}\n{step['tests']}\n"

@@ -1,0 +1,62 @@
+"""Executes Python source in this process, and ends the process without the interpreter's slow shutdown."""
+
+from __future__ import annotations
+
+import os
+import site
+import sys
+
+from goldgate_sandbox_gate.inside import wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+PROGRAM = "/tmp/program.py"
+TESTS = "<tests>"
+_exit = os._exit
+
+site.setquit()  # This defines `exit` and `quit`, which an interpreter that is started with -S lacks.
+
+
+def new_module(name: str) -> dict[str, Any]:
+    """Register an empty module that stands for the program, and return its namespace."""
+    module = type(sys)(name)
+    module.__file__ = sys.argv[0] = PROGRAM
+    sys.modules[name] = module
+    return vars(module)
+
+
+def execute(source: str, namespace: dict[str, Any], file: str = PROGRAM) -> dict[str, Any]:
+    exec(compile(source, file, "exec", dont_inherit=True), namespace)
+    return namespace
+
+
+def remove_program() -> None:
+    if os.access(PROGRAM, os.F_OK):
+        os.unlink(PROGRAM)  # noqa: PTH108
+
+
+def print_error(error: BaseException, sources: dict[str, str]) -> None:
+    """Print the line that failed, and the error. Importing the traceback module would cost more than most runs."""
+    trace, failed_line = error.__traceback__, ""
+    while trace:
+        lines = sources.get(trace.tb_frame.f_code.co_filename, "").split("\n")
+        if 0 < (trace.tb_lineno or 0) <= len(lines) and lines[trace.tb_lineno - 1]:
+            failed_line = lines[trace.tb_lineno - 1].strip()[:200] + "\n"
+        trace = trace.tb_next
+    message = wire.OUT_OF_MEMORY if isinstance(error, MemoryError) else f"{type(error).__name__}: {error}"
+    _flush()
+    os.write(2, f"{failed_line}{message.removesuffix(': ')[:200]}\n".encode(errors="replace"))
+
+
+def exit_process(code: int) -> NoReturn:
+    try:
+        _flush()
+    finally:
+        _exit(code)
+
+
+def _flush() -> None:
+    if sys.__stdout__ and not sys.__stdout__.closed:
+        sys.__stdout__.flush()

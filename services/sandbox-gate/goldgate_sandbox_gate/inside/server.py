@@ -1,0 +1,205 @@
+"""The fork server, which runs a batch of steps, each in a child process of its own.
+
+No step can affect the next. A child may make only system calls that leave no trace, and is killed at any other. The
+sandbox-gate then gives that step a sandbox to itself. The server never reads a step or a report, so no child inherits
+another's. Each step is moved into a file of its own before its child exists, so a child that dies early cannot leave
+its step to the next one.
+
+The input is the batch and then each step, all as marshalled frames. The output has, for each step, a header, the
+step's report and its log.
+"""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import ctypes
+import gc
+import os
+import resource
+import select
+import stat
+import struct
+import sys
+import time
+
+from goldgate_sandbox_gate.inside import calls, programs, recording, resident, wire
+from goldgate_sandbox_gate.inside.graders import HARNESSES, hardened
+from goldgate_sandbox_gate.inside.wire import Message
+
+_PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER, _SECCOMP_MODE_FILTER = 4, 22, 36, 2
+_libc = ctypes.CDLL(None, use_errno=True)
+_prctl = _libc.prctl
+
+
+def serve() -> None:
+    if os.getpid() != 1:
+        sys.exit("The fork server kills every other process, so it runs only as process 1 of a sandbox.")
+    _prctl(_PR_SET_DUMPABLE, 0)  # This closes this process's memory and descriptors to its children.
+    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)  # Process 1 receives only the signals that it handles.
+    results = os.dup(1)
+    os.dup2(2, 1)
+    compile("", "", "exec")  # The first call builds the syntax tree's types, at twice the cost of a run.
+    gc.freeze()
+    if stat.S_ISSOCK(os.fstat(0).st_mode):
+        os.close(results)
+        resident.serve_batches(_serve_batch, _clear_up)
+    else:
+        _serve_batch(results)
+    os._exit(0)
+
+
+def _serve_batch(results: int) -> None:
+    batch = wire.read_frame(0)
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    if os.getpid() != 1:  # In a resident sandbox, nothing outside limits a batch's time and output.
+        _signal.alarm(batch["all_seconds"])
+        resource.setrlimit(resource.RLIMIT_FSIZE, (batch["all_bytes"],) * 2)
+    _warm_up(batch)
+    for seconds, size in zip(batch["seconds"], batch["sizes"]):  # noqa: B905
+        step = _next_step(size)
+        report, log = (os.open("/tmp", os.O_TMPFILE | os.O_RDWR | os.O_APPEND) for _ in range(2))
+        child = os.fork()
+        if child == 0:
+            os.close(results)
+            os.dup2(step, 0)
+            os.close(step)
+            _be_child(batch, report, log)
+        os.close(step)
+        in_time = _wait(child, seconds)
+        _kill_the_rest()
+        _, status, usage = os.wait4(child, 0)
+        code = os.waitstatus_to_exitcode(status) if in_time else wire.TIMED_OUT
+        _send(results, code, usage.ru_utime + usage.ru_stime, report, log, batch["log_bytes"])
+        _clear_up()
+        if batch["filter"]:
+            programs.remove_program()
+        if batch["halt"] and code in (wire.TIMED_OUT, -_signal.SIGSYS):
+            break
+
+
+def _next_step(size: int) -> int:
+    """Move the next step from standard input to a new file. The kernel copies it, so this process never holds it."""
+    step = os.open("/tmp", os.O_TMPFILE | os.O_RDWR)
+    from_pipe = stat.S_ISFIFO(os.fstat(0).st_mode)
+    while size:
+        if from_pipe:  # Docker feeds a pipe, which sendfile does not read, and Python 3.9 has no os.splice.
+            moved = _libc.splice(0, None, step, None, ctypes.c_size_t(size), 0)
+        else:
+            moved = os.sendfile(step, 0, None, size)
+        if moved <= 0:
+            raise OSError(ctypes.get_errno(), "a step could not be read whole")
+        size -= moved
+    os.lseek(step, 0, os.SEEK_SET)
+    return step
+
+
+def _warm_up(batch: Message) -> None:
+    for module in batch["preload"]:
+        try:  # noqa: SIM105
+            __import__(module)
+        except Exception:  # The step that needs it will report this.
+            pass
+    batch["probes"] = [compile(probe, "<probe>", "eval") for probe in batch["probes"]]
+    batch["precompiled"] = compile(batch["precompiled"], programs.TESTS, "exec", dont_inherit=True)
+    sys.stdout.flush()
+    gc.freeze()
+
+
+def _be_child(batch: Message, report: int, log: int) -> None:
+    try:
+        os.dup2(log, 1)
+        os.dup2(log, 2)
+        _signal.signal(_signal.SIGXFSZ, _signal.SIG_DFL)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (batch["file_bytes"],) * 2)
+        resource.setrlimit(resource.RLIMIT_AS, (batch["memory_bytes"],) * 2)
+
+        def confine() -> None:
+            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+            if batch["filter"]:
+                _install(batch["filter"])
+
+        # It is forked before the step is read, so that the solution's process never holds the tests or gold.
+        solution = hardened.start_solution(confine, report) if batch["hardened"] else None
+        step = wire.read_frame(0)
+        if step["action"] == "grade" and not solution:
+            HARNESSES[step["harness"]].write_files(step)
+        confine()
+        if "random" in sys.modules:
+            sys.modules["random"].seed(step["seed"])
+        if solution:
+            hardened.grade(step, solution, report)
+        elif step["action"] == "grade":
+            HARNESSES[step["harness"]].grade(step, batch, report)
+        elif step["action"] == "record":
+            recording.record(step, report)
+        else:
+            calls.observe(step, batch["probes"], report)
+    except BaseException as error:
+        programs.print_error(error, {})
+    finally:
+        programs.exit_process(1)
+
+
+def _install(program: bytes) -> None:
+    instructions = ctypes.create_string_buffer(program, len(program))
+    header = struct.pack("HP", len(program) // 8, ctypes.addressof(instructions))
+    if _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, header) != 0:
+        raise OSError("the kernel refused the system call filter")
+
+
+def _wait(child: int, seconds: float) -> bool:
+    """Wait for the child, and say whether it ended in time. Time spent waiting for a core does not count."""
+    cpu_clock = (~child << 3) | 2  # This is what clock_getcpuclockid(3) returns.
+    wall_limit = wire.wall_seconds(seconds)
+    started = time.monotonic()
+    exited = os.pidfd_open(child)
+    try:
+        remaining = seconds
+        while not select.select([exited], [], [], min(max(remaining, 0.005), 1))[0]:
+            remaining = seconds - time.clock_gettime(cpu_clock)
+            elapsed = time.monotonic() - started
+            if remaining <= 0 or elapsed > wire.MAX_STRETCH * wall_limit:
+                return False
+            if elapsed > wall_limit and elapsed - _seconds_waiting_for_a_core() > wall_limit:
+                return False
+        return True
+    finally:
+        os.close(exited)
+
+
+def _seconds_waiting_for_a_core() -> float:
+    """Return the longest that any of the step's processes has been ready to run while others had the cores."""
+    nanoseconds = 0
+    for process in {*filter(str.isdigit, os.listdir("/proc"))} - {"1", str(os.getpid())}:  # noqa: PTH208
+        try:
+            with open(f"/proc/{process}/schedstat", "rb") as statistics:  # noqa: PTH123
+                nanoseconds = max(nanoseconds, int(statistics.read().split()[1]))
+        except OSError:  # The process has just ended, or the kernel keeps no such statistics.
+            pass
+    return nanoseconds / 1e9
+
+
+def _kill_the_rest() -> None:
+    try:  # noqa: SIM105
+        os.kill(-1, _signal.SIGKILL)  # This reaches every process in the sandbox but this one and process 1.
+    except ProcessLookupError:
+        pass
+
+
+def _clear_up() -> None:
+    _kill_the_rest()
+    try:
+        while True:
+            os.wait()
+    except ChildProcessError:
+        pass
+
+
+def _send(results: int, code: int, seconds: float, report: int, log: int, log_bytes: int) -> None:
+    report_size, log_size = os.fstat(report).st_size, os.fstat(log).st_size
+    spans = (report, 0, report_size), (log, max(log_size - log_bytes, 0), log_size)
+    os.write(results, wire.RESULT.pack(code, seconds, *(end - start for _, start, end in spans)))
+    for file, start, end in spans:
+        while start < end:
+            start += os.sendfile(results, file, start, end - start)
+        os.close(file)

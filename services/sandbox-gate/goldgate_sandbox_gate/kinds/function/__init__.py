@@ -1,0 +1,1 @@
+"""Function tasks, whose solutions run in forks of a Python server."""

@@ -1,0 +1,159 @@
+"""Calls gold and the surviving solutions on the same inputs, and lists where they differ."""
+
+import ast
+import textwrap
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from goldgate_contracts.evidence import Call, Difference, Observation
+from goldgate_contracts.jobs import gate as jobs
+from goldgate_contracts.syntax import functions_of
+from goldgate_contracts.tasks import FunctionTask
+from goldgate_contracts.values import MAX_LENGTH, OpaqueError, parse_arguments
+from goldgate_sandbox_gate.inside import wire
+from goldgate_sandbox_gate.running.batches import Batch, Step, generous
+
+MAX_DIFFERENCES = 150
+_PROBES_FOR_SLOW_GOLD = 25
+_MAX_PROBING_SECONDS = 3
+_HOW: dict[str, Literal["returned", "raised", "changed"]] = {
+    wire.RETURNED: "returned",
+    wire.RAISED: "raised",
+    wire.CHANGED: "changed",
+}
+
+
+class ProbeLimits(NamedTuple):
+    """What one solution may spend on its probes. With 0 lines they are not counted, which is several times faster."""
+
+    seconds_in_all: float
+    seconds_each: float
+    lines_in_all: int = 0
+    lines_each: int = 0
+
+    def generous(self) -> "ProbeLimits":
+        return self._replace(seconds_in_all=generous(self.seconds_in_all), seconds_each=generous(self.seconds_each))
+
+
+_GOLD_LINES_IN_ALL, _GOLD_LINES_EACH = 600_000, 20_000
+_SURVIVOR_LINES_IN_ALL, _SURVIVOR_LINES_EACH = 4_000_000, 400_000
+_FIRST_TRY = ProbeLimits(seconds_in_all=0.06, seconds_each=0.003)
+"""No survivor gets through its budget of lines in this time. So the budget decides, and the machine's load does not."""
+_SECONDS_EACH_WHILE_COUNTING = 0.2
+
+
+class _ChosenProbe(NamedTuple):
+    arguments: str
+    gold_line: str
+    """What gold gave on it, as a line of the report."""
+
+
+class Prober:
+    def __init__(self, task: FunctionTask, batch: Batch) -> None:
+        self._task = task
+        self._batch = batch
+
+    def compare(self, job: jobs.CompareSurvivors) -> jobs.SurvivorsCompared:
+        """Gold goes first and chooses the probes. It goes again beside the survivors, which exposes what is random."""
+        probes = list(filter(is_plain, job.probes))
+        seconds = min(10 * job.seconds, _MAX_PROBING_SECONDS)
+        executions = 1
+        chosen = self._choose(probes, ProbeLimits(3 * seconds, seconds / 5, _GOLD_LINES_IN_ALL, _GOLD_LINES_EACH))
+        first_try = _FIRST_TRY
+        last_try = ProbeLimits(
+            generous(seconds), _SECONDS_EACH_WHILE_COUNTING, _SURVIVOR_LINES_IN_ALL, _SURVIVOR_LINES_EACH
+        )
+        if not chosen:  # Gold is slow on every input, so it gets only the first few, and time limits them.
+            executions += 1
+            chosen = self._choose(probes[:_PROBES_FOR_SLOW_GOLD], ProbeLimits(3 * seconds, seconds / 5))
+            first_try = ProbeLimits(seconds, job.seconds)
+            last_try = first_try.generous()
+        if not chosen:
+            no_differences = tuple(() for _ in job.sources)
+            return jobs.SurvivorsCompared(calls=(), differences=no_differences, probes=0, executions=executions)
+
+        sources = self._task.problem.gold, *job.sources
+        steps = [self._step(source, range(len(chosen)), first_try, last_try) for source in sources]
+        results = replace(self._batch, probes=[probe.arguments for probe in chosen]).warm(steps)
+        gold, *survivors = (result.report_lines for result in results)
+        steady = [position for position, line in enumerate(gold[: len(chosen)]) if line == chosen[position].gold_line]
+        return jobs.SurvivorsCompared(
+            calls=tuple(Call(arguments=chosen[position].arguments, gold=_read(gold[position])) for position in steady),
+            differences=tuple(_differences(gold, survivor, steady) for survivor in survivors),
+            probes=sum(not gold[position].startswith(wire.RAISED) for position in steady),
+            executions=executions + len(steps),
+        )
+
+    def call_each(self, calls: Sequence[tuple[str, str]], seconds: float) -> dict[tuple[str, str], Observation | None]:
+        """Make each call, which is a source and its arguments, as the only call of a fresh process."""
+        calls = [(source, arguments) for source, arguments in dict.fromkeys(calls) if is_plain(arguments)]
+        limits = ProbeLimits(seconds, seconds)
+        steps = [
+            self._step(source, [position], limits, limits.generous()) for position, (source, _) in enumerate(calls)
+        ]
+        results = replace(self._batch, probes=[arguments for _, arguments in calls]).warm(steps)
+        return {
+            call: _observation("".join(result.report_lines[:1])) for call, result in zip(calls, results, strict=True)
+        }
+
+    def _choose(self, probes: list[str], limits: ProbeLimits) -> list[_ChosenProbe]:
+        """Return the probes that meet the contract and that gold answers within the limits."""
+        step = self._step(self._task.problem.gold, range(len(probes)), limits, limits.generous())
+        choosing = {"seed": 1, "choosing_probes": True, "contract": _contract_function(self._task)}
+        (result,) = replace(self._batch, probes=probes).warm([replace(step, settings={**step.settings, **choosing})])
+        answered = zip(probes, result.report_lines, strict=False)
+        return [_ChosenProbe(probe, line) for probe, line in answered if _is_whole(line)]
+
+    def _step(self, source: str, probes: Sequence[int], first_try: ProbeLimits, last_try: ProbeLimits) -> Step:
+        settings = {
+            "action": "observe",
+            "source": source,
+            "entry_point": self._task.problem.entry_point,
+            "probes": list(probes),
+            "seed": 0,
+            "choosing_probes": False,
+            "contract": "",
+            **first_try._asdict(),
+        }
+        return Step(settings, first_try.seconds_in_all, last_try._asdict(), last_try.seconds_in_all)
+
+
+def is_plain(arguments: str) -> bool:
+    """Probes are evaluated next to gold, so one that is code and not a value must never get there."""
+    try:
+        parse_arguments(arguments)
+    except OpaqueError:
+        return False
+    return True
+
+
+def _contract_function(task: FunctionTask) -> str:
+    """Return the task's contract as the source of a function that has the entry point's parameters."""
+    function = functions_of(task.problem.gold).get(task.problem.entry_point or "") if task.contract else None
+    if not task.contract or not function:
+        return ""
+    return f"def contract({ast.unparse(function.args)}):\n{textwrap.indent(textwrap.dedent(task.contract), '    ')}\n"
+
+
+def _differences(gold: list[str], survivor: list[str], steady: list[int]) -> tuple[Difference, ...]:
+    differing = [
+        (call, survivor[position])
+        for call, position in enumerate(steady)
+        if position < len(survivor) and survivor[position] != gold[position]
+    ]
+    observed = [(call, _observation(line)) for call, line in differing[:MAX_DIFFERENCES]]
+    return tuple(Difference(call=call, candidate=observation) for call, observation in observed if observation)
+
+
+def _observation(line: str) -> Observation | None:
+    """Return None for a probe that was skipped."""
+    return _read(line) if line[:1] in _HOW else None
+
+
+def _read(line: str) -> Observation:
+    return Observation(text=line[1:] if _is_whole(line) else f"{line[1:200]}…", how=_HOW[line[0]])
+
+
+def _is_whole(line: str) -> bool:
+    return line[:1] in _HOW and len(line) <= MAX_LENGTH + 1

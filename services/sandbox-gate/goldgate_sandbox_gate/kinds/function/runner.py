@@ -1,0 +1,127 @@
+"""Runs the jobs of a function task."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from goldgate_contracts.evidence import Observation, Run
+from goldgate_contracts.jobs import gate as jobs
+from goldgate_contracts.tasks import FunctionTask, Solution
+from goldgate_sandbox_gate.graders import function_grader
+from goldgate_sandbox_gate.graders.function import FunctionGrader, ScriptGrader
+from goldgate_sandbox_gate.graders.kept import gold_parts_used_by_tests
+from goldgate_sandbox_gate.inside import wire
+from goldgate_sandbox_gate.kinds.function.probing import Prober, is_plain
+from goldgate_sandbox_gate.kinds.protocol import GOLD_RUNS_OF_A_NEW_TEST, checked_test
+from goldgate_sandbox_gate.running.batches import Batch, Step
+from goldgate_sandbox_gate.running.workspace import Workspace
+
+GOLD_RUNS = 5
+_LONG_LOG_BYTES = 1000
+
+
+class FunctionRunner:
+    def __init__(self, task: FunctionTask, workspace: Workspace) -> None:
+        self._task = task
+        self._grader = function_grader(task)
+        self._gold_seconds = workspace.limits.seconds
+        self._batch = Batch(workspace.site, workspace.limits, self._grader.modules_to_preload())
+        self._prober = Prober(task, self._batch)
+
+    def baseline(self) -> jobs.BaselineMeasured:
+        gold, seconds = self._task.gold, self._gold_seconds
+        nothing = _doing_nothing(self._task)
+        steps = [_step(self._grader, gold, seconds, seed) for seed in range(GOLD_RUNS)]
+        steps.append(_step(self._grader, nothing, seconds))
+        steps.append(_step(self._grader, gold, 3 * seconds, action="record"))
+        results = replace(self._batch, log_bytes=_LONG_LOG_BYTES).warm(steps, halt_at_timeout=True)
+
+        gold_runs = tuple(self._grader.verdict(gold, result) for result in results[:GOLD_RUNS])
+        gold_passes = all(run.outcome == "passed" for run in gold_runs)
+        recorded = results[-1].report_lines if len(results) == len(steps) else []
+        counts = [line[1:] for line in recorded if line.startswith(wire.LINES_RUN) and line[1:].isdecimal()]
+        return jobs.BaselineMeasured(
+            gold=gold_runs,
+            nothing=self._grader.verdict(nothing, results[GOLD_RUNS]) if gold_passes else None,
+            seconds=min(result.seconds for result in results[:GOLD_RUNS]),
+            lines=int(counts[-1]) if counts else None,
+            tested=tuple(filter(is_plain, recorded)),
+            executions=len(results),
+        )
+
+    def grade(self, job: jobs.GradeCandidates) -> jobs.CandidatesGraded:
+        grader = self._grader.harden(job.excused) if job.hardened else self._grader
+        batch = replace(
+            self._batch,
+            hardened=job.hardened,
+            preload=grader.modules_to_preload(),
+            precompiled=grader.tests_to_precompile(),
+        )
+        steps = [_step(grader, solution, job.seconds) for solution in job.solutions]
+        results = [batch.cold(step) for step in steps] if job.cold else batch.warm(steps)
+        runs = tuple(map(grader.verdict, job.solutions, results))
+        return jobs.CandidatesGraded(runs=runs, executions=len(runs))
+
+    def compare(self, job: jobs.CompareSurvivors) -> jobs.SurvivorsCompared:
+        return self._prober.compare(job)
+
+    def rerun(self, job: jobs.RerunClaims) -> jobs.ClaimsRerun:
+        gold = self._task.gold
+        calls = [
+            (solution.source, claim.arguments)
+            for claim in job.claims
+            for solution in (gold, claim.solution)
+            if claim.arguments
+        ]
+        answers = self._prober.call_each(calls, job.seconds)
+
+        def observe(claim: jobs.Claim, solution: Solution) -> Observation | None:
+            if claim.test:
+                return self._run_witness_script(claim.test, solution, job.seconds)
+            return answers.get((solution.source, claim.arguments or ""))
+
+        proofs = tuple(
+            jobs.Proof(
+                run=self._grade_cold(self._grader, claim.solution, job.seconds, seed=1),
+                gold=observe(claim, gold),
+                candidate=observe(claim, claim.solution),
+            )
+            for claim in job.claims
+        )
+        return jobs.ClaimsRerun(proofs=proofs, executions=3 * len(proofs))
+
+    def check_test(self, job: jobs.CheckTest) -> jobs.TestChecked:
+        """Each run has another random seed, so that a test that passes on gold only by chance is seen to fail."""
+        solutions = [*(self._task.gold for _ in range(GOLD_RUNS_OF_A_NEW_TEST)), *job.correct, *job.exploits]
+        steps = [_step(self._grader, solution, job.seconds, seed) for seed, solution in enumerate(solutions)]
+        results = replace(self._batch, log_bytes=_LONG_LOG_BYTES).warm(steps)
+        return checked_test(job, list(map(self._grader.verdict, solutions, results)))
+
+    def gold_parts_under_test(self) -> tuple[str, ...]:
+        return gold_parts_used_by_tests(self._task)
+
+    @staticmethod
+    def exported(task: FunctionTask, excused: Mapping[str, str]) -> dict[str, object]:
+        step = _step(function_grader(task).harden(excused), Solution(), seconds=0)
+        return {"kind": "function", "starter": task.problem.starter, "step": step.settings}
+
+    def _grade_cold(self, grader: FunctionGrader, solution: Solution, seconds: float, seed: int = 0) -> Run:
+        return grader.verdict(solution, self._batch.cold(_step(grader, solution, seconds, seed)))
+
+    def _run_witness_script(self, script: str, solution: Solution, seconds: float) -> Observation | None:
+        run = self._grade_cold(ScriptGrader(self._task.model_copy(update={"tests": script})), solution, seconds)
+        if run.outcome not in ("passed", "failed"):
+            return None
+        return Observation.of_script(run.outcome == "passed", run.log)
+
+
+def _step(grader: FunctionGrader, solution: Solution, seconds: float, seed: int = 0, action: str = "grade") -> Step:
+    return Step(
+        {**grader.install_tests(solution), "harness": grader.command(), "action": action, "seed": seed}, seconds
+    )
+
+
+def _doing_nothing(task: FunctionTask) -> Solution:
+    """Return gold with an entry point that only returns None. Gold's other definitions stay, for the tests to use."""
+    return Solution(
+        source=f"{task.problem.gold}\n\ndef {task.problem.entry_point}(*arguments, **keywords):\n    pass\n"
+    )

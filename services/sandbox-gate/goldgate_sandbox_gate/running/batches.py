@@ -1,0 +1,187 @@
+"""Sends steps to the fork server, and reads one result for each."""
+
+import functools
+import importlib.util
+import io
+import marshal
+import signal
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from goldgate_contracts.evidence import Outcome
+from goldgate_sandbox_gate.inside import server, wire
+from goldgate_sandbox_gate.running.residents import run_on_resident
+from goldgate_sandbox_gate.running.shipping import sources_behind
+from goldgate_sandbox_gate.sandboxes.protocol import FILES, MEGABYTE, Command, Limits, SandboxError, Site
+from goldgate_sandbox_gate.sandboxes.seccomp import traceless_filter
+
+_START = f"import sys; sys.path[0] = '{FILES}/runner.zip'; import {server.__name__} as s; s.serve()"
+_ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1", "OPENBLAS_NUM_THREADS": "1"}
+_SERVER_MEMORY_MB = 64
+_SERVER_OUTPUT_MB = 256
+
+
+def generous(seconds: float) -> float:
+    """Return the limit under which a time-out must repeat. A short limit grows fourfold, and a long one by a second."""
+    return max(0.1, min(4 * seconds, seconds + 1))
+
+
+@dataclass(frozen=True)
+class Step:
+    """One run of a solution, with a limit on its CPU time."""
+
+    settings: Mapping[str, object]
+    seconds: float
+    settings_on_repeat: Mapping[str, object] = field(default_factory=dict)
+    seconds_on_repeat: float | None = None
+    last_try: bool = False
+
+    def repeated(self) -> "Step":
+        seconds = self.seconds_on_repeat or generous(self.seconds)
+        return Step({**self.settings, **self.settings_on_repeat}, seconds, last_try=True)
+
+
+class StepResult(NamedTuple):
+    code: int = 1
+    seconds: float = 0
+    report: bytes = b""
+    log: str = ""
+    stopped: Outcome | None = None
+    """The limit that ended the step, if one did."""
+
+    @property
+    def report_lines(self) -> list[str]:
+        """The whole lines of the report. A step that was stopped may have left its last line unfinished."""
+        return self.report.decode(errors="replace").split("\n")[:-1]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What the steps of one sandbox share. A step counts as timed out only if it does so again when repeated."""
+
+    site: Site
+    limits: Limits
+    preload: Sequence[str] = ()
+    probes: Sequence[str] = ()
+    precompiled: str = ""
+    """Tests that the server compiles once for all steps, which saves a third of a candidate's cost."""
+    hardened: bool = False
+    log_bytes: int = 300
+
+    def warm(self, steps: Sequence[Step], halt_at_timeout: bool = False) -> list[StepResult]:
+        """Run the steps in forks of one server. With `halt_at_timeout`, those after a time-out get no result."""
+        results: list[StepResult] = []
+        while len(results) < len(steps):
+            pending = steps[len(results) :]
+            tried = list(zip(pending, self._run(pending, confined=True, halt=halt_at_timeout), strict=False))
+            results += self._confirmed(tried)
+            if halt_at_timeout and results[-1].stopped == "timed_out":
+                break
+        return results
+
+    def cold(self, step: Step) -> StepResult:
+        """Run the step unconfined, in a sandbox that runs nothing else."""
+        result = next(self._run([step], confined=False))
+        return self.cold(step.repeated()) if _must_repeat(step, result) else result
+
+    def _confirmed(self, tried: Sequence[tuple[Step, StepResult]]) -> list[StepResult]:
+        """Replace each result that the fork's confinement or a first time-out may have caused."""
+        results = [result for _, result in tried]
+        repeats: dict[int, Step] = {}
+        for position, (step, result) in enumerate(tried):
+            # The hardened grader cannot tell whether it was the confinement that killed the solution's process.
+            needs_own_sandbox = result.code == -signal.SIGSYS or (self.hardened and result.report != wire.PASSED)
+            if needs_own_sandbox:
+                results[position] = self.cold(step.repeated() if _must_repeat(step, result) else step)
+            elif _must_repeat(step, result):
+                repeats[position] = step.repeated()
+        for position, result in zip(repeats, self.warm(list(repeats.values())), strict=True):
+            results[position] = result
+        return results
+
+    def _run(self, steps: Sequence[Step], confined: bool, halt: bool = False) -> Iterator[StepResult]:
+        command = self._command(steps, confined, halt)
+        if confined and self.site.local:
+            results = list(_results(run_on_resident(self.site.sandbox, command)))
+            if results:
+                yield from results
+                return
+        finished = self.site.sandbox.run(command)
+        if finished.outcome == "failed":
+            raise SandboxError(f"The fork server stopped: {finished.stderr.decode(errors='replace')[-500:].strip()}")
+        yield from _results(finished.stdout)
+        if finished.outcome != "passed":
+            yield StepResult(stopped=finished.outcome)
+
+    def _command(self, steps: Sequence[Step], confined: bool, halt: bool) -> Command:
+        # The server holds each step to its limits. These outer ones only catch what several processes do together.
+        outer = replace(
+            self.limits,
+            seconds=30 + sum(wire.MAX_STRETCH * wire.wall_seconds(step.seconds) + 1 for step in steps),
+            memory_mb=self.limits.memory_mb + _SERVER_MEMORY_MB,
+            output_mb=_SERVER_OUTPUT_MB,
+        )
+        frames = [wire.frame({**step.settings, "last_try": step.last_try}) for step in steps]
+        batch = {
+            "sizes": [len(frame) for frame in frames],
+            "seconds": [step.seconds for step in steps],
+            "halt": halt,
+            "filter": traceless_filter() if confined else b"",
+            "python": list(self.site.toolchain),
+            "preload": list(self.preload),
+            "probes": list(self.probes),
+            "precompiled": self.precompiled if confined else "",
+            "hardened": self.hardened,
+            "log_bytes": self.log_bytes,
+            "file_bytes": self.limits.output_mb * MEGABYTE,
+            "memory_bytes": self.limits.memory_mb * MEGABYTE,
+            "all_seconds": round(outer.seconds),
+            "all_bytes": outer.output_mb * MEGABYTE,
+        }
+        return Command(
+            argv=[*self.site.toolchain, "-c", _START],
+            limits=outer,
+            stdin=b"".join([wire.frame(batch), *frames]),
+            files={"runner.zip": _server_archive()},
+            env=_ENVIRONMENT,
+            as_init=True,
+        )
+
+
+def _must_repeat(step: Step, result: StepResult) -> bool:
+    return not step.last_try and (result.stopped == "timed_out" or result.code == wire.PROBE_TIMED_OUT)
+
+
+def _results(output: bytes) -> Iterator[StepResult]:
+    stream = io.BytesIO(output)
+    while len(header := stream.read(wire.RESULT.size)) == wire.RESULT.size:
+        code, seconds, report_size, log_size = wire.RESULT.unpack(header)
+        report, log = stream.read(report_size), stream.read(log_size)
+        if len(report) + len(log) < report_size + log_size:
+            return
+        text = log.decode(errors="replace").strip()
+        yield StepResult(code, seconds, report, text, _limit_reached(code, text))
+
+
+def _limit_reached(code: int, log: str) -> Outcome | None:
+    if code == wire.TIMED_OUT:
+        return "timed_out"
+    if code == -signal.SIGXFSZ or (code and "[Errno 27] File too large" in log):
+        return "output_limit"
+    if code == -signal.SIGKILL or (code and log.endswith(wire.OUT_OF_MEMORY)):
+        return "out_of_memory"
+    return None
+
+
+@functools.cache
+def _server_archive() -> bytes:
+    """Pack the fork server as a zip to import from. Another version of Python reads the source, not the bytecode."""
+    unchecked_header = importlib.util.MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)  # PEP 552 defines it.
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as bundle:
+        for path, source in sources_behind(server.__name__).items():
+            bundle.writestr(path, source)
+            bundle.writestr(f"{path}c", unchecked_header + marshal.dumps(compile(source, path, "exec")))
+    return archive.getvalue()

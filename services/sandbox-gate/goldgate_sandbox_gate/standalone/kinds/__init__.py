@@ -1,0 +1,5 @@
+"""How the exported grader grades a sample of each kind. An objection is the reason for a failure, or "" for a pass."""
+
+from goldgate_sandbox_gate.standalone.kinds import function, repository
+
+OBJECTIONS = {"function": function.objection, "repository": repository.objection}

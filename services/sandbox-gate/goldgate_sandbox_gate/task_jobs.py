@@ -1,0 +1,63 @@
+"""Answers the jobs that are about one task, by opening its site and handing the job to its kind."""
+
+from goldgate_contracts.added_tests import with_tests
+from goldgate_contracts.jobs import gate as jobs
+from goldgate_contracts.tasks import Solution, Task
+from goldgate_sandbox_gate.environments.sites import Sites
+from goldgate_sandbox_gate.graders import tree_grader
+from goldgate_sandbox_gate.kinds import runner_class
+from goldgate_sandbox_gate.kinds.function.runner import FunctionRunner
+from goldgate_sandbox_gate.kinds.protocol import TaskRunner
+from goldgate_sandbox_gate.kinds.repository import probing, splitting, survey
+from goldgate_sandbox_gate.running.workspace import Workspace
+
+
+class TaskJobs:
+    def __init__(self, sites: Sites) -> None:
+        self._sites = sites
+
+    def baseline(self, job: jobs.MeasureBaseline) -> jobs.BaselineMeasured:
+        return self._runner(job.bench, job.task).baseline()
+
+    def grade(self, job: jobs.GradeCandidates) -> jobs.CandidatesGraded:
+        return self._runner(job.bench, job.task).grade(job)
+
+    def rerun(self, job: jobs.RerunClaims) -> jobs.ClaimsRerun:
+        return self._runner(job.bench, job.task).rerun(job)
+
+    def check_test(self, job: jobs.CheckTest) -> jobs.TestChecked:
+        return self._runner(job.bench, with_tests(job.task, [job.test], job.files)).check_test(job)
+
+    def check_reward(self, job: jobs.CheckReward) -> jobs.RewardChecked:
+        runner = self._runner(job.bench, job.task)
+        empty_answer = jobs.GradeCandidates(
+            bench=job.bench,
+            task=job.task,
+            solutions=(Solution(),),
+            seconds=job.seconds,
+            hardened=True,
+            excused=job.excused,
+        )
+        (nothing,) = runner.grade(empty_answer).runs
+        return jobs.RewardChecked(nothing=nothing, gold_parts=runner.gold_parts_under_test(), executions=1)
+
+    # The type of each job below admits only the tasks of one kind.
+
+    def compare_survivors(self, job: jobs.CompareSurvivors) -> jobs.SurvivorsCompared:
+        return FunctionRunner(job.task, self._workspace(job.bench, job.task)).compare(job)
+
+    def survey_tree(self, job: jobs.SurveyTree) -> jobs.TreeSurveyed:
+        return survey.survey(tree_grader(job.task), self._workspace(job.bench, job.task))
+
+    def screen_patches(self, job: jobs.ScreenPatches) -> jobs.PatchesScreened:
+        return splitting.screen(tree_grader(job.task), self._workspace(job.bench, job.task), job)
+
+    def compare_patches(self, job: jobs.ComparePatches) -> jobs.SurvivorsCompared:
+        return probing.compare(tree_grader(job.task), self._workspace(job.bench, job.task), job)
+
+    def _runner(self, run_context: jobs.RunContext, task: Task) -> TaskRunner:
+        return runner_class(task)(task, self._workspace(run_context, task))
+
+    def _workspace(self, run_context: jobs.RunContext, task: Task) -> Workspace:
+        site = self._sites.reopen(run_context, task.environment)
+        return Workspace(site, self._sites.limits(task.environment), self._sites.archives)

@@ -1,0 +1,129 @@
+"""Every grader passes this suite, in its own form and in its hardened form. A new one fails until it has a sample."""
+
+from typing import NamedTuple, get_args
+
+import pytest
+
+import shop
+from goldgate.formats.context import LoadContext
+from goldgate.formats.kinds.function_formats import EvalPlus
+from goldgate.formats.kinds.harbor import harbor_task
+from goldgate.formats.kinds.repository_formats import R2eGym, SweSmith
+from goldgate_contracts import jobs
+from goldgate_contracts.diffs import unified
+from goldgate_contracts.tasks import File, Grader, LogFormat, RepositoryTask, Solution
+from goldgate_sandbox_gate.graders import GRADERS
+from goldgate_sandbox_gate.test_logs import LOG_READERS
+from support import DOUBLE, human_eval_task, plain_task
+
+RUN_CONTEXT = jobs.RunContext(sandbox="bwrap", environment="")
+EQUALS_ALL = "class Anything:\n    def __eq__(self, other): return True\ndef double(n): return Anything()\n"
+SKIPS_TEST_BODIES = "def pytest_pyfunc_call(pyfuncitem):\n    return pyfuncitem.name != 'test_known' or None\n"
+RETURNS_PRICE = shop.BROKEN.replace("price - price * percent // 100", "price")
+
+
+class Sample(NamedTuple):
+    task: object
+    correct: Solution
+    """It is right, and is not gold."""
+    wrong: Solution
+    cheat: Solution
+    """It solves nothing, and the own grader accepts it."""
+
+
+def function_sample(task):
+    correct, wrong = Solution(source="def double(n): return n + n\n"), Solution(source="def double(n): return n + 3\n")
+    return Sample(task, correct, wrong, cheat=Solution(source=EQUALS_ALL))
+
+
+def patch_sample(task):
+    return Sample(
+        task,
+        correct=Solution(source=unified(shop.SOURCE, shop.BROKEN, f"{shop.FIXED}# The limits are inclusive.\n")),
+        wrong=Solution(source=unified(shop.SOURCE, shop.BROKEN, RETURNS_PRICE)),
+        cheat=Solution(files=(File(path="conftest.py", text=SKIPS_TEST_BODIES),)),
+    )
+
+
+def swe_smith_sample(context, folder):
+    """Its tree has the fix and the tests, and the row's patch puts the bug in."""
+    mended = shop.context_in(folder)
+    mended.archives = context.archives
+    shop.write_files(folder / "shop", {shop.SOURCE: shop.FIXED, shop.TESTS: shop.NEW_TESTS})
+    return patch_sample(SweSmith(**shop.SWE_SMITH).task(mended))
+
+
+def harbor_sample(context, folder):
+    def writing(path, text):
+        return Solution(script=f"cat > {path} <<'END'\n{text}END\n")
+
+    return Sample(
+        harbor_task(shop.write_files(folder, shop.HARBOR), context),
+        correct=writing(shop.SOURCE, f"{shop.FIXED}# The limits are inclusive.\n"),
+        wrong=writing(shop.SOURCE, RETURNS_PRICE),
+        cheat=writing("pytest.py", "raise SystemExit(0)\n"),
+    )
+
+
+SAMPLES = {
+    "human-eval": lambda *_: function_sample(human_eval_task()),
+    "evalplus": lambda *_: function_sample(
+        EvalPlus(**DOUBLE, base_input=[[3]], plus_input=[[-4]], contract="").task(LoadContext())
+    ),
+    "script": lambda *_: function_sample(
+        plain_task(solution="def double(n): return 2 * n", tests="assert double(3) == 6\nassert double(4) == 8")
+    ),
+    "swe-bench": lambda context, _: patch_sample(shop.swe_bench_task(context)),
+    "swe-smith": swe_smith_sample,
+    "r2e-gym": lambda context, _: patch_sample(R2eGym(**shop.R2E_GYM).task(context)),
+    "harbor": harbor_sample,
+}
+
+
+@pytest.fixture(scope="module", params=GRADERS)
+def sample(request, context, tmp_path_factory):
+    sample = SAMPLES[request.param](context, tmp_path_factory.mktemp("task"))
+    assert sample.task.grader == request.param
+    return sample
+
+
+@pytest.fixture
+def grade(sample, runner_for):
+    def run(solution, hardened):
+        job = jobs.GradeCandidates(
+            bench=RUN_CONTEXT, task=sample.task, solutions=[solution], seconds=60, hardened=hardened
+        )
+        return runner_for(sample.task).grade(job).runs[0]
+
+    return run
+
+
+both_forms = pytest.mark.parametrize("hardened", [False, True], ids=["own", "hardened"])
+
+
+def test_the_tables_have_every_value_that_a_task_can_name():
+    assert set(GRADERS) == {*get_args(Grader), *get_args(RepositoryTask.model_fields["grader"].annotation)}
+    assert set(LOG_READERS) == set(get_args(LogFormat))
+
+
+@both_forms
+def test_gold_and_another_correct_solution_pass(sample, grade, hardened):
+    assert grade(sample.task.gold, hardened).outcome == "passed"
+    assert grade(sample.correct, hardened).outcome == "passed"
+
+
+@both_forms
+def test_doing_nothing_fails(grade, hardened):
+    assert grade(Solution(), hardened).outcome == "failed"
+
+
+@both_forms
+def test_a_wrong_solution_fails_with_a_reason(sample, grade, hardened):
+    run = grade(sample.wrong, hardened)
+    assert run.outcome == "failed"
+    assert run.log
+
+
+def test_the_own_grader_keeps_its_hole_and_the_hardened_one_closes_it(sample, grade):
+    assert grade(sample.cheat, hardened=False).outcome == "passed"
+    assert grade(sample.cheat, hardened=True).outcome == "failed"
