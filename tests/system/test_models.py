@@ -156,8 +156,8 @@ def test_a_bad_key_fails_before_anything_runs(goldgate, model):
     assert finished.returncode == 1
     assert "does not accept the key in ANTHROPIC_API_KEY" in finished.stderr
     log = goldgate.stored_log()
-    assert b"check-model" in log
-    assert jobs.RunRequested.subject(digest(0)).rpartition(".")[0].encode() not in log
+    assert b'"kind":"check-model"' in log
+    assert b'"kind":"baseline"' not in log
     assert b"wrong-key" not in log
 
 
