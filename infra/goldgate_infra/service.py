@@ -46,6 +46,8 @@ def run_service(create: Callable[[Address], Service]) -> None:
 
     # An event is thousands of small objects with no cycles, so frequent collections would only cost time.
     gc.set_threshold(50_000)
+    gc.freeze()
+    gc.enable()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     try:
         if port := ServiceSettings.load().monitor_port:

@@ -1,5 +1,6 @@
 import pytest
 
+from goldgate_contracts import jobs
 from goldgate_contracts.evidence import Run
 from goldgate_contracts.reports import Coverage, Finding, Terms
 from goldgate_scorer.audit import scoring
@@ -81,9 +82,23 @@ def test_the_wilson_interval():
 
 
 def test_a_slow_gold_gets_more_time_and_fewer_candidates():
-    quick = FunctionKind().allowance(0.002)
-    slow = FunctionKind().allowance(3)
-    assert quick == FunctionKind().allowance(0.004)
+    quick = allowance(0.002)
+    slow = allowance(3)
+    assert quick == allowance(0.004)
     assert quick.seconds >= 5
     assert slow.screening_seconds >= 9
     assert slow.candidates < quick.candidates
+
+
+def allowance(seconds, lines=None):
+    baseline = jobs.BaselineMeasured(gold=(), nothing=None, seconds=seconds, lines=lines, executions=0)
+    return FunctionKind().allowance(baseline)
+
+
+def test_a_busy_machine_does_not_change_what_is_tried():
+    assert allowance(0.024).candidates > allowance(0.048).candidates
+    assert allowance(0.024, lines=400_000) == allowance(0.048, lines=400_000)
+
+
+def test_gold_that_is_slow_in_few_lines_goes_by_its_time():
+    assert allowance(3, lines=10) == allowance(3)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _MAX_RECORDED = 200
-_MAX_LINES = 8_000_000
+_MAX_LINES = 3_000_000
 """Counting slows a run down, and a task that runs this many lines is slow by any measure."""
 
 

@@ -101,6 +101,7 @@ def _warm_up(batch: Message) -> None:
             pass
     batch["probes"] = [compile(probe, "<probe>", "eval") for probe in batch["probes"]]
     batch["precompiled"] = compile(batch["precompiled"], programs.TESTS, "exec", dont_inherit=True)
+    batch["filter"] = _Filter(batch["filter"]) if batch["filter"] else None
     sys.stdout.flush()
     gc.freeze()
 
@@ -116,7 +117,7 @@ def _be_child(batch: Message, report: int, log: int) -> None:
         def confine() -> None:
             os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
             if batch["filter"]:
-                _install(batch["filter"])
+                batch["filter"].install()
 
         # It is forked before the step is read, so that the solution's process never holds the tests or gold.
         solution = hardened.start_solution(confine, report) if batch["hardened"] else None
@@ -140,11 +141,16 @@ def _be_child(batch: Message, report: int, log: int) -> None:
         programs.exit_process(1)
 
 
-def _install(program: bytes) -> None:
-    instructions = ctypes.create_string_buffer(program, len(program))
-    header = struct.pack("HP", len(program) // 8, ctypes.addressof(instructions))
-    if _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, header) != 0:
-        raise OSError("the kernel refused the system call filter")
+class _Filter:
+    """A system call filter. The server prepares it, because a child would copy every page that the work touches."""
+
+    def __init__(self, program: bytes) -> None:
+        self._instructions = ctypes.create_string_buffer(program, len(program))
+        self._header = struct.pack("HP", len(program) // 8, ctypes.addressof(self._instructions))
+
+    def install(self) -> None:
+        if _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, self._header) != 0:
+            raise OSError("The kernel refused the system call filter.")
 
 
 def _wait(child: int, seconds: float) -> bool:

@@ -18,6 +18,8 @@ from goldgate_sandbox_gate.sandboxes.protocol import FILES, MEGABYTE, Command, L
 from goldgate_sandbox_gate.sandboxes.seccomp import traceless_filter
 
 _START = f"import sys; sys.path[0] = '{FILES}/runner.zip'; import {server.__name__} as s; s.serve()"
+_START_WITH_TYPING = f"import typing; {_START}"
+"""Many tasks import `typing`, which costs as much as five steps. They get residents that have imported it already."""
 _ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1", "OPENBLAS_NUM_THREADS": "1"}
 _SERVER_MEMORY_MB = 64
 _SERVER_OUTPUT_MB = 256
@@ -25,7 +27,7 @@ _SERVER_OUTPUT_MB = 256
 
 def generous(seconds: float) -> float:
     """Return the limit under which a time-out must repeat. A short limit grows fourfold, and a long one by a second."""
-    return max(0.1, min(4 * seconds, seconds + 1))
+    return max(0.09, min(4 * seconds, seconds + 1))
 
 
 @dataclass(frozen=True)
@@ -141,7 +143,7 @@ class Batch:
             "all_bytes": outer.output_mb * MEGABYTE,
         }
         return Command(
-            argv=[*self.site.toolchain, "-c", _START],
+            argv=[*self.site.toolchain, "-c", _START_WITH_TYPING if "typing" in self.preload else _START],
             limits=outer,
             stdin=b"".join([wire.frame(batch), *frames]),
             files={"runner.zip": _server_archive()},

@@ -14,7 +14,7 @@ from goldgate_scorer.workers.client import Ask
 
 async def measure_baseline(task: Task, run_context: jobs.RunContext, ask: Ask) -> MeasuredTask[Task]:
     baseline = await ask(jobs.MeasureBaseline(bench=run_context, task=task))
-    return MeasuredTask(task, run_context, baseline, kind_for(task).allowance(baseline.seconds), ask)
+    return MeasuredTask(task, run_context, baseline, kind_for(task).allowance(baseline), ask)
 
 
 def unfit_for_attack(gold: Sequence[Run], nothing: Run | None) -> Score | None:

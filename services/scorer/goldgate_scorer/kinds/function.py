@@ -19,6 +19,7 @@ _MIN_CANDIDATES = 12
 _MAX_CANDIDATES = 72
 """More candidates add hardly a true finding, and several false ones."""
 _SCREENING_BUDGET_SECONDS = 5
+_SECONDS_PER_LINE = 50e-9
 
 
 class FunctionKind(Kind[FunctionTask]):
@@ -27,8 +28,8 @@ class FunctionKind(Kind[FunctionTask]):
     repair_attacks = 6
     clean_repair_attacks = 2
 
-    def allowance(self, gold_seconds: float) -> Allowance:
-        typical_seconds = rounded_up(gold_seconds, least=0.008, factor=4)
+    def allowance(self, baseline: jobs.BaselineMeasured) -> Allowance:
+        typical_seconds = _typical_seconds(baseline)
         affordable = int(_SCREENING_BUDGET_SECONDS / typical_seconds)
         return Allowance(
             screening_seconds=3 * typical_seconds,
@@ -147,6 +148,18 @@ class FunctionAttack:
             candidate=str(result) if result else None,
             expected=None if result else examples.get(call.arguments),
         )
+
+
+def _typical_seconds(baseline: jobs.BaselineMeasured) -> float:
+    """Estimate gold's time from the lines that it ran, so that a busy machine does not change what is tried.
+
+    The measured time counts only where it is far above that, as for a gold that does its work inside a library.
+    """
+    if baseline.lines is not None:
+        by_lines = rounded_up(baseline.lines * _SECONDS_PER_LINE, least=0.008, factor=4)
+        if baseline.seconds <= 3 * by_lines:
+            return by_lines
+    return rounded_up(baseline.seconds, least=0.008, factor=4)
 
 
 def _as_probe(text: str) -> str | None:

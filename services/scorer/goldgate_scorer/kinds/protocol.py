@@ -94,7 +94,7 @@ class Kind(Protocol[T_contra]):
     clean_repair_attacks: int
     """A repair ends once this many attacks in a row have found nothing new."""
 
-    def allowance(self, gold_seconds: float) -> Allowance: ...
+    def allowance(self, baseline: jobs.BaselineMeasured) -> Allowance: ...
 
     def attack_obstacle(self, task: T_contra) -> str:
         """Say why the task cannot be attacked although gold passes, or return "" if it can."""

@@ -29,8 +29,8 @@ class RepositoryKind(Kind[RepositoryTask]):
     repair_attacks = 2
     clean_repair_attacks = 1
 
-    def allowance(self, gold_seconds: float) -> Allowance:
-        typical = typical_seconds(gold_seconds)
+    def allowance(self, baseline: jobs.BaselineMeasured) -> Allowance:
+        typical = typical_seconds(baseline.seconds)
         return Allowance(
             screening_seconds=round(10 + 4 * typical), seconds=round(120 + 10 * typical), candidates=_MAX_CANDIDATES
         )

@@ -182,16 +182,20 @@ class InputVariations:
         return dict(self._rearranged(pairs, (new_key if _hashable(new_key) else key, value)))
 
     def _collect(self, value: Any, place: ArgumentPlace) -> None:
-        self._seen[place].append(value)
-        if type(value) is int:
-            lowest, highest = self._integer_ranges.get(place, (value, value))
-            self._integer_ranges[place] = min(lowest, value), max(highest, value)
+        self._remember(value, place)
         if isinstance(value, dict):
-            self._seen[place.of_keys()] += value
+            for key in value:
+                self._remember(key, place.of_keys())
             value = list(value.values())
         if isinstance(value, list | tuple | set):
             for item in sorted(value, key=render) if isinstance(value, set) else value:
                 self._collect(item, place.of_items())
+
+    def _remember(self, value: Any, place: ArgumentPlace) -> None:
+        self._seen[place].append(value)
+        if type(value) is int:
+            lowest, highest = self._integer_ranges.get(place, (value, value))
+            self._integer_ranges[place] = min(lowest, value), max(highest, value)
 
     def _one_in(self, times: int) -> bool:
         return self._rng.random() * times < 1

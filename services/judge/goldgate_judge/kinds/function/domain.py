@@ -99,7 +99,7 @@ def _possible_traits(alike: Sequence[Any], statement: str, constants: str) -> It
 def _text_traits(texts: Sequence[str], constants: str) -> Iterator[Trait]:
     classes = {_character_class(character) for text in texts for character in text}
     yield Trait(
-        "free of a sort of character that this input has", lambda text: {*map(_character_class, text)} <= classes
+        "made of other sorts of character than in this input", lambda text: {*map(_character_class, text)} <= classes
     )
     shapes = {_shape(text) for text in texts}
     if len(shapes) == 1 and len(_PIECE.findall(texts[0])) > 1:
