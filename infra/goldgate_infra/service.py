@@ -10,6 +10,8 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
+import uvloop
+
 from goldgate_infra.address import Address
 from goldgate_infra.bus import Bus
 from goldgate_infra.errors import GoldgateError
@@ -54,7 +56,7 @@ def run_service(create: Callable[[Address], Service]) -> None:
             from goldgate_infra import monitoring
 
             monitoring.log_as_json()
-        asyncio.run(serve())
+        uvloop.run(serve())
     except GoldgateError as error:
         log.error("%s", error)
         sys.exit(1)

@@ -24,6 +24,8 @@ from goldgate_infra.settings import BUILD_VARIABLES, CERTIFICATE_VARIABLES, NETW
 
 SERVICES = ("attacker", "sandbox-gate", "judge", "scorer", "curator", "scorecard")
 MAX_RESTARTS = 5
+_SERVER_ENVIRONMENT = {"GOMAXPROCS": "1"}
+"""One thread is ample for a local stack, and more would spend CPU on waking one another."""
 _PR_SET_PDEATHSIG = 1
 _SHARED_VARIABLES = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "PYTHONPATH", "LD_LIBRARY_PATH")
 _MODEL_VARIABLES = ("ANTHROPIC_", "GOLDGATE_MODEL_", *NETWORK_VARIABLES)
@@ -94,7 +96,7 @@ def supervise(stack: Stack, door: int, lock: int, bare: bool) -> None:
         _require_room(stack)
         _write_server_config(stack, passwords, port=-1)
         argv = [*find_programs("nats-server"), "-c", "run/nats.conf"]
-        servers.append(Child("nats-server", argv, {}, stack, lock, cwd=stack.data_dir))
+        servers.append(Child("nats-server", argv, _SERVER_ENVIRONMENT, stack, lock, cwd=stack.data_dir))
         url = _wait_for_url(stack, servers[0])
         # The server chose a free port, and must listen on the same one if it is restarted.
         _write_server_config(stack, passwords, port=int(url.rpartition(":")[2]))

@@ -29,7 +29,7 @@ _COST_FIELDS = {*Spend.model_fields, "cached_tasks"}
 class RecordedResults(Results):
     """Stands in for the workers. It is asked only for a job of which the log has no result."""
 
-    async def request(self, request: jobs.Request, request_key: str, cause: str) -> Entry[Event]:
+    async def request(self, request: jobs.Request, result_key: str, request_key: str, cause: str) -> Entry[Event]:
         if failure := await self.bus.find(request.failure, request_key):
             return failure
         if isinstance(request.job, jobs.Prompted):

@@ -26,8 +26,8 @@ _SERVER_OUTPUT_MB = 256
 
 
 def generous(seconds: float) -> float:
-    """Return the limit under which a time-out must repeat. A short limit grows fourfold, and a long one by a second."""
-    return max(0.09, min(4 * seconds, seconds + 1))
+    """Return the limit under which a time-out must repeat. A short limit is tripled, and a long one gains a second."""
+    return max(0.07, min(3 * seconds, seconds + 1))
 
 
 @dataclass(frozen=True)

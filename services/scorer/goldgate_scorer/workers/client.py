@@ -132,7 +132,7 @@ class Workers:
             calls_model = entry is None and isinstance(job, jobs.Prompted)
             async with self._budget.reserve(job.estimated_tokens) if calls_model else nullcontext():
                 if entry is None:
-                    entry = await self._results.request(request, request_key, self._cause)
+                    entry = await self._results.request(request, result_key, request_key, self._cause)
                 # A result that this command asked for before a restart counts as its spending too.
                 if entry.cause == request.subject(request_key):
                     self._count(request_key, entry.event)

@@ -36,10 +36,9 @@ class Results:
         """Commands that want the same result take turns, so that it is worked on once and paid for once."""
         return self._locks.setdefault(result_key, asyncio.Lock())
 
-    async def request(self, request: jobs.Request, request_key: str, cause: str) -> Entry[Event]:
+    async def request(self, request: jobs.Request, result_key: str, request_key: str, cause: str) -> Entry[Event]:
         """Publish the request, and return the worker's result or its failure."""
         result_type = request.job.result_type()
-        result_key = request.result_key
         subjects = result_type.subject(result_key), request.failure.subject(request_key)
         noticed = asyncio.Event()
         for subject in subjects:

@@ -38,9 +38,9 @@ class ProbeLimits(NamedTuple):
 
 _GOLD_LINES_IN_ALL, _GOLD_LINES_EACH = 600_000, 20_000
 _SURVIVOR_LINES_IN_ALL, _SURVIVOR_LINES_EACH = 2_000_000, 400_000
-_FIRST_TRY = ProbeLimits(seconds_in_all=0.03, seconds_each=0.003)
+_FIRST_TRY = ProbeLimits(seconds_in_all=0.04, seconds_each=0.003)
 """No survivor gets through its budget of lines in this time. So the budget decides, and the machine's load does not."""
-_SECONDS_EACH_WHILE_COUNTING = 0.2
+_SECONDS_EACH_WHILE_COUNTING = 0.12
 
 
 class _ChosenProbe(NamedTuple):
