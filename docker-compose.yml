@@ -66,7 +66,7 @@ services:
     depends_on: [nats]
     volumes: ["admin:/credentials:ro"]
 
-  # The gate's own Docker daemon. It runs sandboxes and nothing else, and has no route to the other services.
+  # The sandbox-gate's own Docker daemon. It runs sandboxes and nothing else, and has no route to the other services.
   engine:
     image: ${GOLDGATE_IMAGE:-goldgate}-engine
     build: { context: ., dockerfile: infra/docker/Dockerfile, target: engine, args: *base }

@@ -1,9 +1,14 @@
 """The manual's commands, as they are written."""
 
 import json
+import re
 import shutil
 
-from support import LARGEST, ROOT, commands_in
+from support import ROOT, commands_in
+
+README = (ROOT / "README.md").read_text()
+README_ROW = re.search(r"<<'END'\n(.*)\n", README)[1]
+README_OUTPUT = re.search(r"```text\n(.*?)```", README, re.DOTALL)[1]
 
 
 def follow(goldgate, page, **placeholders):
@@ -17,24 +22,26 @@ def follow(goldgate, page, **placeholders):
 
 def test_the_readme_the_curators_page_and_the_auditors(goldgate):
     folder = goldgate.folder
-    (folder / "tasks.jsonl").write_text(json.dumps(LARGEST))
+    (folder / "tasks.jsonl").write_text(README_ROW)
+    task = json.loads(README_ROW)
 
     def report():
         return json.loads((folder / "report.json").read_text())
 
     known = {
-        "TASK": lambda: LARGEST["id"],
+        "TASK": lambda: task["id"],
         "FINDING": lambda: report()["tasks"][0]["findings"][0]["id"],
         "HEX": lambda: json.loads((folder / "DIR/checkpoint.json").read_text())["public_key"],
     }
     with goldgate.running():
-        assert "largest(" in dict(follow(goldgate, "docs/auditing.md", **known))["reproduce FINDING"]
-        dict(follow(goldgate, "README.md"))
-        assert json.loads((folder / "hardened.jsonl").read_text())["tests"] != LARGEST["tests"]
+        assert "is_leap(" in dict(follow(goldgate, "docs/auditing.md", **known))["reproduce FINDING"]
+        printed = dict(follow(goldgate, "README.md"))
+        assert README_OUTPUT in printed["audit tasks.jsonl"]
+        assert json.loads((folder / "hardened.jsonl").read_text())["tests"] != task["tests"]
         for command, _ in follow(goldgate, "docs/log.md", **known):
             if command == "log replay":
                 goldgate.data_dir = folder / "restored"
-    assert "wrote revision 1 (repair)" in goldgate("log", "show", LARGEST["id"]).stdout
+    assert "wrote revision 1 (repair)" in goldgate("log", "show", task["id"]).stdout
 
 
 def test_the_page_on_agents(goldgate):

@@ -6,6 +6,7 @@ import pytest
 import settings_table
 
 from goldgate import cli
+from goldgate_contracts.events import EVENT_TYPES
 from support import MANUAL, ROOT, commands_in
 
 pages = pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
@@ -38,3 +39,10 @@ def test_the_page_of_settings_is_what_the_code_reads():
 def test_every_setting_is_explained():
     fields = [(name, field) for group in settings_table.groups() for name, field in group.model_fields.items()]
     assert [name for name, field in fields if not field.description] == []
+
+
+def test_the_readmes_diagram_names_only_real_events():
+    diagram = re.search(r"```mermaid\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    labels = {name for label in re.findall(r' -- "?(.*?)"? --> ', diagram) for name in label.split("<br>")}
+    assert len(labels) > 10
+    assert labels <= {event.model_fields["type"].default for event in EVENT_TYPES.values()}
