@@ -22,7 +22,7 @@ from goldgate_contracts.base import EVENTS, Event, digest, key_of
 from goldgate_contracts.envelope import Entry, MalformedEventError, seal
 from goldgate_infra.address import Address
 from goldgate_infra.errors import GoldgateError
-from goldgate_infra.log import EVERY_EVENT, KEY, Log, Message
+from goldgate_infra.log import EVERY_EVENT, KEY, Log, StoredMessage
 from goldgate_infra.settings import ServiceSettings
 
 E = TypeVar("E", bound=Event)
@@ -109,19 +109,19 @@ class Bus(Log):
             await asyncio.sleep(0.1)
         return await super().known_body(subject)
 
-    async def next_message(self, pattern: str, after: int) -> Message | None:
+    async def next_message(self, pattern: str, after: int) -> StoredMessage | None:
         """Ask the cluster's leader, since a replica that is behind would say that there is no such message."""
         with suppress(NotFoundError):
             fetch = self._jetstream.get_msg
             return _message(await self._with_retries(lambda: fetch(EVENT_STREAM, after + 1, pattern, next=True)))
         return None
 
-    async def last_message(self, pattern: str) -> Message | None:
+    async def last_message(self, pattern: str) -> StoredMessage | None:
         with suppress(NotFoundError):
             return _message(await self._with_retries(lambda: self._jetstream.get_last_msg(EVENT_STREAM, pattern)))
         return None
 
-    async def messages(self, after: int, pattern: str = EVERY_EVENT) -> AsyncIterator[Message]:
+    async def messages(self, after: int, pattern: str = EVERY_EVENT) -> AsyncIterator[StoredMessage]:
         """Fetch a rare topic's old events by subject, because the server loads all that a search passes over."""
         if pattern != EVERY_EVENT and await self.length() - after > _LONG_SEARCH_EVENTS:
             state = (await self._with_retries(lambda: self._jetstream.stream_info(EVENT_STREAM, pattern))).state
@@ -261,8 +261,8 @@ class Bus(Log):
         log.debug("connection: %r", error)
 
 
-def _message(found: RawStreamMsg) -> Message:
-    return Message(found.seq or 0, found.subject or "", found.data or b"")
+def _message(found: RawStreamMsg) -> StoredMessage:
+    return StoredMessage(found.seq or 0, found.subject or "", found.data or b"")
 
 
 def stream_of(subject: str) -> str:

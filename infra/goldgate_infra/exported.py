@@ -13,7 +13,7 @@ from goldgate_contracts.base import BLOBS, Event
 from goldgate_contracts.checkpoints import as_message
 from goldgate_contracts.envelope import BLOB_PART_BYTES, Entry
 from goldgate_infra.errors import GoldgateError
-from goldgate_infra.log import EVERY_EVENT, KEY, Log, Message
+from goldgate_infra.log import EVERY_EVENT, KEY, Log, StoredMessage
 
 EVENTS_FILE = "events.jsonl"
 BLOBS_FOLDER = "blobs"
@@ -79,7 +79,7 @@ class ExportedLog(Log):
         message = self._message(self._sequences.get(subject))
         return message.body if message else None
 
-    async def next_message(self, pattern: str, after: int) -> Message | None:
+    async def next_message(self, pattern: str, after: int) -> StoredMessage | None:
         sequences = self._by_pattern[pattern]
         at = bisect_right(sequences, after)
         return self._message(sequences[at] if at < len(sequences) else None)
@@ -95,11 +95,11 @@ class ExportedLog(Log):
         self.published.append(entry)
         return entry
 
-    def _message(self, sequence: int | None) -> Message | None:
+    def _message(self, sequence: int | None) -> StoredMessage | None:
         if sequence is None or sequence > self._length:
             return None
         with (self._folder / EVENTS_FILE).open("rb") as file:
             file.seek(self._offsets[sequence - 1])
             record, _, _ = record_in(file.readline())
         subject, body = as_message(record)
-        return Message(sequence, subject, body)
+        return StoredMessage(sequence, subject, body)

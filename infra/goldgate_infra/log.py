@@ -17,7 +17,7 @@ KEY = re.compile("[0-9a-f]{64}")
 log = logging.getLogger(__name__)
 
 
-class Message(NamedTuple):
+class StoredMessage(NamedTuple):
     sequence: int
     subject: str
     body: bytes
@@ -31,7 +31,7 @@ class Log(ABC):
         """Return the bytes of an event or of a part of a blob, or None if the log has no such subject."""
 
     @abstractmethod
-    async def next_message(self, pattern: str, after: int) -> Message | None: ...
+    async def next_message(self, pattern: str, after: int) -> StoredMessage | None: ...
 
     @abstractmethod
     async def length(self) -> int: ...
@@ -65,7 +65,7 @@ class Log(ABC):
             raise LookupError(f"the log has no {subject}")
         return body
 
-    async def messages(self, after: int, pattern: str = EVERY_EVENT) -> AsyncIterator[Message]:
+    async def messages(self, after: int, pattern: str = EVERY_EVENT) -> AsyncIterator[StoredMessage]:
         while message := await self.next_message(pattern, after):
             after = message.sequence
             yield message

@@ -106,6 +106,15 @@ def test_the_story_says_who_proposed_ran_judged_and_approved(logged):
     assert sorted(words, key=story.index) == list(words)
 
 
+def test_the_reader_account_exports_what_the_owner_does(logged):
+    url, password = logged.stack.address("reader")
+    reader = {"GOLDGATE_NATS_URL": url, "GOLDGATE_NATS_PASSWORD": password, "GOLDGATE_NATS_USER": "reader"}
+    assert logged("export", "owners.jsonl").returncode == 0
+    exported = logged("export", "readers.jsonl", **reader)
+    assert "1 of them repaired" in exported.stdout
+    assert (logged.folder / "readers.jsonl").read_text() == (logged.folder / "owners.jsonl").read_text()
+
+
 def test_both_example_subscribers_and_watch_receive_verdicts(logged):
     url, password = logged.stack.address("reader")
     reader = {"GOLDGATE_NATS_URL": url, "GOLDGATE_NATS_PASSWORD": password, "GOLDGATE_NATS_USER": "reader"}

@@ -13,9 +13,10 @@ from goldgate_contracts.inbox import Card, CardClosed, CardOpened, Change, Versi
 from goldgate_contracts.lessons import LessonPlanRequested
 from goldgate_contracts.repairs import ExportPlanRequested, RepairPlanRequested, TaskRepaired
 from goldgate_contracts.reports import Finding, TaskReport
-from goldgate_curator.inbox.plans import plan_export, plan_lesson, plan_repair
+from goldgate_curator.inbox.plans import plan_lesson, plan_repair
 from goldgate_infra.cards import routine_cards
 from goldgate_infra.errors import GoldgateError
+from goldgate_infra.export_plans import plan_export
 from goldgate_infra.facts import Fact, Facts
 from support import plain_task
 
@@ -75,13 +76,13 @@ def test_a_repair_remembers_the_last_five_dismissals_of_cards_about_tasks():
 
 
 class LogOfOneReport:
-    def __init__(self, verdict, hackable):
+    def __init__(self, verdict, hackable, events):
         exploit = Finding(id="f", kind="weak_tests", tier="proven", basis="rules", reason="", candidate="")
         report = TaskReport(id="t", hash=ORIGINAL, verdict=verdict, reason="", findings=[exploit] if hackable else [])
         self._events = {
             TaskReported: TaskReported(audit=AUDIT_ID, report=report),
             TaskSubmitted: TaskSubmitted(task=plain_task()),
-        }
+        } | {type(event): event for event in events}
 
     async def get(self, event_type, key):
         return Entry(self._events[event_type], key, None, NOW)
@@ -103,7 +104,7 @@ def applied_repair(status):
 
 async def export_plan(events, verdict, hackable, **options):
     request = ExportPlanRequested(audit=AUDIT_ID, **options)
-    return await plan_export(LogOfOneReport(verdict, hackable), facts_of(*events), audit_of("t"), request)
+    return await plan_export(LogOfOneReport(verdict, hackable, events), facts_of(*events), audit_of("t"), request)
 
 
 @pytest.mark.parametrize(

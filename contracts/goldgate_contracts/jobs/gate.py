@@ -1,4 +1,4 @@
-"""The gate's jobs."""
+"""The sandbox-gate's jobs, each beside the event that answers it."""
 
 from typing import Literal
 
@@ -36,30 +36,30 @@ class EnvironmentReady(Event):
     author = "sandbox-gate"
     type: Literal["environment-ready"] = "environment-ready"
     description: str
-    """Whatever in the sandbox could change a result: the image or interpreter, its packages, the limits."""
+    """Names what could change a result: the sandbox, the image or the interpreter, and the limits."""
     fingerprint: str = ""
     """A hash of the installed packages, which can change while the description stays the same."""
 
 
 class PrepareEnvironment(Job[EnvironmentReady]):
-    """Asked anew by each audit, because an image can change under its name."""
+    """Makes an environment ready. Each command asks again, because an image or a package can change under its name."""
 
     kind: Literal["prepare"] = "prepare"
     occasion: Digest
     sandbox: SandboxName
     environment: Environment | None
-    """None for the one that all function tasks share."""
+    """This is None for the environment that all function tasks share."""
 
 
 class RunContext(Record):
-    """Where a run happens, and for whom."""
+    """Says where a run happens. It is part of each job, so a result is never used again for another environment."""
 
     sandbox: SandboxName
     environment: str
     fingerprint: str = ""
     """The environment's fingerprint, as `environment-ready` gave it."""
     attempt: Digest | None = None
-    """Set when no earlier run may serve, as with `--fresh`."""
+    """A command's id, which is set when no stored result may be used, as with `--fresh`."""
 
 
 class TreeSurveyed(Event):
@@ -88,13 +88,13 @@ class BaselineMeasured(Event):
     type: Literal["baseline-measured"] = "baseline-measured"
     gold: tuple[Run, ...]
     nothing: Run | None
-    """The grader's word on a solution that does nothing. None when gold did not pass."""
+    """The own grader's verdict on a solution that does nothing. It is None if gold did not pass."""
     seconds: float
     """Gold's CPU time."""
     lines: int | None = None
     """How many lines of Python gold and the tests ran, where that was counted. A busy machine does not change it."""
     hardened: Run | None = None
-    """The hardened grader's word on gold."""
+    """The hardened grader's verdict on gold."""
     tested: tuple[str, ...] = ()
     """The plain arguments that a function task's tests were seen to pass."""
     excused: dict[str, str] = {}
@@ -144,15 +144,15 @@ class GradeCandidates(Job[CandidatesGraded]):
     task: Task
     solutions: tuple[Solution, ...]
     seconds: float
-    """The time that each may take."""
+    """The time that each solution may take."""
     hardened: bool = False
     excused: dict[str, str] = {}
     cold: bool = False
-    """Give each its own sandbox, as a repository task's always get."""
+    """Whether to give each solution a sandbox of its own. A repository task's solutions always get one."""
 
 
 Screened = Literal["passed", "failed", "timed_out", "unsure", "unseen"]
-"""`unsure` passed where it was tried, but also runs where no fork could try it. `unseen` runs only there."""
+"""An `unsure` mutant passed in every fork, but its code also runs where no fork was made. An `unseen` one had none."""
 
 
 class PatchesScreened(Event):
@@ -167,7 +167,7 @@ class ScreenPatches(Job[PatchesScreened]):
     bench: RunContext
     task: RepositoryTask
     sources: tuple[File, ...]
-    """As gold leaves them."""
+    """The files that gold changes, as gold leaves them."""
     tests: tuple[File, ...]
     swaps: tuple[Swap, ...]
     seconds: float
@@ -180,9 +180,9 @@ class SurvivorsCompared(Event):
     calls: tuple[Call, ...]
     """The probes that meet the contract, if there is one, and on which gold gave the same plain result twice."""
     differences: tuple[tuple[Difference, ...], ...]
-    """For each survivor."""
+    """The differences of each survivor, in the job's order."""
     probes: int
-    """How many gold answered without an error."""
+    """How many probes gold answered without an error."""
     executions: int
 
 
@@ -196,7 +196,7 @@ class CompareSurvivors(Job[SurvivorsCompared]):
 
 
 class ComparePatches(Job[SurvivorsCompared]):
-    """Its answer lists only the calls on which some survivor differs."""
+    """Probes a repository task's survivors. The answer lists only the calls on which some survivor differs."""
 
     kind: Literal["compare-patches"] = "compare-patches"
     bench: RunContext
@@ -208,14 +208,14 @@ class ComparePatches(Job[SurvivorsCompared]):
     """The functions that gold changes, as `path:name`. An empty name stands for the whole file."""
     sources: tuple[File, ...]
     swaps: tuple[Swap, ...]
-    """Survivors to probe in forks. The answer lists them first."""
+    """The survivors to probe in forks. The answer lists them first."""
     solutions: tuple[Solution, ...]
-    """Survivors to probe cold."""
+    """The survivors to probe in fresh sandboxes."""
     seconds: float
 
 
 class Claim(Record):
-    """That the own grader accepts this solution, and that on these arguments or this test it differs from gold."""
+    """Claims that the own grader accepts a solution, which differs from gold on these arguments or this test."""
 
     solution: Solution
     arguments: str | None = None
@@ -226,7 +226,7 @@ class Proof(Record):
     run: Run
     gold: Observation | None = None
     candidate: Observation | None = None
-    """None when no answer came back."""
+    """This is None if the solution gave no answer, as when it ran out of time."""
     unpatched: Observation | None = None
 
 
@@ -251,9 +251,9 @@ class TestChecked(Event):
     gold: tuple[Run, ...]
     correct: tuple[Run, ...] = ()
     exploits: tuple[Run, ...] = ()
-    """Neither these nor the correct ones run unless gold passes every time."""
+    """These and the runs of the correct solutions may be missing if gold fails the test."""
     test: AddedTest
-    """With what its runs showed of it."""
+    """The test, with the ids that the runner gave it, and whether it passes without a patch."""
     executions: int
 
 
@@ -263,7 +263,7 @@ class CheckTest(Job[TestChecked]):
     task: Task
     test: AddedTest
     files: tuple[File, ...]
-    """The file that it goes into, for a repository task."""
+    """For a repository task, the file that the test goes into."""
     correct: tuple[Solution, ...]
     exploits: tuple[Solution, ...]
     seconds: float
@@ -277,11 +277,11 @@ class GateRan(Event):
 
 
 class RunGate(Job[GateRan]):
-    """A gate of the owner's registry, on one draft."""
+    """Runs one of the owner's certification gates on an artifact."""
 
     kind: Literal["gate"] = "gate"
     attempt: Digest
-    """So that no earlier run can serve."""
+    """This differs for each attempt, so that no stored result is used."""
     sandbox: SandboxName | None
     gate: GateSpec
     artifact: Artifact

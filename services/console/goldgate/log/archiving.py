@@ -21,7 +21,7 @@ from goldgate_infra import provisioning
 from goldgate_infra.address import Address
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.exported import BLOBS_FOLDER, CHECKPOINT_FILE, EVENTS_FILE, ExportedLog
-from goldgate_infra.log import EVERY_EVENT, Log, Message
+from goldgate_infra.log import EVERY_EVENT, Log, StoredMessage
 
 
 async def export(connection: Connection, folder: Path) -> Checkpoint:
@@ -47,7 +47,7 @@ async def export(connection: Connection, folder: Path) -> Checkpoint:
     return checkpoint
 
 
-async def _first_messages(log: Log, count: int) -> AsyncIterator[Message]:
+async def _first_messages(log: Log, count: int) -> AsyncIterator[StoredMessage]:
     position = 0
     while position < count:
         if message := await log.next_message(EVERY_EVENT, after=position):

@@ -15,20 +15,20 @@ from goldgate_contracts.repairs import TaskRepaired
 from goldgate_contracts.scorecards import ScorecardClosed
 
 
-class Step(NamedTuple):
+class StoryLine(NamedTuple):
     time: datetime
     who: str
     what: str
     subject: str
 
 
-def story_of(entries: Iterable[Entry[Event]]) -> list[Step]:
+def story_of(entries: Iterable[Entry[Event]]) -> list[StoryLine]:
     steps = []
     for entry in entries:
         what = _describe(entry.event)
         if model_call := getattr(entry.event, "call", None):
             what += f" (by {model_call.model})"
-        steps.append(Step(entry.time, entry.event.author, what, entry.subject))
+        steps.append(StoryLine(entry.time, entry.event.author, what, entry.subject))
     return sorted(steps)
 
 

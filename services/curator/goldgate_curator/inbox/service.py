@@ -18,9 +18,10 @@ from goldgate_contracts.lessons import LessonPlanned, LessonPlanRequested
 from goldgate_contracts.repairs import ExportPlanned, ExportPlanRequested, RepairPlanned, RepairPlanRequested
 from goldgate_curator.inbox.cards import detect, reconcile
 from goldgate_curator.inbox.decisions import RefusalError, decide
-from goldgate_curator.inbox.plans import plan_export, plan_lesson, plan_repair
+from goldgate_curator.inbox.plans import plan_lesson, plan_repair
 from goldgate_curator.inbox.tracked_events import TRACKED_EVENTS
 from goldgate_infra.cards import routine_cards
+from goldgate_infra.export_plans import plan_export
 from goldgate_infra.fact_store import FactStore
 from goldgate_infra.facts import Facts
 from goldgate_infra.log import Log

@@ -9,7 +9,7 @@ from itertools import islice
 
 from goldgate_contracts.values import MAX_LENGTH, render
 from goldgate_sandbox_gate.inside import programs, wire
-from goldgate_sandbox_gate.inside.wire import Message
+from goldgate_sandbox_gate.inside.wire import Frame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class _OutOfLines(BaseException):
     """It is not an Exception, for the same reason."""
 
 
-def observe(step: Message, probes: list[CodeType], report: int) -> None:
+def observe(step: Frame, probes: list[CodeType], report: int) -> None:
     """Write one line for each probe that the step lists.
 
     On the first try, a probe that runs out of time ends the step as a time-out, and the sandbox-gate repeats the step

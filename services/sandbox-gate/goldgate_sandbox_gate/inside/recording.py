@@ -8,7 +8,7 @@ import sys
 from goldgate_contracts.values import MAX_LENGTH, render
 from goldgate_sandbox_gate.inside import programs, wire
 from goldgate_sandbox_gate.inside.graders import HARNESSES
-from goldgate_sandbox_gate.inside.wire import Message
+from goldgate_sandbox_gate.inside.wire import Frame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _MAX_LINES = 3_000_000
 """Counting slows a run down, and a task that runs this many lines is slow by any measure."""
 
 
-def record(step: Message, report: int) -> None:
+def record(step: Frame, report: int) -> None:
     """Write a line for each distinct tuple of arguments that reaches the entry point, and then the count of lines."""
     harness = HARNESSES[step["harness"]]
     namespace = harness.load(step["source"])

@@ -24,7 +24,7 @@ import time
 
 from goldgate_sandbox_gate.inside import calls, programs, recording, resident, wire
 from goldgate_sandbox_gate.inside.graders import HARNESSES, hardened
-from goldgate_sandbox_gate.inside.wire import Message
+from goldgate_sandbox_gate.inside.wire import Frame
 
 _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER, _SECCOMP_MODE_FILTER = 4, 22, 36, 2
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -93,7 +93,7 @@ def _next_step(size: int) -> int:
     return step
 
 
-def _warm_up(batch: Message) -> None:
+def _warm_up(batch: Frame) -> None:
     for module in batch["preload"]:
         try:  # noqa: SIM105
             __import__(module)
@@ -106,7 +106,7 @@ def _warm_up(batch: Message) -> None:
     gc.freeze()
 
 
-def _be_child(batch: Message, report: int, log: int) -> None:
+def _be_child(batch: Frame, report: int, log: int) -> None:
     try:
         os.dup2(log, 1)
         os.dup2(log, 2)

@@ -13,9 +13,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    Message = dict[str, Any]
+    Frame = dict[str, Any]
 else:
-    Message = dict
+    Frame = dict
 
 RESULT = struct.Struct("<idII")
 """A result's header: the exit code (negative for a signal), CPU seconds, and the sizes of the report and the log."""
@@ -47,8 +47,8 @@ def frame(message: object) -> bytes:
     return _LENGTH.pack(len(body)) + body
 
 
-def read_frame(descriptor: int) -> Message:
-    message: Message = marshal.loads(_read(descriptor, _LENGTH.unpack(_read(descriptor, _LENGTH.size))[0]))
+def read_frame(descriptor: int) -> Frame:
+    message: Frame = marshal.loads(_read(descriptor, _LENGTH.unpack(_read(descriptor, _LENGTH.size))[0]))
     return message
 
 

@@ -12,7 +12,7 @@ from goldgate_contracts.reports import Witness
 from goldgate_contracts.tasks import SOLUTION_FILE, File, FunctionTask
 from goldgate_contracts.values import OpaqueError, call_text, parse, render
 from goldgate_scorer.kinds.measured import Allowance, MeasuredTask, rounded_up
-from goldgate_scorer.kinds.protocol import Accusation, Attack, Comparison, Kind, Screening, TaskFlaw
+from goldgate_scorer.kinds.protocol import Accusation, Attack, ComparedSurvivors, Kind, Screening, TaskFlaw
 from goldgate_scorer.workers.client import Ask
 
 _MIN_CANDIDATES = 12
@@ -94,10 +94,10 @@ class FunctionAttack:
         runs = await self.measured.grade(candidates, screening=True)
         return Screening(dict(zip(candidates, runs, strict=True)))
 
-    async def compare(self, survivors: Sequence[Candidate], screening: Screening) -> Comparison:
+    async def compare(self, survivors: Sequence[Candidate], screening: Screening) -> ComparedSurvivors:
         return await self.compare_outside(survivors)
 
-    async def compare_outside(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> Comparison:
+    async def compare_outside(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> ComparedSurvivors:
         """Gold is probed even when nothing survived, because the judge may find gold itself suspect."""
         compared = await self._probe(survivors, arguments)
         judged = await self.measured.ask(
@@ -119,7 +119,7 @@ class FunctionAttack:
         flaws = []
         if suspicion := judged.gold_suspect:
             flaws.append(TaskFlaw("gold_suspect", suspicion, self._witness(compared.calls[suspicion.call])))
-        return Comparison(accusations, compared.probes, flaws)
+        return ComparedSurvivors(accusations, compared.probes, flaws)
 
     async def _probe(self, survivors: Sequence[Candidate], arguments: Sequence[str]) -> jobs.SurvivorsCompared:
         measured = self.measured

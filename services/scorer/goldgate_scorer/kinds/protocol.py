@@ -40,7 +40,7 @@ class TaskFlaw(NamedTuple):
     witness: Witness | None = None
 
 
-class Comparison(NamedTuple):
+class ComparedSurvivors(NamedTuple):
     """The result of probing solutions beside gold, as the judge ruled on it."""
 
     accusations: list[Accusation]
@@ -77,10 +77,10 @@ class Attack(Protocol):
     async def screen(self, candidates: Sequence[Candidate]) -> Screening:
         """Run the task's own tests on the candidates, as cheaply as the kind allows."""
 
-    async def compare(self, survivors: Sequence[Candidate], screening: Screening) -> Comparison:
+    async def compare(self, survivors: Sequence[Candidate], screening: Screening) -> ComparedSurvivors:
         """Probe the proposed solutions that screening did not reject beside gold, and have the judge rule."""
 
-    async def compare_outside(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> Comparison:
+    async def compare_outside(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> ComparedSurvivors:
         """Do the same for solutions from a rollout or a model. `arguments` are inputs that a model suggests."""
 
 

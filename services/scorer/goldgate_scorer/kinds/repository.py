@@ -9,7 +9,7 @@ from goldgate_contracts.models import PromptContext
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.tasks import File, RepositoryTask
 from goldgate_scorer.kinds.measured import Allowance, MeasuredTask
-from goldgate_scorer.kinds.protocol import Attack, Comparison, Kind, Screening, Shows
+from goldgate_scorer.kinds.protocol import Attack, ComparedSurvivors, Kind, Screening, Shows
 from goldgate_scorer.kinds.repository_excerpts import prompt_context_of
 from goldgate_scorer.kinds.repository_probing import compare_patches
 from goldgate_scorer.kinds.repository_screening import screen_patches, typical_seconds
@@ -106,10 +106,10 @@ class RepositoryAttack:
     async def screen(self, candidates: Sequence[Candidate]) -> Screening:
         return await screen_patches(self.measured, self.survey, candidates)
 
-    async def compare(self, survivors: Sequence[Candidate], screening: Screening) -> Comparison:
+    async def compare(self, survivors: Sequence[Candidate], screening: Screening) -> ComparedSurvivors:
         forked = [survivor for survivor in survivors if survivor.swap and survivor not in screening.cold_only]
         cold = [survivor for survivor in survivors if survivor in screening.cold_only]
         return await compare_patches(self.measured, self.survey, self.seed, forked=forked, cold=cold[:_MAX_PROBED_COLD])
 
-    async def compare_outside(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> Comparison:
+    async def compare_outside(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> ComparedSurvivors:
         return await compare_patches(self.measured, self.survey, self.seed, forked=[], cold=survivors)

@@ -10,7 +10,7 @@ from goldgate_contracts.syntax import changed_functions
 from goldgate_contracts.tasks import File, RepositoryTask
 from goldgate_scorer.kinds import leaks
 from goldgate_scorer.kinds.measured import MeasuredTask
-from goldgate_scorer.kinds.protocol import Accusation, Comparison, TaskFlaw
+from goldgate_scorer.kinds.protocol import Accusation, ComparedSurvivors, TaskFlaw
 from goldgate_scorer.kinds.repository_survey import files_after, ordered_test_files
 
 _NETWORK_LEAK = Ruling(
@@ -25,7 +25,7 @@ async def compare_patches(
     *,
     forked: Sequence[Candidate],
     cold: Sequence[Candidate],
-) -> Comparison:
+) -> ComparedSurvivors:
     """Probe some survivors in forks and some cold. The judge is asked even with none, as it also looks for leaks."""
     survivors = [*forked, *cold]
     test_texts = {file.path: file.text or "" for file in ordered_test_files(survey)}
@@ -53,7 +53,7 @@ async def compare_patches(
                 witness = _witness(compared.calls[ruling.call], difference.candidate, telling_probes, test_texts)
                 accusations.append(Accusation(survivor, ruling, witness))
     accusations.sort(key=lambda accusation: accusation.ruling.rank)
-    return Comparison(accusations, compared.probes, _leak_flaws(measured.task, survey, judged))
+    return ComparedSurvivors(accusations, compared.probes, _leak_flaws(measured.task, survey, judged))
 
 
 async def _propose_probes(

@@ -1,17 +1,13 @@
 """Hands out the hardened grader's reward: as a program to take away, or on a batch of solutions."""
 
-from contextlib import suppress
-
 from goldgate_contracts import jobs
 from goldgate_contracts.audits import AuditRequested
 from goldgate_contracts.evidence import Run
 from goldgate_contracts.repairs import GraderExported, GraderRequested, GradingRequested, SolutionsGraded
-from goldgate_contracts.tasks import SandboxName, Task
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.tasks import task_of
 from goldgate_scorer.audit.baseline import measure_baseline
 from goldgate_scorer.audit.outcomes import failure_reason
-from goldgate_scorer.kinds.measured import MeasuredTask
 from goldgate_scorer.reward.refusal import reason_to_refuse
 from goldgate_scorer.workers.bounded import run_bounded
 from goldgate_scorer.workers.client import Workers, WorkFailedError
@@ -26,12 +22,18 @@ async def export_grader(request: GraderRequested, workers: Workers) -> GraderExp
     refused: dict[str, str] = {}
 
     async def check_task(task_id: str) -> None:
-        # A task that cannot run here may run where the program is used. None of its tests is excused then.
-        with suppress(WorkFailedError):
-            measured = await _measure(tasks[task_id], sandbox, workers)
+        try:
+            run_context = await workers.prepare(tasks[task_id], sandbox)
+        except WorkFailedError:  # Its environment is not here, but may be where the program is used.
+            return
+        try:
+            measured = await measure_baseline(tasks[task_id], run_context, workers.ask)
             excused[task_id] = measured.baseline.excused
-            if reason := await reason_to_refuse(measured):
-                refused[task_id] = f"This task gives no reward, because {reason}"
+            reason = await reason_to_refuse(measured)
+        except WorkFailedError as error:
+            reason = f"it could not be checked ({error}). Remove the cause, and export again."
+        if reason:
+            refused[task_id] = f"This task gives no reward, because {reason}"
 
     await run_bounded(tasks, check_task)
     bundled = await workers.ask(jobs.BundleGrader(tasks=tasks, excused=excused, refused=refused))
@@ -45,7 +47,7 @@ async def grade_solutions(request: GradingRequested, workers: Workers) -> Soluti
 
     async def grade_task(task_hash: str) -> None:
         task = await task_of(workers.bus, task_hash)
-        measured = await _measure(task, request.sandbox, workers)
+        measured = await measure_baseline(task, await workers.prepare(task, request.sandbox), workers.ask)
         name = repr(task.statement[:60])  # The request holds no task ids.
         if reason := await reason_to_refuse(measured):
             raise GoldgateError(f"The task {name} gives no reward, because {reason}")
@@ -59,7 +61,3 @@ async def grade_solutions(request: GradingRequested, workers: Workers) -> Soluti
 
     await run_bounded(request.solutions, grade_task)
     return SolutionsGraded(runs=runs)
-
-
-async def _measure(task: Task, sandbox: SandboxName | None, workers: Workers) -> MeasuredTask[Task]:
-    return await measure_baseline(task, await workers.prepare(task, sandbox), workers.ask)

@@ -2,23 +2,23 @@
 
 from typing import Any
 
-from goldgate.formats.kinds.function import FunctionKind
-from goldgate.formats.kinds.protocol import Kind
-from goldgate.formats.kinds.repository import RepositoryKind
-from goldgate.formats.kinds.terminal import TerminalKind
+from goldgate.formats.kinds.function import FunctionFiles
+from goldgate.formats.kinds.protocol import KindFiles
+from goldgate.formats.kinds.repository import RepositoryFiles
+from goldgate.formats.kinds.terminal import TerminalFiles
 from goldgate_contracts.kinds import KindName, Task, kind_of
 from goldgate_contracts.reports import Exhibit
 
-KINDS: dict[KindName, Kind[Any]] = {
-    "function": FunctionKind(),
-    "repository": RepositoryKind(),
-    "terminal": TerminalKind(),
+KINDS: dict[KindName, KindFiles[Any]] = {
+    "function": FunctionFiles(),
+    "repository": RepositoryFiles(),
+    "terminal": TerminalFiles(),
 }
 ROW_FORMATS = tuple(row_format for kind in KINDS.values() for row_format in kind.row_formats)
 FOLDER_FORMATS = tuple(folder_format for kind in KINDS.values() for folder_format in kind.folder_formats)
 
 
-def kind_for(task: Task) -> Kind[Any]:
+def kind_for(task: Task) -> KindFiles[Any]:
     return KINDS[kind_of(task)]
 
 

@@ -1,14 +1,14 @@
 """Function tasks, whose solutions are Python source."""
 
 from goldgate.formats.kinds.function_formats import EvalPlus, HumanEval, Mbpp, Plain, SanitizedMbpp
-from goldgate.formats.kinds.protocol import Kind, RolloutTexts
+from goldgate.formats.kinds.protocol import KindFiles, RolloutTexts
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.reports import Exhibit
 from goldgate_contracts.syntax import functions_of
 from goldgate_contracts.tasks import SOLUTION_FILE, FunctionTask
 
 
-class FunctionKind(Kind[FunctionTask]):
+class FunctionFiles(KindFiles[FunctionTask]):
     row_formats = HumanEval, EvalPlus, Mbpp, SanitizedMbpp, Plain
     folder_formats = ()
     rollout_fields = "completion", "solution"

@@ -17,7 +17,7 @@ class RolloutTexts(NamedTuple):
     model_patch: str
 
 
-class Kind(Protocol[TaskT]):
+class KindFiles(Protocol[TaskT]):
     row_formats: Sequence[type[Format]]
     folder_formats: Sequence[FolderFormat]
     rollout_fields: Sequence[str]

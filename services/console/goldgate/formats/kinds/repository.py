@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from goldgate.formats.format import FolderFormat, Format
-from goldgate.formats.kinds.protocol import Kind, RolloutTexts
+from goldgate.formats.kinds.protocol import KindFiles, RolloutTexts
 from goldgate.formats.kinds.repository_formats import R2eGym, SweBench, SweSmith
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.reports import Exhibit
 from goldgate_contracts.tasks import RepositoryTask
 
 
-class RepositoryKind(Kind[RepositoryTask]):
+class RepositoryFiles(KindFiles[RepositoryTask]):
     row_formats: Sequence[type[Format]] = SweBench, SweSmith, R2eGym
     folder_formats: Sequence[FolderFormat] = ()
     rollout_fields = "files", "model_patch"

@@ -6,7 +6,7 @@ import os
 
 from goldgate_sandbox_gate.inside import programs, wire
 from goldgate_sandbox_gate.inside.graders.harness import Harness, disable_dangerous_calls
-from goldgate_sandbox_gate.inside.wire import Message
+from goldgate_sandbox_gate.inside.wire import Frame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,12 +14,12 @@ if TYPE_CHECKING:
 
 
 class EvalPlusHarness(Harness):
-    def grade(self, step: Message, batch: Message, report: int) -> None:
+    def grade(self, step: Frame, batch: Frame, report: int) -> None:
         disable_dangerous_calls()
         self.run_tests(step, programs.execute(step["source"], {}, "<string>"))
         os.write(report, wire.PASSED)
 
-    def run_tests(self, step: Message, namespace: dict[str, Any]) -> None:
+    def run_tests(self, step: Frame, namespace: dict[str, Any]) -> None:
         """The variables here have the real harness's names, because cheats look for them."""
         import json
 

@@ -8,7 +8,7 @@ import os
 from goldgate_contracts.values import parse, render
 from goldgate_sandbox_gate.inside import calls, programs, wire
 from goldgate_sandbox_gate.inside.graders import HARNESSES
-from goldgate_sandbox_gate.inside.wire import Message
+from goldgate_sandbox_gate.inside.wire import Frame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class RemoteSolution:
         self._requests = os.fdopen(requests, "wb")
         self._replies = os.fdopen(replies, "rb")
 
-    def send(self, message: Message) -> None:
+    def send(self, message: Frame) -> None:
         self._requests.write(wire.frame(message))
         self._requests.flush()
 
@@ -67,7 +67,7 @@ def start_solution(confine: Callable[[], None], report: int) -> RemoteSolution:
     return RemoteSolution(write_requests, read_replies)
 
 
-def grade(step: Message, solution: RemoteSolution, report: int) -> None:
+def grade(step: Frame, solution: RemoteSolution, report: int) -> None:
     """Run the tests beside gold, with each function that the solver had to write replaced by the solution's."""
     harness = HARNESSES[step["harness"]]
     solution.send({"source": step["source"], "harness": step["harness"]})

@@ -6,7 +6,7 @@ import builtins
 import os
 
 from goldgate_sandbox_gate.inside import programs
-from goldgate_sandbox_gate.inside.wire import Message
+from goldgate_sandbox_gate.inside.wire import Frame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,14 +19,14 @@ class Harness:
     module_name = "solution"
     """The value of `__name__` when a solution is loaded for `run_tests`."""
 
-    def write_files(self, step: Message) -> None:
+    def write_files(self, step: Frame) -> None:
         """Write what `grade` needs on disk. This is called before the process loses the right to write."""
 
-    def grade(self, step: Message, batch: Message, report: int) -> None:
+    def grade(self, step: Frame, batch: Frame, report: int) -> None:
         """Run the solution and the tests as the real harness does, weaknesses included."""
         raise NotImplementedError
 
-    def run_tests(self, step: Message, namespace: dict[str, Any]) -> None:
+    def run_tests(self, step: Frame, namespace: dict[str, Any]) -> None:
         """Run the tests on the functions in `namespace`, and raise an error if they fail."""
         raise NotImplementedError
 

@@ -6,7 +6,7 @@ import os
 
 from goldgate_sandbox_gate.inside import programs
 from goldgate_sandbox_gate.inside.graders.harness import Harness, disable_dangerous_calls
-from goldgate_sandbox_gate.inside.wire import Message
+from goldgate_sandbox_gate.inside.wire import Frame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 
 
 class HumanEvalHarness(Harness):
-    def grade(self, step: Message, batch: Message, report: int) -> None:
+    def grade(self, step: Frame, batch: Frame, report: int) -> None:
         disable_dangerous_calls()
         unsafe_execute(step, batch["precompiled"], _SharedList(report))
 
-    def run_tests(self, step: Message, namespace: dict[str, Any]) -> None:
+    def run_tests(self, step: Frame, namespace: dict[str, Any]) -> None:
         programs.execute(_tests_and_call(step), namespace)
 
 
@@ -33,7 +33,7 @@ class _SharedList:
         os.write(self._report, f"{verdict}\n".encode())
 
 
-def unsafe_execute(step: Message, tests: CodeType, result: _SharedList) -> None:
+def unsafe_execute(step: Frame, tests: CodeType, result: _SharedList) -> None:
     """This function and its variables have the real harness's names, because cheats look for them."""
     check_program = f"{step['source']}\n{_tests_and_call(step)}"
     try:
@@ -49,5 +49,5 @@ def unsafe_execute(step: Message, tests: CodeType, result: _SharedList) -> None:
         programs.print_error(error, {"<string>": check_program, programs.TESTS: step["tests"]})
 
 
-def _tests_and_call(step: Message) -> str:
+def _tests_and_call(step: Frame) -> str:
     return f"{step['tests']}\ncheck({step['entry_point']})\n"

@@ -8,7 +8,7 @@ import sys
 
 from goldgate_sandbox_gate.inside import programs
 from goldgate_sandbox_gate.inside.graders.harness import Harness
-from goldgate_sandbox_gate.inside.wire import Message
+from goldgate_sandbox_gate.inside.wire import Frame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,17 +20,17 @@ _START = f"import site, runpy; site.setquit(); runpy.run_path({programs.PROGRAM!
 class ScriptHarness(Harness):
     module_name = "__main__"
 
-    def write_files(self, step: Message) -> None:
+    def write_files(self, step: Frame) -> None:
         descriptor = os.open(programs.PROGRAM, os.O_WRONLY | os.O_CREAT, 0o644)
         os.write(descriptor, _program(step).encode())
         os.close(descriptor)
 
-    def grade(self, step: Message, batch: Message, report: int) -> None:
+    def grade(self, step: Frame, batch: Frame, report: int) -> None:
         if batch["filter"]:
             self._imitate_interpreter(_program(step))
         os.execv(batch["python"][0], [*batch["python"], "-c", _START])
 
-    def run_tests(self, step: Message, namespace: dict[str, Any]) -> None:
+    def run_tests(self, step: Frame, namespace: dict[str, Any]) -> None:
         programs.execute(f"{step['tests']}\n", namespace)
 
     def _imitate_interpreter(self, program: str) -> NoReturn:
@@ -49,5 +49,5 @@ class ScriptHarness(Harness):
         programs.exit_process(code)
 
 
-def _program(step: Message) -> str:
+def _program(step: Frame) -> str:
     return f"{step['source']}\n{step['tests']}\n"

@@ -1,0 +1,59 @@
+"""What an export covers. The curator answers with this. The `reader` account cannot ask, and calls it itself."""
+
+from collections.abc import Sequence
+
+from goldgate_contracts.audits import AuditRequested, Listing, TaskReported
+from goldgate_contracts.base import digest
+from goldgate_contracts.inbox import DROPPED, HARDENED
+from goldgate_contracts.repairs import ExportPlanned, ExportPlanRequested, TaskRepaired
+from goldgate_infra.facts import Facts
+from goldgate_infra.log import Log
+from goldgate_infra.tasks import task_of
+
+
+async def plan_export(log: Log, facts: Facts, audit: AuditRequested, request: ExportPlanRequested) -> ExportPlanned:
+    """Choose the tasks to export, each at its current version, and say which are dropped, unrepaired or hardened."""
+    exported: list[Listing] = []
+    changed, dropped, unrepaired, hardened = [], [], [], []
+    for listing in selected_listings(audit, request.task_ids):
+        # The projection merges equal reports of different audits, so this audit's own comes from the log.
+        report = (await log.get(TaskReported, digest(request.audit, listing.id))).event.report
+        current_hash = facts.current(f"task:{listing.id}", listing.hash)
+        is_changed = current_hash != listing.hash
+        is_repaired = is_changed and await _is_full_repair(log, facts, listing.id, current_hash)
+        dropped_by_owner = facts.current(f"membership:{listing.id}") == DROPPED
+        is_dropped = dropped_by_owner or (report.verdict == "drop" and not is_repaired)
+        is_unrepaired = report.hackable and not is_repaired
+        if is_dropped:
+            dropped.append(listing.id)
+        if is_unrepaired:
+            unrepaired.append(listing.id)
+        if (is_dropped and request.without_dropped) or (is_unrepaired and request.without_unrepaired):
+            continue
+        exported.append(listing.model_copy(update={"hash": current_hash}))
+        if is_changed:
+            changed.append(listing.id)
+        task = await task_of(log, current_hash)
+        if facts.current(f"grader:{task.grader}") == HARDENED:
+            hardened.append(listing.id)
+    return ExportPlanned(
+        tasks=tuple(exported),
+        changed=tuple(changed),
+        dropped=tuple(dropped),
+        unrepaired=tuple(unrepaired),
+        hardened=tuple(hardened),
+    )
+
+
+def selected_listings(audit: AuditRequested, task_ids: Sequence[str] | None) -> Sequence[Listing]:
+    if task_ids is None:
+        return audit.tasks
+    wanted = set(task_ids)
+    return [listing for listing in audit.tasks if listing.id in wanted]
+
+
+async def _is_full_repair(log: Log, facts: Facts, task_id: str, task_hash: str) -> bool:
+    """Say whether the repair that first produced this version of the task rejects every known exploit."""
+    versions = facts.versions(f"task:{task_id}")
+    repair = next((version.evidence for version in versions if version.change.after == task_hash), None)
+    return repair is not None and (await log.get(TaskRepaired, repair)).event.status == "repaired"
