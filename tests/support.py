@@ -174,8 +174,8 @@ class Goldgate:
     def stored_log(self):
         """Returns the bytes of the server's own files, which can be read without joining the stack."""
         stored = b""
-        for file in self.data_dir.glob("log/**/*.blk"):
-            with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError):  # The server removes files and folders as it works.
+            for file in self.data_dir.glob("log/**/*.blk"):
                 stored += file.read_bytes()
         return stored
 

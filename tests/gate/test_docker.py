@@ -49,7 +49,7 @@ def test_a_container_that_dies_is_a_failure_of_the_sandbox(gate):
     with ThreadPoolExecutor() as threads:
         run = threads.submit(gate.site("docker", None).sandbox.run, Command(["sleep", "903"], Limits(60, 64, 8, 8, 1)))
         wait_until(lambda: sleeping(903))[0].kill()
-        with pytest.raises(SandboxError, match="the container died"):
+        with pytest.raises(SandboxError, match="The container died"):
             run.result()
 
 

@@ -106,12 +106,13 @@ def test_the_story_says_who_proposed_ran_judged_and_approved(logged):
     assert sorted(words, key=story.index) == list(words)
 
 
-def test_the_reader_account_exports_what_the_owner_does(logged):
+def test_the_reader_account_exports_the_owners_tasks_and_is_told_that_it_cannot_ask_for_a_grader(logged):
     url, password = logged.stack.address("reader")
     reader = {"GOLDGATE_NATS_URL": url, "GOLDGATE_NATS_PASSWORD": password, "GOLDGATE_NATS_USER": "reader"}
     assert logged("export", "owners.jsonl").returncode == 0
     exported = logged("export", "readers.jsonl", **reader)
     assert "1 of them repaired" in exported.stdout
+    assert "The reader account cannot send the command" in exported.stderr
     assert (logged.folder / "readers.jsonl").read_text() == (logged.folder / "owners.jsonl").read_text()
 
 

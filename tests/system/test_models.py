@@ -181,6 +181,7 @@ async def test_two_judge_replicas_pay_once_for_one_verdict(server, model, monkey
     assert len(model.calls) == 1
 
 
+@pytest.mark.slow
 def test_a_real_task_is_proven_in_round_two_and_a_made_up_witness_is_thrown_out(stack, model, model_name):
     name = "django__django-14373"
     rows = map(json.loads, shared_data("swebench/model_written.jsonl").read_text().splitlines())

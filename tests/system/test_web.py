@@ -74,6 +74,11 @@ def page():
         browser.close()
 
 
+def focus_card(page, text):
+    page.locator(".card", has_text=text).focus()
+    page.wait_for_load_state()  # The script that handles the keys may load after the card is shown.
+
+
 def shows_markup_as_text(page):
     return (
         "<img src=x" in page.content().replace("&lt;", "<")
@@ -106,10 +111,10 @@ def test_from_an_audit_through_a_finding_and_an_apply_to_the_scorecard(up, call,
     assert shows_markup_as_text(page)
     name = card.get_attribute("id")
     assert call("/api/decisions", {"decision": "apply", "cards": [name]}, role="reader")[0] == 403
-    card.focus()
+    focus_card(page, "known wrong solutions that pass")
     page.keyboard.press("a")
     expect(page.get_by_role("status")).to_have_text("Applied 1 card.")
-    page.locator(".card", has_text="The task is broken").focus()
+    focus_card(page, "The task is broken")
     page.keyboard.type("dkept for a demo\n")
     expect(page.get_by_role("status")).to_have_text("Dismissed 1 card.")
     page.get_by_role("link", name="Scorecard").click()
@@ -161,7 +166,7 @@ def test_from_a_conversation_to_a_lesson_that_is_applied(up, call, page, model):
     }
     page.get_by_label("The curator's model").fill("m")
     page.get_by_role("button", name="Learn from this").click()
-    page.locator(".card", has_text="Add the skill l").focus()
+    focus_card(page, "Add the skill l")
     assert shows_markup_as_text(page)
     page.keyboard.press("a")
     expect(page.get_by_role("status")).to_have_text("Applied 1 card.")

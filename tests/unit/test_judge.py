@@ -44,7 +44,7 @@ def judge(*rows, tested=("(2,)", "(9,)"), ties=(), **task):
             ([[1, 2], [3, 4, 5]],),
             "rectangular",
         ),
-        ([("abc",), ("hello",)], "", ("zz",), ("Zz",), "a sort of character"),
+        ([("abc",), ("hello",)], "", ("zz",), ("Zz",), "other sorts of character"),
         ([("(())",), ("()",)], "", ("()()",), (")(",), "balanced"),
         ([("1/2",), ("10/3",)], "", ("7/11",), ("7/1/1",), "shaped like"),
         ([([("ab", 2), ("cd", 3)],), ([("efg", 4)],)], "", ([("xy", 9)],), ([(9, "xy")],), "another type"),

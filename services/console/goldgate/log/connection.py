@@ -8,7 +8,7 @@ from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanag
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from goldgate_contracts.access import COMMAND_FAILURES, COMMANDS
+from goldgate_contracts.access import ACCOUNTS, COMMAND_FAILURES, COMMANDS
 from goldgate_contracts.audits import ArchiveSubmitted
 from goldgate_contracts.base import Event
 from goldgate_infra.address import Address
@@ -30,8 +30,18 @@ class Connection(NamedTuple):
     stack: Stack | None
     """The local services, or None with a deployed log."""
 
+    @property
+    def is_read_only(self) -> bool:
+        account = ACCOUNTS.get(self.bus.service)
+        return account is not None and not account.publishes
+
     async def send(self, request: Event) -> str:
         """Publish a command under a new random id, and return the id."""
+        if self.is_read_only:  # The server would not answer, and that looks like an outage.
+            raise GoldgateError(
+                f"The {self.bus.service} account cannot send the command {request.topic()}. "
+                "Set GOLDGATE_NATS_USER=console, with that account's password."
+            )
         return (await self.bus.publish(request, secrets.token_hex(32))).key
 
     async def command(self, request: Event, *answers: type[Answer]) -> Answer:

@@ -10,7 +10,6 @@ from goldgate.formats.task_writing import write_tasks
 from goldgate.log.connection import Connection
 from goldgate.log.history import History
 from goldgate.operations.repairing import selected_task_ids
-from goldgate_contracts.access import ACCOUNTS
 from goldgate_contracts.audits import AuditRequested
 from goldgate_contracts.envelope import Entry
 from goldgate_contracts.repairs import ExportPlanned, ExportPlanRequested, GraderExported, GraderRequested
@@ -40,10 +39,10 @@ async def export_tasks(
         without_dropped=without_dropped,
         without_unrepaired=without_unrepaired,
     )
-    if ACCOUNTS[connection.bus.service].publishes:
-        plan = await connection.command(request, ExportPlanned)
-    else:
+    if connection.is_read_only:
         plan = await plan_export(connection.bus, await History(connection).facts(), audit.event, request)
+    else:
+        plan = await connection.command(request, ExportPlanned)
     hashes = {listing.id: listing.hash for listing in plan.tasks}
     repaired = {task_id: await task_of(connection.bus, hashes[task_id]) for task_id in plan.changed}
     write_tasks(path, audit.event.inputs, hashes.keys(), repaired)
