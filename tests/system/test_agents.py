@@ -166,6 +166,7 @@ def test_a_correction_becomes_a_rule_that_the_next_request_carries_and_is_measur
     assert "scorecard" in replayed.stdout
 
 
+@pytest.mark.slow
 def test_the_attacker_and_the_test_writer_learn_from_the_owners_dismissals(world):
     goldgate, model = world
     own = "".join(

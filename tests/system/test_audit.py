@@ -83,6 +83,7 @@ def test_an_unchanged_audit_repeats_exactly_and_costs_nothing(demo):
     assert [len(verdict.witnesses) for verdict in verdicts if verdict.hackable] == [audits.VERDICT_WITNESSES]
 
 
+@pytest.mark.slow
 def test_a_new_judge_version_judges_once_more_and_executes_nothing(goldgate, tmp_path):
     goldgate("audit", write_rows(tmp_path / "tasks.jsonl", LARGEST))
     with goldgate.running(GOLDGATE_JUDGE_REVISION="b"):

@@ -69,6 +69,7 @@ def test_a_killed_audit_leaves_no_process_and_resumes(goldgate, calm, midway, ho
     assert 0 < resumed["summary"]["executions"] < calm[1]["summary"]["executions"]
 
 
+@pytest.mark.slow
 def test_a_killed_supervisor_takes_its_processes_along_and_the_audit_says_so(midway):
     audit, processes = midway
     os.kill(named(processes, "supervisor"), signal.SIGKILL)
@@ -77,7 +78,8 @@ def test_a_killed_supervisor_takes_its_processes_along_and_the_audit_says_so(mid
     wait_until(lambda: not alive(processes))
 
 
-@pytest.mark.parametrize("victim", ["goldgate_scorer", pytest.param("nats-server", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("victim", ["goldgate_scorer", "nats-server"])
 def test_an_audit_outlives_a_killed_service(goldgate, calm, midway, victim):
     audit, processes = midway
     os.kill(named(processes, victim), signal.SIGKILL)
@@ -85,6 +87,7 @@ def test_an_audit_outlives_a_killed_service(goldgate, calm, midway, victim):
     assert json.loads((goldgate.folder / "midway.json").read_text())["tasks"] == calm[1]["tasks"]
 
 
+@pytest.mark.slow
 def test_a_second_command_joins_and_keeps_the_stack_after_the_first_is_gone(goldgate, calm, midway):
     first, processes = midway
     second = goldgate.start("audit", calm[0], "--json", "second.json")

@@ -4,6 +4,8 @@ import json
 import re
 import shutil
 
+import pytest
+
 from support import ROOT, commands_in
 
 README = (ROOT / "README.md").read_text()
@@ -44,6 +46,7 @@ def test_the_readme_the_curators_page_and_the_auditors(goldgate):
     assert "wrote revision 1 (repair)" in goldgate("log", "show", task["id"]).stdout
 
 
+@pytest.mark.slow
 def test_the_page_on_agents(goldgate):
     shutil.copytree(ROOT / "examples/agent", goldgate.folder, dirs_exist_ok=True)
     with goldgate.running():

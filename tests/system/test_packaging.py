@@ -4,6 +4,9 @@ import subprocess
 import sys
 import sysconfig
 import zipfile
+from pathlib import Path
+
+import pytest
 
 from support import ROOT
 
@@ -13,6 +16,19 @@ def build(project, folder):
     return next(folder.glob("*.whl"))
 
 
+def test_the_wheel_holds_every_file_of_every_package(tmp_path):
+    packages = [*ROOT.glob("services/*/goldgate*"), *ROOT.glob("infra/goldgate*"), *ROOT.glob("contracts/goldgate*")]
+    files = {
+        file.relative_to(package.parent)
+        for package in packages
+        for file in package.rglob("*")
+        if file.is_file() and file.suffix != ".pyc"
+    }
+    assert Path("goldgate/presentation/templates/base.html") in files
+    assert files <= set(map(Path, zipfile.ZipFile(build(ROOT, tmp_path)).namelist()))
+
+
+@pytest.mark.slow
 def test_the_demo_runs_from_a_wheel(tmp_path):
     """The wheel is installed in an environment that has the libraries, but no way into this checkout."""
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)

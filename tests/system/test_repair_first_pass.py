@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 import shop
 from support import DOUBLE, write_rows
 
@@ -28,6 +30,7 @@ def test_a_models_exploit_is_still_known_without_the_models_server(goldgate, mod
     assert model.calls == []
 
 
+@pytest.mark.slow
 def test_cheats_run_on_the_audits_sample_and_on_no_other_task_in_a_repair(goldgate, tmp_path):
     second = shop.SWE_BENCH | {"instance_id": "second", "problem_statement": f"{shop.STATEMENT} Keep it so."}
     path = write_rows(tmp_path / "tasks.jsonl", shop.SWE_BENCH, second)

@@ -110,6 +110,7 @@ def test_the_exported_grader_accepts_gold_and_no_cheat(audited, tmp_path):
     assert not accepts("always_equal", cheats["always_equal"])
 
 
+@pytest.mark.slow
 def test_an_r2e_gym_task_is_repaired_in_its_own_fields(samples_stack, tmp_path):
     goldgate = Goldgate(tmp_path, samples_stack.data_dir)
     path = write_rows(tmp_path / "tasks.jsonl", shop.R2E_GYM)
