@@ -7,6 +7,8 @@ from support import Goldgate
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
+FOLDER_ORDER = {"system": -1, "unit": 1}
+"""The longest tests come first and the quickest last, which evens out the workers."""
 SLOW_GATE_TESTS = {"test_the_suite_also_passes_as_an_ordinary_user", "test_an_r2e_gym_row_runs_the_images_own_script"}
 FUNCTION_RUNS_ALWAYS_ON_DOCKER = {
     "test_the_hardened_grader_carries_errors_and_changed_arguments",
@@ -17,6 +19,7 @@ FUNCTION_RUNS_ALWAYS_ON_DOCKER = {
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: FOLDER_ORDER.get(item.path.parent.name, 0))
     for item in items:
         if item.originalname in SLOW_GATE_TESTS or _repeats_a_function_run_on_docker(item):
             item.add_marker("slow")
