@@ -10,6 +10,7 @@ from goldgate_contracts.base import Event
 from goldgate_contracts.checkpoints import CheckpointRequested
 from goldgate_contracts.envelope import Entry
 from goldgate_contracts.impact import ImpactRequested
+from goldgate_contracts.inbox import VersionWritten
 from goldgate_contracts.scorecards import ScorecardsRequested
 from goldgate_infra.address import Address
 from goldgate_infra.bus import Bus
@@ -48,11 +49,16 @@ def create(address: Address) -> Service:
 
         return await asyncio.to_thread(measure, command.event)
 
+    async def tick() -> None:
+        await signer().follow()
+        if await bus.last_message(VersionWritten.subject("*")):  # Until a card is applied, no scorecard can be due.
+            await scheduler().tick()
+
     bus.on_command(ScorecardsRequested, lambda _: scheduler().settle())
     bus.on_command(ImpactRequested, impact)
     bus.on_command(CheckpointRequested, lambda _: signer().sign())
     bus.on_command(AuditFinished, lambda _: signer().sign())
-    return Service(bus, lambda: asyncio.gather(signer().follow(), scheduler().tick()))
+    return Service(bus, tick)
 
 
 def main() -> None:

@@ -20,7 +20,12 @@ from goldgate_sandbox_gate.sandboxes.seccomp import traceless_filter
 _START = f"import sys; sys.path[0] = '{FILES}/runner.zip'; import {server.__name__} as s; s.serve()"
 _START_WITH_TYPING = f"import typing; {_START}"
 """Many tasks import `typing`, which costs as much as five steps. They get residents that have imported it already."""
-_ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1", "OPENBLAS_NUM_THREADS": "1"}
+_ENVIRONMENT = {
+    "PYTHONHASHSEED": "0",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "LD_BIND_NOW": "1",  # Otherwise each fork looks up the same C functions again.
+}
 _SERVER_MEMORY_MB = 64
 _SERVER_OUTPUT_MB = 256
 
