@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from goldgate_infra.supervisor import SERVICES
 from support import LARGEST, Goldgate, wait_until, write_rows
 
 
@@ -103,8 +104,13 @@ def test_each_service_holds_its_own_password_and_nothing_else_of_the_owners(gold
     audit = goldgate.start(
         "audit", calm[0], "--only", "0", OWNERS_SECRET="swordfish", ANTHROPIC_API_KEY="dummy", VAULT_X="vaulted"
     )
-    wait_until((goldgate.data_dir / "run/console.json").exists)
-    services = [pid for pid, command in descendants(audit.pid).items() if re.search("-m\0goldgate_[a-z_]+\0$", command)]
+
+    def all_services():
+        processes = descendants(audit.pid)
+        started = [pid for pid, command in processes.items() if re.search("-m\0goldgate_[a-z_]+\0$", command)]
+        return started if len(started) >= len(SERVICES) else None
+
+    services = wait_until(all_services)
     environments = [Path(f"/proc/{pid}/environ").read_text().split("\0") for pid in services]
     names = [Path(f"/proc/{pid}/cmdline").read_text().split("\0")[-2].removeprefix("goldgate_") for pid in services]
     audit.communicate()
