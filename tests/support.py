@@ -1,6 +1,7 @@
 """The sample tasks and the helpers that several test files share."""
 
 import fcntl
+import fnmatch
 import functools
 import json
 import os
@@ -174,9 +175,11 @@ class Goldgate:
     def stored_log(self):
         """Returns the bytes of the server's own files, which can be read without joining the stack."""
         stored = b""
-        with suppress(FileNotFoundError):  # The server removes files and folders as it works.
-            for file in self.data_dir.glob("log/**/*.blk"):
-                stored += file.read_bytes()
+        # The server removes files and folders as it works. Unlike `glob`, `os.walk` passes over a folder that is gone.
+        for folder, _, names in os.walk(self.data_dir / "log"):
+            for name in fnmatch.filter(names, "*.blk"):
+                with suppress(FileNotFoundError):
+                    stored += Path(folder, name).read_bytes()
         return stored
 
     def cards(self):
