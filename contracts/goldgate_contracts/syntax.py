@@ -70,3 +70,19 @@ def functions_of(source: str) -> dict[str, ast.FunctionDef]:
     """Return the top-level functions by name."""
     module = parse_module(source)
     return {node.name: node for node in module.body if isinstance(node, ast.FunctionDef)} if module else {}
+
+
+def entry_function(source: str, entry_point: str | None) -> Function | None:
+    """Return the definition behind an entry point such as `add` or `Solution().add`. A class or a lambda has none."""
+    owner, _, name = (entry_point or "").rpartition(".")
+    module = parse_module(source)
+    found = definitions(module) if module else ()
+    by_name = {(class_name, function.name): function for class_name, function in found}
+    return by_name.get((owner.partition("(")[0], name))
+
+
+def parameter_names(function: Function, is_method: bool) -> list[str]:
+    """Return the names of the parameters that a caller can pass by position."""
+    is_static = any(ast.unparse(decorator) == "staticmethod" for decorator in function.decorator_list)
+    names = [parameter.arg for parameter in (*function.args.posonlyargs, *function.args.args)]
+    return names[1:] if is_method and not is_static else names

@@ -1,4 +1,4 @@
-"""Function tasks: Python source that is graded by running tests after it."""
+"""Function tasks: any Python source that tests import, or that they run after."""
 
 import json
 import textwrap
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from goldgate_contracts.base import Record
 from goldgate_contracts.diffs import lines_of
+from goldgate_contracts.kinds.repository import Environment
 from goldgate_contracts.solutions import File, Solution
 from goldgate_contracts.syntax import functions_of
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 SOLUTION_FILE = "solution.py"
 """The path in the diff of a function task."""
 
-Grader = Literal["human-eval", "evalplus", "script"]
+Grader = Literal["human-eval", "evalplus", "script", "pytest", "unittest"]
 
 
 class Example(Record):
@@ -33,11 +34,27 @@ class Problem(Record):
     starter: str = ""
     """The code that the solver is given. Every solution begins with it."""
     gold: str
-    """The whole reference solution, starter included."""
+    """The whole reference solution, starter included. It is empty if the row has none."""
     entry_point: str | None
-    """The function that the tests call, or None if they call no function that gold defines."""
+    """An expression for the main thing that the tests call, such as `add`, `Solution().add` or the class `Stack`.
+
+    It is None if they use nothing that gold defines.
+    """
     examples: tuple[Example, ...] = ()
     grader: Grader
+    preamble: str = ""
+    """The code that the trainer runs before every solution, in the same namespace. It is no part of a solution."""
+    full_statement: str = ""
+    """A longer statement that the row holds and the solver is not shown, such as one that lists the limits."""
+
+    @property
+    def specification(self) -> str:
+        """The most complete description of the task."""
+        return self.full_statement or self.statement
+
+    def program(self, source: str) -> str:
+        """Return the code that runs for a solution."""
+        return f"{self.preamble}\n{source}" if self.preamble else source
 
 
 class FunctionTask(Record):
@@ -49,6 +66,10 @@ class FunctionTask(Record):
     """Assertions on the parameters that hold for every valid input."""
     tolerance: float = 0
     """The absolute difference up to which two numbers in a result count as equal."""
+    test_classes: tuple[str, ...] = ()
+    """The classes that the unittest grader runs. If none is named, it runs them all."""
+    environment: Environment | None = None
+    """The libraries that the task runs with. With None, it runs on the sandbox-gate's own Python."""
 
     @property
     def grader(self) -> Grader:
@@ -63,14 +84,9 @@ class FunctionTask(Record):
         return Solution(source=self.problem.gold)
 
     @property
-    def environment(self) -> None:
-        """A function task names no environment, because all of them share the sandbox-gate's Python."""
-        return None
-
-    @property
     def missing_requirement(self) -> str:
-        """A function task holds all that it needs to run."""
-        return ""
+        """Say what keeps the task from being audited, or return "" if it has all that it needs."""
+        return "" if self.problem.gold.strip() else "It has no reference solution."
 
 
 def with_tests(task: FunctionTask, tests: Sequence["AddedTest"], files: Sequence[File]) -> FunctionTask:

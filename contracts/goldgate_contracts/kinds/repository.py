@@ -15,7 +15,10 @@ LogFormat = Literal["pytest", "django", "sympy"]
 
 
 class Environment(Record):
-    """Says where a repository task's tree comes from. Exactly one of the first five fields is set."""
+    """Says where a repository task's tree comes from, in exactly one of the first five fields.
+
+    A function task's environment has no tree: see `libraries_only`.
+    """
 
     image: str | None = None
     dockerfile: Digest | None = None
@@ -31,6 +34,8 @@ class Environment(Record):
     dependencies: tuple[str, ...] = ()
     install: str = ""
     """A shell command, run once in the tree while the environment is built."""
+    libraries_only: bool = False
+    """Whether it is only a Python with libraries: an `image`, or else `python` with `dependencies`."""
 
     @property
     def needs_docker(self) -> bool:

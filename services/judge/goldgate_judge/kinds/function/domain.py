@@ -23,8 +23,8 @@ _PIECE = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
 
 
 class InputDomain:
-    def __init__(self, known: Sequence[Arguments], statement: str, constants: str) -> None:
-        """`constants` holds all the strings in gold's code, with spaces between them."""
+    def __init__(self, known: Sequence[Arguments], statement: str, constants: str, names: Sequence[str] = ()) -> None:
+        """`constants` holds all the strings in gold's code, with spaces between them. `names` are the parameters'."""
         self._known = known
         self._records = _record_paths(known)
         values: dict[ValuePath, list[Any]] = defaultdict(list)
