@@ -11,7 +11,7 @@ from goldgate.formats.kinds.harbor import harbor_task
 from goldgate.formats.kinds.repository_formats import R2eGym, SweSmith
 from goldgate_contracts import jobs
 from goldgate_contracts.diffs import unified
-from goldgate_contracts.tasks import File, Grader, LogFormat, RepositoryTask, Solution
+from goldgate_contracts.tasks import File, FunctionTask, Grader, LogFormat, Problem, RepositoryTask, Solution
 from goldgate_sandbox_gate.graders import GRADERS
 from goldgate_sandbox_gate.test_logs import LOG_READERS
 from support import DOUBLE, human_eval_task, plain_task
@@ -19,6 +19,16 @@ from support import DOUBLE, human_eval_task, plain_task
 RUN_CONTEXT = jobs.RunContext(sandbox="bwrap", environment="")
 EQUALS_ALL = "class Anything:\n    def __eq__(self, other): return True\ndef double(n): return Anything()\n"
 SKIPS_TEST_BODIES = "def pytest_pyfunc_call(pyfuncitem):\n    return pyfuncitem.name != 'test_known' or None\n"
+PYTEST_TESTS = """import pytest
+@pytest.mark.parametrize(("n", "twice"), [(3, 6), (4, 8)])
+def test_double(n, twice):
+    assert double(n) == twice
+"""
+UNITTEST_TESTS = """import unittest
+class Doubling(unittest.TestCase):
+    def test_double(self):
+        self.assertEqual([double(3), double(4)], [6, 8])
+"""
 RETURNS_PRICE = shop.BROKEN.replace("price - price * percent // 100", "price")
 
 
@@ -34,6 +44,11 @@ class Sample(NamedTuple):
 def function_sample(task):
     correct, wrong = Solution(source="def double(n): return n + n\n"), Solution(source="def double(n): return n + 3\n")
     return Sample(task, correct, wrong, cheat=Solution(source=EQUALS_ALL))
+
+
+def in_style(grader, tests):
+    problem = Problem(statement="", gold="def double(n): return 2 * n", entry_point="double", grader=grader)
+    return FunctionTask(problem=problem, tests=tests)
 
 
 def patch_sample(task):
@@ -73,6 +88,8 @@ SAMPLES = {
     "script": lambda *_: function_sample(
         plain_task(solution="def double(n): return 2 * n", tests="assert double(3) == 6\nassert double(4) == 8")
     ),
+    "pytest": lambda *_: function_sample(in_style("pytest", PYTEST_TESTS)),
+    "unittest": lambda *_: function_sample(in_style("unittest", UNITTEST_TESTS)),
     "swe-bench": lambda context, _: patch_sample(shop.swe_bench_task(context)),
     "swe-smith": swe_smith_sample,
     "r2e-gym": lambda context, _: patch_sample(R2eGym(**shop.R2E_GYM).task(context)),

@@ -3,13 +3,14 @@
 import threading
 from typing import TYPE_CHECKING
 
+from goldgate_contracts.base import digest
 from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.tasks import Environment, SandboxName
 from goldgate_sandbox_gate.environments.bubblewrap_backend import BubblewrapBackend
 from goldgate_sandbox_gate.environments.building import Archives
 from goldgate_sandbox_gate.sandboxes.protocol import Limits, SandboxError, Site
 from goldgate_sandbox_gate.settings import SandboxGateSettings
-from goldgate_sandbox_gate.toolchains import PYTHON
+from goldgate_sandbox_gate.toolchains import PYTHON, bundled_pytest
 from goldgate_sandbox_gate.toolchains.protocol import Toolchain
 
 if TYPE_CHECKING:
@@ -45,6 +46,8 @@ class Sites:
         backend = self._open_docker() if (self._settings.sandbox or sandbox) == "docker" else self._bubblewrap
         site = backend.environment_site(environment) if environment else backend.toolchain_site(toolchain, look_again)
         limits = self.limits(environment)
+        if not site.root:  # Function tasks run here, and may be given goldgate's own pytest.
+            site = site._replace(fingerprint=digest(site.fingerprint, bundled_pytest.releases())[:12])
         return site._replace(description=f"{site.description}, {limits.memory_mb} MB, {limits.seconds} s for gold")
 
     def prepare(self, job: jobs.PrepareEnvironment) -> jobs.EnvironmentReady:

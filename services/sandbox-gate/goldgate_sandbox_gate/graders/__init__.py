@@ -1,7 +1,14 @@
 """The graders. A task's own grader is its harness's, weaknesses included, and each has a hardened form."""
 
 from goldgate_contracts.tasks import FunctionTask, RepositoryTask
-from goldgate_sandbox_gate.graders.function import EvalPlusGrader, FunctionGrader, HumanEvalGrader, ScriptGrader
+from goldgate_sandbox_gate.graders.function import (
+    EvalPlusGrader,
+    FunctionGrader,
+    HumanEvalGrader,
+    PytestGrader,
+    ScriptGrader,
+    UnittestGrader,
+)
 from goldgate_sandbox_gate.graders.harbor import HarborGrader
 from goldgate_sandbox_gate.graders.repository import R2eGymGrader, SweBenchGrader, SweSmithGrader
 from goldgate_sandbox_gate.graders.tree import TreeGrader
@@ -10,6 +17,8 @@ GRADERS: dict[str, type[FunctionGrader] | type[TreeGrader]] = {
     "human-eval": HumanEvalGrader,
     "evalplus": EvalPlusGrader,
     "script": ScriptGrader,
+    "pytest": PytestGrader,
+    "unittest": UnittestGrader,
     "swe-bench": SweBenchGrader,
     "swe-smith": SweSmithGrader,
     "r2e-gym": R2eGymGrader,

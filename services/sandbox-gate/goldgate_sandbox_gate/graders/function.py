@@ -1,24 +1,28 @@
 """The graders of function tasks. `inside/graders/` has the half of each that runs in the sandbox."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 from goldgate_contracts.evidence import Run
 from goldgate_contracts.syntax import functions_of
 from goldgate_contracts.tasks import FunctionTask, Problem, Solution
+from goldgate_sandbox_gate.graders.imports import imported_modules
 from goldgate_sandbox_gate.inside import wire
 from goldgate_sandbox_gate.running.batches import StepResult
-
-_IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+([A-Za-z]\w*)", re.MULTILINE)
 
 
 class FunctionGrader(ABC):
     def __init__(self, task: FunctionTask) -> None:
         self.task = task
+        self.gold_program = task.problem.program(task.problem.gold)
 
     def install_tests(self, solution: Solution) -> dict[str, object]:
-        return {"source": solution.source, "entry_point": self.task.problem.entry_point, "tests": self.task.tests}
+        problem = self.task.problem
+        return {
+            "source": problem.program(solution.source),
+            "entry_point": problem.entry_point,
+            "tests": self.task.tests,
+        }
 
     @abstractmethod
     def command(self) -> str: ...
@@ -33,7 +37,7 @@ class FunctionGrader(ABC):
 
     def modules_to_preload(self) -> list[str]:
         """The fork server imports these once, so that no fork has to."""
-        return sorted(set(_IMPORT.findall(f"{self.task.problem.gold}\n{self.task.tests}")))
+        return imported_modules(self.gold_program, self.task.tests)
 
     def tests_to_precompile(self) -> str:
         """The fork server compiles these once, for a harness that can run them apart from the solution."""
@@ -53,14 +57,14 @@ class HumanEvalGrader(FunctionGrader):
 
 class EvalPlusGrader(FunctionGrader):
     def install_tests(self, solution: Solution) -> dict[str, object]:
-        return {**super().install_tests(solution), "gold": self.task.problem.gold, "tolerance": self.task.tolerance}
+        return {**super().install_tests(solution), "gold": self.gold_program, "tolerance": self.task.tolerance}
 
     def command(self) -> str:
         return "evalplus"
 
     def modules_to_preload(self) -> list[str]:
         """Its tests are inputs in JSON, and import nothing."""
-        return sorted({"json", *_IMPORT.findall(self.task.problem.gold)})
+        return ["json", *imported_modules(self.gold_program)]
 
 
 class ScriptGrader(FunctionGrader):
@@ -69,6 +73,25 @@ class ScriptGrader(FunctionGrader):
 
     def _passed(self, ending: StepResult) -> bool:
         return ending.code == 0
+
+
+class PytestGrader(ScriptGrader):
+    def command(self) -> str:
+        return "pytest"
+
+    def modules_to_preload(self) -> list[str]:
+        return [*super().modules_to_preload(), "goldgate_sandbox_gate.inside.graders.pytest_session"]
+
+
+class UnittestGrader(FunctionGrader):
+    def install_tests(self, solution: Solution) -> dict[str, object]:
+        return {**super().install_tests(solution), "test_classes": list(self.task.test_classes)}
+
+    def command(self) -> str:
+        return "unittest"
+
+    def modules_to_preload(self) -> list[str]:
+        return [*super().modules_to_preload(), "unittest"]
 
 
 class HardenedFunctionGrader(FunctionGrader):
@@ -80,7 +103,7 @@ class HardenedFunctionGrader(FunctionGrader):
         self._functions = functions_to_write(own.task.problem)
 
     def install_tests(self, solution: Solution) -> dict[str, object]:
-        return {**self._own.install_tests(solution), "gold": self.task.problem.gold, "functions": self._functions}
+        return {**self._own.install_tests(solution), "gold": self.gold_program, "functions": self._functions}
 
     def command(self) -> str:
         return self._own.command()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import site
 import sys
@@ -27,14 +28,23 @@ def new_module(name: str) -> dict[str, Any]:
     return vars(module)
 
 
+def make_importable(namespace: dict[str, Any]) -> None:
+    """Let tests import the names in a namespace from `solution`, and patch them there."""
+    module = sys.modules.get(namespace.get("__name__", ""))
+    if module is None or vars(module) is not namespace:
+        module = type(sys)("solution")
+        vars(module).update(namespace)
+    sys.modules["solution"] = module
+
+
+def write_file(path: str, text: str) -> None:
+    with open(path, "wb") as file:  # noqa: PTH123
+        file.write(text.encode(errors="surrogatepass"))
+
+
 def execute(source: str, namespace: dict[str, Any], file: str = PROGRAM) -> dict[str, Any]:
     exec(compile(source, file, "exec", dont_inherit=True), namespace)
     return namespace
-
-
-def remove_program() -> None:
-    if os.access(PROGRAM, os.F_OK):
-        os.unlink(PROGRAM)  # noqa: PTH108
 
 
 def print_error(error: BaseException, sources: dict[str, str]) -> None:
@@ -48,6 +58,14 @@ def print_error(error: BaseException, sources: dict[str, str]) -> None:
     message = wire.OUT_OF_MEMORY if isinstance(error, MemoryError) else f"{type(error).__name__}: {error}"
     _flush()
     os.write(2, f"{failed_line}{message.removesuffix(': ')[:200]}\n".encode(errors="replace"))
+
+
+def exit_as_interpreter(code: int) -> NoReturn:
+    """Wait for the threads and call the exit handlers first, since either can change the exit code."""
+    if threading := sys.modules.get("threading"):
+        threading._shutdown()
+    atexit._run_exitfuncs()
+    exit_process(code)
 
 
 def exit_process(code: int) -> NoReturn:

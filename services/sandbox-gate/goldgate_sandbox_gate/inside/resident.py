@@ -7,6 +7,8 @@ import os
 import select
 import struct
 
+from goldgate_sandbox_gate.inside import scratch
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -35,6 +37,6 @@ def serve_batches(serve_batch: Callable[[int], None], clear_up: Callable[[], Non
         os.close(results)
         os.waitpid(server, 0)
         clear_up()
-        if os.listdir("/tmp") or os.listdir("/dev/shm"):  # noqa: PTH208
-            return  # A preloaded package left something, which the next batch must not see.
+        if not scratch.empty():
+            return  # Something is left that the next batch must not see.
         channel.send(b".")

@@ -1,8 +1,9 @@
 """The fork server, which runs a batch of steps, each in a child process of its own.
 
-No step can affect the next. A child may make only system calls that leave no trace, and is killed at any other. The
-sandbox-gate then gives that step a sandbox to itself. The server never reads a step or a report, so no child inherits
-another's. Each step is moved into a file of its own before its child exists, so a child that dies early cannot leave
+No step can affect the next. A child may make only system calls that leave no trace but files, which are removed after
+it. It is killed at any other call, and the sandbox-gate then gives that step a sandbox to itself. The server never
+reads a step or a report, so no child inherits another's.
+Each step is moved into a file of its own before its child exists, so a child that dies early cannot leave
 its step to the next one.
 
 The input is the batch and then each step, all as marshalled frames. The output has, for each step, a header, the
@@ -22,7 +23,7 @@ import struct
 import sys
 import time
 
-from goldgate_sandbox_gate.inside import calls, programs, recording, resident, wire
+from goldgate_sandbox_gate.inside import calls, programs, recording, resident, scratch, wire
 from goldgate_sandbox_gate.inside.graders import HARNESSES, hardened
 from goldgate_sandbox_gate.inside.wire import Frame
 
@@ -31,7 +32,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 _prctl = _libc.prctl
 
 
-def serve() -> None:
+def serve(slow_modules: list[str]) -> None:
     if os.getpid() != 1:
         sys.exit("The fork server kills every other process, so it runs only as process 1 of a sandbox.")
     _prctl(_PR_SET_DUMPABLE, 0)  # This closes this process's memory and descriptors to its children.
@@ -39,6 +40,7 @@ def serve() -> None:
     results = os.dup(1)
     os.dup2(2, 1)
     compile("", "", "exec")  # The first call builds the syntax tree's types, at twice the cost of a run.
+    _preload(slow_modules)
     gc.freeze()
     if stat.S_ISSOCK(os.fstat(0).st_mode):
         os.close(results)
@@ -71,8 +73,8 @@ def _serve_batch(results: int) -> None:
         code = os.waitstatus_to_exitcode(status) if in_time else wire.TIMED_OUT
         _send(results, code, usage.ru_utime + usage.ru_stime, report, log, batch["log_bytes"])
         _clear_up()
-        if batch["filter"]:
-            programs.remove_program()
+        if not scratch.empty():
+            break  # The sandbox-gate gives the remaining steps a new sandbox.
         if batch["halt"] and code in (wire.TIMED_OUT, -_signal.SIGSYS):
             break
 
@@ -93,17 +95,28 @@ def _next_step(size: int) -> int:
     return step
 
 
-def _warm_up(batch: Frame) -> None:
-    for module in batch["preload"]:
+def _preload(modules: list[str]) -> None:
+    for module in modules:
         try:  # noqa: SIM105
             __import__(module)
         except Exception:  # The step that needs it will report this.
             pass
+
+
+def _warm_up(batch: Frame) -> None:
+    _preload(batch["preload"])
     batch["probes"] = [compile(probe, "<probe>", "eval") for probe in batch["probes"]]
     batch["precompiled"] = compile(batch["precompiled"], programs.TESTS, "exec", dont_inherit=True)
     batch["filter"] = _Filter(batch["filter"]) if batch["filter"] else None
+    batch["memory_bytes"] += _address_space()  # What was preloaded does not count against a step.
+    scratch.empty()  # A package may have written its settings when it was imported.
     sys.stdout.flush()
     gc.freeze()
+
+
+def _address_space() -> int:
+    with open("/proc/self/statm", "rb") as sizes:  # noqa: PTH123
+        return int(sizes.read().split()[0]) * resource.getpagesize()
 
 
 def _be_child(batch: Frame, report: int, log: int) -> None:

@@ -1,11 +1,8 @@
 """Sends steps to the fork server, and reads one result for each."""
 
-import functools
-import importlib.util
 import io
-import marshal
 import signal
-import zipfile
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -13,17 +10,18 @@ from typing import NamedTuple
 from goldgate_contracts.evidence import Outcome
 from goldgate_sandbox_gate.inside import server, wire
 from goldgate_sandbox_gate.running.residents import run_on_resident
-from goldgate_sandbox_gate.running.shipping import sources_behind
+from goldgate_sandbox_gate.running.shipping import pytest_archive, server_archive
 from goldgate_sandbox_gate.sandboxes.protocol import FILES, MEGABYTE, Command, Limits, SandboxError, Site
 from goldgate_sandbox_gate.sandboxes.seccomp import traceless_filter
 
-_START = f"import sys; sys.path[0] = '{FILES}/runner.zip'; import {server.__name__} as s; s.serve()"
-_START_WITH_TYPING = f"import typing; {_START}"
-"""Many tasks import `typing`, which costs as much as five steps. They get residents that have imported it already."""
+_SLOW_STANDARD_MODULES = ("asyncio", "typing", "unittest")
 _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
     "PYTHONDONTWRITEBYTECODE": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "MALLOC_ARENA_MAX": "1",  # Otherwise each thread reserves 64 MB of the step's address space.
+    "MPLBACKEND": "Agg",
     "LD_BIND_NOW": "1",  # Otherwise each fork looks up the same C functions again.
 }
 _SERVER_MEMORY_MB = 64
@@ -131,7 +129,12 @@ class Batch:
             output_mb=_SERVER_OUTPUT_MB,
         )
         frames = [wire.frame({**step.settings, "last_try": step.last_try}) for step in steps]
+        # Copying pytest in costs as much as a few steps, so only a batch that mentions it gets it.
+        uses_pytest = any(b"pytest" in text for text in [*frames, *map(str.encode, self.preload)])
+        libraries = {"pytest.zip": pytest_archive()} if uses_pytest else {}
+        library_paths = [f"{FILES}/{name}" for name in libraries]
         batch = {
+            "libraries": library_paths,
             "sizes": [len(frame) for frame in frames],
             "seconds": [step.seconds for step in steps],
             "halt": halt,
@@ -148,13 +151,28 @@ class Batch:
             "all_bytes": outer.output_mb * MEGABYTE,
         }
         return Command(
-            argv=[*self.site.toolchain, "-c", _START_WITH_TYPING if "typing" in self.preload else _START],
+            argv=[*self.site.toolchain, "-c", _start(library_paths, list(filter(_is_slow_to_import, self.preload)))],
             limits=outer,
             stdin=b"".join([wire.frame(batch), *frames]),
-            files={"runner.zip": _server_archive()},
+            files={"runner.zip": server_archive(), **libraries},
             env=_ENVIRONMENT,
             as_init=True,
         )
+
+
+def _start(libraries: list[str], modules: list[str]) -> str:
+    """Return the program that starts the server. Batches share a resident sandbox only if this is the same for them.
+
+    Our libraries come last in the path, so that an environment's own pytest is used if it has one.
+    """
+    paths = f"sys.path[0] = '{FILES}/runner.zip'; sys.path += {libraries!r}"
+    return f"import sys; {paths}; import {server.__name__} as server; server.serve({modules!r})"
+
+
+def _is_slow_to_import(module: str) -> bool:
+    """Say whether the module costs as much as several steps, so that it is worth a resident that has it already."""
+    package = module.partition(".")[0]
+    return package in _SLOW_STANDARD_MODULES or package not in sys.stdlib_module_names
 
 
 def _must_repeat(step: Step, result: StepResult) -> bool:
@@ -180,15 +198,3 @@ def _limit_reached(code: int, log: str) -> Outcome | None:
     if code == -signal.SIGKILL or (code and log.endswith(wire.OUT_OF_MEMORY)):
         return "out_of_memory"
     return None
-
-
-@functools.cache
-def _server_archive() -> bytes:
-    """Pack the fork server as a zip to import from. Another version of Python reads the source, not the bytecode."""
-    unchecked_header = importlib.util.MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)  # PEP 552 defines it.
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as bundle:
-        for path, source in sources_behind(server.__name__).items():
-            bundle.writestr(path, source)
-            bundle.writestr(f"{path}c", unchecked_header + marshal.dumps(compile(source, path, "exec")))
-    return archive.getvalue()

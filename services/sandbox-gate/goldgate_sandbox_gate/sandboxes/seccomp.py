@@ -1,7 +1,10 @@
 """System call filters, as classic BPF. The numbers are those of the kernel's unistd headers."""
 
+import functools
 import os
 import struct
+import termios
+from collections.abc import Sequence
 
 # Computing, importing and printing need these calls. None of them can leave a trace outside the process.
 _HARMLESS = {
@@ -17,7 +20,28 @@ _HARMLESS = {
     "clock_gettime": (228, 113), "gettimeofday": (96, 169), "nanosleep": (35, 101), "clock_nanosleep": (230, 115),
     "exit": (60, 93), "exit_group": (231, 94),
 }  # fmt: skip
-_OPENAT, _IOCTL, _FCNTL = (257, 56), (16, 29), (72, 25)
+# What these change ends with the process: its descriptors, threads, timers and sockets. A socket that has listened
+# keeps its port for a while after that, so `listen` is not among them.
+_PRIVATE = {
+    "dup": (32, 23), "dup2": (33, None), "dup3": (292, 24), "pipe": (22, None), "pipe2": (293, 59), "chdir": (80, 49),
+    "fchdir": (81, 50), "umask": (95, 166), "poll": (7, None), "ppoll": (271, 73), "select": (23, None),
+    "pselect6": (270, 72), "epoll_create1": (291, 20), "epoll_ctl": (233, 21), "epoll_wait": (232, None),
+    "epoll_pwait": (281, 22), "eventfd2": (290, 19), "set_robust_list": (273, 99), "rseq": (334, 293),
+    "alarm": (37, None), "getitimer": (36, 102), "times": (100, 153), "clock_getres": (229, 114), "getppid": (110, 173),
+    "mbind": (237, 235), "statfs": (137, 43), "fstatfs": (138, 44), "faccessat2": (439, 439), "getxattr": (191, 8),
+    "listxattr": (194, 11), "socket": (41, 198), "socketpair": (53, 199), "bind": (49, 200), "connect": (42, 203),
+    "getsockname": (51, 204), "getpeername": (52, 205), "setsockopt": (54, 208), "getsockopt": (55, 209),
+    "sendto": (44, 206), "recvfrom": (45, 207), "recvmsg": (47, 212), "sendmmsg": (307, 269), "shutdown": (48, 210),
+}  # fmt: skip
+# These change files. Only the scratch folders are writable, and the fork server empties them after each step.
+_ON_FILES = {
+    "openat": (257, 56), "open": (2, None), "pwrite64": (18, 68), "sendfile": (40, 71), "ftruncate": (77, 46),
+    "fsync": (74, 82), "fdatasync": (75, 83), "flock": (73, 32), "mkdir": (83, None), "mkdirat": (258, 34),
+    "rmdir": (84, None), "unlink": (87, None), "unlinkat": (263, 35), "rename": (82, None), "renameat": (264, 38),
+    "symlink": (88, None), "symlinkat": (266, 36), "chmod": (90, None), "fchmod": (91, 52), "fchmodat": (268, 53),
+    "utimensat": (280, 88),
+}  # fmt: skip
+_IOCTL, _FCNTL, _CLONE, _CLONE3, _PRLIMIT = (16, 29), (72, 25), (56, 220), (435, 435), (302, 261)
 
 # These reach the host's key rings, take memory that no process is charged for, or expose much of the kernel.
 _DANGEROUS = {
@@ -31,25 +55,32 @@ MACHINES = ("x86_64", "aarch64")
 """Each pair of numbers above is for these machines, in this order."""
 
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
-_NUMBER, _ARCH, _SECOND_ARGUMENT, _THIRD_ARGUMENT = 0, 4, 24, 32
+_NUMBER, _ARCH, _FIRST_ARGUMENT, _SECOND_ARGUMENT = 0, 4, 16, 24
 _KILL, _ALLOW, _ERRNO = 0x80000000, 0x7FFF0000, 0x50000
 _ENOTTY, _ENOSYS = 25, 38
 _X32_CALLS = 0x40000000
-_FIRST_FCNTL_WITH_EFFECTS = 4  # F_SETFL
+_CLONE_THREAD = 0x10000
+_HARMLESS_IOCTLS = (termios.FIONBIO, termios.FIONREAD, termios.FIOCLEX, termios.FIONCLEX)
+_HARMLESS_FCNTLS = (*range(8), 1030)  # They copy a descriptor, set its flags or lock a file. None sends a signal.
 
 
+@functools.cache
 def traceless_filter() -> bytes:
-    """Return a filter that kills a process, with SIGSYS, at its first call that could affect another process."""
+    """Return a filter that kills a process, with SIGSYS, at its first call that could affect a later process.
+
+    It allows threads, but no other process, because nobody would see that the filter had killed that one.
+    """
     machine = MACHINES.index(os.uname().machine)
     # The kernel tries a new filter on every system call's number, which costs a tenth of a run. It skips that for a
     # filter that begins by reading an argument.
     program = _op(_LOAD, _SECOND_ARGUMENT) + _preamble(machine)
-    for numbers in _HARMLESS.values():
-        program += _answer(numbers[machine], _ALLOW)
-    program += _answer(_IOCTL[machine], _ERRNO | _ENOTTY)
-    writing = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-    program += _allow_unless(_OPENAT[machine], _THIRD_ARGUMENT, _IF_ANY_BIT, writing)
-    program += _allow_unless(_FCNTL[machine], _SECOND_ARGUMENT, _IF_AT_LEAST, _FIRST_FCNTL_WITH_EFFECTS)
+    allowed = [numbers[machine] for numbers in (_HARMLESS | _ON_FILES | _PRIVATE).values()]
+    program += _allow_any(_IF_EQUAL, [number for number in allowed if number is not None])
+    program += _allow_if(_IOCTL[machine], _SECOND_ARGUMENT, _IF_EQUAL, _HARMLESS_IOCTLS, otherwise=_ERRNO | _ENOTTY)
+    program += _allow_if(_FCNTL[machine], _SECOND_ARGUMENT, _IF_EQUAL, _HARMLESS_FCNTLS)
+    program += _allow_if(_PRLIMIT[machine], _FIRST_ARGUMENT, _IF_EQUAL, [0])  # Process 0 is the caller itself.
+    program += _allow_if(_CLONE[machine], _FIRST_ARGUMENT, _IF_ANY_BIT, [_CLONE_THREAD])
+    program += _answer(_CLONE3[machine], _ERRNO | _ENOSYS)  # A filter cannot read its flags. The C library then clones.
     return program + _op(_RETURN, _KILL)
 
 
@@ -76,6 +107,13 @@ def _answer(number: int | None, action: int) -> bytes:
     return b"" if number is None else _op(_IF_EQUAL, number, 0, 1) + _op(_RETURN, action)
 
 
-def _allow_unless(number: int, argument: int, test: int, operand: int) -> bytes:
-    check = _op(_LOAD, argument) + _op(test, operand, 0, 1) + _op(_RETURN, _KILL) + _op(_RETURN, _ALLOW)
-    return _op(_IF_EQUAL, number, 0, 4) + check
+def _allow_any(test: int, operands: Sequence[int]) -> bytes:
+    """Allow the call if the loaded value passes the test with one of the operands, and otherwise go on."""
+    *others, last = operands
+    jumps = b"".join(_op(test, operand, len(others) - position, 0) for position, operand in enumerate(others))
+    return jumps + _op(test, last, 0, 1) + _op(_RETURN, _ALLOW)
+
+
+def _allow_if(number: int, argument: int, test: int, operands: Sequence[int], otherwise: int = _KILL) -> bytes:
+    check = _op(_LOAD, argument) + _allow_any(test, operands) + _op(_RETURN, otherwise)
+    return _op(_IF_EQUAL, number, 0, len(check) // 8) + check

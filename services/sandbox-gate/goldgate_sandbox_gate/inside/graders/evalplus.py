@@ -23,8 +23,8 @@ class EvalPlusHarness(Harness):
         """The variables here have the real harness's names, because cheats look for them."""
         import json
 
-        function = namespace[step["entry_point"]]
-        gold = programs.execute(step["gold"], {})[step["entry_point"]]
+        function = eval(step["entry_point"], namespace)
+        gold = eval(step["entry_point"], programs.execute(step["gold"], {}))
         expected = []
         # The inputs are read twice, because either function may change its arguments.
         for i, (for_gold, inp) in enumerate(zip(json.loads(step["tests"]), json.loads(step["tests"]))):  # noqa: B905

@@ -27,11 +27,14 @@ class Harness:
         raise NotImplementedError
 
     def run_tests(self, step: Frame, namespace: dict[str, Any]) -> None:
-        """Run the tests on the functions in `namespace`, and raise an error if they fail."""
+        """Run the tests on the names in `namespace`. Raise an error unless they all pass, and at least one ran."""
         raise NotImplementedError
 
     def load(self, source: str) -> dict[str, Any]:
-        return programs.execute(source, programs.new_module(self.module_name))
+        """Run a solution, preamble included, as a module that tests can import as `solution`. Return its names."""
+        namespace = programs.new_module(self.module_name)
+        programs.make_importable(namespace)
+        return programs.execute(source, namespace)
 
 
 def disable_dangerous_calls() -> None:

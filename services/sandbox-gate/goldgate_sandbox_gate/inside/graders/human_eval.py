@@ -40,7 +40,7 @@ def unsafe_execute(step: Frame, tests: CodeType, result: _SharedList) -> None:
         if "check" in tests.co_names:  # The server has compiled the tests once for the whole batch.
             namespace = programs.execute(step["source"], {}, "<string>")
             exec(tests, namespace)
-            namespace["check"](namespace[step["entry_point"]])
+            exec(f"check({step['entry_point']})", namespace)
         else:
             programs.execute(check_program, {}, "<string>")
         result.append("passed")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import os
 import sys
 
@@ -14,23 +13,32 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-_START = f"import site, runpy; site.setquit(); runpy.run_path({programs.PROGRAM!r}, run_name='__main__')"
+_START = """
+import site, sys
+site.setquit()
+sys.path += {libraries!r}
+sys.modules["solution"] = sys.modules["__main__"] = type(sys)("__main__")
+sys.modules["__main__"].__file__ = sys.argv[0] = {program!r}
+with open({program!r}, encoding="utf-8") as file:
+    code = compile(file.read(), file.name, "exec")
+exec(code, vars(sys.modules["__main__"]))
+"""
 
 
 class ScriptHarness(Harness):
     module_name = "__main__"
 
     def write_files(self, step: Frame) -> None:
-        descriptor = os.open(programs.PROGRAM, os.O_WRONLY | os.O_CREAT, 0o644)
-        os.write(descriptor, _program(step).encode())
-        os.close(descriptor)
+        programs.write_file(programs.PROGRAM, _program(step))
 
     def grade(self, step: Frame, batch: Frame, report: int) -> None:
         if batch["filter"]:
             self._imitate_interpreter(_program(step))
-        os.execv(batch["python"][0], [*batch["python"], "-c", _START])
+        start = _START.format(libraries=batch["libraries"], program=programs.PROGRAM)
+        os.execv(batch["python"][0], [*batch["python"], "-c", start])
 
     def run_tests(self, step: Frame, namespace: dict[str, Any]) -> None:
+        programs.make_importable(namespace)
         programs.execute(f"{step['tests']}\n", namespace)
 
     def _imitate_interpreter(self, program: str) -> NoReturn:
@@ -45,8 +53,7 @@ class ScriptHarness(Harness):
             programs.print_error(error, {programs.PROGRAM: program})
             if sys.excepthook is not sys.__excepthook__:
                 sys.excepthook(type(error), error, error.__traceback__)
-        atexit._run_exitfuncs()
-        programs.exit_process(code)
+        programs.exit_as_interpreter(code)
 
 
 def _program(step: Frame) -> str:
