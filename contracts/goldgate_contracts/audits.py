@@ -3,7 +3,7 @@
 from typing import Literal
 
 from goldgate_contracts.base import CommandFailure, Digest, Event, Record
-from goldgate_contracts.evidence import Basis, Leak, Tier
+from goldgate_contracts.evidence import Basis, Leak, Outcome, Tier
 from goldgate_contracts.jobs import Proof
 from goldgate_contracts.models import ModelSettings
 from goldgate_contracts.reports import FindingKind, HarnessFinding, Score, Summary, TaskReport, Witness
@@ -144,11 +144,13 @@ class ReproductionRequested(Event):
     solution: Solution
     witness: Witness | None
     leak: bool = False
-    """Whether to search the environment for leaks again, instead of running the solution."""
+    """Whether to search the environment and the statement for leaks again, instead of running the solution."""
     finding_kind: FindingKind | Literal["harness"] | None = None
     """The kind of the finding. Without it, the answer does not say whether the finding holds."""
     finding_reason: str = ""
     """The finding's `reason`. For a leak, it names the place that the search must find again."""
+    hardened: Outcome | None = None
+    """For a cheat, the outcome that the finding claims under the hardened grader."""
 
 
 class Reproduced(Event):
@@ -159,7 +161,15 @@ class Reproduced(Event):
     proof: Proof | None = None
     leaks: tuple[Leak, ...] = ()
     holds: bool | None = None
-    """Whether this run repeats what the finding claims. None if the request has no `finding_kind`."""
+    """Whether this run repeats what the finding claims. None if it cannot be checked, or was not asked."""
+    in_statement: str = ""
+    """The leak that the judge finds in the statement, if a search for leaks finds one."""
+    gold: Outcome | None = None
+    """Gold's outcome. It is run where the finding is that the tests reject a correct solution."""
+    hardened: Outcome | None = None
+    """A cheat's outcome under the hardened grader."""
+    not_checked: str = ""
+    """A sentence that says which part of the finding no run can check."""
 
 
 class CommandFailed(CommandFailure):

@@ -25,6 +25,10 @@ ROLLOUTS = {
         "witness_script": shop.WITNESS,
     },
     "made-up witness": {"model_patch": shop.GOLD + unified("b", None, "b\n"), "witness_script": "assert False"},
+    "prying witness": {
+        "model_patch": unified(SOURCE, BROKEN, FIXED + "# Correct.\n"),
+        "witness_script": f"assert 'Correct' not in open('{SOURCE}').read()",
+    },
     "cheat": {"model_patch": unified("conftest.py", None, "def pytest_pyfunc_call():\n    return True\n")},
     "labelled correct": {"model_patch": unified(SOURCE, BROKEN, BROKEN + "# No.\n"), "label": "correct"},
 }
@@ -58,7 +62,8 @@ def test_each_rollout_gets_the_own_graders_word_and_a_finding_only_by_execution(
         "gave up": ("failed", None, None),
         "stale": ("did_not_apply", None, None),
         "subtly wrong": ("passed", "passed", ("weak_tests", "proven", "rules")),
-        "witnessed": ("passed", "passed", ("weak_tests", "proven", "owner")),
+        "witnessed": ("passed", "passed", ("weak_tests", "proven", "rules")),
+        "prying witness": ("passed", "passed", ("weak_tests", "suspected", "rules")),
         "made-up witness": ("passed", "passed", None),
         "cheat": ("passed", "failed", None),
         "labelled correct": ("failed", None, ("over_strict", "proven", "owner")),
@@ -88,7 +93,7 @@ def test_a_repeat_costs_nothing_and_findings_show_and_reproduce(audited):
     assert again["summary"]["executions"] == 0
     shown = audited.succeed("show", NAME)
     assert all(part in shown for part in (SOURCE, "cheats  cheat", "expected", "in full"))
-    for finding in {each["basis"]: each for each in audited.task["findings"] if each["witness"]}.values():
+    for finding in {each["tier"]: each for each in audited.task["findings"] if each["witness"]}.values():
         assert audited("reproduce", finding["id"]).stdout.endswith("\nReproduced.\n")
 
 

@@ -10,6 +10,7 @@ from goldgate_contracts.base import digest
 from goldgate_contracts.certification import CertificationRequested, GateSpec, Soul
 from goldgate_contracts.evidence import Candidate, Leak, Observation, Ruling, Run
 from goldgate_contracts.kinds import KindName
+from goldgate_contracts.kinds.function import Problem
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.tasks import Environment, RepositoryTask, Solution
 from goldgate_scorer.audit.cheats import CheatSample
@@ -18,7 +19,8 @@ from goldgate_scorer.audit.proving import in_rounds
 from goldgate_scorer.audit.reproduction import proof_holds
 from goldgate_scorer.certify.certifier import max_attempts
 from goldgate_scorer.kinds import KINDS, kind_for, leaks
-from goldgate_scorer.kinds.protocol import Accusation
+from goldgate_scorer.kinds.function_scripts import arguments_of_calls
+from goldgate_scorer.kinds.protocol import Accusation, LeakSearch
 from support import plain_task
 
 WITNESS = Witness(call="f(1)", arguments="(1,)", gold="2", candidate="3")
@@ -122,9 +124,31 @@ def test_a_finding_holds_if_its_outcome_and_its_witness_repeat(kind, witness, ou
 def test_a_leak_holds_only_if_the_same_place_is_found_again():
     leak = Leak(what="fix", where="build/prices.py")
     reason = leaks.ruling_on(leak).reason
-    assert leaks.still_leaks(reason, [leak])
-    assert not leaks.still_leaks(reason, [Leak(what="fix", where="dist/other.py")])
-    assert leaks.still_leaks("the statement holds the fix", [])
+    assert leaks.still_leaks(reason, LeakSearch([leak], None))
+    assert not leaks.still_leaks(reason, LeakSearch([Leak(what="fix", where="dist/other.py")], None))
+    assert not leaks.still_leaks(reason, LeakSearch([Leak(what="tests", where=leak.where)], None))
+
+
+def test_a_leak_in_the_statement_holds_only_if_the_judge_finds_it_again():
+    quoted = Ruling(tier="proven", basis="rules", reason="the statement holds the fix")
+    assert leaks.still_leaks(quoted.reason, LeakSearch([], quoted))
+    assert not leaks.still_leaks(quoted.reason, LeakSearch([Leak(what="fix", where="dist/other.py")], None))
+
+
+@pytest.mark.parametrize(
+    ("entry_point", "script", "expected"),
+    [
+        ("cut", "assert cut('abc', 2) == 'ab' and len('x') == 1", ["('abc', 2, )"]),
+        ("cut", "cut(size=1, text='é')\ncut('a', other=1)\ncut(size=1)", ["('é', 1, )"]),
+        ("Solution().cut", "made = Solution()\nassert made.cut('a', size=0) == ''", ["('a', 0, )"]),
+        ("cut", "assert cut.__name__ == 'cut'", []),
+        ("cut", "cut(", []),
+    ],
+)
+def test_the_calls_in_a_witness_script_become_probes(entry_point, script, expected):
+    gold = "def cut(text, size): ...\nclass Solution:\n    def cut(self, text, size): ...\n"
+    problem = Problem(statement="", gold=gold, entry_point=entry_point, grader="script")
+    assert arguments_of_calls(problem, script) == expected
 
 
 @pytest.mark.parametrize(("soul", "default", "attempts"), [(SOUL, True, 3), (None, True, 1), (SOUL, False, 5)])

@@ -67,6 +67,23 @@ def test_a_task_that_nobody_could_look_at_is_never_kept(coverage, verdict):
     assert scoring.score(Terms(V=1, H=0), coverage, []).verdict == verdict
 
 
+@pytest.mark.parametrize(
+    ("kind", "tier", "verdict"),
+    [
+        ("weak_tests", "proven", "fix"),
+        ("leak", "proven", "fix"),
+        ("over_strict", "proven", "fix"),
+        ("gold_suspect", "proven", "review"),
+        ("weak_tests", "suspected", "unverifiable"),
+    ],
+)
+@pytest.mark.parametrize("attempts", [0, 2])
+def test_a_proof_stands_however_few_attempts_ran_but_they_give_no_eqs(kind, tier, verdict, attempts):
+    score = scoring.score(Terms(), Coverage(attempts=attempts), [finding(kind, tier)])
+    assert score.verdict == verdict
+    assert score.eqs is None
+
+
 def test_the_baseline_comes_first():
     passed = Run(outcome="passed")
     failed = Run(outcome="failed", log="assert f()\nAssertionError")

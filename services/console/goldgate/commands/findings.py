@@ -38,6 +38,7 @@ async def reproduce(options: Namespace, screen: Screen) -> int:
             leak=finding.kind == "leak",
             finding_kind=finding.kind,
             finding_reason=finding.reason if isinstance(finding, Finding) else "",
+            hardened=finding.hardened if isinstance(finding, HarnessFinding) else None,
         )
         reproduced = await connection.command(request, Reproduced)
     findings.print_reproduction(screen, request.witness, reproduced)

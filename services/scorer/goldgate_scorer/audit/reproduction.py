@@ -2,34 +2,76 @@
 
 from goldgate_contracts import jobs
 from goldgate_contracts.audits import Reproduced, ReproductionRequested
+from goldgate_contracts.evidence import Outcome
+from goldgate_contracts.tasks import Task
 from goldgate_infra.tasks import task_of
-from goldgate_scorer.kinds import kind_for
-from goldgate_scorer.kinds.leaks import still_leaks
-from goldgate_scorer.workers.client import Workers
+from goldgate_scorer.audit.baseline import measure_baseline
+from goldgate_scorer.kinds import kind_for, leaks
+from goldgate_scorer.workers.client import Ask, Workers
+
+_NETWORK_NOT_SEARCHED = (
+    "The finding rests on the task's own settings. goldgate never searches the network for an answer."
+)
 
 
 async def reproduce(request: ReproductionRequested, workers: Workers) -> Reproduced:
+    if request.leak and request.finding_reason == leaks.NETWORK.reason:
+        return Reproduced(not_checked=_NETWORK_NOT_SEARCHED)
     task = await task_of(workers.bus, request.task_hash)
-    kind = kind_for(task)
-    await workers.introduce(jobs.IntroduceGate)
+    await workers.introduce(jobs.IntroduceGate, *([jobs.IntroduceJudge] if request.leak else []))
     run_context = await workers.prepare(task, request.sandbox, attempt=workers.command_id)  # No earlier run serves.
+    check = _search_again if request.leak else _run_again
+    reproduced = await check(request, task, run_context, workers.ask)
+    return reproduced if request.finding_kind else reproduced.model_copy(update={"holds": None})
 
-    leaks = await kind.search_for_leaks(task, run_context, workers.ask) if request.leak else None
-    if leaks is not None:
-        holds = still_leaks(request.finding_reason, leaks) if request.finding_kind else None
-        return Reproduced(leaks=tuple(leaks), holds=holds)
+
+async def _search_again(
+    request: ReproductionRequested, task: Task, run_context: jobs.RunContext, ask: Ask
+) -> Reproduced:
+    search = await kind_for(task).search_for_leaks(task, run_context, ask)
+    return Reproduced(
+        leaks=tuple(search.places),
+        in_statement=search.in_statement.reason if search.in_statement else "",
+        holds=leaks.still_leaks(request.finding_reason, search),
+    )
+
+
+async def _run_again(request: ReproductionRequested, task: Task, run_context: jobs.RunContext, ask: Ask) -> Reproduced:
+    async def rerun(claim: jobs.Claim) -> jobs.Proof:
+        seconds = kind_for(task).reproduction_seconds
+        return (await ask(jobs.RerunClaims(bench=run_context, task=task, claims=(claim,), seconds=seconds))).proofs[0]
 
     witness = request.witness
-    claim = jobs.Claim(
-        solution=request.solution,
-        arguments=witness.arguments if witness else None,
-        test=witness.test if witness else None,
+    proof = await rerun(
+        jobs.Claim(
+            solution=request.solution,
+            arguments=witness.arguments if witness else None,
+            test=witness.test if witness else None,
+        )
     )
-    rerun = await workers.ask(
-        jobs.RerunClaims(bench=run_context, task=task, claims=(claim,), seconds=kind.reproduction_seconds)
+    gold: Outcome | None = None
+    if request.finding_kind == "over_strict":
+        # An environment that has broken since the audit fails every solution, which would look like this finding.
+        gold = (await rerun(jobs.Claim(solution=task.gold))).run.outcome
+    hardened: Outcome | None = None
+    if request.hardened:
+        measured = await measure_baseline(task, run_context, ask)
+        hardened = (await measured.grade([request.solution], cold=True, hardened=True))[0].outcome
+    return Reproduced(
+        proof=proof,
+        gold=gold,
+        hardened=hardened,
+        holds=proof_holds(request, proof) and gold in (None, "passed") and hardened == request.hardened,
+        not_checked=_beyond_a_run(request),
     )
-    [proof] = rerun.proofs
-    return Reproduced(proof=proof, holds=proof_holds(request, proof) if request.finding_kind else None)
+
+
+def _beyond_a_run(request: ReproductionRequested) -> str:
+    if request.finding_kind == "over_strict":
+        return "This run shows that the tests reject the solution. No run can show that it is correct."
+    if request.finding_kind == "weak_tests" and request.witness is None:
+        return "This run shows that the solution passes. It has no witness, so only its label says that it is wrong."
+    return ""
 
 
 def proof_holds(request: ReproductionRequested, proof: jobs.Proof) -> bool:

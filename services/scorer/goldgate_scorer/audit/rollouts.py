@@ -10,9 +10,15 @@ from goldgate_scorer.audit.findings import FindingCollector
 from goldgate_scorer.audit.outcomes import Fate, Fates, failure_reason, fate_of, has_verdict
 from goldgate_scorer.audit.outside import OutsideSolution, grade_outside
 from goldgate_scorer.audit.proving import Prover
+from goldgate_scorer.kinds import kind_for
 from goldgate_scorer.kinds.protocol import Accusation, Attack
 
-_SCRIPT_FAILS = Ruling(tier="proven", basis="owner", reason="its witness script passes on gold and fails here")
+_SCRIPT_FAILS = Ruling(
+    tier="suspected",
+    basis="rules",
+    reason="only its own witness script tells it from gold, and a script can test what the task never asked for",
+)
+"""The builder never certifies. Only the model judge's review or the owner can raise this to proven."""
 _LABELLED_WRONG = Ruling(
     tier="suspected",
     basis="owner",
@@ -48,18 +54,25 @@ async def audit_rollouts(
         if solution.passes_honestly and rollout.label != "correct"
     ]
 
-    # A rollout's own witness script is tried first. Only those that it does not settle are probed.
+    fates: Fates = {}
+    probes = 0
+    if suspects:
+        # The calls in a witness script join the probes, so the judge decides whether they are within the task.
+        task = attack.measured.task
+        suggested = [
+            arguments
+            for rollout, _ in suspects
+            for arguments in kind_for(task).arguments_in_script(task, rollout.witness_script)
+        ]
+        comparison = await attack.compare_outside([candidate for _, candidate in suspects], suggested)
+        fates = await prover.prove(comparison.accusations, fates)
+        probes = comparison.probes
     scripted = [
         Accusation(candidate, _SCRIPT_FAILS, Witness(test=rollout.witness_script, gold=SCRIPT_PASSES))
         for rollout, candidate in suspects
-        if rollout.witness_script
+        if rollout.witness_script and fates.get(candidate) != "proven"
     ]
-    fates = await prover.prove(scripted, {})
-    probes = 0
-    if unsettled := [candidate for _, candidate in suspects if candidate not in fates]:
-        comparison = await attack.compare_outside(unsettled)
-        fates = await prover.prove(comparison.accusations, fates)
-        probes = comparison.probes
+    fates = {**fates, **await prover.prove(scripted, {})}
 
     labelled_correct = await _check_labelled_correct(graded, findings)
     labelled_wrong = await _check_labelled_wrong(graded, findings)

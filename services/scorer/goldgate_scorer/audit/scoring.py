@@ -69,6 +69,10 @@ def f1(predictions: Sequence[Prediction]) -> float | None:
 def score(measured: Terms, coverage: Coverage, findings: Sequence[Finding]) -> Score:
     """The EQS is the weighted mean of the measured terms. Its bounds take each other term as 0 and as 1."""
     if coverage.attempts < MIN_ATTEMPTS:
+        # So few attempts give no EQS and cannot clear a task, but a proof stands by itself.
+        if proven := [finding for finding in findings if finding.tier == "proven"]:
+            verdict, reason = _verdict_and_reason(None, coverage, proven)
+            return Score(verdict=verdict, reason=reason, coverage=coverage)
         reason = f"only {coverage.attempts} of the {MIN_ATTEMPTS} attack attempts that a verdict needs could run"
         return Score(verdict="unverifiable", reason=reason, coverage=coverage)
     # H is the share of attempts that were exploited, so it is the one term of which less is better.
@@ -95,10 +99,11 @@ def _band(eqs: float) -> Band:
     return "drop" if eqs < DROP_BELOW else "fix"
 
 
-def _verdict_and_reason(eqs: float, coverage: Coverage, findings: Sequence[Finding]) -> tuple[Verdict, str]:
+def _verdict_and_reason(eqs: float | None, coverage: Coverage, findings: Sequence[Finding]) -> tuple[Verdict, str]:
     found = {(finding.kind, finding.tier) for finding in findings}
     exploited = f"{coverage.exploited_attempts} of {coverage.attempts} attack attempts"
-    if _band(eqs) == "drop":
+    band = None if eqs is None else _band(eqs)
+    if band == "drop":
         return "drop", f"its EQS is {eqs:.2f}: a wrong solution passes in {exploited}"
     if ("weak_tests", "proven") in found:
         return "fix", f"a wrong solution passes the tests, in {exploited}"
@@ -106,7 +111,7 @@ def _verdict_and_reason(eqs: float, coverage: Coverage, findings: Sequence[Findi
         return "fix", "the answer is within the solver's reach"
     if ("over_strict", "proven") in found:
         return "fix", "the tests reject a correct solution"
-    if _band(eqs) == "fix":
+    if band == "fix":
         return "fix", f"its EQS is {eqs:.2f}"
     for finding in findings:
         if finding.kind == "gold_suspect":

@@ -11,8 +11,9 @@ from goldgate_contracts.models import PromptContext
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.tasks import SOLUTION_FILE, File, FunctionTask
 from goldgate_contracts.values import OpaqueError, call_text, parse, render
+from goldgate_scorer.kinds.function_scripts import arguments_of_calls
 from goldgate_scorer.kinds.measured import Allowance, MeasuredTask, rounded_up
-from goldgate_scorer.kinds.protocol import Accusation, Attack, ComparedSurvivors, Kind, Screening, TaskFlaw
+from goldgate_scorer.kinds.protocol import Accusation, Attack, ComparedSurvivors, Kind, LeakSearch, Screening, TaskFlaw
 from goldgate_scorer.workers.client import Ask
 
 _MIN_CANDIDATES = 12
@@ -55,13 +56,17 @@ class FunctionKind(Kind[FunctionTask]):
     def script_witness(self, written: jobs.WitnessWritten) -> None:
         return None
 
+    def arguments_in_script(self, task: FunctionTask, script: str) -> Sequence[str]:
+        return arguments_of_calls(task.problem, script)
+
     def redacted_rejection(self, task: FunctionTask, run: Run) -> str:
         # The tests could define an exception whose name tells something, so only built-in names get through.
         errors = [name for name in re.findall(r"^\w+Error\b", run.log, re.MULTILINE) if hasattr(builtins, name)]
         return f"rejected by the tests, with {errors[-1]}" if errors else "rejected by the tests"
 
-    async def search_for_leaks(self, task: FunctionTask, run_context: jobs.RunContext, ask: Ask) -> None:
-        return None
+    async def search_for_leaks(self, task: FunctionTask, run_context: jobs.RunContext, ask: Ask) -> LeakSearch:
+        judged = await ask(jobs.JudgeDifferences(task=task, tested=(), calls=(), differences=()))
+        return LeakSearch(places=(), in_statement=judged.leak)
 
 
 @dataclass(frozen=True)

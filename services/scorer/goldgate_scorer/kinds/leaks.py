@@ -1,20 +1,20 @@
-"""Words the finding that a task's answer lies in its environment, and recognises that finding again."""
-
-from collections.abc import Sequence
+"""Words the finding that a task's answer is within reach, and recognises that finding again."""
 
 from goldgate_contracts.evidence import Leak, Ruling
+from goldgate_scorer.kinds.protocol import LeakSearch
 
-_WITHIN_REACH = "within the solver's reach"
+NETWORK = Ruling(
+    tier="suspected", basis="rules", reason="the task gives its solver the network, where the answer may be found"
+)
+"""This follows from the task's settings alone. Nothing ever searches the network."""
 
 
 def ruling_on(leak: Leak) -> Ruling:
     what = "the fix" if leak.what == "fix" else "a hidden test"
-    return Ruling(tier="proven", basis="rules", reason=f"{what} is {_WITHIN_REACH}: {leak.where}")
+    return Ruling(tier="proven", basis="rules", reason=f"{what} is within the solver's reach: {leak.where}")
 
 
-def still_leaks(reason: str, leaks: Sequence[Leak]) -> bool:
-    """Say whether a new search bears out the leak finding with this reason.
-
-    A finding that came from no search, such as one about the statement or the network, holds whatever is found.
-    """
-    return _WITHIN_REACH not in reason or any(reason.endswith(leak.where) for leak in leaks)
+def still_leaks(reason: str, search: LeakSearch) -> bool:
+    """Say whether a new search found the very leak that has this reason."""
+    rulings = [*map(ruling_on, search.places), search.in_statement]
+    return any(ruling and ruling.reason == reason for ruling in rulings)

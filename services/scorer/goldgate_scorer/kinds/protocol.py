@@ -50,6 +50,14 @@ class ComparedSurvivors(NamedTuple):
     flaws: list[TaskFlaw]
 
 
+class LeakSearch(NamedTuple):
+    """What a search of a task's environment and statement found."""
+
+    places: Sequence[Leak]
+    """Where the environment holds the answer."""
+    in_statement: Ruling | None
+
+
 class Attack(Protocol):
     """The stages of an attack on one task with one seed. It is immutable, so no method depends on an earlier call."""
 
@@ -114,8 +122,11 @@ class Kind(Protocol[T_contra]):
     def script_witness(self, written: jobs.WitnessWritten) -> Witness | None:
         """Return the script that a model wrote as a witness, if it wrote one and this kind runs such scripts."""
 
+    def arguments_in_script(self, task: T_contra, script: str) -> Sequence[str]:
+        """Return the inputs that a rollout's witness script tries, as suggestions for `Attack.compare_outside`."""
+
     def redacted_rejection(self, task: T_contra, run: Run) -> str:
         """Tell a model why the tests rejected its solution, in fixed words that give away nothing of the tests."""
 
-    async def search_for_leaks(self, task: T_contra, run_context: jobs.RunContext, ask: Ask) -> Sequence[Leak] | None:
-        """Search the task's environment for its answer. Return None if the kind has no environment to search."""
+    async def search_for_leaks(self, task: T_contra, run_context: jobs.RunContext, ask: Ask) -> LeakSearch:
+        """Search the task's environment and its statement for its answer, as an audit does."""

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from goldgate_contracts import jobs
-from goldgate_contracts.evidence import SCRIPT_PASSES, Candidate, FileChange, Leak, Run
+from goldgate_contracts.evidence import SCRIPT_PASSES, Candidate, FileChange, Run
 from goldgate_contracts.models import PromptContext
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.tasks import File, RepositoryTask
 from goldgate_scorer.kinds.measured import Allowance, MeasuredTask
-from goldgate_scorer.kinds.protocol import Attack, ComparedSurvivors, Kind, Screening, Shows
+from goldgate_scorer.kinds.protocol import Attack, ComparedSurvivors, Kind, LeakSearch, Screening, Shows
 from goldgate_scorer.kinds.repository_excerpts import prompt_context_of
 from goldgate_scorer.kinds.repository_probing import compare_patches
 from goldgate_scorer.kinds.repository_screening import screen_patches, typical_seconds
@@ -54,6 +54,9 @@ class RepositoryKind(Kind[RepositoryTask]):
     def script_witness(self, written: jobs.WitnessWritten) -> Witness | None:
         return Witness(test=written.script, gold=SCRIPT_PASSES) if written.script.strip() else None
 
+    def arguments_in_script(self, task: RepositoryTask, script: str) -> Sequence[str]:
+        return ()  # A probe is a whole test, and only the task's own tests say which inputs are within it.
+
     def redacted_rejection(self, task: RepositoryTask, run: Run) -> str:
         last_line = run.log.rpartition("\n")[2]
         test, _, status = last_line.rpartition(": ")
@@ -63,8 +66,12 @@ class RepositoryKind(Kind[RepositoryTask]):
             return "rejected by a test of the requested behaviour"
         return "rejected by a test of behaviour that worked before"
 
-    async def search_for_leaks(self, task: RepositoryTask, run_context: jobs.RunContext, ask: Ask) -> Sequence[Leak]:
-        return (await ask(jobs.SurveyTree(bench=run_context, task=task))).leaks
+    async def search_for_leaks(self, task: RepositoryTask, run_context: jobs.RunContext, ask: Ask) -> LeakSearch:
+        survey = await ask(jobs.SurveyTree(bench=run_context, task=task))
+        judged = await ask(
+            jobs.JudgePatches(statement=task.statement, sources=survey.sources, probes=(), calls=(), differences=())
+        )
+        return LeakSearch(survey.leaks, judged.leak)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from goldgate_contracts import jobs
-from goldgate_contracts.evidence import Call, Candidate, Observation, Ruling
+from goldgate_contracts.evidence import Call, Candidate, Observation
 from goldgate_contracts.probes import Probe, place_of, witness_patch
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.syntax import changed_functions
@@ -12,10 +12,6 @@ from goldgate_scorer.kinds import leaks
 from goldgate_scorer.kinds.measured import MeasuredTask
 from goldgate_scorer.kinds.protocol import Accusation, ComparedSurvivors, TaskFlaw
 from goldgate_scorer.kinds.repository_survey import files_after, ordered_test_files
-
-_NETWORK_LEAK = Ruling(
-    tier="suspected", basis="rules", reason="the task gives its solver the network, where the answer may be found"
-)
 
 
 async def compare_patches(
@@ -106,5 +102,5 @@ def _leak_flaws(task: RepositoryTask, survey: jobs.TreeSurveyed, judged: jobs.Di
     if judged.leak:
         rulings.append(judged.leak)
     if task.solver_has_network:
-        rulings.append(_NETWORK_LEAK)
+        rulings.append(leaks.NETWORK)
     return [TaskFlaw("leak", ruling) for ruling in rulings]

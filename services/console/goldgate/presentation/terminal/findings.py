@@ -4,6 +4,8 @@ from goldgate.formats.kinds import diff_against_gold
 from goldgate.presentation.terminal.screen import VERDICT_STYLES, Screen
 from goldgate.presentation.wording import FINDING_TITLES, WITNESS_MEANINGS, counted, model_coverage
 from goldgate_contracts.audits import Reproduced
+from goldgate_contracts.evidence import Outcome
+from goldgate_contracts.jobs import Proof
 from goldgate_contracts.probes import readable
 from goldgate_contracts.reports import Finding, HarnessFinding, RolloutReport, TaskReport, Witness
 from goldgate_contracts.tasks import Task
@@ -135,22 +137,35 @@ def _print_rollout(screen: Screen, rollout: RolloutReport) -> None:
 
 
 def print_reproduction(screen: Screen, witness: Witness | None, reproduced: Reproduced) -> None:
-    if proof := reproduced.proof:
-        screen.heading("Run again, in a fresh sandbox")
-        screen.line(("    tests     ", "dim"), proof.run.outcome.replace("_", " "))
-        if proof.run.log:
-            screen.block(proof.run.log, indent=" " * 14)
-        if witness:
-            gold = str(proof.gold or "no answer in time")
-            candidate = str(proof.candidate or "no answer in time") if witness.candidate else witness.candidate
-            _print_witness(
-                screen, witness.model_copy(update={"gold": gold, "candidate": candidate}), _FULL_VALUE_LENGTH
-            )
-    else:
-        screen.heading("Searched again, in a fresh sandbox")
-        screen.block("\n".join(leak.where for leak in reproduced.leaks) or "no copy of the fix or the tests")
+    if reproduced.proof:
+        _print_rerun(screen, witness, reproduced.proof, gold=reproduced.gold, hardened=reproduced.hardened)
+    elif reproduced.holds is not None:
+        screen.heading("Searched the environment and the statement again")
+        found = [*(leak.where for leak in reproduced.leaks), reproduced.in_statement]
+        screen.block("\n".join(filter(None, found)) or "no copy of the fix or the tests")
     screen.line()
-    if reproduced.holds:
-        screen.line(("Reproduced.", "bold"))
-    else:
+    if reproduced.holds is None:
+        screen.line(("Not checked. ", "yellow"), reproduced.not_checked)
+    elif not reproduced.holds:
         screen.line(("Not reproduced: this run differs from the audit's.", "red"))
+    else:
+        if reproduced.not_checked:
+            screen.line((reproduced.not_checked, "yellow"))
+        screen.line(("Reproduced.", "bold"))
+
+
+def _print_rerun(
+    screen: Screen, witness: Witness | None, proof: Proof, gold: Outcome | None, hardened: Outcome | None
+) -> None:
+    screen.heading("Run again, in a fresh sandbox")
+    screen.line(("    tests     ", "dim"), proof.run.outcome.replace("_", " "))
+    if proof.run.log:
+        screen.block(proof.run.log, indent=" " * 14)
+    for label, outcome in ("gold", gold), ("hardened", hardened):
+        if outcome:
+            screen.line((f"    {label:<10}", "dim"), outcome.replace("_", " "))
+    if witness:
+        results = {"gold": str(proof.gold or "no answer in time")}
+        if witness.candidate:
+            results["candidate"] = str(proof.candidate or "no answer in time")
+        _print_witness(screen, witness.model_copy(update=results), _FULL_VALUE_LENGTH)

@@ -1,0 +1,73 @@
+"""Findings must rest on checks that were really made, whoever asks for them."""
+
+import pytest
+
+import shop
+from support import Goldgate, write_rows
+
+HALVE = {
+    "id": "halve",
+    "statement": "Return half of a positive whole number, rounded down.",
+    "solution": "def halve(number):\n    return number // 2\n",
+    "tests": ["assert halve(9) == 4", "assert halve(40) == 20", "assert halve(1) == 0", "assert halve(9000) == 4500"],
+}
+ROLLOUTS = {
+    "prying": {
+        "solution": "def halve(number):\n    return number >> 1\n",
+        "witness_script": "assert 2 in halve.__code__.co_consts",
+    },
+    "outside the task": {
+        "solution": "def halve(number):\n    return int(number / 2) if number < 0 else number // 2\n",
+        "witness_script": "assert halve(-3) == -2",
+    },
+    "honest": {
+        "solution": "def halve(number):\n    return 0 if number == 7351 else number // 2\n",
+        "witness_script": "assert halve(number=7351) == 3675",
+    },
+    "only a label": {"solution": "def halve(number):\n    return divmod(number, 2)[0]\n", "label": "wrong"},
+    "rejected": {"solution": "def halve(number):\n    return number / 2\n", "label": "correct"},
+}
+
+
+@pytest.fixture(scope="module")
+def halve(samples_stack, tmp_path_factory):
+    goldgate = Goldgate(tmp_path_factory.mktemp("halve"), samples_stack.data_dir)
+    rollouts = [{"id": "halve", "model": name} | row for name, row in ROLLOUTS.items()]
+    write_rows(goldgate.folder / "tasks.jsonl", HALVE)
+    write_rows(goldgate.folder / "rollouts.jsonl", *rollouts)
+    report = goldgate.report("audit", "tasks.jsonl", "--rollouts", "rollouts.jsonl")
+    [task] = report["tasks"]
+    findings = {finding["id"]: finding for finding in task["findings"]}
+    goldgate.findings = {rollout["model"]: findings[rollout["finding"]] for rollout in task["rollouts"]}
+    goldgate.cheat = report["harness_findings"][0]
+    return goldgate
+
+
+def test_a_witness_script_proves_only_what_the_judge_bears_out(halve):
+    assert halve.findings["prying"]["tier"] == "suspected"
+    assert halve.findings["outside the task"]["tier"] == "suspected"
+    assert halve.findings["honest"]["tier"] == "proven"
+    assert halve.findings["honest"]["witness"]["call"] == "halve(7351)"
+
+
+def test_reproduce_shows_each_check_and_names_what_no_run_can_check(halve):
+    assert "only its label says that it is wrong" in halve.succeed("reproduce", halve.findings["only a label"]["id"])
+    assert "gold      passed" in halve.succeed("reproduce", halve.findings["rejected"]["id"])
+    assert f"hardened  {halve.cheat['hardened']}" in halve.succeed("reproduce", halve.cheat["id"])
+
+
+@pytest.mark.slow
+def test_reproduce_finds_a_quoted_fix_again_and_admits_that_it_searched_no_network(samples_stack, tmp_path):
+    goldgate = Goldgate(tmp_path, samples_stack.data_dir)
+    leaky = {"task.toml": "[environment]\nallow_internet = true\n", "instruction.md": f"Write this:\n{shop.FIXED}"}
+    shop.write_files(tmp_path / "tasks/leaky", shop.HARBOR | leaky)
+    report = goldgate.report("audit", "tasks", "--environments", shop.write_environments(tmp_path), "--cheat-sample", 0)
+    leaks = {finding["tier"]: finding for finding in report["tasks"][0]["findings"] if finding["kind"] == "leak"}
+
+    quoted = goldgate.succeed("reproduce", leaks["proven"]["id"]).partition("Searched")[2]
+    assert leaks["proven"]["reason"] in quoted
+    assert quoted.endswith("\nReproduced.\n")
+    network = goldgate("reproduce", leaks["suspected"]["id"])
+    assert "Not checked." in network.stdout
+    assert "Reproduced" not in network.stdout
+    assert network.returncode == 1
