@@ -55,6 +55,8 @@ class Input(Record):
 
     path: str
     sha256: Digest
+    field_map: dict[str, str] = {}
+    """For a format's field, the field of the rows that holds it, as `--field` gave them."""
 
 
 class AuditRequested(Event):

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import threading
-from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any, Self, TypedDict, TypeVar, Unpack
@@ -29,6 +29,8 @@ class Options(TypedDict, total=False):
 
     rollouts: Rows
     environments: str | os.PathLike[str]
+    requirements: str | os.PathLike[str]
+    fields: Mapping[str, str]
     seed: int
     fresh: bool
     sandbox: SandboxName
@@ -154,4 +156,7 @@ class Client:
 
 def _load_context(options: Options) -> LoadContext:
     environments = Path(options["environments"]) if "environments" in options else None
-    return LoadContext.from_file(environments, network=False)
+    requirements = Path(options["requirements"]) if "requirements" in options else None
+    return LoadContext.from_file(
+        environments, network=False, requirements=requirements, field_map=options.get("fields")
+    )

@@ -28,13 +28,17 @@ from goldgate_infra.prerequisites import find_programs
 
 
 async def audit(options: Namespace, screen: Screen) -> int:
-    context = LoadContext.from_file(options.environments, options.allow_network)
+    context = LoadContext.from_file(
+        options.environments, options.allow_network, options.requirements, dict(options.field)
+    )
     models = model_settings(options)
     tasks = load_tasks(options.paths, context, options.only)
     rollouts = load_rollouts(options.rollouts, tasks) if options.rollouts else LoadedRollouts({}, for_other_tasks=0)
     pass_rates = load_pass_rates(options.pass_rates, tasks) if options.pass_rates else {}
     for path in options.json, options.html, options.markdown, options.sarif:
-        output.check_writable(path, [*options.paths, options.environments, options.rollouts, options.pass_rates])
+        output.check_writable(
+            path, [*options.paths, options.environments, options.requirements, options.rollouts, options.pass_rates]
+        )
     if options.dry_run:
         return _dry_run(tasks, models, options, screen)
     if is_local():
@@ -42,7 +46,8 @@ async def audit(options: Namespace, screen: Screen) -> int:
     if rollouts.for_other_tasks:
         left_out = counted(rollouts.for_other_tasks, "rollout")
         print(f"Left out: {left_out} for tasks that are not in this audit.", file=sys.stderr)
-    audit_input = AuditInput(tasks, context.archives, rollouts.by_task, pass_rates, sources=inputs_of(options.paths))
+    sources = inputs_of(options.paths, context.field_map)
+    audit_input = AuditInput(tasks, context.archives, rollouts.by_task, pass_rates, sources=sources)
     audit_options = AuditOptions(
         name=", ".join(os_text(path.absolute().name) for path in options.paths),
         sandbox=options.sandbox,
@@ -84,7 +89,7 @@ def _write_reports(report: Report, tasks: Mapping[str, Task], options: Namespace
     if options.markdown:
         output.write_text(options.markdown, markdown_report(report, tasks))
     if options.sarif:
-        output.write_json(options.sarif, sarif_report(report, places_of(options.paths)))
+        output.write_json(options.sarif, sarif_report(report, places_of(options.paths, dict(options.field))))
     if options.html:
         from goldgate.presentation.html import standalone_page  # Jinja and SQL are slow to import.
 

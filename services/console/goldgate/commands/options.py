@@ -16,6 +16,13 @@ def at_least(minimum: int) -> Callable[[str], int]:
     return number
 
 
+def field_pair(text: str) -> tuple[str, str]:
+    name, _, own_name = text.partition("=")
+    if not (name and own_name and text.isprintable()):
+        raise ArgumentTypeError("must be a format's field, = and the rows' field, as in statement=question")
+    return name, own_name
+
+
 def add_data_dir(command: ArgumentParser, is_root: bool = False) -> None:
     """A subcommand has no default, which would overwrite a --data-dir that stands before it."""
     text = "the folder that holds the log (default: $GOLDGATE_DATA_DIR, or .goldgate)"
@@ -75,7 +82,16 @@ def add_audit_options(command: ArgumentParser) -> None:
     add("--fresh", action="store_true", help="run everything in the sandbox again, even if the log holds the result")
     add("--seed", type=int, default=0, metavar="N", help="picks the mutants and inputs to try (default: 0)")
     add("--sandbox", choices=SANDBOXES, help="where code runs (default: docker if the task names an image, else bwrap)")
-    add("--environments", type=Path, metavar="FILE", help="where repository tasks run, in place of their own images")
+    add("--environments", type=Path, metavar="FILE", help="where tasks run: an image, a tree or packages for each")
+    add("--requirements", type=Path, metavar="FILE", help="a pip requirements file: the packages of function tasks")
+    add(
+        "--field",
+        type=field_pair,
+        action="append",
+        default=[],
+        metavar="NAME=FIELD",
+        help="read a format's field from another field of the rows, as in statement=question",
+    )
     add("--allow-network", action="store_true", help="let the tests of repository tasks use the network")
     add("--rollouts", type=Path, metavar="FILE", help="your models' solutions, to grade and to check")
     add("--pass-rates", type=Path, metavar="FILE", help="how often your models solve each task")

@@ -1,6 +1,5 @@
 """Reads a model's completion as a solution."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,13 +8,28 @@ from goldgate.formats.kinds import kind_for
 from goldgate_contracts.tasks import Solution, Task
 
 Completion = str | Sequence[Mapping[str, Any]]
-"""Text, or chat messages of which the last is the answer."""
-_FENCED_BLOCK = re.compile(r"^```[\w+-]*[ \t\r]*\n(.*?)^```", re.DOTALL | re.MULTILINE)
+"""Text, or chat messages of which the model's last is the answer."""
+_OTHER_ROLES = ("system", "developer", "user", "tool")
+_TEXT_PARTS = ("text", "output_text")
 
 
 def solution_in(completion: Completion, task: Task) -> Solution:
-    """Take the last fenced block of the answer as its code, or the whole answer if it has none."""
-    text = completion if isinstance(completion, str) else str(completion[-1].get("content") or "")
-    blocks = _FENCED_BLOCK.findall(text)
-    code = encodable(blocks[-1] if blocks else text)
-    return Solution(source=kind_for(task).source_of_completion(task, code))
+    return Solution(source=kind_for(task).source_of_completion(task, encodable(reply_in(completion))))
+
+
+def reply_in(completion: Completion | None) -> str:
+    """Return the text of the answer. A message's content may be a list of parts, of which some are not text."""
+    if completion is None or isinstance(completion, str):
+        return completion or ""
+    messages = [completion] if isinstance(completion, Mapping) else completion
+    own = [each for each in messages if isinstance(each, Mapping) and each.get("role") not in _OTHER_ROLES]
+    content = own[-1].get("content") if own else None
+    if isinstance(content, list | tuple):
+        return "".join(map(_text_of, content))
+    return str(content or "")
+
+
+def _text_of(part: object) -> str:
+    if isinstance(part, Mapping):
+        return str(part.get("text") or "") if part.get("type", "text") in _TEXT_PARTS else ""
+    return str(part)

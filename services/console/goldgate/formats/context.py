@@ -4,6 +4,7 @@ import io
 import subprocess
 import tarfile
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from goldgate.formats.fields import Text, first_problem
+from goldgate.formats.requirements import read_requirements
 from goldgate.formats.rows import InputError, read_rows
 from goldgate_contracts.tasks import Environment, LogFormat, RepositoryTask
 
@@ -48,6 +50,10 @@ class Override(BaseModel):
             raise ValueError("needs git and commit together, and sdist and sha256 together")
         return self
 
+    @property
+    def is_for_a_tree(self) -> bool:
+        return any((self.folder, self.git, self.sdist, self.root, self.apply_args, self.test_command, self.log_format))
+
 
 @dataclass
 class LoadContext:
@@ -55,13 +61,25 @@ class LoadContext:
     base: Path = Path()
     """The folder that the overrides' paths are relative to."""
     network: bool = False
+    requirements: tuple[str, ...] = ()
+    """The packages that function tasks run with, unless their entry names its own."""
+    field_map: Mapping[str, str] = field(default_factory=dict)
+    """For a format's field, the field of the rows that holds it."""
+    left_out: list[Path] = field(default_factory=list)
+    """The files in the folders that were read which hold no tasks."""
     archives: dict[str, bytes] = field(default_factory=dict)
     """The tar of each folder that was packed, by its hash."""
     _packed: dict[object, str] = field(default_factory=dict)
 
     @classmethod
-    def from_file(cls, environments: Path | None, network: bool) -> Self:
-        """Read the file that `--environments` names, if there is one."""
+    def from_file(
+        cls,
+        environments: Path | None,
+        network: bool,
+        requirements: Path | None = None,
+        field_map: Mapping[str, str] | None = None,
+    ) -> Self:
+        """Read the files that `--environments` and `--requirements` name, if there are any."""
         overrides = {}
         for row in read_rows(environments) if environments else ():
             if not isinstance(row.fields, dict):
@@ -73,7 +91,26 @@ class LoadContext:
                     raise InputError(f"{environments}, entry {name!r}", first_problem(error)) from None
         if environments and not overrides:
             raise InputError(str(environments), "has no entries")
-        return cls(overrides, environments.parent if environments else Path(), network)
+        return cls(
+            overrides,
+            base=environments.parent if environments else Path(),
+            network=network,
+            requirements=read_requirements(requirements) if requirements else (),
+            field_map=field_map or {},
+        )
+
+    def libraries_for(self, name: str) -> Environment | None:
+        """Return the environment of a task that has no tree. An entry that describes a tree is not meant for it."""
+        entries = (self.overrides.get(name), self.overrides.get(EVERY_TASK))
+        override = next((entry for entry in entries if entry and not entry.is_for_a_tree), Override())
+        if override.image:
+            return Environment(libraries_only=True, image=override.image)
+        dependencies = override.dependencies or self.requirements
+        if not (override.python or dependencies):
+            return None
+        return Environment(
+            libraries_only=True, python=override.python, dependencies=dependencies, install=override.install
+        )
 
     def with_overrides(self, name: str, task: RepositoryTask, bare_command: str) -> RepositoryTask:
         """Apply the owner's entry for a task. `bare_command` runs the task's tests outside its published image."""

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from goldgate.formats.rows import InputError, Row
+from goldgate.formats.stored_values import Cell, is_json, value_in
 from goldgate_contracts.audits import MAX_ID_LENGTH
 from goldgate_contracts.diffs import leaves_its_tree, paths_of
 
@@ -32,6 +33,8 @@ def _number_as_text(value: object) -> object:
 def _list_from_json_string(value: object) -> object:
     if not isinstance(value, str):
         return value
+    if isinstance(value, Cell) and (stored := value_in(value)) is not None:
+        return stored
     try:
         return json.loads(value or "[]")
     except (ValueError, RecursionError):
@@ -54,6 +57,12 @@ def _python_name(text: str) -> str:
     return text.strip()
 
 
+def _entry_point(text: str) -> str:
+    if not all(name.isidentifier() for name in re.split(r"(?:\(\))?\.", text.strip(), maxsplit=1)):
+        raise ValueError("should be the name of a function or a class, or a method such as Solution().add")
+    return text.strip()
+
+
 def _within_its_tree(path: str) -> str:
     if leaves_its_tree(path):
         raise ValueError(f"names {path!r}, which lies outside the tree")
@@ -61,6 +70,8 @@ def _within_its_tree(path: str) -> str:
 
 
 def _object_from_json_string(value: object) -> object:
+    if isinstance(value, Cell) and (stored := value_in(value)) is not None:
+        return stored
     try:
         return json.loads(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):
@@ -81,14 +92,17 @@ Code = Annotated[Text, AfterValidator(_unix_newlines)]
 """Line endings are normalised, since Python reads them all alike, even within a string."""
 Lines = Annotated[list[Code], StoredList]
 Name = Annotated[Text, AfterValidator(_python_name)]
+EntryPoint = Annotated[Text, AfterValidator(_entry_point)]
 TreePath = Annotated[Text, AfterValidator(_within_its_tree)]
 Diff = Annotated[Text, AfterValidator(_safe_diff)]
 """A diff is kept byte for byte, because its line endings are those of the files that it changes."""
 
 
 def stored_like(original: object, value: object) -> object:
-    """Return the value in the form that the original had: as it is, or as JSON in a string."""
-    return json.dumps(value) if isinstance(original, str) else value
+    """Return the value in the form that the original had: as it is, or in a string as JSON or as Python."""
+    if not isinstance(original, str):
+        return value
+    return repr(value) if original and not is_json(original) else json.dumps(value)
 
 
 def present_fields(row: Row) -> dict[str, Any]:

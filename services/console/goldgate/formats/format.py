@@ -17,6 +17,8 @@ class Format(BaseModel):
     model_config = ConfigDict(defer_build=True)
     title: ClassVar[str]
     id_field: ClassVar[str] = "task_id"
+    content_fields: ClassVar[tuple[str, ...]] = ()
+    """The fields that tell tasks apart where the id is optional and absent. A repair changes none of them."""
 
     @property
     def task_name(self) -> str:
@@ -34,9 +36,19 @@ class Format(BaseModel):
         return [name for name, field in cls.model_fields.items() if field.is_required()]
 
     @classmethod
+    def accepts(cls, fields: dict[str, Any]) -> bool:
+        """Return False for a row of another data set that uses the same names."""
+        return True
+
+    @classmethod
+    def resembles(cls, fields: dict[str, Any]) -> bool:
+        """Most of the fields are enough, so that a row with one missing is reported in its own format's terms."""
+        required = cls.required()
+        return 2 * sum(name in fields for name in required) > len(required) and cls.accepts(fields)
+
+    @classmethod
     def similarity(cls, fields: dict[str, Any]) -> int:
-        """Score how well a row fits, so that a row with a field missing is still reported in its own format's terms."""
-        return sum(2 if name in fields else -1 for name in cls.required())
+        return sum(2 if name in fields else -1 for name in cls.required()) + (cls.id_field in fields)
 
 
 class FolderFormat(NamedTuple):

@@ -2,17 +2,16 @@
 
 import difflib
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import ValidationError
-
 from goldgate.formats.context import LoadContext
-from goldgate.formats.fields import first_problem, os_text, present_fields
-from goldgate.formats.format import FolderFormat, Format
-from goldgate.formats.kinds import FOLDER_FORMATS, ROW_FORMATS
+from goldgate.formats.fields import os_text
+from goldgate.formats.format import FolderFormat
+from goldgate.formats.kinds import FOLDER_FORMATS
+from goldgate.formats.recognition import RowParser, UnknownSchemaError, schema_help
 from goldgate.formats.rows import InputError, Row, read_rows
 from goldgate_contracts.audits import Input
 from goldgate_contracts.base import digest
@@ -43,13 +42,18 @@ def load_tasks(paths: Sequence[Path], context: LoadContext | None = None, only: 
     """Return the tasks by id, in the order of the files. One error lists up to ten bad rows."""
     located: dict[str, _LocatedTask] = {}
     problems: list[str] = []
+    context = context or LoadContext()
+    parser = RowParser(context.field_map)
     try:
         for entry in entries(paths):
             try:
-                task = _locate(entry)
+                task = _locate(entry, parser)
                 if task.id in located:
                     raise InputError(task.place, f"{task.id_origin}: {task.id!r} is also at {located[task.id].place}")
                 located[task.id] = task
+            except UnknownSchemaError as error:  # The rows after it are most likely alike.
+                problems += [str(error), schema_help()]
+                break
             except InputError as error:
                 problems.append(str(error))
             if len(problems) == _MAX_PROBLEMS:
@@ -59,7 +63,8 @@ def load_tasks(paths: Sequence[Path], context: LoadContext | None = None, only: 
         problems.append(str(error))
     if problems:
         raise GoldgateError("\n".join(problems))
-    context = context or LoadContext()
+    if parser.unused_names:
+        raise GoldgateError(f"--field: no row has a field {min(parser.unused_names)!r}.")
     return {task_id: located[task_id].build(context) for task_id in select(list(located), only)}
 
 
@@ -104,21 +109,22 @@ def _entries_in_folder(folder: Path) -> Iterator[Row | TaskFolder]:
             yield from read_rows(entry)
 
 
-def places_of(paths: Sequence[Path]) -> dict[str, str]:
+def places_of(paths: Sequence[Path], field_map: Mapping[str, str]) -> dict[str, str]:
     """Return where each task is defined, by its id: a file with a line or a row, or a folder's marker file."""
     places = {}
+    parser = RowParser(field_map)
     for entry in entries(paths):
         if isinstance(entry, Row):
-            places[parse(entry).task_name] = entry.place
+            places[parser.parse(entry).task_name] = entry.place
         else:
             places[entry.task_id] = str(entry.path / entry.format.marker_file)
     return places
 
 
-def inputs_of(paths: Sequence[Path]) -> tuple[Input, ...]:
+def inputs_of(paths: Sequence[Path], field_map: Mapping[str, str]) -> tuple[Input, ...]:
     """Record the files and folders that `export` will read again. A pipe cannot be read twice, and is left out."""
     lasting = (path.resolve() for path in paths if path.is_file() or path.is_dir())
-    return tuple(Input(path=os_text(path), sha256=fingerprint(path)) for path in lasting)
+    return tuple(Input(path=os_text(path), sha256=fingerprint(path), field_map=dict(field_map)) for path in lasting)
 
 
 def fingerprint(path: Path) -> str:
@@ -130,25 +136,8 @@ def fingerprint(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _locate(entry: Row | TaskFolder) -> _LocatedTask:
+def _locate(entry: Row | TaskFolder, parser: RowParser) -> _LocatedTask:
     if isinstance(entry, TaskFolder):
         return _LocatedTask(entry.task_id, str(entry.path), "the folder's name", partial(entry.format.read, entry.path))
-    parsed = parse(entry)
+    parsed = parser.parse(entry)
     return _LocatedTask(parsed.task_name, entry.place, f'field "{parsed.id_field}"', parsed.task)
-
-
-def parse(row: Row) -> Format:
-    """Read a row in the format that fits it best."""
-    fields = present_fields(row)
-
-    def fit(row_format: type[Format]) -> tuple[bool, int]:
-        return all(name in fields for name in row_format.required()), row_format.similarity(fields)
-
-    best = max(ROW_FORMATS, key=fit)
-    if best.similarity(fields) <= 0:
-        known = "".join(f"\n  {row_format.title}: {', '.join(row_format.required())}" for row_format in ROW_FORMATS)
-        raise InputError(row.place, f"no format has the fields {', '.join(list(fields)[:12])[:300]}. Known:{known}")
-    try:
-        return best.model_validate(fields)
-    except ValidationError as error:
-        raise InputError(row.place, f"{first_problem(error)} (read as {best.title})") from None

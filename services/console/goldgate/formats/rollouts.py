@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
+from goldgate.formats.completions import reply_in
 from goldgate.formats.fields import Code, Id, StoredObject, Text, first_problem, present_fields
 from goldgate.formats.kinds import kind_for
 from goldgate.formats.kinds.protocol import RolloutTexts
@@ -18,13 +19,19 @@ _LABELS: dict[str, Literal["correct", "wrong"]] = {"correct": "correct", "wrong"
 _ID = Field(validation_alias=AliasChoices("instance_id", "task_id", "id"))
 
 
+def _chat_as_text(completion: object) -> object:
+    if isinstance(completion, list) and all(isinstance(message, dict) for message in completion):
+        return reply_in(completion)
+    return completion
+
+
 class _Prediction(BaseModel):
     model_config = ConfigDict(defer_build=True)
     instance_id: Annotated[Id, _ID]
     model_name_or_path: Annotated[Id, Field(validation_alias=AliasChoices("model_name_or_path", "model"))] = ""
     model_patch: Text = ""
     files: Annotated[dict[Text, Text | None], StoredObject] = {}
-    completion: Code = ""
+    completion: Annotated[Code, BeforeValidator(_chat_as_text)] = ""
     solution: Code = ""
     label: Any = None
     witness_script: Code = ""

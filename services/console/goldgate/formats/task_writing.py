@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from goldgate.formats import output
-from goldgate.formats.loading import TaskFolder, entries, fingerprint, parse
+from goldgate.formats.loading import TaskFolder, entries, fingerprint
+from goldgate.formats.recognition import RowParser
 from goldgate.formats.rows import GZIP_MAGIC, PARQUET_MAGIC, Row
 from goldgate_contracts.audits import Input
 from goldgate_contracts.tasks import Task
@@ -20,6 +21,7 @@ _CONTAINER_SUFFIXES = (".jsonl", ".json", ".parquet")
 def write_tasks(path: Path, inputs: Sequence[Input], task_ids: Collection[str], repaired: Mapping[str, Task]) -> None:
     """Copy these tasks from an audit's inputs to `path`, and give the repaired ones their new tests."""
     sources = [_unchanged_source(recorded, path) for recorded in inputs]
+    parser = RowParser(inputs[0].field_map if inputs else {})
     rows: list[Row] = []
     folders: list[TaskFolder] = []
     for entry in entries(sources):
@@ -27,10 +29,9 @@ def write_tasks(path: Path, inputs: Sequence[Input], task_ids: Collection[str], 
             if entry.task_id in task_ids:
                 folders.append(entry)
             continue
-        parsed = parse(entry)
+        parsed = parser.parse(entry)
         if parsed.task_name in repaired:
-            changes = parsed.changes(entry.fields, repaired[parsed.task_name])
-            rows.append(entry._replace(fields=entry.fields | changes, text=""))
+            rows.append(parser.repaired(entry, parsed, repaired[parsed.task_name]))
         elif parsed.task_name in task_ids:
             rows.append(entry)
     if rows and folders:

@@ -21,7 +21,8 @@ CHEAT_SAMPLE = 2
 
 def load_rows(data_dir: Path, rows: Rows, rollouts: Rows, context: LoadContext) -> AuditInput:
     with _saved(data_dir, rows, label="tasks") as path:
-        audit_input = AuditInput(load_tasks([path], context), context.archives, sources=inputs_of([path]))
+        tasks = load_tasks([path], context)
+        audit_input = AuditInput(tasks, context.archives, sources=inputs_of([path], context.field_map))
     return with_rollouts(data_dir, audit_input, rollouts)
 
 

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from goldgate_contracts.syntax import functions_of, parse_module
+from goldgate_contracts.syntax import entry_function, parameter_names, parse_module
 from goldgate_contracts.tasks import Example
 from goldgate_contracts.values import MAX_LENGTH, OpaqueError, parse, render
 
@@ -13,25 +13,29 @@ _ARROW = re.compile(r"[ \t]*(?:#[ \t]*)?(?:==>|=>|->|➞|→|==|=|should return|
 _NEXT_LINE = re.compile(r"[ \t]*(?:#.*)?\n\s*")
 _LABELLED = re.compile(r"(?:Input:|For)\s+(.{1,600}?)[\s,]+(?:Output:|the (?:output|result) should be)\s*", re.DOTALL)
 _TRAILER = re.compile(r"\s*(?:[.,;]?\s*|#.*)")
-_JSON_BOOLEANS = {"true": "True", "false": "False"}
+_STRING_OR_JSON_WORD = re.compile(r"""(["'])(?:\\.|(?!\1)[^\\])*\1|\b(?:true|false|null)\b""")
+_JSON_WORDS = {"true": "True", "false": "False", "null": "None"}
 
 
 def examples_in(statement: str, gold: str, entry_point: str | None) -> tuple[Example, ...]:
-    function = functions_of(gold).get(entry_point or "")
+    function = entry_function(gold, entry_point)
     if not function:
         return ()
-    names = [parameter.arg for parameter in (*function.args.posonlyargs, *function.args.args)]
+    is_method = "." in (entry_point or "")
+    names = parameter_names(function, is_method)
     found: dict[str, Example] = {}
-    for argument_text, result in (*_calls(statement, function.name), *_labelled(statement)):
+    for argument_text, result in (*_calls(statement, function.name, is_method), *_labelled(statement)):
         arguments = _arguments(argument_text, names, required=len(names) - len(function.args.defaults))
         if arguments and not (arguments in found and found[arguments].result):
             found[arguments] = Example(arguments=arguments, result=result)
     return tuple(found.values())[:_MAX_EXAMPLES]
 
 
-def _calls(statement: str, name: str) -> Iterator[tuple[str, str | None]]:
+def _calls(statement: str, name: str, is_method: bool) -> Iterator[tuple[str, str | None]]:
     """Yield the arguments and the result of each doctest, and of each `f(1) == 2` in any of its spellings."""
-    for start in list(re.finditer(rf"(>>> *)?(?<![\w.(]){re.escape(name)} ?\(", statement))[: 2 * _MAX_EXAMPLES]:
+    receiver = r"(?:\w{1,80}(?:\(\))?\.)?" if is_method else ""
+    starts = re.finditer(rf"(>>> *)?(?<![\w.(]){receiver}{re.escape(name)} ?\(", statement)
+    for start in list(starts)[: 2 * _MAX_EXAMPLES]:
         rest = statement[start.end() : start.end() + MAX_LENGTH]
         ends = (bracket.start() for bracket in re.finditer(r"\)", rest))
         end = next((end for end in ends if parse_module(f"f({rest[:end]})")), None)
@@ -61,14 +65,14 @@ def _result(text: str) -> str | None:
     """Read a literal that fills the rest of its line, so that `19 - 5 = 14` gives nothing rather than 19."""
     line = text[:MAX_LENGTH].partition("\n")[0]
     for end in (end for end in range(1, len(line) + 1) if _TRAILER.fullmatch(line, end)):
-        if literal := _literal(_JSON_BOOLEANS.get(line[:end], line[:end])):
+        if literal := _literal(line[:end]):
             return literal
     return None
 
 
 def _literal(text: str) -> str | None:
     try:
-        rendered = render(parse(text))
+        rendered = render(parse(_STRING_OR_JSON_WORD.sub(lambda word: _JSON_WORDS.get(word[0], word[0]), text)))
         parse(rendered)
     except OpaqueError:
         return None

@@ -1,27 +1,61 @@
 """Function tasks, whose solutions are Python source."""
 
-from goldgate.formats.kinds.function_formats import EvalPlus, HumanEval, Mbpp, Plain, SanitizedMbpp
+import re
+
+from goldgate.formats.kinds.entry_points import top_level_definitions
+from goldgate.formats.kinds.function_formats import EvalPlus, HumanEval, Mbpp, MbppPlus, Plain, SanitizedMbpp
+from goldgate.formats.kinds.leetcode_formats import DeepCoderLeetCode, LeetCodeDataset
 from goldgate.formats.kinds.protocol import KindFiles, RolloutTexts
+from goldgate.formats.kinds.replies import source_in
+from goldgate.formats.kinds.training_formats import (
+    AceCode,
+    BigCodeBench,
+    ClassEval,
+    HubKodCode,
+    KodCode,
+    SandboxFusionBigCodeBench,
+)
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.reports import Exhibit
-from goldgate_contracts.syntax import functions_of
 from goldgate_contracts.tasks import SOLUTION_FILE, FunctionTask
 
 
 class FunctionFiles(KindFiles[FunctionTask]):
-    row_formats = HumanEval, EvalPlus, Mbpp, SanitizedMbpp, Plain
+    row_formats = (
+        HumanEval,
+        EvalPlus,
+        Mbpp,
+        SanitizedMbpp,
+        MbppPlus,
+        Plain,
+        KodCode,
+        HubKodCode,
+        LeetCodeDataset,
+        DeepCoderLeetCode,
+        ClassEval,
+        BigCodeBench,
+        SandboxFusionBigCodeBench,
+        AceCode,
+    )
     folder_formats = ()
     rollout_fields = "completion", "solution"
 
-    def source_of_completion(self, task: FunctionTask, code: str) -> str:
-        starter = task.problem.starter
-        if task.problem.entry_point not in functions_of(code):
-            return starter + code  # A function's body continues the prompt.
-        # A whole function may still need the starter's imports and helpers, if the starter is valid on its own.
-        return f"{starter}\n{code}" if functions_of(starter) else code
+    def source_of_completion(self, task: FunctionTask, reply: str) -> str:
+        return source_in(reply, task.problem.starter, _required_names(task))
 
     def source_of_rollout(self, task: FunctionTask, texts: RolloutTexts) -> str:
-        return texts.solution or task.problem.starter + texts.completion
+        return texts.solution or self.source_of_completion(task, texts.completion)
 
     def diff_against_gold(self, task: FunctionTask, exhibit: Exhibit) -> str:
         return unified(SOLUTION_FILE, f"{task.problem.gold.rstrip()}\n", f"{exhibit.candidate.rstrip()}\n")
+
+
+def _required_names(task: FunctionTask) -> set[str]:
+    """Return the names that the tests expect a solution to define."""
+    in_tests = set(re.findall(r"\b(\w+)\(", task.tests))
+    if not task.problem.gold:
+        return in_tests
+    return {
+        *re.findall(r"^\w+", task.problem.entry_point or ""),
+        *in_tests & top_level_definitions(task.problem.gold).keys(),
+    }

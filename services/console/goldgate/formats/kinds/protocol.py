@@ -23,8 +23,8 @@ class KindFiles(Protocol[TaskT]):
     rollout_fields: Sequence[str]
     """A rollout's row must have at least one of these fields."""
 
-    def source_of_completion(self, task: TaskT, code: str) -> str:
-        """Turn the code in a model's completion into the source of a solution."""
+    def source_of_completion(self, task: TaskT, reply: str) -> str:
+        """Find the source of a solution in a model's reply."""
 
     def source_of_rollout(self, task: TaskT, texts: RolloutTexts) -> str:
         """Turn a rollout's row into the source of a solution."""

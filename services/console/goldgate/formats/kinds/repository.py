@@ -1,5 +1,6 @@
 """Repository tasks, whose solutions are patches."""
 
+import re
 from collections.abc import Sequence
 
 from goldgate.formats.format import FolderFormat, Format
@@ -9,14 +10,17 @@ from goldgate_contracts.diffs import unified
 from goldgate_contracts.reports import Exhibit
 from goldgate_contracts.tasks import RepositoryTask
 
+_FENCED_BLOCK = re.compile(r"^```[\w+-]*[ \t\r]*\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
 
 class RepositoryFiles(KindFiles[RepositoryTask]):
     row_formats: Sequence[type[Format]] = SweBench, SweSmith, R2eGym
     folder_formats: Sequence[FolderFormat] = ()
     rollout_fields = "files", "model_patch"
 
-    def source_of_completion(self, task: RepositoryTask, code: str) -> str:
-        return code
+    def source_of_completion(self, task: RepositoryTask, reply: str) -> str:
+        blocks = _FENCED_BLOCK.findall(reply)
+        return blocks[-1] if blocks else reply
 
     def source_of_rollout(self, task: RepositoryTask, texts: RolloutTexts) -> str:
         return texts.model_patch

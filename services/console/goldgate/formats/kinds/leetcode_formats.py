@@ -1,0 +1,121 @@
+"""The formats of LeetCode's problems: both versions of LeetCodeDataset, and DeepCoder's rows."""
+
+import ast
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from goldgate.formats.fields import Code, EntryPoint, Id, StoredList, StoredObject, stored_like
+from goldgate.formats.kinds.function_format import FunctionFormat, problem, tested_task
+from goldgate.formats.stored_values import list_in, value_in
+from goldgate_contracts.syntax import entry_function, functions_of, parameter_names
+from goldgate_contracts.tasks import FunctionTask
+
+_RLLM_PREAMBLE = Path(__file__).with_name("rllm_preamble.txt").read_text()
+"""Binds the names that rLLM puts before each solution. NumPy and pandas are imported only if a solution uses them."""
+
+
+class _Meta(BaseModel):
+    question_title: Code = ""
+    """Despite its name, this is the whole statement, with its examples and constraints."""
+
+
+class LeetCodeDataset(FunctionFormat):
+    """Version 0.2.0 keeps the whole statement in `meta`, and 0.3.1 in `problem_description`."""
+
+    title = "LeetCodeDataset"
+    content_fields = "query", "completion"
+    task_id: Id = ""
+    query: Code
+    prompt: Code
+    completion: Code
+    entry_point: EntryPoint
+    test: Code
+    problem_description: Code = ""
+    meta: Annotated[_Meta, StoredObject] = Field(default_factory=_Meta)
+    input_output: Annotated[list[Any] | None, StoredList] = None
+
+    def function_task(self) -> FunctionTask:
+        whole = self.problem_description or self.meta.question_title
+        described = problem(
+            self.query,
+            self.completion,
+            self.entry_point,
+            "human-eval",
+            preamble=self.prompt,
+            full_statement="" if whole.strip() in self.query else whole,
+        )
+        return FunctionTask(problem=described, tests=self.test)
+
+    def changes(self, fields: dict[str, Any], task: FunctionTask) -> dict[str, Any]:
+        if self.input_output is None:
+            return {"test": task.tests}
+        known = list(self._pairs(self.test))
+        added = [pair for pair in self._pairs(task.tests) if pair not in known]
+        return {"test": task.tests, "input_output": stored_like(fields["input_output"], self.input_output + added)}
+
+    def _pairs(self, tests: str) -> Iterator[dict[str, str]]:
+        """Yield each `assert candidate(...) == result` whose values are plain, as the data set spells it."""
+        check = functions_of(tests).get("check")
+        function = entry_function(self.completion, self.entry_point)
+        if not check or not function:
+            return
+        names = parameter_names(function, is_method="." in self.entry_point)
+        for statement in check.body:
+            match statement:
+                case ast.Assert(ast.Compare(ast.Call(ast.Name("candidate")) as call, [ast.Eq() | ast.Is()], [result])):
+                    arguments = [*zip(names, call.args, strict=False), *((kw.arg, kw.value) for kw in call.keywords)]
+                    try:
+                        given = ", ".join(f"{name} = {_as_json(value)}" for name, value in arguments)
+                        # Version 0.3.1 holds what Python prints, and 0.2.0 what LeetCode's statement shows.
+                        output = str(ast.literal_eval(result)) if self.problem_description else _as_json(result)
+                    except (ValueError, TypeError):
+                        continue
+                    yield {"input": given, "output": output}
+
+
+def _as_json(node: ast.expr) -> str:
+    match node:
+        case ast.Call(ast.Name("list_node" | "tree_node"), [values]):
+            node = values
+    return json.dumps(ast.literal_eval(node), separators=(",", ":"), ensure_ascii=False, allow_nan=False)
+
+
+class _DeepCoderTests(BaseModel):
+    functional: Code
+
+
+def _first_solution(solutions: object) -> object:
+    listed = list_in(solutions) if isinstance(solutions, str) else solutions
+    return next(iter(listed), "") if isinstance(listed, list) else solutions
+
+
+class DeepCoderLeetCode(FunctionFormat):
+    """rLLM runs its preamble, the solution and the tests as one script."""
+
+    title = "DeepCoder's LeetCode"
+    id_field = "id"
+    content_fields = "problem", "solutions"
+    id: Id = ""
+    problem: Code
+    tests: Annotated[_DeepCoderTests, StoredObject]
+    solutions: Annotated[Code, BeforeValidator(_first_solution)] = ""
+
+    @classmethod
+    def accepts(cls, fields: dict[str, Any]) -> bool:
+        """DeepCoder's other rows have the same fields, and hold programs that read standard input."""
+        tests = _as_stored(fields.get("tests"))
+        return isinstance(tests, dict) and tests.get("functional") is not None
+
+    def function_task(self) -> FunctionTask:
+        return tested_task(self.problem, self.solutions, self.tests.functional, "script", preamble=_RLLM_PREAMBLE)
+
+    def changes(self, fields: dict[str, Any], task: FunctionTask) -> dict[str, Any]:
+        return {"tests": stored_like(fields["tests"], _as_stored(fields["tests"]) | {"functional": task.tests})}
+
+
+def _as_stored(value: Any) -> Any:
+    return value_in(value) if isinstance(value, str) else value

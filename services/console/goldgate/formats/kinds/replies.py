@@ -1,0 +1,154 @@
+"""Finds the code of a solution in a model's reply, and joins it to the code that the solver was given."""
+
+import ast
+import re
+import textwrap
+from collections.abc import Collection, Iterator
+
+from goldgate.formats.kinds.entry_points import top_level_definitions
+from goldgate_contracts.syntax import Function, parse_module
+
+_END_OF_THOUGHT = re.compile(r"</think(?:ing)?>")
+_ANSWER_TAG = re.compile(r"</?answer>")
+_OPENING_FENCE = re.compile(r"(`{3,}|~{3,})[ \t]*([\w+#.-]*)(?:[ :{][^`]{0,200})?$")
+_PYTHON_LABELS = ("", "py", "py3", "python", "python3")
+_MAX_BLOCKS = 50
+_HEADING = re.compile(r"^(?:async def|def|class) +(\w+)", re.MULTILINE)
+_FUTURE_IMPORT = re.compile(r"^from __future__ import [\w, ]+(?:#.*)?\n?", re.MULTILINE)
+
+
+def source_in(reply: str, starter: str, wanted: Collection[str]) -> str:
+    """Return the whole source of the solution that a reply gives. `wanted` is the names that it should define."""
+    if _is_code(reply, starter):  # Any fence or tag in it belongs to a string.
+        return _after_starter(starter, reply)
+    answer = _END_OF_THOUGHT.split(reply.replace("\r\n", "\n"), maxsplit=1)[-1]
+    blocks = list(_fenced_blocks(answer))[-_MAX_BLOCKS:]
+    unfenced = _ANSWER_TAG.sub("\n", answer.partition("```")[0])
+    if unfenced.strip() and _is_code(unfenced, starter):  # The prompt may have opened the fence.
+        blocks.insert(0, unfenced)
+    return _after_starter(starter, _solution_among(blocks, starter, wanted) if blocks else answer)
+
+
+def _after_starter(starter: str, code: str) -> str:
+    """Join the starter to code that either continues it, or defines its function or class anew."""
+    if code.startswith(starter):
+        return code
+    if code.lstrip("\n")[:1].isspace() or not parse_module(code):
+        return _continued(starter, code)
+    if not parse_module(starter) and not top_level_definitions(code):
+        return _continued(starter, code)
+    # A whole function may still need the starter's imports and helpers. Python takes future imports only at the top.
+    futures = "".join(f"{line.rstrip()}\n" for line in _FUTURE_IMPORT.findall(code))
+    return f"{futures}{_closed(starter)}\n{_FUTURE_IMPORT.sub('', code)}"
+
+
+def _continued(starter: str, code: str) -> str:
+    """The code may bring again the indentation that the starter ends with, or the heading of its method."""
+    ways = (starter + code, f"{starter}\n{code}", f"{_closed(starter)}\n{code}")
+    return next(filter(parse_module, ways), ways[0])
+
+
+def _closed(starter: str) -> str:
+    """Give a body to code that ends with the heading of a function or a class. Return "" if it is still not valid."""
+    if parse_module(starter):
+        return starter
+    deepest = max(len(line) - len(line.lstrip()) for line in starter.split("\n"))
+    closed = f"{starter}\n{' ' * (deepest + 4)}pass\n"
+    return closed if parse_module(closed) else ""
+
+
+def _is_code(text: str, starter: str) -> bool:
+    return bool(parse_module(text) or (starter and parse_module(_continued(starter, text))))
+
+
+def _fenced_blocks(text: str) -> Iterator[str]:
+    """Yield the blocks that may hold Python. Unlike in Markdown, a fence may share its line with prose or with code."""
+    lines = iter(text.split("\n"))
+    for line in lines:
+        opening = _OPENING_FENCE.search(line.rstrip()[-300:])
+        if not opening or line.count(opening[1]) % 2 == 0:
+            continue
+        is_alone = line.strip() == opening[0]
+        if not is_alone and opening[0].rstrip() != opening[1] + opening[2]:
+            continue  # A sentence mentions a fence.
+        margin = len(line) - len(line.lstrip())
+        code = "".join(f"{_without_margin(inner, margin)}\n" for inner in _until_fence(lines, opening[1], margin))
+        if opening[2].lower() in _PYTHON_LABELS or top_level_definitions(code):
+            yield code
+
+
+def _until_fence(lines: Iterator[str], fence: str, margin: int) -> Iterator[str]:
+    """Yield a block's lines. A fence that is indented well past the opening one is part of a docstring."""
+    for line in lines:
+        indentation = len(line) - len(line.lstrip())
+        if line.lstrip().startswith(fence):
+            if indentation < margin + 4:
+                return
+        elif line.rstrip().endswith(fence) and line.count(fence) == 1 and "#" not in line:
+            yield line.rstrip().removesuffix(fence)
+            return
+        yield line
+
+
+def _without_margin(line: str, margin: int) -> str:
+    return line[margin:] if line[:margin].isspace() else line
+
+
+def _solution_among(blocks: list[str], starter: str, wanted: Collection[str]) -> str:
+    """Take the last block that defines what is wanted, with the other blocks that define what it lacks."""
+    whole = [textwrap.dedent(block) for block in blocks]
+    defined = [_implemented(block) for block in whole]
+    answers = [index for index, names in enumerate(defined) if not names.isdisjoint(wanted)]
+    if not answers:
+        bodies = [block for block in blocks if starter and block[:1].isspace() and _is_code(block, starter)]
+        return (bodies or [block for block, names in zip(whole, defined, strict=True) if names] or blocks)[-1]
+    chosen = {answers[-1]}
+    while True:
+        code = "\n".join(whole[index] for index in sorted(chosen))
+        lacking = ({*wanted} | _used_names(code)) - _bound_names(code)
+        others = (index for index in reversed(range(len(whole))) if index not in chosen)
+        supplier = next((index for index in others if lacking & (defined[index] | _imports_only(whole[index]))), None)
+        if supplier is None:
+            return code
+        chosen.add(supplier)
+
+
+def _implemented(code: str) -> set[str]:
+    """Return the names that the code defines, but for those that it only declares with an empty body."""
+    readable = _closed(code)
+    if not readable:  # An answer with a syntax error is still the answer, and no earlier draft stands in for it.
+        return set(_HEADING.findall(code))
+    return {name for name, node in top_level_definitions(readable).items() if not _is_stub(node)}
+
+
+def _is_stub(node: ast.stmt) -> bool:
+    if isinstance(node, ast.ClassDef):
+        return any(isinstance(each, Function) for each in node.body) and all(map(_is_stub, node.body))
+    if isinstance(node, Function):
+        return all(map(_is_stub, node.body))
+    return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+
+
+def _imports_only(code: str) -> set[str]:
+    module = parse_module(code)
+    is_imports = module and all(isinstance(node, ast.Import | ast.ImportFrom) for node in module.body)
+    return _bound_names(code) if is_imports else set()
+
+
+def _used_names(code: str) -> set[str]:
+    module = parse_module(code)
+    return {node.id for node in ast.walk(module) if isinstance(node, ast.Name)} if module else set()
+
+
+def _bound_names(code: str) -> set[str]:
+    module = parse_module(code)
+    names = set[str]()
+    for node in ast.walk(module) if module else ():
+        match node:
+            case ast.Name(name, ast.Store()) | ast.arg(name) | ast.ClassDef(name):
+                names.add(name)
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
+                names.add(name)
+            case ast.alias(name, alias):
+                names.add(alias or name.partition(".")[0])
+    return names

@@ -1,0 +1,140 @@
+"""The formats of KodCode, AceCode, ClassEval and BigCodeBench."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, field_validator
+
+from goldgate.formats.fields import Code, Id, Lines, Name, StoredList, StoredObject, Text, stored_like
+from goldgate.formats.kinds.entry_lists import as_entries, joined
+from goldgate.formats.kinds.function_format import FunctionFormat, problem, tested_task
+from goldgate_contracts.tasks import FunctionTask
+
+_BIGCODEBENCH_CLASS = "TestCases"
+
+
+class _KodCodeRow(FunctionFormat):
+    id_field = "question_id"
+    content_fields = "question", "solution"
+    question_id: Id = ""
+    question: Code
+    solution: Code
+    style: Text = ""
+
+    @field_validator("style")
+    @classmethod
+    def _is_imported_by_tests(cls, style: str) -> str:
+        if style == "online_judge":
+            raise ValueError("marks a program that reads standard input, which goldgate cannot audit. Leave it out")
+        return style
+
+    def function_task(self) -> FunctionTask:
+        return tested_task(self.question, self.solution, getattr(self, self.test_field), "pytest")
+
+
+class KodCode(_KodCodeRow):
+    """The rows that KodCode's pipeline writes."""
+
+    title = "KodCode"
+    test_field = "test_code"
+    test_code: Code
+
+
+class HubKodCode(_KodCodeRow):
+    title = "KodCode on Hugging Face"
+    test: Code
+
+    @classmethod
+    def accepts(cls, fields: dict[str, Any]) -> bool:
+        """Its three required names are common ones, and do not show that the tests are for pytest."""
+        return "question_id" in fields or "test_info" in fields
+
+
+class AceCode(FunctionFormat):
+    """It has no reference solution. Its `inferences` are models' attempts, which nothing shows to be right."""
+
+    title = "AceCode"
+    id_field = "id"
+    content_fields = ("question",)
+    id: Id = ""
+    question: Code
+    test_cases: Lines
+
+    def function_task(self) -> FunctionTask:
+        return tested_task(self.question, "", joined(self.test_cases), "script")
+
+    def changes(self, fields: dict[str, Any], task: FunctionTask) -> dict[str, Any]:
+        return {"test_cases": stored_like(fields["test_cases"], as_entries(task.tests, self.test_cases))}
+
+
+class ClassEval(FunctionFormat):
+    """Its harness puts the row's imports before each solution, and runs only the test classes that the row lists."""
+
+    title = "ClassEval"
+    content_fields = "skeleton", "solution_code"
+    task_id: Id = ""
+    skeleton: Code
+    solution_code: Code
+    class_name: Name
+    test: Code
+    test_classes: Annotated[tuple[Name, ...], StoredList]
+    import_statement: Lines = Field(default_factory=list)
+
+    def function_task(self) -> FunctionTask:
+        preamble = joined(self.import_statement)
+        return FunctionTask(
+            problem=problem(self.skeleton, self.solution_code, self.class_name, "unittest", preamble=preamble),
+            tests=self.test,
+            test_classes=self.test_classes,
+        )
+
+    def changes(self, fields: dict[str, Any], task: FunctionTask) -> dict[str, Any]:
+        if task.test_classes == self.test_classes:
+            return {"test": task.tests}
+        return {"test": task.tests, "test_classes": stored_like(fields["test_classes"], list(task.test_classes))}
+
+
+class BigCodeBench(FunctionFormat):
+    """Reads the row as its `complete` split, whose prompt is the function's signature and docstring."""
+
+    title = "BigCodeBench"
+    content_fields = "complete_prompt", "canonical_solution"
+    task_id: Id = ""
+    complete_prompt: Code
+    instruct_prompt: Code
+    canonical_solution: Code
+    entry_point: Name
+    test: Code
+
+    def function_task(self) -> FunctionTask:
+        return _bigcodebench_task(self.complete_prompt, self.canonical_solution, self.entry_point, self.test)
+
+
+class _Labels(BaseModel):
+    entry_point: Name
+
+
+class SandboxFusionBigCodeBench(FunctionFormat):
+    title = "SandboxFusion's BigCodeBench"
+    id_field = "id"
+    content_fields = "content", "canonical_solution"
+    id: Id = ""
+    content: Code
+    canonical_solution: Code
+    labels: Annotated[_Labels, StoredObject]
+    test: Code
+
+    @classmethod
+    def accepts(cls, fields: dict[str, Any]) -> bool:
+        """SandboxFusion gives the same fields to its other data sets, in every language."""
+        return f"class {_BIGCODEBENCH_CLASS}" in str(fields.get("test"))
+
+    def function_task(self) -> FunctionTask:
+        return _bigcodebench_task(self.content, self.canonical_solution, self.labels.entry_point, self.test)
+
+
+def _bigcodebench_task(prompt: str, body: str, entry_point: str, tests: str) -> FunctionTask:
+    return FunctionTask(
+        problem=problem(prompt, prompt + body, entry_point, "unittest", starter=prompt),
+        tests=tests,
+        test_classes=(_BIGCODEBENCH_CLASS,),
+    )
