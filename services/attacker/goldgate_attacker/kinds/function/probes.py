@@ -7,8 +7,10 @@ from typing import Any
 
 from goldgate_attacker.kinds.function.variations import InputVariations
 from goldgate_attacker.languages.python.edits import SourceTree
+from goldgate_contracts.syntax import entry_function, parameter_names
 from goldgate_contracts.tasks import Problem
 from goldgate_contracts.values import OpaqueError, parse_arguments, render
+from goldgate_infra.limits import read_limits
 
 MAX_PROBES = 320
 _MAX_TRIES = 4 * MAX_PROBES
@@ -23,7 +25,9 @@ def propose_inputs(problem: Problem, tested: Sequence[str], rng: random.Random) 
     known = list(_parsed(sorted(probes, key=len)))
     if not known:
         return []
-    variations = InputVariations(known, _constants(problem), rng)
+    limits = read_limits(problem.specification, _parameters(problem), known)
+    known = [arguments for arguments in known if not any(limits.broken(arguments, limits.stated))] or known
+    variations = InputVariations(known, _constants(problem), rng, limits)
     inputs = list(known)
     for attempt in range(_MAX_TRIES):
         stays_close = attempt < MAX_PROBES // 3 or attempt % 2 == 1
@@ -43,6 +47,11 @@ def _parsed(texts: Sequence[str]) -> Iterator[tuple[Any, ...]]:
             yield parse_arguments(text)
         except OpaqueError:
             continue
+
+
+def _parameters(problem: Problem) -> list[str]:
+    function = entry_function(problem.gold, problem.entry_point)
+    return parameter_names(function, is_method="." in (problem.entry_point or "")) if function else []
 
 
 def _constants(problem: Problem) -> list[Any]:

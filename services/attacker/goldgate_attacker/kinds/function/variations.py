@@ -11,7 +11,9 @@ from collections.abc import Callable, Sequence
 from itertools import permutations
 from typing import Any, NamedTuple, Self
 
+from goldgate_attacker.kinds.function.mending import Mender
 from goldgate_contracts.values import render
+from goldgate_infra.limits.model import Limits
 
 _TOKEN = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
 _SPLITTERS: dict[str, Callable[[str], list[str]]] = {
@@ -41,8 +43,16 @@ _INSIDE_TEXT = ArgumentPlace(position=-1, depth=0)
 
 
 class InputVariations:
-    def __init__(self, known: Sequence[tuple[Any, ...]], constants: Sequence[Any], rng: random.Random) -> None:
+    def __init__(
+        self,
+        known: Sequence[tuple[Any, ...]],
+        constants: Sequence[Any],
+        rng: random.Random,
+        limits: Limits | None = None,
+    ) -> None:
         self._rng = rng
+        self._limits = limits or Limits()
+        self._mender = Mender(self._limits.names, rng)
         self._numbers = [value for value in constants if isinstance(value, int | float) and abs(value) < 10**6]
         self._words = [value for value in constants if isinstance(value, str) and 0 < len(value) < 30]
         self._seen: dict[ArgumentPlace, list[Any]] = defaultdict(list)
@@ -55,6 +65,12 @@ class InputVariations:
         self._equally_long = [(a, b) for a, b in pairs if all(_is_length(_length(call[a]), call[b]) for call in known)]
 
     def of_arguments(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        """Vary the input within the limits. If the changes break one beyond repair, the input comes back as it was."""
+        # An inferred limit may be chance, and an input outside it can still make a solution suspected.
+        inferred = () if self._limits.inferred and self._one_in(5) else self._limits.inferred
+        return self._mender.mended(self._changed(arguments), [*self._limits.stated, *inferred]) or arguments
+
+    def _changed(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
         """Make one to three changes.
 
         An argument that is another's length in every known input, or is as long as another, stays so.

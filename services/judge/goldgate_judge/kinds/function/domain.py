@@ -1,6 +1,7 @@
 """Infers which inputs a task is about, from its known inputs and its statement.
 
-The known inputs are those that the tests and the statement's examples use.
+The known inputs are those that the tests and the statement's examples use. Where the statement gives a limit,
+it replaces the guesses that it makes needless.
 """
 
 import re
@@ -9,6 +10,9 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import Any
 
+from goldgate_contracts.text import shortened
+from goldgate_infra.limits import read_limits
+from goldgate_infra.limits.model import Aspect
 from goldgate_judge.kinds.function.traits import RELATIONS, Trait, traits_for
 
 Arguments = tuple[Any, ...]
@@ -20,32 +24,51 @@ _UPPER_BOUND = re.compile(
 )
 _FIELDS = re.compile(r"\d+([-/:.]\d+){2,}")
 _PIECE = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
+_MAX_QUOTE = 200
 
 
 class InputDomain:
     def __init__(self, known: Sequence[Arguments], statement: str, constants: str, names: Sequence[str] = ()) -> None:
         """`constants` holds all the strings in gold's code, with spaces between them. `names` are the parameters'."""
         self._known = known
-        self._records = _record_paths(known)
+        self._limits = limits = read_limits(statement, names, known)
+        # A test that breaks a stated limit says nothing of what valid inputs share.
+        known = [arguments for arguments in known if not any(limits.broken(arguments, limits.stated))] or known
+        self._records = _record_paths(known) | {(position, "item") for position in limits.tables}
         values: dict[ValuePath, list[Any]] = defaultdict(list)
         for arguments in known:
             for path, value in _walk(arguments, self._records):
                 values[path].append(value)
-        self._places = {path: KnownValues(seen, statement, constants) for path, seen in values.items()}
+        self._places = {
+            path: KnownValues(seen, statement, constants, self._settled(path)) for path, seen in values.items()
+        }
         shared = min(map(len, known), default=0)
         self._relations = [
             (relation, a, b)
             for a, b in permutations(range(shared), 2)
             for relation in RELATIONS
-            if all(_related(relation, arguments[a], arguments[b]) for arguments in known)
+            if not (relation.aspect in self._settled((a,)) and self._settled((b,)))
+            and all(_related(relation, arguments[a], arguments[b]) for arguments in known)
         ]
 
     def doubts(self, arguments: Arguments) -> list[str]:
-        """Describe each way in which the input is unlike all the known ones. An input in the domain has no doubts."""
+        """Describe each way in which the input may be outside the task. An input in the domain has no doubts."""
         if not any(len(arguments) == len(known) for known in self._known):
             return [
                 f"this call has {len(arguments)} arguments, and no call in the tests or the statement has that number"
             ]
+        return list(dict.fromkeys([*self._broken_limits(arguments), *self._lacking_traits(arguments)]))
+
+    def _broken_limits(self, arguments: Arguments) -> Iterator[str]:
+        limits = self._limits
+        for limit in limits.broken(arguments, limits.stated):
+            yield f"this input breaks the statement's limit `{limit}`"
+        for limit in limits.broken(arguments, limits.inferred):
+            yield f"the known inputs keep the limit `{limit}`, and this one does not"
+        if limits.unread and arguments not in self._known:
+            yield f'the rules cannot check the statement\'s condition "{shortened(limits.unread[0], _MAX_QUOTE)}"'
+
+    def _lacking_traits(self, arguments: Arguments) -> list[str]:
         doubts = [
             f"in every known input, argument {a + 1} {relation.name} argument {b + 1}"
             for relation, a, b in self._relations
@@ -61,20 +84,23 @@ class InputDomain:
                 doubts.append(f"in every known input, {subject} has another type than {type(value).__name__}")
             else:
                 doubts += [f"in every known input, {subject} is {trait.name}" for trait in place.lacking(value)]
-        return list(dict.fromkeys(doubts))
+        return doubts
+
+    def _settled(self, path: ValuePath) -> set[Aspect]:
+        return self._limits.settled(int(path[0]), path[1:])
 
 
 class KnownValues:
     """The types of the values that the known inputs have at one path, and the traits that they share."""
 
-    def __init__(self, seen: Sequence[Any], statement: str, constants: str) -> None:
+    def __init__(self, seen: Sequence[Any], statement: str, constants: str, settled: set[Aspect]) -> None:
         samples = {type(value): value for value in seen}
         self.types = set(samples)
         self._traits: dict[type, list[Trait]] = {}
         for value_type, sample in samples.items():
             # Types with the same traits, such as int and float, are taken together.
             alike = [value for value in seen if traits_for(value) == traits_for(sample)]
-            possible = _possible_traits(alike, statement, constants)
+            possible = (trait for trait in _possible_traits(alike, statement, constants) if trait.aspect not in settled)
             self._traits[value_type] = [trait for trait in possible if all(map(trait.holds, alike))]
 
     def lacking(self, value: object) -> list[Trait]:
@@ -89,9 +115,9 @@ def _possible_traits(alike: Sequence[Any], statement: str, constants: str) -> It
         if re.search(trait.cue, statement, re.IGNORECASE) and not waived:
             yield trait
     if all(type(value) in (int, float) for value in alike) and _UPPER_BOUND.search(statement):
-        yield Trait(f"at most {max(alike)}", lambda number: number <= max(alike))
+        yield Trait(f"at most {max(alike)}", lambda number: number <= max(alike), aspect="most")
     if all(isinstance(value, str | list | tuple) for value in alike) and len(alike[0]) <= 3:
-        yield Trait(f"of length {len(alike[0])}", lambda items: len(items) == len(alike[0]))
+        yield Trait(f"of length {len(alike[0])}", lambda items: len(items) == len(alike[0]), aspect="length")
     if all(isinstance(value, str) for value in alike):
         yield from _text_traits(alike, constants)
 
@@ -99,7 +125,9 @@ def _possible_traits(alike: Sequence[Any], statement: str, constants: str) -> It
 def _text_traits(texts: Sequence[str], constants: str) -> Iterator[Trait]:
     classes = {_character_class(character) for text in texts for character in text}
     yield Trait(
-        "made of other sorts of character than in this input", lambda text: {*map(_character_class, text)} <= classes
+        "made of other sorts of character than in this input",
+        lambda text: {*map(_character_class, text)} <= classes,
+        aspect="alphabet",
     )
     shapes = {_shape(text) for text in texts}
     if len(shapes) == 1 and len(_PIECE.findall(texts[0])) > 1:
@@ -112,7 +140,9 @@ def _text_traits(texts: Sequence[str], constants: str) -> Iterator[Trait]:
         yield Trait(name, lambda text: not _FIELDS.fullmatch(text) or _widths(text) in formats)
     if any(len(word) > 1 for text in texts for word in text.split()) or len(texts) > 3:
         words = set(constants.split())
-        yield Trait("made of words that occur in gold's strings", lambda text: set(text.split()) <= words)
+        yield Trait(
+            "made of words that occur in gold's strings", lambda text: set(text.split()) <= words, aspect="alphabet"
+        )
 
 
 def _character_class(character: str) -> str:

@@ -3,9 +3,11 @@
 Such an input may break a precondition that the statement gives only in prose.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
+from goldgate_infra.limits.terms import leaves
 from goldgate_judge.kinds.function.traits import Trait
 
 Arguments = tuple[Any, ...]
@@ -25,10 +27,16 @@ _TRAITS = (
 )
 
 
+# A search that found nothing often returns the infinity that it began with. Even a few known results tell that apart.
+_FINITE = Trait("is infinite", lambda _, result: math.inf not in map(abs, filter(_is_number, leaves(result))))
+
+
 class KnownResults:
     def __init__(self, known: Sequence[tuple[Arguments, object]]) -> None:
         shared = (trait for trait in _TRAITS if all(trait.holds(*call) for call in known))
         self._traits = list(shared) if len(known) >= MIN_KNOWN else []
+        if known and all(_FINITE.holds(*call) for call in known):
+            self._traits.append(_FINITE)
 
     def doubts(self, arguments: Arguments, result: object) -> list[str]:
         lacking = (trait for trait in self._traits if not trait.holds(arguments, result))
@@ -43,9 +51,5 @@ def _is_number(value: object) -> bool:
 
 
 def _is_drawn(result: object, arguments: Arguments) -> bool:
-    given = _leaves(arguments)
-    return all(leaf in given for leaf in _leaves(result))
-
-
-def _leaves(value: object) -> list[object]:
-    return [leaf for item in value for leaf in _leaves(item)] if isinstance(value, list | tuple) else [value]
+    given = leaves(arguments)
+    return all(leaf in given for leaf in leaves(result))

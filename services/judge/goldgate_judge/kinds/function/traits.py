@@ -5,6 +5,9 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from goldgate_infra.limits.model import Aspect
+from goldgate_infra.limits.structures import is_distinct
+
 
 class Trait(NamedTuple):
     name: str
@@ -14,16 +17,21 @@ class Trait(NamedTuple):
     """The trait counts only if the statement matches this pattern. It is for traits that inputs share by chance."""
     waiver: str = ""
     """The trait does not count if the statement matches this pattern."""
+    aspect: Aspect | None = None
+    """The trait is a guess at this, so it does not count if the statement's limits settle it."""
 
 
 _ORDERED = r"(?<!un)sorted|ordered|increasing|ascending|consecutive|binary search|bisect|range|interval|merge"
 _DISTINCT = r"distinct|unique|duplicate|no repe|exactly once|different|\bset\b|permutation|missing"
+# A statement that also says "positive" may mean another value, and `0 <= i` is about an index.
+_ZERO_ALLOWED = r"(?s)\A(?!.*\bpositive integer).*non-?negative|\b0 *(<=|≤)(?! *[ijklrxy]\b)"
 
 NUMBER = (
-    Trait("not negative", lambda number: number >= 0),
-    Trait("not zero", lambda number: number != 0, waiver=r"non-?negative|\b0 *(<=|≤)"),
-    Trait("not 1", lambda number: number != 1, waiver=r"positive|natural|non-?negative|\b[01] *(<=|≤)"),
-    Trait("0 or 1", lambda number: number in (0, 1)),
+    Trait("not negative", lambda number: number >= 0, aspect="least"),
+    Trait("not zero", lambda number: number != 0, waiver=_ZERO_ALLOWED, aspect="least"),
+    Trait("not 1", lambda number: number != 1, waiver=r"positive|natural|non-?negative|\b[01] *(<=|≤)", aspect="least"),
+    Trait("at least -1", lambda number: number >= -1, cue=r"(value|is|or|equals?|==?) -1\b(?![,\]])", aspect="least"),
+    Trait("0 or 1", lambda number: number in (0, 1), aspect="most"),
     Trait("whole", lambda number: number % 1 == 0, cue=r"integer|whole"),
     Trait("even", lambda number: number % 2 == 0, cue=r"\beven\b"),
     Trait("odd", lambda number: number % 2 == 1, cue=r"\bodd\b"),
@@ -32,9 +40,12 @@ NUMBER = (
 )
 
 SIZED = (
-    Trait("not empty", lambda items: len(items) > 0),
-    Trait("longer than one item", lambda items: len(items) != 1),
-    Trait("of even length", lambda items: len(items) % 2 == 0, cue=r"even (number|length)|pairs"),
+    Trait("not empty", lambda items: len(items) > 0, aspect="length"),
+    Trait("longer than one item", lambda items: len(items) != 1, aspect="length"),
+    Trait("of even length", lambda items: len(items) % 2 == 0, cue=r"even (number|length)|pairs|\bn (is )?even|n / 2"),
+    Trait("of odd length", lambda items: len(items) % 2 == 1, cue=r"odd length|\bn is odd"),
+    Trait("longer than two items", lambda items: len(items) > 2, cue=r"triplet|triple\b|i < j < k", aspect="length"),
+    Trait("longer than three items", lambda items: len(items) > 3, cue=r"quadruple", aspect="length"),
 )
 
 TEXT = (
@@ -43,8 +54,8 @@ TEXT = (
     Trait("free of double spaces", lambda text: "  " not in text),
     Trait("a number", lambda text: bool(re.fullmatch(r"-?(0|[1-9]\d*)([.,]\d+)?", text))),
     Trait("balanced in its brackets", lambda text: _balanced(text)),
-    Trait("free of numbers that begin with 0", lambda text: not re.search(r"(?<![\d.,])0", text)),
-    Trait("written in 0s and 1s", lambda text: set(text) <= set("01")),
+    Trait("free of numbers that begin with 0", lambda text: not re.search(r"(?<![\d.,])0", text), aspect="alphabet"),
+    Trait("written in 0s and 1s", lambda text: set(text) <= set("01"), aspect="alphabet"),
     Trait("hexadecimal", lambda text: set(text.upper()) <= set("0123456789ABCDEF"), cue="hex"),
     Trait("a Roman numeral", lambda text: _roman(text), cue="roman"),
 )
@@ -52,10 +63,12 @@ TEXT = (
 SEQUENCE = (
     Trait("sorted", lambda items: _ordered(items, lambda a, b: a <= b), cue=_ORDERED),
     Trait(
-        "sorted in descending order", lambda items: _ordered(items, lambda a, b: a >= b), cue=r"decreasing|descending"
+        "sorted in descending order",
+        lambda items: _ordered(items, lambda a, b: a >= b),
+        cue=r"decreasing|descending|non-increasing",
     ),
-    Trait("free of repeats", lambda items: _distinct(items), cue=_DISTINCT),
-    Trait("free of repeats in any row", lambda rows: _distinct(_cells(rows)), cue=_DISTINCT),
+    Trait("free of repeats", lambda items: is_distinct(items), cue=_DISTINCT),
+    Trait("free of repeats in any row", lambda rows: is_distinct(_cells(rows)), cue=_DISTINCT),
     Trait("numbered without gaps", lambda rows: _gapless(_cells(rows)), cue=_DISTINCT + "|range"),
     Trait("of one type throughout", lambda rows: len({type(cell) for cell in _cells(rows)} - {float}) <= 1),
     Trait("rectangular", lambda rows: len({len(row) for row in rows if isinstance(row, list | tuple)}) <= 1),
@@ -69,13 +82,13 @@ SEQUENCE = (
 
 RELATIONS = (
     Trait("is the length of", lambda a, b: a == len(b)),
-    Trait("is at most the length of", lambda a, b: a <= len(b)),
-    Trait("is an index of", lambda a, b: a < len(b)),
+    Trait("is at most the length of", lambda a, b: a <= len(b), aspect="most"),
+    Trait("is an index of", lambda a, b: a < len(b), aspect="most"),
     Trait("is as long as", lambda a, b: len(a) == len(b)),
     Trait("is one shorter than", lambda a, b: len(a) + 1 == len(b)),
     Trait("has rows as long as those of", lambda a, b: [len(row) for row in a + b[:0]] == [len(row) for row in b]),
-    Trait("is at most", lambda a, b: a + 0 <= b + 0),
-    Trait("is less than", lambda a, b: a + 0 < b + 0),
+    Trait("is at most", lambda a, b: a + 0 <= b + 0, aspect="most"),
+    Trait("is less than", lambda a, b: a + 0 < b + 0, aspect="most"),
     Trait("is in", lambda a, b: isinstance(b, list | tuple | dict) and a in b),
 )
 """Traits of a pair of arguments. One that does not apply to their types raises TypeError.
@@ -99,10 +112,6 @@ def _ordered(items: Sequence[Any], before: Callable[[Any, Any], bool]) -> bool:
         return all(before(a, b) for a, b in pairwise(items))
     except TypeError:
         return False
-
-
-def _distinct(items: Sequence[object]) -> bool:
-    return len(set(map(repr, items))) == len(items)
 
 
 def _cells(rows: Sequence[object]) -> list[Any]:
