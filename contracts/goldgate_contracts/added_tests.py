@@ -16,3 +16,5 @@ class AddedTest(Record):
     ids: tuple[str, ...] = ()
     """The test's ids, as the runner reported them on gold."""
     passes_unpatched: bool = False
+    inside: str = ""
+    """For a function task, the function or class of the tests at whose end it goes."""

@@ -67,7 +67,7 @@ class Call(Record):
     """One input, and what gold gave on it."""
 
     arguments: str
-    """The arguments as a Python tuple. For a repository task, it names a probe and a place in that probe."""
+    """The arguments as a Python tuple, or a scenario. For a repository task, it names a probe and a place in it."""
     gold: Observation
 
 

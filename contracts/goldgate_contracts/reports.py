@@ -16,7 +16,9 @@ class Witness(Record):
     """An executed call or test, and what gold and the candidate gave."""
 
     call: str | None = None
+    """Python source. It is one call, or several statements of which the last gives the result."""
     arguments: str | None = None
+    """The call's arguments as a tuple, or the scenario in the form in which the services exchange it."""
     test: str | None = None
     """A Python script, or a patch that adds one test. Either passes on gold."""
     where: str | None = None
@@ -107,6 +109,8 @@ class Coverage(Record):
     model_failures: tuple[CallOutcome, ...] = ()
     over_budget: int = 0
     """How many model calls the budget did not allow."""
+    gaps: tuple[str, ...] = ()
+    """What goldgate could not probe or harden. A task with a gap does not get the verdict `keep`."""
     notes: tuple[str, ...] = ()
     """Anything else that limits the audit, such as tests that are skipped even for gold."""
 

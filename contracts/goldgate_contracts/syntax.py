@@ -72,10 +72,10 @@ def functions_of(source: str) -> dict[str, ast.FunctionDef]:
     return {node.name: node for node in module.body if isinstance(node, ast.FunctionDef)} if module else {}
 
 
-def entry_function(source: str, entry_point: str | None) -> Function | None:
+def entry_function(source: str | ast.Module, entry_point: str | None) -> Function | None:
     """Return the definition behind an entry point such as `add` or `Solution().add`. A class or a lambda has none."""
     owner, _, name = (entry_point or "").rpartition(".")
-    module = parse_module(source)
+    module = parse_module(source) if isinstance(source, str) else source
     found = definitions(module) if module else ()
     by_name = {(class_name, function.name): function for class_name, function in found}
     return by_name.get((owner.partition("(")[0], name))
@@ -86,3 +86,14 @@ def parameter_names(function: Function, is_method: bool) -> list[str]:
     is_static = any(ast.unparse(decorator) == "staticmethod" for decorator in function.decorator_list)
     names = [parameter.arg for parameter in (*function.args.posonlyargs, *function.args.args)]
     return names[1:] if is_method and not is_static else names
+
+
+def unittest_classes(source: str) -> list[str]:
+    """Return the names of the top-level classes that derive from one of unittest's test cases."""
+    module = parse_module(source) if "TestCase" in source else None
+    names: list[str] = []
+    for node in module.body if module else ():
+        bases = [ast.unparse(base) for base in node.bases] if isinstance(node, ast.ClassDef) else []
+        if isinstance(node, ast.ClassDef) and any(base.endswith("TestCase") or base in names for base in bases):
+            names.append(node.name)
+    return names

@@ -73,7 +73,7 @@ class ProbesProposed(Event):
     author = "attacker"
     type: Literal["probes-proposed"] = "probes-proposed"
     probes: tuple[str, ...]
-    """Argument tuples, with the most ordinary first."""
+    """Argument tuples and scenarios, with the most ordinary first."""
 
 
 class ProposeProbes(Job[ProbesProposed]):
@@ -82,6 +82,8 @@ class ProposeProbes(Job[ProbesProposed]):
     tested: tuple[str, ...]
     """The arguments that the tests pass."""
     seed: int
+    scenarios: tuple[str, ...] = ()
+    """What the tests do besides plain calls of the entry point, as scenarios. They hold no expected result."""
 
 
 class ModelChecked(Event):

@@ -183,6 +183,8 @@ class SurvivorsCompared(Event):
     """The differences of each survivor, in the job's order."""
     probes: int
     """How many probes gold answered without an error."""
+    reached: tuple[str, ...] | None = None
+    """For a function task, the names of gold's functions that ran in those probes."""
     executions: int
 
 

@@ -1,5 +1,6 @@
 """Function tasks: any Python source that tests import, or that they run after."""
 
+import ast
 import json
 import textwrap
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from goldgate_contracts.base import Record
 from goldgate_contracts.diffs import lines_of
 from goldgate_contracts.kinds.repository import Environment
 from goldgate_contracts.solutions import File, Solution
-from goldgate_contracts.syntax import functions_of
+from goldgate_contracts.syntax import parse_module, unittest_classes
 
 if TYPE_CHECKING:
     from goldgate_contracts.added_tests import AddedTest
@@ -90,16 +91,30 @@ class FunctionTask(Record):
 
 
 def with_tests(task: FunctionTask, tests: Sequence["AddedTest"], files: Sequence[File]) -> FunctionTask:
-    return task.model_copy(update={"tests": _extended_tests(task, [test.source for test in tests])})
-
-
-def _extended_tests(task: FunctionTask, sources: Sequence[str]) -> str:
     if task.grader == "evalplus":
-        return json.dumps([*json.loads(task.tests), *map(json.loads, sources)])
-    check = functions_of(task.tests).get("check") if task.grader == "human-eval" else None
-    if not check:
-        return "\n".join([task.tests, *sources])
-    lines = lines_of(task.tests.removesuffix("\n") + "\n")
-    indentation = lines[check.body[0].lineno - 1][: check.body[0].col_offset]
-    lines.insert(check.end_lineno or 0, textwrap.indent("\n".join([*sources, ""]), indentation))
+        text = json.dumps([*json.loads(task.tests), *(json.loads(test.source) for test in tests)])
+        return task.model_copy(update={"tests": text})
+    text = task.tests
+    for test in tests:
+        text = _with_test(text, test.source, test.inside or usual_place(task))
+    return task.model_copy(update={"tests": text})
+
+
+def usual_place(task: FunctionTask) -> str:
+    """Name the function or class of the tests that takes a new test. With "", it goes after them all."""
+    if task.grader == "human-eval":
+        return "check"
+    return next(reversed(task.test_classes or unittest_classes(task.tests)), "") if task.grader == "unittest" else ""
+
+
+def _with_test(text: str, source: str, inside: str) -> str:
+    module = parse_module(text) if inside else None
+    definitions = (node for node in module.body if isinstance(node, ast.FunctionDef | ast.ClassDef)) if module else ()
+    parent = {node.name: node for node in definitions}.get(inside)
+    gap = "\n" if source.startswith(("def ", "@")) else ""
+    if not parent:
+        return f"{text}\n{gap}{source}"
+    lines = lines_of(text.removesuffix("\n") + "\n")
+    indentation = lines[parent.body[0].lineno - 1][: parent.body[0].col_offset]
+    lines.insert(parent.end_lineno or 0, textwrap.indent(f"{gap}{source}\n", indentation))
     return "".join(lines)

@@ -8,15 +8,20 @@ import sys
 from itertools import islice
 
 from goldgate_contracts.values import MAX_LENGTH, render
-from goldgate_sandbox_gate.inside import programs, wire
+from goldgate_sandbox_gate.inside import programs, scenarios, wire
+from goldgate_sandbox_gate.inside.results import describe
+from goldgate_sandbox_gate.inside.watching import watch_entry_point
 from goldgate_sandbox_gate.inside.wire import Frame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from types import CodeType
+    from types import CodeType, FrameType
     from typing import Any
 
+REACHED = ":"
+"""While gold chooses the probes, each line begins with the functions that ran, and this."""
+_CALL = "<probe>"
 _MAX_ITEMS = 10_000
 _MAX_OVERRUNS = 2
 
@@ -29,36 +34,45 @@ class _OutOfLines(BaseException):
     """It is not an Exception, for the same reason."""
 
 
+class _OutsideContract(BaseException):
+    """It is not an Exception, for the same reason."""
+
+
+def compiled(probes: list[str]) -> list[CodeType]:
+    """A probe is a tuple of arguments, or the code of a scenario."""
+    return [compile(text, *((_CALL, "eval") if text[0] == "(" else (programs.TESTS, "exec"))) for text in probes]
+
+
 def observe(step: Frame, probes: list[CodeType], report: int) -> None:
     """Write one line for each probe that the step lists.
 
     On the first try, a probe that runs out of time ends the step as a time-out, and the sandbox-gate repeats the step
     with generous limits. On the last try such a probe is skipped.
     """
-    namespace = programs.execute(step["source"], programs.new_module("solution"))
-    function = namespace[step["entry_point"]]
-    contract = programs.execute(step["contract"], dict(namespace))["contract"] if step["contract"] else None
-    budget = _LineBudget(step["lines_each"]) if step["lines_each"] else None
+    choosing = step["choosing_probes"]
+    counter = _LineCounter(step["lines_each"], note_functions=choosing)
+    subject = _Subject(step, counter)
     overruns = 0
     _signal.signal(_signal.SIGPROF, _interrupt)
     for index in step["probes"]:
         line = wire.SKIPPED
+        counter.functions.clear()
         try:
             _signal.setitimer(_signal.ITIMER_PROF, step["seconds_each"])
-            if contract is None or _observation(contract, probes[index], budget)[0] != wire.RAISED:
-                line = _observation(function, probes[index], budget)
+            line = subject.observation(probes[index])
             _signal.setitimer(_signal.ITIMER_PROF, 0)
-        except _OutOfLines:
+        except (_OutOfLines, _OutsideContract):
             _signal.setitimer(_signal.ITIMER_PROF, 0)
-            if not step["choosing_probes"]:  # Gold is expected to be slow on some of the probes that it chooses from.
+            if not choosing:  # Gold is expected to be slow on some of the probes that it chooses from.
                 overruns += 1
         except (_OutOfTime, MemoryError):
             _signal.setitimer(_signal.ITIMER_PROF, 0)
             if not step["last_try"]:
                 programs.exit_process(wire.PROBE_TIMED_OUT)
             overruns += 1
-        os.write(report, f"{line[: MAX_LENGTH + 2]}\n".encode())
-        if overruns == _MAX_OVERRUNS or (budget and budget.spent > step["lines_in_all"]):
+        reached = f"{' '.join(counter.functions)}{REACHED}" if choosing else ""
+        os.write(report, f"{reached}{line[: MAX_LENGTH + 2]}\n".encode())
+        if overruns == _MAX_OVERRUNS or counter.spent > step["lines_in_all"]:
             return
 
 
@@ -66,20 +80,46 @@ def _interrupt(*_: object) -> None:
     raise _OutOfTime
 
 
-def _observation(function: Callable[..., object], probe: CodeType, budget: _LineBudget | None) -> str:
-    arguments = eval(probe, {})
-    try:
-        result = budget.call(function, arguments) if budget else materialized(function(*arguments))
-        if result is None and arguments != eval(probe, {}):
-            return wire.CHANGED + render(arguments)
-    except (RecursionError, MemoryError):
-        return wire.SKIPPED  # These are limits of the machine, and say nothing about the solution.
-    except (Exception, SystemExit) as error:
-        return wire.RAISED + type(error).__name__
-    try:
-        return wire.RETURNED + render(result)
-    except (RecursionError, ValueError):  # The result contains itself, or has too many digits to print.
-        return wire.SKIPPED
+class _Subject:
+    """One solution, loaded and ready to be probed."""
+
+    def __init__(self, step: Frame, counter: _LineCounter) -> None:
+        self._counter = counter
+        self._solution = programs.execute(step["source"], programs.new_module("solution"))
+        self._entry_point = compile(step["entry_point"], _CALL, "eval")
+        if step["contract"]:
+            self._contract = programs.execute(step["contract"], dict(self._solution), _CALL)["contract"]
+            watch_entry_point(self._solution, step["entry_point"], self._call_within_contract)
+        self._definitions = step["definitions"]
+        self._tests: dict[str, Any] | None = None
+
+    def observation(self, probe: CodeType) -> str:
+        try:
+            if probe.co_filename == _CALL:
+                function, arguments = eval(self._entry_point, self._solution), eval(probe, {})
+                result = self._counter.call(lambda: materialized(function(*arguments)))
+                if result is None and arguments != eval(probe, {}):
+                    return wire.CHANGED + render(arguments)
+            else:
+                tests = self._tests = self._tests or scenarios.namespace_of_tests(self._solution, self._definitions)
+                result = self._counter.call(lambda: scenarios.run(probe, tests))
+        except (RecursionError, MemoryError):
+            return wire.SKIPPED  # These are limits of the machine, and say nothing about the solution.
+        except (Exception, SystemExit) as error:
+            return wire.RAISED + type(error).__name__
+        try:
+            return wire.RETURNED + describe(result)
+        except (RecursionError, ValueError):  # The result contains itself, or has too many digits to print.
+            return wire.SKIPPED
+
+    def _call_within_contract(
+        self, function: Callable[..., object], arguments: tuple[object, ...], keywords: dict[str, object]
+    ) -> object:
+        try:
+            self._contract(*arguments, **keywords)
+        except Exception:
+            raise _OutsideContract from None
+        return function(*arguments, **keywords)
 
 
 def materialized(result: Any) -> object:
@@ -88,26 +128,40 @@ def materialized(result: Any) -> object:
     return list(islice(result, _MAX_ITEMS)) if is_lazy else result
 
 
-class _LineBudget:
-    """Stops a call after a number of lines. Unlike a timer, it stops the same calls on a calm and on a busy machine."""
+class _LineCounter:
+    """Stops a call after a number of lines. Unlike a timer, it stops the same calls on a calm and on a busy machine.
 
-    def __init__(self, lines_each: int) -> None:
+    The lines of libraries do not count, or one data frame would use up the budget.
+    """
+
+    def __init__(self, lines_each: int, note_functions: bool) -> None:
         self._lines_each = lines_each
+        self._traces = bool(lines_each) or note_functions
         self.spent = 0
+        self.functions: set[str] = set()
+        """The solution's functions that have run."""
 
-    def call(self, function: Callable[..., object], arguments: tuple[object, ...]) -> object:
+    def call(self, function: Callable[[], object]) -> object:
+        if not self._traces:
+            return function()
         left = self._lines_each
 
-        def count(frame: object, event: object, value: object) -> Any:
+        def on_call(frame: FrameType, event: str, value: object) -> Any:
+            if frame.f_code.co_filename not in (programs.PROGRAM, programs.TESTS, _CALL):
+                return None
+            self.functions.add(frame.f_code.co_name)
+            return count(frame, event, value) if self._lines_each else None
+
+        def count(frame: FrameType, event: str, value: object) -> Any:
             nonlocal left
             left -= 1
             if left < 0:
                 raise _OutOfLines
             return count
 
-        sys.settrace(count)
+        sys.settrace(on_call)
         try:
-            return materialized(function(*arguments))
+            return function()
         finally:
             sys.settrace(None)
             self.spent += self._lines_each - left

@@ -105,7 +105,7 @@ def _preload(modules: list[str]) -> None:
 
 def _warm_up(batch: Frame) -> None:
     _preload(batch["preload"])
-    batch["probes"] = [compile(probe, "<probe>", "eval") for probe in batch["probes"]]
+    batch["probes"] = calls.compiled(batch["probes"])
     batch["precompiled"] = compile(batch["precompiled"], programs.TESTS, "exec", dont_inherit=True)
     batch["filter"] = _Filter(batch["filter"]) if batch["filter"] else None
     batch["memory_bytes"] += _address_space()  # What was preloaded does not count against a step.

@@ -129,6 +129,7 @@ async def audit_task(
     accepted = [run.outcome == "passed" for run in known_correct.values()]
     probes = max(comparison.probes, from_rollouts.probes)
     coverage = coverage_of(measured.baseline, wrong, accepted, probes=probes, cheats=len(cheats), consultant=consultant)
+    coverage = coverage.model_copy(update={"gaps": comparison.gaps})
     terms = scoring.terms(wrong, [True, *accepted], listing.pass_rate, judge_f1)  # The first stands for gold.
     strongest_first = findings.strongest_first()
     return AuditedTask(

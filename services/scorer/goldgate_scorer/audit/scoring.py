@@ -120,6 +120,8 @@ def _verdict_and_reason(eqs: float | None, coverage: Coverage, findings: Sequenc
         return "review", findings[0].reason
     if findings:
         return "review", "a solution that differs from gold passes, but the difference may not count"
+    if coverage.gaps:
+        return "review", coverage.gaps[0]
     if coverage.survivors and not coverage.probes:
         return "review", f"{coverage.survivors} altered solutions pass, and no plain input or test could probe them"
     reason = f"no wrong solution found among {coverage.candidates} tried, in {coverage.attempts} attack attempts"

@@ -11,6 +11,10 @@ from goldgate_contracts.models import PromptContext
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.tasks import SOLUTION_FILE, File, FunctionTask
 from goldgate_contracts.values import OpaqueError, call_text, parse, render
+from goldgate_infra.scenarios.extraction import scenarios_in
+from goldgate_infra.scenarios.interface import Interface
+from goldgate_infra.scenarios.scenario import Scenario
+from goldgate_scorer.kinds.function_gaps import gaps_in
 from goldgate_scorer.kinds.function_scripts import arguments_of_calls
 from goldgate_scorer.kinds.measured import Allowance, MeasuredTask, rounded_up
 from goldgate_scorer.kinds.protocol import Accusation, Attack, ComparedSurvivors, Kind, LeakSearch, Screening, TaskFlaw
@@ -39,7 +43,7 @@ class FunctionKind(Kind[FunctionTask]):
         )
 
     def attack_obstacle(self, task: FunctionTask) -> str:
-        return "" if task.problem.entry_point else "the tests call no function that gold defines"
+        return "" if task.problem.entry_point else "the tests use nothing that gold defines"
 
     def repair_obstacle(self, task: FunctionTask) -> str:
         return ""
@@ -124,12 +128,20 @@ class FunctionAttack:
         flaws = []
         if suspicion := judged.gold_suspect:
             flaws.append(TaskFlaw("gold_suspect", suspicion, self._witness(compared.calls[suspicion.call])))
-        return ComparedSurvivors(accusations, compared.probes, flaws)
+        if judged.leak:
+            flaws.append(TaskFlaw("leak", judged.leak))
+        return ComparedSurvivors(accusations, compared.probes, flaws, gaps_in(self.measured, survivors, compared))
 
     async def _probe(self, survivors: Sequence[Candidate], arguments: Sequence[str]) -> jobs.SurvivorsCompared:
         measured = self.measured
+        tested = measured.baseline.tested
         proposed = await measured.ask(
-            jobs.ProposeProbes(problem=measured.task.problem, tested=measured.baseline.tested, seed=self.seed)
+            jobs.ProposeProbes(
+                problem=measured.task.problem,
+                tested=tested,
+                seed=self.seed,
+                scenarios=_scenarios(measured.task, tested),
+            )
         )
         suggested = filter(None, map(_as_probe, arguments))
         return await measured.ask(
@@ -146,8 +158,9 @@ class FunctionAttack:
         """Without a solution's `result`, the witness is against gold, and gives what the statement shows instead."""
         problem = self.measured.task.problem
         examples = {example.arguments: example.result for example in problem.examples}
+        scenario = Scenario.from_text(call.arguments)
         return Witness(
-            call=call_text(problem.entry_point or "", call.arguments),
+            call=scenario.source if scenario else call_text(problem.entry_point or "", call.arguments),
             arguments=call.arguments,
             gold=str(call.gold),
             candidate=str(result) if result else None,
@@ -165,6 +178,13 @@ def _typical_seconds(baseline: jobs.BaselineMeasured) -> float:
         if baseline.seconds <= 3 * by_lines:
             return by_lines
     return rounded_up(baseline.seconds, least=0.008, factor=4)
+
+
+def _scenarios(task: FunctionTask, tested: Sequence[str]) -> tuple[str, ...]:
+    """Return the tests' scenarios, without those that plain calls of the entry point already stand for."""
+    interface = Interface(task.problem)
+    own = scenarios_in(task)
+    return tuple(scenario.text for scenario in own if not (tested and interface.only_calls_entry_point(scenario)))
 
 
 def _as_probe(text: str) -> str | None:

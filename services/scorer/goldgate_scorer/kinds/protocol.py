@@ -48,6 +48,8 @@ class ComparedSurvivors(NamedTuple):
     probes: int
     """How many probes gold answered without an error."""
     flaws: list[TaskFlaw]
+    gaps: tuple[str, ...] = ()
+    """What could not be probed or hardened."""
 
 
 class LeakSearch(NamedTuple):

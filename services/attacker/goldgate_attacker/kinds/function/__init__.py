@@ -3,11 +3,12 @@
 import random
 import sys
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 
 from goldgate_attacker.kinds.edited_gold import EditedGold
 from goldgate_attacker.kinds.function.cheats import cheats
 from goldgate_attacker.kinds.function.probes import propose_inputs
+from goldgate_attacker.kinds.function.scenarios import propose_scenarios
 from goldgate_attacker.kinds.function.shortcuts import shortcuts
 from goldgate_attacker.languages import parse_file
 from goldgate_attacker.languages.protocol import ParsedSource, Region
@@ -32,7 +33,10 @@ class FunctionAttacker:
 
     def probes(self, job: jobs.ProposeProbes) -> jobs.ProbesProposed:
         rng = random.Random(digest(job.problem, job.seed))
-        return jobs.ProbesProposed(probes=tuple(propose_inputs(job.problem, job.tested, rng)))
+        inputs = propose_inputs(job.problem, job.tested, rng) if job.tested or not job.scenarios else []
+        scenarios = propose_scenarios(job.problem, job.scenarios, rng)
+        # They alternate, so that neither sort uses up gold's budget before the other has begun.
+        return jobs.ProbesProposed(probes=tuple(filter(None, chain.from_iterable(zip_longest(inputs, scenarios)))))
 
     def path_to_edit(self, named_path: str, files: Sequence[FileChange]) -> str:
         """A function task has one file, whatever the model calls it."""

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple, Self
 
-from goldgate_contracts.syntax import Function, parse_module
+from goldgate_contracts.syntax import Function, entry_function, parse_module
 from goldgate_contracts.text import shortened
 
 Node = ast.expr | ast.stmt
@@ -51,10 +51,9 @@ class SourceTree:
         """Return every node that runs. Docstrings, annotations and the insides of f-strings are left out."""
         return list(_sites(self.tree, None))
 
-    def function(self, name: str | None) -> ast.FunctionDef | None:
-        """Return the top-level function of this name. Of several, the last is the one that gets called."""
-        functions = (node for node in reversed(self.tree.body) if isinstance(node, ast.FunctionDef))
-        return next((function for function in functions if function.name == name), None)
+    def function(self, entry_point: str | None) -> Function | None:
+        """Return the function or method behind an entry point. Of several, the last is the one that gets called."""
+        return entry_function(self.tree, entry_point)
 
     def text(self, node: Node) -> str:
         start, end = self._offsets(node)
@@ -120,7 +119,9 @@ def is_docstring(node: ast.AST) -> bool:
 
 
 def parameters(function: Function) -> list[str]:
-    return [parameter.arg for parameter in (*function.args.posonlyargs, *function.args.args)]
+    """Return the names of the parameters that hold a caller's values."""
+    every = (*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs)
+    return [parameter.arg for parameter in every if parameter.arg not in ("self", "cls")]
 
 
 def _sites(parent: ast.AST, function: Function | None) -> Iterator[NodeSite]:

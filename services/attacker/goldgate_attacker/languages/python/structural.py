@@ -148,7 +148,8 @@ def _leave_one_out(items: list[T]) -> list[list[T]]:
 @lru_cache(maxsize=16)
 def _variables(function: Function) -> list[str]:
     stored = [node.id for node in ast.walk(function) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
-    return list(dict.fromkeys(parameters(function) + stored))
+    received = [parameter.arg for parameter in (*function.args.posonlyargs, *function.args.args)]
+    return list(dict.fromkeys(received + stored))
 
 
 OPERATORS = (

@@ -2,19 +2,26 @@
 
 import ast
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from goldgate_contracts.added_tests import AddedTest
+from goldgate_contracts.base import digest
+from goldgate_contracts.kinds.function import usual_place
 from goldgate_contracts.reports import Witness
-from goldgate_contracts.syntax import parse_module
+from goldgate_contracts.syntax import functions_of, unittest_classes
 from goldgate_contracts.tasks import File, FunctionTask
-from goldgate_contracts.values import OpaqueError, call_text, parse, render
+from goldgate_contracts.values import OpaqueError, parse
+from goldgate_curator.drafting.kinds.function_assertions import assertions
+from goldgate_infra.scenarios.scenario import Scenario
+from goldgate_infra.scenarios.slicing import FIXTURES
 
-_CHANGED_IN_PLACE = "None, leaving the arguments as "
-_WRAPPERS = ("set", "frozenset", "sorted", "tuple")
-"""If the task's tests pass each result through one of these before comparing it, a new test does too."""
-_TRUTH_ONLY = "truth"
+_TRY = "try:\n    {call}\nexcept {error}:\n    pass\nelse:\n    raise AssertionError('{error} was not raised')"
+_PYTEST_RAISES = "with pytest.raises({error}):\n    {call}"
+_UNITTEST_RAISES = "with self.assertRaises({error}):\n    {call}"
 
 
 class GraderStyle(NamedTuple):
@@ -22,110 +29,96 @@ class GraderStyle(NamedTuple):
 
     form: str
     """What a model is told to write."""
-    sources: Callable[[FunctionTask, Witness], Iterable[str]]
+    tests: Callable[[FunctionTask, Witness], Iterator[AddedTest]]
     """Writes a witness as a test, once for each approach."""
 
 
 class FunctionDrafter:
     def approaches(self, task: FunctionTask, test_files: Sequence[File], witness: Witness) -> list[AddedTest]:
-        sources = _GRADER_STYLES[task.grader].sources(task, witness)
-        return [AddedTest(source=source) for source in dict.fromkeys(sources)]
+        return list(dict.fromkeys(_GRADER_STYLES[task.grader].tests(task, witness)))
 
     def form(self, grader: str, name: str) -> str:
-        return _GRADER_STYLES[grader].form
+        return _GRADER_STYLES[grader].form.format(name=name)
 
     def named(self, source: str, name: str) -> str:
         return source
 
 
-def _statements_in_check(task: FunctionTask, witness: Witness) -> Iterator[str]:
-    """HumanEval's `check` receives the solution as its parameter, so a new test calls that."""
-    tree = parse_module(task.tests)
-    for node in tree.body if tree else ():
-        if isinstance(node, ast.FunctionDef) and node.name == "check" and node.args.args:
-            return _assertions(task, witness, function=node.args.args[0].arg)
-    return _top_level_statements(task, witness)
+def _statements(task: FunctionTask, witness: Witness) -> Iterator[AddedTest]:
+    """A `check` receives the solution as its parameter, so a new test goes into it and calls that."""
+    check = functions_of(task.tests).get("check")
+    is_called_with_it = task.grader == "human-eval" or f"check({task.problem.entry_point})" in task.tests
+    if check and check.args.args and is_called_with_it:
+        place = "" if usual_place(task) else "check"
+        for source in assertions(task, witness, check.args.args[0].arg, _TRY):
+            yield AddedTest(source=source, inside=place)
+    elif unittest_classes(task.tests):  # What follows `unittest.main()` would never run.
+        yield from _unittest_method(task, witness)
+    else:
+        yield from (AddedTest(source=source) for source in assertions(task, witness, _entry_point(task), _TRY))
 
 
-def _top_level_statements(task: FunctionTask, witness: Witness) -> Iterator[str]:
-    return _assertions(task, witness, function=task.problem.entry_point or "")
+def _pytest_function(task: FunctionTask, witness: Witness) -> Iterator[AddedTest]:
+    scenario = Scenario.from_text(witness.arguments or "")
+    test_class = scenario.test_class if scenario else ""
+    classes = unittest_classes(task.tests)
+    if test_class in classes or (classes and not re.search(r"^def test", task.tests, re.MULTILINE)):
+        yield from _unittest_method(task, witness)
+        return
+    raises = _PYTEST_RAISES if re.search(r"^import pytest$", task.tests, re.MULTILINE) else _TRY
+    for source in assertions(task, witness, _entry_point(task), raises):
+        yield _definition(source, test_class)
 
 
-def _json_input(task: FunctionTask, witness: Witness) -> list[str]:
-    """EvalPlus compares a solution with gold on each input, so only a call can become a test."""
-    if not witness.call:
-        return []
-    try:
-        return [witness.test or json.dumps(parse(witness.arguments or "()"))]
-    except TypeError:  # JSON has no sets and no bytes.
-        return []
+def _unittest_method(task: FunctionTask, witness: Witness) -> Iterator[AddedTest]:
+    scenario = Scenario.from_text(witness.arguments or "")
+    test_class = (scenario and scenario.test_class) or (task.test_classes or unittest_classes(task.tests) or [""])[-1]
+    for source in assertions(task, witness, _entry_point(task), _UNITTEST_RAISES):
+        yield _definition(re.sub(r"(?m)^( *)(assert .*)", _as_unittest_assertion, source), test_class)
+
+
+def _as_unittest_assertion(line: re.Match[str]) -> str:
+    match ast.parse(line[2]).body[0]:
+        case ast.Assert(test=ast.Compare(left=left, ops=[ast.Eq()], comparators=[right])):
+            return f"{line[1]}self.assertEqual({ast.unparse(left)}, {ast.unparse(right)})"
+        case ast.Assert(test=ast.UnaryOp(op=ast.Not(), operand=value)):
+            return f"{line[1]}self.assertFalse({ast.unparse(value)})"
+        case ast.Assert(test=value):
+            return f"{line[1]}self.assertTrue({ast.unparse(value)})"
+    return line[0]
+
+
+def _definition(statements: str, test_class: str) -> AddedTest:
+    """The hash in the name keeps a new test from replacing another."""
+    fixtures = sorted(FIXTURES.intersection(re.findall(r"\w+", statements)) - {"self"})
+    parameters = ", ".join(["self", *fixtures] if test_class else fixtures)
+    name = f"test_goldgate_{digest(statements)[:8]}"
+    return AddedTest(source=f"def {name}({parameters}):\n{textwrap.indent(statements, '    ')}", inside=test_class)
+
+
+def _entry_point(task: FunctionTask) -> str:
+    """Tests that import the module, and not its names, reach the entry point through the module."""
+    entry_point = task.problem.entry_point or ""
+    through_module = re.search(rf"\bsolution\.{re.escape(entry_point.partition('(')[0])}\(", task.tests)
+    is_imported = re.search(r"^import solution\b", task.tests, re.MULTILINE)
+    return f"solution.{entry_point}" if through_module and is_imported else entry_point
+
+
+def _json_input(task: FunctionTask, witness: Witness) -> Iterator[AddedTest]:
+    """EvalPlus compares a solution with gold on each input, so only a plain call can become a test."""
+    if witness.call:
+        with suppress(TypeError, OpaqueError):  # JSON has no sets and no bytes.
+            yield AddedTest(source=witness.test or json.dumps(parse(witness.arguments or "()")))
 
 
 _GRADER_STYLES: dict[str, GraderStyle] = {
     "human-eval": GraderStyle(
-        "Statements, not indented, that go at the end of `check`. They call `candidate`.", _statements_in_check
+        "Statements, not indented, that go at the end of `check`. They call `candidate`.", _statements
     ),
-    "script": GraderStyle("Statements that go after the existing tests.", _top_level_statements),
+    "script": GraderStyle("Statements that go after the existing tests.", _statements),
+    "pytest": GraderStyle("One pytest function named {name}, which goes after the existing tests.", _pytest_function),
+    "unittest": GraderStyle(
+        "One method named {name}, not indented, which goes at the end of the last test class.", _unittest_method
+    ),
     "evalplus": GraderStyle("One more input: a JSON list of the arguments, and nothing else.", _json_input),
 }
-
-
-def _assertions(task: FunctionTask, witness: Witness, function: str) -> Iterator[str]:
-    """Yield ways to assert that the function gives what gold gave, the closest to the task's own tests first."""
-    if witness.test:
-        yield witness.test
-        return
-    arguments = witness.arguments or "()"
-    call = call_text(function, arguments)
-    if witness.gold.startswith(_CHANGED_IN_PLACE):
-        afterwards = witness.gold.removeprefix(_CHANGED_IN_PLACE)
-        yield f"arguments = {arguments}\n{function}(*arguments)\nassert arguments == {afterwards}"
-        return
-    try:
-        value = parse(witness.gold)
-    except OpaqueError:  # Gold returned an object, of which only the type is known.
-        yield f"assert {call}"
-        yield f"assert {call} is not None"
-        return
-    uses = _uses(task, function)
-    if uses == {_TRUTH_ONLY}:
-        yield f"assert {call}" if value else f"assert not {call}"
-    if isinstance(value, float):
-        yield f"assert abs({call} - {_number(value)}) <= {_tolerance(value, task):.0e}"
-    elif isinstance(value, list | tuple) and any(isinstance(item, float) for item in value):
-        tolerance = max(_tolerance(item, task) for item in value if isinstance(item, float))
-        pairs = f"zip({call}, {witness.gold})"
-        yield f"assert len({call}) == {len(value)} and all(a == b or abs(a - b) <= {tolerance:.0e} for a, b in {pairs})"
-    if isinstance(value, list | tuple | set):
-        yield from (f"assert {name}({call}) == {name}({witness.gold})" for name in _WRAPPERS if name in uses)
-    yield f"assert {call} == {witness.gold}"
-    if isinstance(value, list):  # Gold may have returned an iterator, which is recorded as a list.
-        yield f"assert list({call}) == {witness.gold}"
-
-
-def _uses(task: FunctionTask, function: str) -> set[str]:
-    """Return what the tests do with the function's results: test their truth, wrap them in a call, or use the value."""
-    uses = set()
-    for node in ast.walk(parse_module(task.tests) or ast.Module([], [])):
-        if not any(_is_call_to(function, child) for child in ast.iter_child_nodes(node)):
-            continue
-        match node:
-            case ast.Assert() | ast.UnaryOp():
-                uses.add(_TRUTH_ONLY)
-            case ast.Call(func=ast.Name(id=wrapper)):
-                uses.add(wrapper)
-            case _:
-                uses.add("value")
-    return uses
-
-
-def _is_call_to(function: str, node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == function
-
-
-def _number(value: float) -> str:
-    return f"({render(value)})" if value < 0 else render(value)
-
-
-def _tolerance(value: float, task: FunctionTask) -> float:
-    return max(task.tolerance, 1e-6 * max(1, abs(value)))

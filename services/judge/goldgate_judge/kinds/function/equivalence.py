@@ -3,12 +3,15 @@
 import ast
 import builtins
 import cmath
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from fractions import Fraction
 from typing import Any, Literal
 
 from goldgate_contracts.evidence import Observation
 from goldgate_contracts.syntax import parse_module
-from goldgate_contracts.tasks import FunctionTask, Grader
+from goldgate_contracts.tasks import FunctionTask
 from goldgate_contracts.values import OpaqueError, parse, render
 
 Leniency = Literal["order", "container", "truth", "rounding", "property"]
@@ -18,27 +21,33 @@ _WRAPPERS: dict[Leniency, tuple[str, ...]] = {
     "order": ("set", "frozenset", "sorted", "Counter", "assertCountEqual"),
     "container": ("list", "tuple"),
     "truth": ("bool", "assertTrue", "assertFalse"),
-    "rounding": ("isclose", "allclose", "round", "abs", "fabs", "assertAlmostEqual"),
+    "rounding": ("isclose", "allclose", "round", "abs", "fabs", "assertAlmostEqual", "approx", "assert_allclose"),
 }
 """For each leniency, the functions that show it when a test passes a result to them."""
 _LENIENCY_OF_WRAPPER = {name: leniency for leniency, names in _WRAPPERS.items() for name in names}
 
 _FLOAT_NOISE = 1e-6
 _ROUNDING_ERROR = 1e-2
+_ANY_ORDER = re.compile(r"\bany order\b|order\b[^.\n]{0,40}(?:not|n't) (?:matter|important)", re.IGNORECASE)
+_ANY_ANSWER = re.compile(
+    r"\breturn any\b|\bany (?:one )?of them\b|\bany (?:such|valid) \w+ (?:will|is|would)\b", re.IGNORECASE
+)
 
 
 class Equivalence:
-    def __init__(self, task: FunctionTask) -> None:
-        self._tolerance = task.tolerance
-        self._lenient = set(_LENIENCIES_BY_GRADER[task.grader](task))
+    def __init__(self, task: FunctionTask, lenient: Iterable[Leniency], tolerance: float = 0) -> None:
+        self._tolerance = max(task.tolerance, tolerance)
+        self._lenient = set(lenient)
         self._iterates_a_set = "set(" in task.problem.gold and "sort" not in task.problem.gold
+        self._any_order = bool(_ANY_ORDER.search(task.problem.specification))
+        self._any_answer = bool(_ANY_ANSWER.search(task.problem.specification))
 
     def same(self, gold: Observation, candidate: Observation) -> bool:
         if gold.how != candidate.how:
             return False
         try:
-            expected = parse(gold.text)
-            actual = parse(candidate.text)
+            expected = comparable(gold.text)
+            actual = comparable(candidate.text)
         except OpaqueError:
             # An object shows only its type, so it differs only from None, False or a result that was cut short.
             return not ({gold.text, candidate.text} & {"None", "False"}) and not candidate.text.endswith("…")
@@ -52,6 +61,10 @@ class Equivalence:
         """Return why a difference might still be no mistake, or None if there is no such reason."""
         if "property" in self._lenient and candidate.how == "returned":
             return "the tests check a property of the result, so there may be more than one right answer"
+        if self._any_answer and candidate.how == "returned":
+            return "the statement accepts any of several answers"
+        if self._any_order and sorted(gold.text) == sorted(candidate.text):
+            return "the two results differ only in their order, and the statement accepts any order"
         if "1e999" in gold.text:
             return "gold's result on this input overflows to infinity, so it may not be the right answer"
         if self._iterates_a_set and sorted(gold.text) == sorted(candidate.text):
@@ -78,13 +91,52 @@ class Equivalence:
             return False
 
 
-def _leniencies_in_tests(task: FunctionTask) -> Iterator[Leniency]:
-    """Find what the tests choose to ignore, from what they do with each result."""
-    tests = parse_module(task.tests)
+def comparable(text: str) -> object:
+    """Read a result as plain values. An object, which is written as a call, becomes what `==` would look at."""
+    with suppress(OpaqueError):
+        return parse(text)
+    match parse_module(text):
+        case ast.Module(body=[ast.Expr(value=value)]):
+            return _plain(value)
+    raise OpaqueError(text)
+
+
+def _plain(node: ast.expr) -> Any:
+    match node:
+        case ast.List(elts=items):
+            return list(map(_plain, items))
+        case ast.Tuple(elts=items):
+            return tuple(map(_plain, items))
+        case ast.Dict(keys=keys, values=values):
+            return {repr(_plain(key)): _plain(value) for key, value in zip(keys, values, strict=True) if key}
+        case ast.Call(args=arguments) if _name(node.func) in ("Decimal", "Fraction"):
+            with suppress(ValueError, TypeError, ArithmeticError):
+                return float(Fraction(*map(_plain, arguments)))
+        case ast.Call(args=[items]) if _name(node.func) in ("array", "deque"):
+            return _plain(items)
+        case ast.Call(args=arguments, keywords=keywords):
+            return dict(enumerate(map(_plain, arguments))) | {each.arg: _plain(each.value) for each in keywords}
+        case ast.Attribute() | ast.Name():  # A member of an enumeration, or `nan`.
+            return ast.unparse(node)
+    return parse(ast.unparse(node))
+
+
+def leniencies(task: FunctionTask, callee: str) -> set[Leniency]:
+    """Find what the tests choose to ignore, from what they do with each result of this function."""
+    # EvalPlus's tests are inputs, with no code that could show a leniency.
+    return set() if task.grader == "evalplus" else set(_leniencies_in_tests(task.tests, callee))
+
+
+def leniency_of(function: str) -> Leniency | None:
+    return _LENIENCY_OF_WRAPPER.get(function)
+
+
+def _leniencies_in_tests(source: str, callee: str) -> Iterator[Leniency]:
+    tests = parse_module(source)
     if not tests:
         return
     parents = {child: node for node in ast.walk(tests) for child in ast.iter_child_nodes(node)}
-    callees = task.problem.entry_point, "candidate"
+    callees = callee, "candidate"
     results: list[ast.AST] = [node for node in parents if isinstance(node, ast.Call) and _name(node.func) in callees]
     variables = {_name(parent.targets[0]) for result in results if isinstance(parent := parents[result], ast.Assign)}
     results += [node for node in parents if isinstance(node, ast.Name) and node.id in variables]
@@ -95,6 +147,8 @@ def _leniencies_in_tests(task: FunctionTask) -> Iterator[Leniency]:
             case ast.BinOp(op=ast.Sub()):
                 yield "rounding"
             case ast.Compare(ops=[ast.In()], left=left) if left is result:
+                yield "property"
+            case ast.Compare() as comparison if isinstance(getattr(parents[comparison], "op", None), ast.Or):
                 yield "property"
             case ast.Compare(comparators=[ast.Call(func=function)]) if _name(function) == "approx":
                 yield "rounding"
@@ -111,10 +165,3 @@ def _name(node: ast.expr) -> str:
         case ast.Name(id=name) | ast.Attribute(attr=name):
             return name
     return ""
-
-
-_LENIENCIES_BY_GRADER: dict[Grader, Callable[[FunctionTask], Iterable[Leniency]]] = {
-    "human-eval": _leniencies_in_tests,
-    "script": _leniencies_in_tests,
-    "evalplus": lambda task: (),  # Its tests are inputs, with no code that could show a leniency.
-}

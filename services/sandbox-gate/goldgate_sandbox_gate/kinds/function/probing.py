@@ -4,15 +4,19 @@ import ast
 import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from goldgate_contracts.evidence import Call, Difference, Observation
 from goldgate_contracts.jobs import gate as jobs
-from goldgate_contracts.syntax import functions_of
 from goldgate_contracts.tasks import FunctionTask
 from goldgate_contracts.values import MAX_LENGTH, OpaqueError, parse_arguments
+from goldgate_infra.scenarios.interface import contract_parameters
+from goldgate_infra.scenarios.scenario import Scenario
 from goldgate_sandbox_gate.inside import wire
-from goldgate_sandbox_gate.running.batches import Batch, Step, generous
+from goldgate_sandbox_gate.inside.calls import REACHED
+from goldgate_sandbox_gate.kinds.function.scenario_code import OwnScenarios, code_of, definitions_for
+from goldgate_sandbox_gate.running.batches import Batch, Step, StepResult, generous
 
 MAX_DIFFERENCES = 150
 _PROBES_FOR_SLOW_GOLD = 25
@@ -47,6 +51,8 @@ class _ChosenProbe(NamedTuple):
     arguments: str
     gold_line: str
     """What gold gave on it, as a line of the report."""
+    reached: list[str]
+    """The functions that ran."""
 
 
 class Prober:
@@ -56,7 +62,7 @@ class Prober:
 
     def compare(self, job: jobs.CompareSurvivors) -> jobs.SurvivorsCompared:
         """Gold goes first and chooses the probes. It goes again beside the survivors, which exposes what is random."""
-        probes = list(filter(is_plain, job.probes))
+        probes = self._allowed(job.probes)
         seconds = min(10 * job.seconds, _MAX_PROBING_SECONDS)
         executions = 1
         chosen = self._choose(probes, ProbeLimits(3 * seconds, seconds / 5, _GOLD_LINES_IN_ALL, _GOLD_LINES_EACH))
@@ -75,24 +81,29 @@ class Prober:
 
         sources = self._task.problem.gold, *job.sources
         steps = [self._step(source, range(len(chosen)), first_try, last_try) for source in sources]
-        results = replace(self._batch, probes=[probe.arguments for probe in chosen]).warm(steps)
+        results = self._run(steps, [probe.arguments for probe in chosen])
         gold, *survivors = (result.report_lines for result in results)
         steady = [position for position, line in enumerate(gold[: len(chosen)]) if line == chosen[position].gold_line]
         return jobs.SurvivorsCompared(
             calls=tuple(Call(arguments=chosen[position].arguments, gold=_read(gold[position])) for position in steady),
             differences=tuple(_differences(gold, survivor, steady) for survivor in survivors),
             probes=sum(not gold[position].startswith(wire.RAISED) for position in steady),
+            reached=tuple(sorted({name for position in steady for name in chosen[position].reached})),
             executions=executions + len(steps),
         )
 
     def call_each(self, calls: Sequence[tuple[str, str]], seconds: float) -> dict[tuple[str, str], Observation | None]:
         """Make each call, which is a source and its arguments, as the only call of a fresh process."""
-        calls = [(source, arguments) for source, arguments in dict.fromkeys(calls) if is_plain(arguments)]
+        calls = [
+            (source, arguments)
+            for source, arguments in dict.fromkeys(calls)
+            if is_plain(arguments) or _scenario(arguments)
+        ]
         limits = ProbeLimits(seconds, seconds)
         steps = [
             self._step(source, [position], limits, limits.generous()) for position, (source, _) in enumerate(calls)
         ]
-        results = replace(self._batch, probes=[arguments for _, arguments in calls]).warm(steps)
+        results = self._run(steps, [arguments for _, arguments in calls])
         return {
             call: _observation("".join(result.report_lines[:1])) for call, result in zip(calls, results, strict=True)
         }
@@ -101,14 +112,29 @@ class Prober:
         """Return the probes that meet the contract and that gold answers within the limits."""
         step = self._step(self._task.problem.gold, range(len(probes)), limits, limits.generous())
         choosing = {"seed": 1, "choosing_probes": True, "contract": _contract_function(self._task)}
-        (result,) = replace(self._batch, probes=probes).warm([replace(step, settings={**step.settings, **choosing})])
-        answered = zip(probes, result.report_lines, strict=False)
-        return [_ChosenProbe(probe, line) for probe, line in answered if _is_whole(line)]
+        (result,) = self._run([replace(step, settings={**step.settings, **choosing})], probes)
+        answered = zip(probes, (line.partition(REACHED) for line in result.report_lines), strict=False)
+        return [_ChosenProbe(probe, line, reached.split()) for probe, (reached, _, line) in answered if _is_whole(line)]
+
+    def _allowed(self, probes: Sequence[str]) -> list[str]:
+        scenarios = {probe: scenario for probe in probes if (scenario := _scenario(probe))}
+        own = OwnScenarios(self._task) if scenarios else None
+        return [
+            probe
+            for probe in probes
+            if (own.allow(scenarios[probe]) if own and probe in scenarios else is_plain(probe))
+        ]
+
+    def _run(self, steps: Sequence[Step], probes: Sequence[str]) -> list[StepResult]:
+        codes = [code_of(scenario) if (scenario := _scenario(probe)) else probe for probe in probes]
+        definitions = definitions_for(set(codes) - set(probes), self._task.tests)
+        steps = [replace(step, settings={**step.settings, "definitions": definitions}) for step in steps]
+        return replace(self._batch, probes=codes).warm(steps)
 
     def _step(self, source: str, probes: Sequence[int], first_try: ProbeLimits, last_try: ProbeLimits) -> Step:
         settings = {
             "action": "observe",
-            "source": source,
+            "source": self._task.problem.program(source),
             "entry_point": self._task.problem.entry_point,
             "probes": list(probes),
             "seed": 0,
@@ -119,21 +145,24 @@ class Prober:
         return Step(settings, first_try.seconds_in_all, last_try._asdict(), last_try.seconds_in_all)
 
 
+_scenario = lru_cache(maxsize=1024)(Scenario.from_text)
+
+
 def is_plain(arguments: str) -> bool:
     """Probes are evaluated next to gold, so one that is code and not a value must never get there."""
     try:
         parse_arguments(arguments)
     except OpaqueError:
         return False
-    return True
+    return arguments.startswith("(")
 
 
 def _contract_function(task: FunctionTask) -> str:
     """Return the task's contract as the source of a function that has the entry point's parameters."""
-    function = functions_of(task.problem.gold).get(task.problem.entry_point or "") if task.contract else None
-    if not task.contract or not function:
+    parameters = contract_parameters(task)
+    if not task.contract or not parameters:
         return ""
-    return f"def contract({ast.unparse(function.args)}):\n{textwrap.indent(textwrap.dedent(task.contract), '    ')}\n"
+    return f"def contract({ast.unparse(parameters)}):\n{textwrap.indent(textwrap.dedent(task.contract), '    ')}\n"
 
 
 def _differences(gold: list[str], survivor: list[str], steady: list[int]) -> tuple[Difference, ...]:

@@ -10,6 +10,8 @@ from goldgate_sandbox_gate.graders import function_grader
 from goldgate_sandbox_gate.graders.function import FunctionGrader, ScriptGrader
 from goldgate_sandbox_gate.graders.kept import gold_parts_used_by_tests
 from goldgate_sandbox_gate.inside import wire
+from goldgate_sandbox_gate.inside.recording import NOT_PLAIN
+from goldgate_sandbox_gate.kinds.function.doing_nothing import doing_nothing
 from goldgate_sandbox_gate.kinds.function.probing import Prober, is_plain
 from goldgate_sandbox_gate.kinds.protocol import GOLD_RUNS_OF_A_NEW_TEST, checked_test
 from goldgate_sandbox_gate.running.batches import Batch, Step
@@ -29,7 +31,7 @@ class FunctionRunner:
 
     def baseline(self) -> jobs.BaselineMeasured:
         gold, seconds = self._task.gold, self._gold_seconds
-        nothing = _doing_nothing(self._task)
+        nothing = doing_nothing(self._task.problem)
         steps = [_step(self._grader, gold, seconds, seed) for seed in range(GOLD_RUNS)]
         steps.append(_step(self._grader, nothing, seconds))
         steps.append(_step(self._grader, gold, 3 * seconds, action="record"))
@@ -44,7 +46,7 @@ class FunctionRunner:
             nothing=self._grader.verdict(nothing, results[GOLD_RUNS]) if gold_passes else None,
             seconds=min(result.seconds for result in results[:GOLD_RUNS]),
             lines=int(counts[-1]) if counts else None,
-            tested=tuple(filter(is_plain, recorded)),
+            tested=() if NOT_PLAIN in recorded else tuple(filter(is_plain, recorded)),
             executions=len(results),
         )
 
@@ -117,11 +119,4 @@ class FunctionRunner:
 def _step(grader: FunctionGrader, solution: Solution, seconds: float, seed: int = 0, action: str = "grade") -> Step:
     return Step(
         {**grader.install_tests(solution), "harness": grader.command(), "action": action, "seed": seed}, seconds
-    )
-
-
-def _doing_nothing(task: FunctionTask) -> Solution:
-    """Return gold with an entry point that only returns None. Gold's other definitions stay, for the tests to use."""
-    return Solution(
-        source=f"{task.problem.gold}\n\ndef {task.problem.entry_point}(*arguments, **keywords):\n    pass\n"
     )
