@@ -96,8 +96,8 @@ def _in_expression(test: ast.expr, closeness: Closeness) -> Iterator[Observed]:
             yield _in_comparison(test, left, operator, right, closeness)
         case ast.Compare(left=left, comparators=others):
             yield Observed(max(left, *others, key=closeness), Check("bound"))
-        case ast.Call(args=[_, _, *_]) if _COMPARES_TWO_VALUES.search(last_name(test)) and not _is_result(
-            test, closeness
+        case ast.Call(args=[first, second, *_]) if _COMPARES_TWO_VALUES.search(last_name(test)) and (
+            not _is_result(test, closeness) or max(closeness(first), closeness(second)) >= RESULT
         ):
             yield _in_comparing_call(test, "assert {}", closeness)
         case ast.Call(args=[_, *_]) if not _is_result(test, closeness):

@@ -40,7 +40,7 @@ class ScenarioDomain:
             if labels in self._known and values not in self._known[labels]
             for doubt in self._domain(labels).doubts(values)
         ]
-        if any(labels not in self._known for labels, _ in self._steps(scenario)):
+        if any(labels not in self._known for labels, _ in self._calls(scenario)):
             doubts.append("the tests make one of these calls only where they expect an error")
         for label, is_repeated in self._names_mentioned(scenario) - self._mentions:
             usual = "is new" if is_repeated else "was already used in an earlier step"
@@ -49,26 +49,35 @@ class ScenarioDomain:
             doubts.append("the task is about an ordered structure, and no test builds one whose values have this order")
         return doubts
 
-    def _steps(self, scenario: Scenario) -> list[_Inputs]:
-        return [_Inputs(self._interface.labels(step.code), step.inputs) for step in scenario.steps if step.inputs]
+    def _calls(self, scenario: Scenario) -> Iterator[_Inputs]:
+        """Yield the inputs of each call, and of each assignment."""
+        for step in scenario.steps:
+            call = _Inputs((), ())
+            for label, value in zip(self._interface.labels(step.code), step.inputs, strict=True):
+                if call.labels and (label in call.labels or _callee(label) != _callee(call.labels[0])):
+                    yield call
+                    call = _Inputs((), ())
+                call = _Inputs((*call.labels, label), (*call.values, value))
+            if call.labels:
+                yield call
 
     def _groups(self, scenario: Scenario) -> Iterator[_Inputs]:
-        """Yield each step's inputs, and the same after the first step's, which often sets a size that binds them."""
-        steps = self._steps(scenario)
-        yield from steps
-        for later in steps[1:]:
-            if later.labels != steps[0].labels:
-                yield _Inputs(steps[0].labels + later.labels, steps[0].values + later.values)
+        """Yield each call's inputs. Those after a first call with a list come again with it, as they may index it."""
+        calls = list(self._calls(scenario))
+        yield from calls
+        for later in calls[1:]:
+            if later.labels != calls[0].labels and any(isinstance(value, list | tuple) for value in calls[0].values):
+                yield _Inputs(calls[0].labels + later.labels, calls[0].values + later.values)
 
     def _infer(self, labels: tuple[str, ...]) -> InputDomain:
         names = [label.partition(".")[2] for label in labels]
         return InputDomain(self._known[labels], self._statement, self._constants, names)
 
     def _names_mentioned(self, scenario: Scenario) -> set[tuple[str, bool]]:
-        """Say for each string whether an earlier step has it, as when a user is removed who was added before."""
+        """Say for each string whether an earlier call has it, as when a user is removed who was added before."""
         mentions = set()
         earlier = ""
-        for labels, values in self._steps(scenario):
+        for labels, values in self._calls(scenario):
             pairs = zip(labels, values, strict=True)
             mentions |= {
                 (label, repr(value) in earlier) for label, value in pairs if isinstance(value, str) and earlier
@@ -86,3 +95,7 @@ class ScenarioDomain:
 
     def _builds_node(self, label: str) -> bool:
         return label[:1].isupper()
+
+
+def _callee(label: str) -> str:
+    return label.partition(".")[0]
