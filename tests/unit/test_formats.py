@@ -60,7 +60,7 @@ BAD = {
     "line 3: not valid JSON": CLEAN + '{"task_id": 9,\n',
     'line 1: field "code" is missing \\(read as MBPP': changed(code=None),
     'line 2: field "test_list", item 2 should be a valid string': changed(test_list=["a", 5]),
-    'field "test_list" should be a list, or a list written as JSON': changed(test_list="['a']"),
+    'field "test_list" should be a list, or a list written as JSON': changed(test_list="['a'"),
     "line 2: field \"task_id\": '1' is also at .*line 1": changed(task_id=1),
     'field "task_id" should have at most 500': changed(task_id="x" * 501),
     'field "code" holds half a character': changed(code="\ud800"),

@@ -2,7 +2,8 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 from goldgate.commands.defaults import model_settings
 from goldgate.formats import output
@@ -26,6 +27,8 @@ from goldgate_contracts.tasks import SandboxName, Task
 from goldgate_infra.estimates import estimate
 from goldgate_infra.prerequisites import find_programs
 
+_FILES_NAMED = 20
+
 
 async def audit(options: Namespace, screen: Screen) -> int:
     context = LoadContext.from_file(
@@ -39,6 +42,8 @@ async def audit(options: Namespace, screen: Screen) -> int:
         output.check_writable(
             path, [*options.paths, options.environments, options.requirements, options.rollouts, options.pass_rates]
         )
+    if context.left_out:
+        _print_left_out(context.left_out)
     if options.dry_run:
         return _dry_run(tasks, models, options, screen)
     if is_local():
@@ -74,6 +79,12 @@ async def audit(options: Namespace, screen: Screen) -> int:
 async def demo(options: Namespace, screen: Screen) -> int:
     options.paths = [DEMO_TASKS]
     return await audit(options, screen)
+
+
+def _print_left_out(files: Sequence[Path]) -> None:
+    names = ", ".join(repr(os_text(file)) for file in files[:_FILES_NAMED])
+    more = ", and others" if len(files) > _FILES_NAMED else ""
+    print(f"Left out: {counted(len(files), 'file')} with no task in a known format: {names}{more}.", file=sys.stderr)
 
 
 def _check_programs(tasks: Iterable[Task], sandbox: SandboxName | None) -> None:

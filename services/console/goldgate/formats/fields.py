@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from goldgate.formats.rows import InputError, Row
-from goldgate.formats.stored_values import Cell, is_json, value_in
+from goldgate.formats.stored_values import is_json, value_in
 from goldgate_contracts.audits import MAX_ID_LENGTH
 from goldgate_contracts.diffs import leaves_its_tree, paths_of
 
@@ -30,15 +30,12 @@ def _number_as_text(value: object) -> object:
     return str(value) if type(value) in (int, float) else value
 
 
-def _list_from_json_string(value: object) -> object:
+def _list_from_text(value: object) -> object:
     if not isinstance(value, str):
         return value
-    if isinstance(value, Cell) and (stored := value_in(value)) is not None:
-        return stored
-    try:
-        return json.loads(value or "[]")
-    except (ValueError, RecursionError):
-        raise ValueError("should be a list, or a list written as JSON") from None
+    if (stored := value_in(value or "[]")) is None:
+        raise ValueError("should be a list, or a list written as JSON")
+    return stored
 
 
 def _whole_characters(text: str) -> str:
@@ -69,13 +66,12 @@ def _within_its_tree(path: str) -> str:
     return path
 
 
-def _object_from_json_string(value: object) -> object:
-    if isinstance(value, Cell) and (stored := value_in(value)) is not None:
-        return stored
-    try:
-        return json.loads(value) if isinstance(value, str) else value
-    except (ValueError, RecursionError):
-        raise ValueError("should be an object, or an object written as JSON") from None
+def _object_from_text(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    if (stored := value_in(value)) is None:
+        raise ValueError("should be an object, or an object written as JSON")
+    return stored
 
 
 def _safe_diff(diff: str) -> str:
@@ -84,8 +80,8 @@ def _safe_diff(diff: str) -> str:
     return diff
 
 
-StoredList = BeforeValidator(_list_from_json_string)
-StoredObject = BeforeValidator(_object_from_json_string)
+StoredList = BeforeValidator(_list_from_text)
+StoredObject = BeforeValidator(_object_from_text)
 Text = Annotated[str, AfterValidator(_whole_characters)]
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH), BeforeValidator(_number_as_text)]
 Code = Annotated[Text, AfterValidator(_unix_newlines)]

@@ -1,7 +1,6 @@
 """Loads all the tasks in some files and folders, and checks every row before anything runs."""
 
 import difflib
-import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -9,24 +8,16 @@ from typing import NamedTuple
 
 from goldgate.formats.context import LoadContext
 from goldgate.formats.fields import os_text
-from goldgate.formats.format import FolderFormat
 from goldgate.formats.kinds import FOLDER_FORMATS
 from goldgate.formats.recognition import RowParser, UnknownSchemaError, schema_help
-from goldgate.formats.rows import InputError, Row, read_rows
+from goldgate.formats.rows import DATA_SUFFIXES, InputError, Row, data_suffix, read_rows
+from goldgate.formats.sources import TaskFolder, fingerprint, sources_in
 from goldgate_contracts.audits import Input
-from goldgate_contracts.base import digest
 from goldgate_contracts.tasks import Task
 from goldgate_infra.errors import GoldgateError
 
 DEMO_TASKS = Path(__file__).with_name("demo.json")
 _MAX_PROBLEMS = 10
-_DATA_SUFFIXES = (".jsonl", ".jsonl.gz", ".parquet")
-
-
-class TaskFolder(NamedTuple):
-    task_id: str
-    path: Path
-    format: FolderFormat
 
 
 class _LocatedTask(NamedTuple):
@@ -45,7 +36,7 @@ def load_tasks(paths: Sequence[Path], context: LoadContext | None = None, only: 
     context = context or LoadContext()
     parser = RowParser(context.field_map)
     try:
-        for entry in entries(paths):
+        for entry in _entries(paths, parser, context.left_out):
             try:
                 task = _locate(entry, parser)
                 if task.id in located:
@@ -83,37 +74,29 @@ def select(known: list[str], only: Sequence[str]) -> list[str]:
     return [task_id for task_id in known if task_id in wanted]
 
 
-def entries(paths: Sequence[Path]) -> Iterator[Row | TaskFolder]:
+def _entries(paths: Sequence[Path], parser: RowParser, left_out: list[Path]) -> Iterator[Row | TaskFolder]:
     for path in paths:
+        sources = sources_in(path, parser.resembles_task)
+        left_out += sources.left_out
+        # With nothing else in the folder, reading the files that hold no known tasks says what is wrong with them.
+        unknown = (file for file in sources.left_out if data_suffix(file) and file.is_file())
         is_empty = True
-        for entry in _entries_in_folder(path) if path.is_dir() else read_rows(path):
-            is_empty = False
-            yield entry
+        for source in sources.tasks or unknown:
+            for entry in [source] if isinstance(source, TaskFolder) else read_rows(source):
+                is_empty = False
+                yield entry
         if is_empty and path.is_dir():
             markers = [folder_format.marker_file for folder_format in FOLDER_FORMATS]
-            raise InputError(str(path), f"has no {', '.join([*markers, *_DATA_SUFFIXES])} file with a task in it")
+            raise InputError(str(path), f"has no {', '.join([*markers, *DATA_SUFFIXES])} file with a task in it")
         if is_empty:
             raise InputError(str(path), "holds no tasks")
-
-
-def _entries_in_folder(folder: Path) -> Iterator[Row | TaskFolder]:
-    for folder_format in FOLDER_FORMATS:
-        if (folder / folder_format.marker_file).is_file():
-            name = folder.resolve().name
-            yield TaskFolder(name if name.isprintable() else ascii(name)[1:-1], folder, folder_format)
-            return
-    for entry in sorted(folder.glob("[!.]*")):
-        if entry.is_dir():
-            yield from _entries_in_folder(entry)
-        elif entry.name.endswith(_DATA_SUFFIXES):
-            yield from read_rows(entry)
 
 
 def places_of(paths: Sequence[Path], field_map: Mapping[str, str]) -> dict[str, str]:
     """Return where each task is defined, by its id: a file with a line or a row, or a folder's marker file."""
     places = {}
     parser = RowParser(field_map)
-    for entry in entries(paths):
+    for entry in _entries(paths, parser, left_out=[]):
         if isinstance(entry, Row):
             places[parser.parse(entry).task_name] = entry.place
         else:
@@ -124,16 +107,11 @@ def places_of(paths: Sequence[Path], field_map: Mapping[str, str]) -> dict[str, 
 def inputs_of(paths: Sequence[Path], field_map: Mapping[str, str]) -> tuple[Input, ...]:
     """Record the files and folders that `export` will read again. A pipe cannot be read twice, and is left out."""
     lasting = (path.resolve() for path in paths if path.is_file() or path.is_dir())
-    return tuple(Input(path=os_text(path), sha256=fingerprint(path), field_map=dict(field_map)) for path in lasting)
-
-
-def fingerprint(path: Path) -> str:
-    """Hash a file's content, or the names and sizes of the files in a folder that are not hidden."""
-    if path.is_dir():
-        files = (file for file in sorted(path.rglob("*")) if file.is_file() and "/." not in str(file)[len(str(path)) :])
-        return digest([(str(file.relative_to(path)), file.stat().st_size) for file in files])
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    resembles_task = RowParser(field_map).resembles_task
+    return tuple(
+        Input(path=os_text(path), sha256=fingerprint(path, resembles_task), field_map=dict(field_map))
+        for path in lasting
+    )
 
 
 def _locate(entry: Row | TaskFolder, parser: RowParser) -> _LocatedTask:

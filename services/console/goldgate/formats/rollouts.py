@@ -64,7 +64,9 @@ def load_rollouts(path: Path, tasks: Mapping[str, Task]) -> LoadedRollouts:
     for_other_tasks = 0
     for row in _prediction_rows(path):
         try:
-            prediction = _Prediction.model_validate(present_fields(row))
+            prediction = _Prediction.model_validate(
+                {name: value for name, value in present_fields(row).items() if value != ""}
+            )
         except ValidationError as error:
             raise InputError(row.place, first_problem(error)) from None
         task = tasks.get(prediction.instance_id)

@@ -9,10 +9,6 @@ from typing import Any
 from goldgate_contracts.syntax import parse_module
 
 
-class Cell(str):
-    """The text of a CSV file's cell, where a list or an object may be spelled in Python's way."""
-
-
 def value_in(text: str) -> Any:
     """Return the list or the object that the text spells, or None if it spells neither."""
     if not text.lstrip().startswith(("[", "{")):

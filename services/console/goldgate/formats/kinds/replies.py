@@ -10,7 +10,7 @@ from goldgate_contracts.syntax import Function, parse_module
 
 _END_OF_THOUGHT = re.compile(r"</think(?:ing)?>")
 _ANSWER_TAG = re.compile(r"</?answer>")
-_OPENING_FENCE = re.compile(r"(`{3,}|~{3,})[ \t]*([\w+#.-]*)(?:[ :{][^`]{0,200})?$")
+_OPENING_FENCE = re.compile(r"(`{3,}|~{3,})[ \t]*((?:\w[\w+#.-]*)?)(?:[ :{][^`]{0,200})?$")
 _PYTHON_LABELS = ("", "py", "py3", "python", "python3")
 _MAX_BLOCKS = 50
 _HEADING = re.compile(r"^(?:async def|def|class) +(\w+)", re.MULTILINE)
@@ -33,7 +33,7 @@ def _after_starter(starter: str, code: str) -> str:
     """Join the starter to code that either continues it, or defines its function or class anew."""
     if code.startswith(starter):
         return code
-    if code.lstrip("\n")[:1].isspace() or not parse_module(code):
+    if _is_indented(code) or not parse_module(code):
         return _continued(starter, code)
     if not parse_module(starter) and not top_level_definitions(code):
         return _continued(starter, code)
@@ -44,7 +44,9 @@ def _after_starter(starter: str, code: str) -> str:
 
 def _continued(starter: str, code: str) -> str:
     """The code may bring again the indentation that the starter ends with, or the heading of its method."""
-    ways = (starter + code, f"{starter}\n{code}", f"{_closed(starter)}\n{code}")
+    ways = [starter + code, f"{starter}\n{code}"]
+    if _HEADING.search(textwrap.dedent(code)):
+        ways.append(f"{_closed(starter)}\n{code}")
     return next(filter(parse_module, ways), ways[0])
 
 
@@ -57,6 +59,10 @@ def _closed(starter: str) -> str:
     return closed if parse_module(closed) else ""
 
 
+def _is_indented(code: str) -> bool:
+    return next((line for line in code.split("\n") if line.strip()), "")[:1].isspace()
+
+
 def _is_code(text: str, starter: str) -> bool:
     return bool(parse_module(text) or (starter and parse_module(_continued(starter, text))))
 
@@ -66,7 +72,7 @@ def _fenced_blocks(text: str) -> Iterator[str]:
     lines = iter(text.split("\n"))
     for line in lines:
         opening = _OPENING_FENCE.search(line.rstrip()[-300:])
-        if not opening or line.count(opening[1]) % 2 == 0:
+        if not opening or line.count(opening[1]) > 1:
             continue
         is_alone = line.strip() == opening[0]
         if not is_alone and opening[0].rstrip() != opening[1] + opening[2]:
@@ -96,11 +102,11 @@ def _without_margin(line: str, margin: int) -> str:
 
 def _solution_among(blocks: list[str], starter: str, wanted: Collection[str]) -> str:
     """Take the last block that defines what is wanted, with the other blocks that define what it lacks."""
-    whole = [textwrap.dedent(block) for block in blocks]
+    whole = [textwrap.dedent(block) if _is_indented(block) else block for block in blocks]
     defined = [_implemented(block) for block in whole]
     answers = [index for index, names in enumerate(defined) if not names.isdisjoint(wanted)]
     if not answers:
-        bodies = [block for block in blocks if starter and block[:1].isspace() and _is_code(block, starter)]
+        bodies = [block for block in blocks if starter and _is_indented(block) and _is_code(block, starter)]
         return (bodies or [block for block, names in zip(whole, defined, strict=True) if names] or blocks)[-1]
     chosen = {answers[-1]}
     while True:

@@ -1,0 +1,1 @@
+"""The kinds of file that hold rows. Each module reads one, and writes it."""

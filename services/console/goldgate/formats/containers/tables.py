@@ -1,0 +1,117 @@
+"""Reads and writes Parquet and Arrow. pyarrow is slow to import, so that waits until such a file is met."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from goldgate.formats.containers.row import (
+    MAX_ROW_BYTES,
+    InputError,
+    Row,
+    check_count,
+    check_depth,
+    check_expansion,
+    too_large,
+)
+from goldgate_infra.errors import GoldgateError
+
+Table = Literal["Parquet", "Arrow", "Arrow stream"]
+_MAGIC: dict[bytes, Table] = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "Arrow stream"}
+_PARQUET_BATCH_ROWS = 4
+_BYTES_OF_A_VALUE = 8
+
+
+def table_of(start: bytes) -> Table | None:
+    return next((name for magic, name in _MAGIC.items() if start.startswith(magic)), None)
+
+
+def read(path: Path, table: Table) -> Iterator[Row]:
+    import pyarrow
+
+    if not path.is_file():
+        raise InputError(str(path), f"{table} cannot be read from a pipe. Save it as a file")
+    stored = path.stat().st_size
+    number = expanded = 0
+    try:
+        with pyarrow.OSFile(bytes(path)) as file:
+            for batch in _batches(path, file, table):
+                check_count(path, number + len(batch))
+                batch.validate(full=True)
+                for offset in range(len(batch)):
+                    row = batch.slice(offset, 1)
+                    number += 1
+                    if row.nbytes > MAX_ROW_BYTES:
+                        raise too_large(f"{path}, row {number}")
+                    expanded += _own_bytes(row)
+                    check_expansion(path, stored, expanded)
+                    yield check_depth(Row(f"{path}, row {number}", row.to_pylist()[0]))
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise InputError(str(path), f"not a whole {table} file: {error}") from error
+
+
+def schema_of(path: Path, table: Table) -> Any:
+    import pyarrow
+
+    with pyarrow.OSFile(bytes(path)) as file:
+        reader = _reader(file, table)
+        return reader.schema_arrow if table == "Parquet" else reader.schema
+
+
+def write(path: Path, rows: Sequence[Row], table: Table, schemas: Sequence[Any]) -> None:
+    """Keep the types and the metadata of the tables that the rows came from, if those agree."""
+    import pyarrow
+    import pyarrow.parquet
+
+    names = dict.fromkeys(name for row in rows for name in row.fields)
+    try:
+        if schemas and all(schema == schemas[0] for schema in schemas) and names.keys() <= set(schemas[0].names):
+            content = pyarrow.Table.from_pylist([row.fields for row in rows], schemas[0])
+        else:
+            content = pyarrow.table({name: [row.fields.get(name) for row in rows] for name in names})
+        with path.open("wb") as file:
+            if table == "Parquet":
+                pyarrow.parquet.write_table(content, file)
+                return
+            with (pyarrow.ipc.new_file if table == "Arrow" else pyarrow.ipc.new_stream)(file, content.schema) as writer:
+                writer.write_table(content, max_chunksize=1000)
+    except (pyarrow.ArrowException, OverflowError, UnicodeError) as error:
+        raise GoldgateError(f"These rows do not fit one {table} table ({error}). Export them as .jsonl.") from None
+
+
+def _reader(file: Any, table: Table) -> Any:
+    import pyarrow.ipc
+    import pyarrow.parquet
+
+    readers = {
+        "Parquet": pyarrow.parquet.ParquetFile,
+        "Arrow": pyarrow.ipc.open_file,
+        "Arrow stream": pyarrow.ipc.open_stream,
+    }
+    return readers[table](file)
+
+
+def _batches(path: Path, file: Any, table: Table) -> Any:
+    reader = _reader(file, table)
+    if table == "Parquet":
+        _check_declared_size(path, reader.metadata)
+        return reader.iter_batches(batch_size=_PARQUET_BATCH_ROWS, use_threads=False)
+    return map(reader.get_batch, range(reader.num_record_batches)) if table == "Arrow" else reader
+
+
+def _check_declared_size(path: Path, metadata: Any) -> None:
+    """Parquet's footer gives the sizes, so a file past a limit is refused before any of it is decompressed."""
+    check_count(path, metadata.num_rows)
+    rows = expanded = 0
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        columns = [group.column(index) for index in range(group.num_columns)]
+        size = sum(max(column.total_uncompressed_size, column.num_values * _BYTES_OF_A_VALUE) for column in columns)
+        if group.num_rows and size > group.num_rows * MAX_ROW_BYTES:
+            raise too_large(f"{path}, row {rows + 1}" + (f" to {rows + group.num_rows}" if group.num_rows > 1 else ""))
+        rows += group.num_rows
+        expanded += size
+    check_expansion(path, path.stat().st_size, expanded)
+
+
+def _own_bytes(row: Any) -> int:
+    """A categorical column's size includes all its categories, which would be counted again for every row."""
+    return sum(column.nbytes for column in row.columns if not hasattr(column, "dictionary"))

@@ -1,0 +1,100 @@
+"""Finds the files and the task folders that an input holds, and tells whether they have changed."""
+
+import hashlib
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from goldgate.formats.containers import saved_datasets
+from goldgate.formats.format import FolderFormat
+from goldgate.formats.kinds import FOLDER_FORMATS
+from goldgate.formats.rows import InputError, Row, data_suffix, read_rows
+from goldgate_contracts.base import digest
+
+_ALWAYS_ROWS = (".jsonl", ".jsonl.gz", ".parquet")
+_ROWS_TO_TRY = 100
+
+
+class TaskFolder(NamedTuple):
+    task_id: str
+    path: Path
+    format: FolderFormat
+
+
+class Sources(NamedTuple):
+    tasks: list[Path | TaskFolder]
+    """The files of rows and the task folders, in order."""
+    descriptions: list[Path]
+    """The files that make a folder a saved data set."""
+    left_out: list[Path]
+
+
+def sources_in(path: Path, resembles_task: Callable[[Row], bool]) -> Sources:
+    sources = Sources([], [], [])
+    if not path.is_dir():
+        sources.tasks.append(path)
+        return sources
+    try:
+        _gather(path, sources, resembles_task, parents=())
+    except OSError as error:
+        raise InputError(str(error.filename or path), f"cannot be read: {error.strerror}") from None
+    return sources
+
+
+def fingerprint(path: Path, resembles_task: Callable[[Row], bool]) -> str:
+    """Hash a file's content, or the names and the content of all in a folder that its tasks are read from."""
+    if not path.is_dir():
+        return _content_hash(path)
+    hashes: list[tuple[str, str]] = []
+    for source in sources_in(path, resembles_task).tasks:
+        if isinstance(source, TaskFolder):
+            files = (file for file in sorted(source.path.rglob("*")) if ".git" not in file.relative_to(path).parts)
+            hashes += [(ascii(str(file.relative_to(path))), _state_of(file)) for file in files]
+        else:
+            hashes.append((ascii(str(source.relative_to(path))), _content_hash(source)))
+    return digest(hashes)
+
+
+def _gather(folder: Path, sources: Sources, resembles_task: Callable[[Row], bool], parents: tuple[Path, ...]) -> None:
+    for folder_format in FOLDER_FORMATS:
+        if (folder / folder_format.marker_file).is_file():
+            name = folder.resolve().name
+            sources.tasks.append(TaskFolder(name if name.isprintable() else ascii(name)[1:-1], folder, folder_format))
+            return
+    is_saved = saved_datasets.is_saved_dataset(folder)
+    shards = saved_datasets.data_files(folder) if is_saved else []
+    sources.tasks.extend(shards)
+    parents = (*parents, folder.resolve())
+    for entry in sorted(entry for entry in folder.iterdir() if not entry.name.startswith(".") and entry not in shards):
+        if entry.is_dir() and entry.resolve() not in parents:
+            _gather(entry, sources, resembles_task, parents)
+        elif saved_datasets.describes_dataset(entry):
+            sources.descriptions.append(entry)
+        elif not is_saved and _holds_tasks(entry, resembles_task):
+            sources.tasks.append(entry)
+        else:
+            sources.left_out.append(entry)
+
+
+def _holds_tasks(file: Path, resembles_task: Callable[[Row], bool]) -> bool:
+    """A folder of tasks often has reports and settings too, in the same kinds of file."""
+    if file.name.endswith(_ALWAYS_ROWS):
+        return True
+    return (
+        bool(data_suffix(file)) and file.is_file() and any(map(resembles_task, islice(read_rows(file), _ROWS_TO_TRY)))
+    )
+
+
+def _state_of(file: Path) -> str:
+    if file.is_symlink():
+        return f"link to {str(file.readlink())!a}"
+    return f"{_content_hash(file)} {file.stat().st_mode & 0o100}" if file.is_file() else ""
+
+
+def _content_hash(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(str(path), f"cannot be read: {error.strerror}") from None
