@@ -155,6 +155,12 @@ def test_an_argument_that_is_not_data_breaks_no_limit():
         ("A binary search tree.", "root", [([5, 2, 8],)], ([6, 3, 9],), ([6, 9, 3],)),
         ("A binary tree.", "root", [([5, None, 8, 4, 3],)], ([5, None, 8, 4],), ([5, None, None, 8],)),
         ("Each step is 'L' or 'R'.", "steps", [("LRRL",), ("RL",)], ("LLR",), ("LXR",)),
+        ("Everyone is numbered and likes another.", "likes", [([1, 2, 0],)], ([1, 0],), ([1, 1],)),
+        ("A code has four pegs.", "code", [("RGBY",)], ("RRGG",), ("RG",)),
+        ("A word consisting of vowels.", "word", [("aeiou",)], ("uua",), ("uub",)),
+        ("Two different floors.", "a b", [(5, 3), (2, 9)], (4, 6), (4, 4)),
+        ("Jobs.", "starts ends", [([2, 6], [4, 9]), ([5, 2, 3], [8, 3, 7])], ([3, 6], [4, 9]), ([4, 6], [4, 9])),
+        ("A size w, and a non-negative integer t.", "w t", [(5, 3), (2, 9)], (4, 0), (0, 4)),
         ("Count the triplets.", "xs", [([5, 6, 7, 8],)], ([5, 6, 7],), ([5, 6],)),
     ],
 )

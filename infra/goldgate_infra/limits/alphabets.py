@@ -13,6 +13,7 @@ _CLASSES = {
     r"lower[- ]?case": string.ascii_lowercase,
     r"upper[- ]?case|capital": string.ascii_uppercase,
     r"alphanumeric": string.ascii_letters + string.digits,
+    r"vowels?": "aeiou",
     r"digits?": string.digits,
     r"(white ?)?spaces?": " ",
     r"printable|ascii": string.ascii_letters + string.digits + string.punctuation + " ",

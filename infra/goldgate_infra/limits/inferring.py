@@ -21,6 +21,8 @@ _RECORDS = r"\b(intervals|queries|points|coordinates|segments)\b"
 _EXAMPLES = r">>>|\bexamples?( \d)?:|=>|\bassert\b|\w\(\["
 _UNIQUE = r"\b(distinct|unique|different)\b"
 _BEGINNING = re.compile(r"start|begin|from|left|low|bottom|orig|source|arriv", re.I)
+_NUMBER_WORDS = {4: r"\bfour\b", 5: r"\bfive\b", 6: r"\bsix\b", 8: r"\beight\b", 9: r"\bnine\b", 26: r"\bletters?\b"}
+_IDENTIFIER = re.compile(r"(^|_)ids?i?$|[a-z]I[dD]s?i?$")
 _MAX_FIELDS = 5
 _MAX_CALLS = 30
 
@@ -51,13 +53,14 @@ class _Inference:
             yield from self._of_table(name)
         elif name in self._vocabulary.of_type(list) and self._holds_integers(name):
             yield from self._of_integers(name)
-        elif name in self._vocabulary.of_type(int) and not self._is_bounded(name, ()) and self._says(_NUMBERED):
-            yield from self._below_sizes(name, owner=name)
+        elif name in self._vocabulary.of_type(int):
+            yield from self._of_integer(name)
         if name in self._vocabulary.of_type(str, list):
             yield from self._of_symbols(name)
-            yield from self._beside_others(name)
-        elif name in self._vocabulary.of_type(int) and self._says(rf"\bprime (\w+ ){{1,3}}{name}\b(?! *[-+*])"):
-            yield Property(self._vocabulary.term(name), "prime", structures.is_prime)
+            if "length" not in self._stated.settled(self._position(name), ()):
+                yield from self._of_length(name)
+        if name in self._vocabulary.of_type(list) and _BEGINNING.search(name) and not self._has_comparison(name):
+            yield from self._of_beginnings(name)
 
     def _of_binary_tree(self, name: str) -> Iterator[Limit]:
         root = self._vocabulary.term(name)
@@ -91,6 +94,7 @@ class _Inference:
                 yield Property(table, "an undirected graph", structures.is_undirected)
                 yield Property(table, "symmetric", structures.is_symmetric)
                 yield from self._vocabulary.comparisons(f"{name}[i][i] == {name}[0][0]")
+            if self._says(f"{_GRAPH}|{_NUMBERED}"):
                 yield from self._below_sizes(f"{name}[i][j]", name)
 
     def _of_records(self, name: str, width: int) -> Iterator[Limit]:
@@ -119,6 +123,8 @@ class _Inference:
         for field, column in zip(fields, columns, strict=False):
             if field.isdigit() or re.match("type|kind|op|dir", field):
                 yield self._enumerated(column)
+            elif _IDENTIFIER.search(field):
+                yield distinct(self._vocabulary.term(column), is_joint=True)
 
     def _of_edges(self, name: str) -> Iterator[Limit]:
         edges = self._vocabulary.term(name)
@@ -138,21 +144,45 @@ class _Inference:
         if self._says(_NUMBERED):
             yield from self._sized(f"len({name})", name)
             yield from self._below_sizes(f"{name}[i]", name)
+            if self._tightest(f"{name}[i] < len({name})"):
+                yield Property(self._vocabulary.term(name), "free of self-loops", structures.has_no_fixed_point)
+        else:
+            for count in sorted({"n", "m"} & set(self._vocabulary.of_type(int))):
+                if not self._tightest(f"{count} == len({name})"):
+                    yield from self._tightest(f"{name}[i] < {count}", f"{name}[i] <= {count}")
+        if _IDENTIFIER.search(name):
+            yield distinct(self._vocabulary.term(name))
 
-    def _beside_others(self, name: str) -> Iterator[Limit]:
-        """Propose how a list or a string compares with the others, in its length and item by item."""
-        if "length" in self._stated.settled(self._position(name), ()):
+    def _of_integer(self, name: str) -> Iterator[Limit]:
+        if self._says(rf"\bprime (\w+ ){{1,3}}{name}\b(?! *[-+*])"):
+            yield Property(self._vocabulary.term(name), "prime", structures.is_prime)
+        if self._is_bounded(name, ()):
             return
-        if self._says(r"\bformat\b|HH:MM") and len({*map(repr, known := self._vocabulary.known(name))}) > 1:
-            yield from self._tightest(f"len({name}) == {len(known[0])}")
-        for other in self._vocabulary.of_type(str, list) if self._says(_NUMBERED) else ():
-            if other == name:
-                continue
+        if self._says(_NUMBERED):
+            yield from self._below_sizes(name, owner=name)
+        for other in self._vocabulary.of_type(int) if self._says(_UNIQUE) else ():
+            yield from self._tightest(f"{name} != {other}") if name < other else ()
+
+    def _of_length(self, name: str) -> Iterator[Limit]:
+        lengths = {len(call[name]) for call in self._calls if call.get(name) is not None}
+        if len(lengths) == 1:
+            [length] = lengths
+            is_spelled = length in _NUMBER_WORDS and self._says(_NUMBER_WORDS[length]) and not self._says(_EXAMPLES)
+            if is_spelled or (len(self._calls) > 1 and self._says(r"\bformat\b")):
+                yield from self._tightest(f"len({name}) == {length}")
+        for other in self._vocabulary.of_type(str, list):
             mine, theirs = f"len({name})", f"len({other})"
-            multiples = [f"{mine} == {factor} * {theirs}" for factor in (2, 3, 4)] if len(self._calls) > 1 else []
-            yield from self._tightest(*multiples, f"{mine} < {theirs}", f"{mine} <= {theirs}")
-            if self._tightest(f"{mine} == {theirs}") and _BEGINNING.search(name):
-                items = "[i][j]" if name in self._tables else "[i]"
+            # Lengths that vary in step need no cue.
+            if other != name and (len(lengths) > 1 or self._says(r"\b(times|twice)\b")):
+                yield from self._tightest(*(f"{mine} == {theirs} {step}" for step in ("* 2", "* 3", "* 4", "- 2")))
+            if other != name and self._says(_NUMBERED):
+                yield from self._tightest(f"{mine} < {theirs}", f"{mine} <= {theirs}")
+
+    def _of_beginnings(self, name: str) -> Iterator[Limit]:
+        """Propose how the items of a list such as `starts` compare with those of an equally long one."""
+        items = "[i][j]" if name in self._tables else "[i]"
+        for other in self._vocabulary.of_type(list):
+            if other != name and self._tightest(f"len({name}) == len({other})"):
                 yield from self._tightest(*(f"{name}{items} {sign} {other}{items}" for sign in ("<", "<=", "!=")))
 
     def _of_symbols(self, name: str) -> Iterator[Limit]:
@@ -205,6 +235,10 @@ class _Inference:
 
     def _is_bounded(self, name: str, steps: Sequence[int | str]) -> bool:
         return bool({"most", "alphabet"} & self._stated.settled(self._position(name), steps))
+
+    def _has_comparison(self, name: str) -> bool:
+        """Return whether the statement compares the parameter's items with anything."""
+        return any(str(limit).startswith(f"{name}[") for limit in self._stated.stated if isinstance(limit, Comparison))
 
     def _holds_integers(self, name: str) -> bool:
         return all(type(leaf) is int for leaf in leaves(self._vocabulary.known(name)))

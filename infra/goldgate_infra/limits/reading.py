@@ -12,7 +12,9 @@ from goldgate_infra.limits.vocabulary import Vocabulary, split_list
 
 _PROMISE = re.compile(
     r"(?<!not )\bguaranteed|\bwe guarantee|\b(?:may|can|safely) assume|(?:^|, )assumes?\b|is assumed"
-    r"|generated (?:so|such|in)|exactly one (?:valid )?(?:solution|answer)|\bwill always (?:be|have|exist)",
+    r"|generated (?:so|such|in)|exactly one (?:valid )?(?:solution|answer)|\bwill always (?:be|have|exist)"
+    r"|^(?:note(?: that|:) )?there (?:will (?:be (?:no|at|exactly|only)|never)"
+    r"|(?:is|are|exists) (?:always|at least one))\b",
     re.I,
 )
 _LEAD_IN = re.compile(
@@ -38,6 +40,9 @@ _BOUNDS = re.compile(
     r"(?:len\(\w+\)|[\w*]+(?: [-*] [\d*]+)*)"
 )
 _BEFORE_FORMULA = re.compile(r"^[\w ]+ (?:is|are|be) (?:with)?in the range:? (?=-?\d[^,]*<)")
+_MADE_OF = re.compile(
+    r"(\w+),? (?:consisting of|containing only|(?:that|which) consists of) (.+?)(?=, [a-z]{3}| and an? |$)"
+)
 _FROM_INDEX = re.compile(r"(.+?),? for (?:all |every |each )?i (?:>= 1|> 0|!= 0)")
 _EVERY_INDEX = re.compile(
     r",? (?:for (?:all|every|each)(?: valid)? i|where i (?:lies|is) in the range \[0, \w+ - \d\])$"
@@ -85,7 +90,16 @@ class StatementReader:
         # Without a list of constraints, the sentence that introduces the input is where its conditions stand.
         if not has_list and (given := _GIVEN.search(sentence.text)) and _RESTRICTIVE.search(given[1]):
             raise UnreadableError(sentence.text)
-        return self._borne_out(_BOUNDS.findall(sentence.text))
+        return [*self._borne_out(_BOUNDS.findall(sentence.text)), *self._described(sentence.text)]
+
+    def _described(self, text: str) -> Iterator[Limit]:
+        """Yield what plain prose says of a parameter, where it reads like a constraint and no known input breaks it."""
+        made_of = [f"{name} consists of {what}" for name, what in _MADE_OF.findall(text)]
+        for claim in (text, *made_of):
+            with suppress(UnreadableError):
+                limits = self._phrases.read(claim)
+                if all(keeps(call, limit) for call in self._vocabulary.calls for limit in limits):
+                    yield from limits
 
     def _required(self, text: str) -> list[Limit]:
         """Read a sentence in full. Tests may stray from a limit, but one that they all break was misread."""

@@ -32,6 +32,10 @@ def is_permutation(items: Sequence[int], first: int) -> bool:
     return sorted(items) == list(range(first, first + len(items)))
 
 
+def has_no_fixed_point(successors: Sequence[int]) -> bool:
+    return all(node != successor for node, successor in enumerate(successors))
+
+
 def are_disjoint(intervals: Rows) -> bool:
     return all(earlier[1] < later[0] for earlier, later in pairwise(sorted(map(tuple, intervals))))
 

@@ -25,6 +25,7 @@ _UPPER_BOUND = re.compile(
 _FIELDS = re.compile(r"\d+([-/:.]\d+){2,}")
 _PIECE = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
 _MAX_QUOTE = 200
+_NEAR = 50
 
 
 class InputDomain:
@@ -39,8 +40,10 @@ class InputDomain:
         for arguments in known:
             for path, value in _walk(arguments, self._records):
                 values[path].append(value)
+        about = [_about(statement, names, position) for position in range(max(map(len, known), default=0))]
         self._places = {
-            path: KnownValues(seen, statement, constants, self._settled(path)) for path, seen in values.items()
+            path: KnownValues(seen, about[int(path[0])], constants, self._settled(path))
+            for path, seen in values.items()
         }
         shared = min(map(len, known), default=0)
         self._relations = [
@@ -106,6 +109,19 @@ class KnownValues:
     def lacking(self, value: object) -> list[Trait]:
         """Return the shared traits that a value of a known type does not have."""
         return [trait for trait in self._traits[type(value)] if not trait.holds(value)]
+
+
+def _about(statement: str, names: Sequence[str], position: int) -> str:
+    """Return the statement without each "non-negative" that stands nearer to another parameter's name."""
+
+    def kept(word: re.Match[str]) -> str:
+        after = re.findall(r"\w+", statement[word.end() : word.end() + _NEAR].partition(".")[0])[:3]
+        before = re.findall(r"\w+", statement[max(0, word.start() - _NEAR) : word.start()].rpartition(".")[2])
+        # The article "a" is no parameter's name here.
+        nearest = next((near for near in (*after, *reversed(before)) if near in names and near != "a"), None)
+        return word[0] if nearest is None or names.index(nearest) == position else ""
+
+    return re.sub(r"non-?negative", kept, statement, flags=re.IGNORECASE)
 
 
 def _possible_traits(alike: Sequence[Any], statement: str, constants: str) -> Iterator[Trait]:

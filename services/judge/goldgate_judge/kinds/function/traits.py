@@ -23,8 +23,8 @@ class Trait(NamedTuple):
 
 _ORDERED = r"(?<!un)sorted|ordered|increasing|ascending|consecutive|binary search|bisect|range|interval|merge"
 _DISTINCT = r"distinct|unique|duplicate|no repe|exactly once|different|\bset\b|permutation|missing"
-# A statement that also says "positive" may mean another value, and `0 <= i` is about an index.
-_ZERO_ALLOWED = r"(?s)\A(?!.*\bpositive integer).*non-?negative|\b0 *(<=|≤)(?! *[ijklrxy]\b)"
+# `0 <= i` is about an index, and not about the input.
+_ZERO_ALLOWED = r"non-?negative|\b0 *(<=|≤)(?! *[ijklrxy]\b)"
 
 NUMBER = (
     Trait("not negative", lambda number: number >= 0, aspect="least"),
