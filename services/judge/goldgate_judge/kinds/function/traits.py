@@ -22,7 +22,7 @@ class Trait(NamedTuple):
 
 
 _ORDERED = r"(?<!un)sorted|ordered|increasing|ascending|consecutive|binary search|bisect|range|interval|merge"
-_DISTINCT = r"distinct|unique|duplicate|no repe|exactly once|different|\bset\b|permutation|missing"
+_DISTINCT = r"distinct|unique|duplicate|no repe|exactly once|different|\bset\b|permutation|missing|binary search"
 # `0 <= i` is about an index, and not about the input.
 _ZERO_ALLOWED = r"non-?negative|\b0 *(<=|≤)(?! *[ijklrxy]\b)"
 
