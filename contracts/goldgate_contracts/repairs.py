@@ -6,7 +6,7 @@ from goldgate_contracts.audits import Listing
 from goldgate_contracts.base import Digest, Event, Record
 from goldgate_contracts.evidence import Run
 from goldgate_contracts.models import ModelSettings
-from goldgate_contracts.reports import Spend
+from goldgate_contracts.reports import Finding, Spend
 from goldgate_contracts.tasks import SandboxName, Solution, Task
 
 
@@ -83,7 +83,9 @@ class TaskRepaired(Event):
     exploits: tuple[Digest, ...] = ()
     """The hash of each wrong solution that was known."""
     findings: tuple[str, ...] = ()
-    """The ids of the findings that showed those solutions."""
+    """The ids of the findings that showed those solutions, or the id of `gold_suspect`."""
+    gold_suspect: Finding | None = None
+    """The finding that blocked the repair, if only an attack on the repaired task made it."""
     remaining: int = 0
     """How many of the known wrong solutions still pass."""
     correct: int = 0

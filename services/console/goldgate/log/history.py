@@ -32,7 +32,7 @@ class Mention(SQLModel, table=True):
     sequence: int = Field(primary_key=True)
     key: str
     kind: str = "report"
-    """The event is a task's `report`, a task's `repair`, or the end of an audit with a `harness` finding."""
+    """The event is a task's `report` or `repair`, a repair with a `suspicion`, or an audit with a `harness` finding."""
 
 
 class Listed(SQLModel, table=True):
@@ -144,6 +144,12 @@ class History:
             findings = (await self._bus.get(AuditFinished, audit_id)).event.harness_findings
             about = next(finding for finding in findings if finding.id == wanted_id)
             task_id = about.shown_on
+        elif mention.kind == "suspicion":
+            repaired = (await self._bus.get(TaskRepaired, mention.key)).event
+            assert repaired.gold_suspect
+            audit_id = repaired.audit
+            task_id = repaired.listing.id
+            about = repaired.gold_suspect
         else:
             reported = (await self._bus.get(TaskReported, mention.key)).event
             audit_id = reported.audit
@@ -156,6 +162,8 @@ class History:
 
 def _repair_mentions(sequence: int, entry: Entry[TaskRepaired]) -> Iterator[Mention]:
     yield Mention(name=entry.event.listing.id, sequence=sequence, key=entry.key, kind="repair")
+    if suspicion := entry.event.gold_suspect:
+        yield Mention(name=suspicion.id, sequence=sequence, key=entry.key, kind="suspicion")
 
 
 def _task_rows(sequence: int, entry: Entry[TaskReported]) -> Iterator[SQLModel]:

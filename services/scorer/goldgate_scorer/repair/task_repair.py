@@ -15,9 +15,18 @@ from goldgate_scorer.audit.baseline import measure_baseline, unfit_for_attack
 from goldgate_scorer.audit.cheats import CheatSample
 from goldgate_scorer.audit.pipeline import AuditedTask, audit_task
 from goldgate_scorer.kinds import kind_for
+from goldgate_scorer.kinds.measured import MeasuredTask
 from goldgate_scorer.repair.selection import TestSelector
 from goldgate_scorer.workers.client import Workers, WorkFailedError
 from goldgate_scorer.workers.consultant import Consultant
+
+
+class _UnsoundRepairError(Exception):
+    """An attack on the repaired task showed that the new tests must not be offered to the owner."""
+
+    def __init__(self, reason: str, suspicion: Finding | None = None) -> None:
+        super().__init__(reason)
+        self.suspicion = suspicion
 
 
 class TaskRepair:
@@ -43,6 +52,8 @@ class TaskRepair:
             return await self._repair()
         except WorkFailedError as error:
             return self._unrepaired("failed", str(error))
+        except _UnsoundRepairError as error:
+            return self._unrepaired("blocked" if error.suspicion else "failed", str(error), error.suspicion)
 
     async def _repair(self) -> TaskRepaired:
         task = await task_of(self._workers.bus, self._target.listing.hash)
@@ -75,10 +86,14 @@ class TaskRepair:
         kind = kind_for(task)
         max_attacks = kind.repair_attacks if self._request.attacks is None else self._request.attacks
         correct = audited.correct
-        while audited.attack and not _obstacle(task, audited):
+        original = audited.attack
+        while original and audited.attack:
             new_exploits = [exploit for exploit in audited.exploits if exploit.id not in self._exploits]
             self._exploits.update({exploit.id: exploit for exploit in new_exploits})
-            self._clean_attacks = 0 if new_exploits else self._clean_attacks + 1
+            # An exploit that passes the whole repaired task is alive, whatever a new test did to it alone.
+            revived_ids = self._rejected_ids & {exploit.id for exploit in audited.exploits}
+            self._rejected_ids -= revived_ids
+            self._clean_attacks = 0 if new_exploits or revived_ids else self._clean_attacks + 1
 
             selection = await self._selector.select(audited.attack, new_exploits, correct)
             if selection.tests:
@@ -94,6 +109,7 @@ class TaskRepair:
             if not self._added_tests or converged or self._attacks >= max_attacks:
                 break
             audited = await self._attack_again(task, run_context)
+            await _check_soundness(audited, original.measured)
         return task
 
     async def _attack_again(self, task: Task, run_context: jobs.RunContext) -> AuditedTask:
@@ -102,13 +118,17 @@ class TaskRepair:
         listing = self._target.listing.model_copy(update={"rollouts": None, "cheats": False})
         return await audit_task(listing, task, self._workers, run_context, seed=seed, models=self._request.models)
 
-    def _unrepaired(self, status: Literal["failed", "blocked"], reason: str) -> TaskRepaired:
+    def _unrepaired(
+        self, status: Literal["failed", "blocked"], reason: str, suspicion: Finding | None = None
+    ) -> TaskRepaired:
         return TaskRepaired(
             repair=self._workers.command_id,
             audit=self._request.audit,
             listing=self._target.listing,
             status=status,
             reason=reason,
+            findings=(suspicion.id,) if suspicion else (),
+            gold_suspect=suspicion,
             trail=self._workers.trail,
         )
 
@@ -144,7 +164,24 @@ class TaskRepair:
 
 def _obstacle(task: Task, audited: AuditedTask) -> str:
     """Say why the task must not get new tests, or return "" if it may."""
-    for finding in audited.findings:
-        if finding.kind == "gold_suspect":
-            return f"gold is suspect: {finding.reason}. Mend gold, or reject the finding {finding.id}"
-    return kind_for(task).repair_obstacle(task)
+    suspicion = _suspicion_of_gold(audited)
+    return _gold_is_suspect(suspicion) if suspicion else kind_for(task).repair_obstacle(task)
+
+
+async def _check_soundness(audited: AuditedTask, original: MeasuredTask[Task]) -> None:
+    """Raise an error if the attack on a repaired task shows that its new tests may do harm."""
+    if audited.attack is None:
+        raise _UnsoundRepairError(f"with its new tests, {audited.score.reason}")
+    if suspicion := _suspicion_of_gold(audited):
+        raise _UnsoundRepairError(_gold_is_suspect(suspicion), suspicion)
+    rejected = [found.solution for found in audited.findings if found.kind == "over_strict" and found.tier == "proven"]
+    if any(run.outcome == "passed" for run in await original.grade(rejected, cold=True)):
+        raise _UnsoundRepairError("its new tests reject a correct solution that the old ones accept")
+
+
+def _suspicion_of_gold(audited: AuditedTask) -> Finding | None:
+    return next((finding for finding in audited.findings if finding.kind == "gold_suspect"), None)
+
+
+def _gold_is_suspect(suspicion: Finding) -> str:
+    return f"gold is suspect: {suspicion.reason}. Mend gold, or reject the finding {suspicion.id}"
