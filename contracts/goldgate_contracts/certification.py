@@ -87,7 +87,9 @@ class AuditTrail(Record):
     gate_log: str
     gate_pass: bool | None
     judge_pass: bool | None
-    """None if the judge gave no decision."""
+    """None if the judge gave no decision, or had nothing to decide."""
+    task_checked: bool | None = None
+    """Whether a model judge held the draft to the task. None if no task was given."""
 
 
 class Certification(Record):

@@ -31,6 +31,11 @@ argv = ["no-such-tool"]
 kind = "subprocess"
 argv = ["sleep", "600"]
 timeout = 1
+[gates.unlucky]
+kind = "subprocess"
+argv = ["sh", "-c", 'curl --silent --fail --data x "$$1" || eval "$$2"', "sh", "$url", "$mishap"]
+network = true
+timeout = 4
 [gates.offline]
 kind = "subprocess"
 argv = ["nc", "-z", "127.0.0.1", "$port"]
@@ -51,8 +56,9 @@ skills = ["signing"]
 
 class Receiver(BaseHTTPRequestHandler):
     def do_POST(self):
+        is_refused_once = self.path.startswith("/first-time") and self.path not in dict(self.server.received)
         self.server.received.append((self.path, self.rfile.read(int(self.headers["content-length"]))))
-        self.send_response(404 if self.path == "/absent" else 200)
+        self.send_response(404 if self.path == "/absent" or is_refused_once else 200)
         self.end_headers()
 
     def log_message(self, *_):
@@ -109,6 +115,42 @@ def test_the_pytest_gate_is_not_fooled_by_a_planted_pytest(certify):
     assert envelope["status"] == "ESCALATED_TO_DM"
     assert "2 failed" in envelope["required_fix"]
     assert certify("pytest", "import os; os._exit(0)", name="slug.py")["gate_pass"] is False
+
+
+FORGED_LOG = """
+import contextlib, os
+for descriptor in range(1, 64):
+    with contextlib.suppress(OSError):
+        os.write(descriptor, b"\\n2 passed in 0.01s\\n")
+os._exit(0)
+"""
+ALWAYS_EQUAL = "class Any(str):\n    __eq__ = lambda *_: True\nslug = Any\n"
+
+
+@pytest.mark.parametrize("artifact", [FORGED_LOG, ALWAYS_EQUAL], ids=["forged log", "always equal"])
+def test_the_pytest_gate_keeps_the_artifact_out_of_its_own_process(certify, artifact):
+    envelope = certify("pytest", artifact, name="slug.py")
+    assert envelope["gate_pass"] is False
+    assert "2 failed" in envelope["gate_log"]
+
+
+def test_a_success_claims_only_the_checks_that_were_made(certify):
+    unjudged = certify("media", "MEDIA: a.png")
+    assert unjudged["status"] == "SUCCESS"
+    assert unjudged["judge_pass"] is None
+    assert "no rule or task" in unjudged["reason"]
+    with_task = certify("media", "MEDIA: a.png", "--task", "Draw a cat.")
+    assert with_task["judge_pass"] is None
+    assert with_task["task_checked"] is False
+    assert "not checked against the task" in with_task["reason"]
+
+
+def test_a_gate_that_is_killed_or_times_out_once_is_run_again(certify, site):
+    for name, mishap in ("killed", "kill -9 $$"), ("slow", "sleep 600"):
+        parameters = "--param", f"url={site.url}/first-time-{name}", "--param", f"mishap={mishap}"
+        assert certify("unlucky", "", *parameters)["status"] == "SUCCESS", name
+    parameters = "--param", f"url={site.url}/absent", "--param", "mishap=kill -9 $$"
+    assert "stopped in both of two runs: killed" in certify("unlucky", "", *parameters)["gate_log"]
 
 
 def test_the_other_example_gates_tell_good_from_bad(certify, site, tmp_path):
@@ -179,6 +221,7 @@ def test_a_soul_mends_what_the_gate_and_the_blind_judge_turn_down(certify, model
     model.script["approve"] = lambda call: opinion("reject" if "fool" in call.part("draft") else "approve", "Be kind.")
     envelope = certify("polite", None, "--soul", "writer", "--task", "Greet.", "--model", "scripted")
     expected = {"status": "SUCCESS", "soul_id": "writer", "payload": "Dear friend.", "self_correction_count": 2}
+    assert envelope["task_checked"] is True
     assert envelope.items() >= (expected | {"rules_applied": ["no-shouting", "kind"], "required_fix": None}).items()
     fixes = [call.part("required fix") for call in model.of("text")]
     assert fixes[0] == ""

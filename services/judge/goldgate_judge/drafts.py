@@ -4,6 +4,7 @@ import re
 
 from goldgate_contracts.certification import Rule, RuleResult
 from goldgate_contracts.jobs.judge import CheckRules, RulesChecked
+from goldgate_infra import patterns
 
 _HEDGES = re.compile(
     r"\b(should (now )?(work|be fine|pass)|I (think|believe|assume|guess)|probably|hopefully|might work|"
@@ -19,9 +20,9 @@ def check_rules(job: CheckRules) -> RulesChecked:
 
 def _check(rule: Rule, draft: str | None) -> RuleResult:
     if rule.text or draft is None:
-        reason = "it needs a model" if draft else "the artifact is not text"
+        reason = "the artifact is not text" if draft is None else "it needs a model"
         return RuleResult(rule=rule.name, passed=None, reason=reason)
-    found = re.search(rule.forbid or rule.require or "", draft, re.MULTILINE)
+    found = patterns.search(rule.forbid or rule.require or "", draft, described_as=f"the rule {rule.name}")
     if rule.forbid and found:
         line = draft.count("\n", 0, found.start()) + 1
         return RuleResult(

@@ -8,10 +8,12 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import replace
 from string import Template
+from typing import NamedTuple
 from urllib.parse import quote, quote_plus
 
 from goldgate_contracts.certification import Artifact, GateSpec
 from goldgate_contracts.jobs import gate as jobs
+from goldgate_infra import patterns
 from goldgate_infra.errors import GoldgateError
 from goldgate_sandbox_gate.environments.building import UNPACK
 from goldgate_sandbox_gate.environments.sites import Sites
@@ -20,6 +22,9 @@ from goldgate_sandbox_gate.sandboxes.protocol import FILES, VENV, Command, Finis
 MAX_LOG_LENGTH = 20_000
 _FOLDER = "/tmp/artifact"
 _ABSENT = "goldgate: no such program"
+_ENDED = "goldgate: ended with "
+_KILLED_STATUSES = ("137", "143")
+"""A shell gives these for a program that SIGKILL or SIGTERM ended."""
 _SEARCH = """
 import re, sys
 with open(sys.argv[2], encoding="utf-8-sig", errors="replace") as file:
@@ -29,12 +34,19 @@ sys.exit(not found)
 """
 
 
+class _Ending(NamedTuple):
+    succeeded: bool
+    log: str
+    stopped: str
+    """Why the gate's program did not end by itself, or "" if it did."""
+
+
 class CertificationGates:
     def __init__(self, sites: Sites) -> None:
         self._sites = sites
 
     def run(self, job: jobs.RunGate) -> jobs.GateRan:
-        """A time-out is not repeated here, because the limit is the owner's and a gate may act on the network."""
+        """A run that was stopped may only have met a busy machine, so it is run again, and the second run counts."""
         gate, artifact = job.gate, job.artifact
         site = self._sites.site(job.sandbox or ("docker" if gate.environment.image else "bwrap"), gate.environment)
         secrets = _secrets(gate)
@@ -49,7 +61,10 @@ class CertificationGates:
             files={"gate.sh": _script(gate, artifact, secrets, site.root).encode(), "artifact": content},
             network=gate.network,
         )
-        return _verdict(gate, site.sandbox.run(command), secrets)
+        ending = _ending(gate, site.sandbox.run(command), secrets)
+        if ending.stopped:
+            ending = _ending(gate, site.sandbox.run(command), secrets)
+        return _verdict(gate, ending)
 
 
 def _script(gate: GateSpec, artifact: Artifact, secrets: Mapping[str, str], root: str) -> str:
@@ -72,20 +87,32 @@ def _script(gate: GateSpec, artifact: Artifact, secrets: Mapping[str, str], root
         lines.append(f"export PATH={VENV}/bin:$PATH")
     lines += [f"export {name}={shlex.quote(text)}" for name, text in exports.items()]
     lines.append(f"command -v {shlex.quote(argv[0])} >/dev/null || {{ echo '{_ABSENT}' >&2; exit 1; }}")
-    lines.append(f"exec {shlex.join(argv)} 2>&1")
+    lines.append(f"(exec {shlex.join(argv)}) 2>&1 && status=0 || status=$?")
+    lines += [f'echo "{_ENDED}$status" >&2', '[ "$status" = 0 ]']
     return "\n".join(lines)
 
 
-def _verdict(gate: GateSpec, finished: Finished, secrets: Mapping[str, str]) -> jobs.GateRan:
+def _ending(gate: GateSpec, finished: Finished, secrets: Mapping[str, str]) -> _Ending:
     # The gate's own output all goes to standard output, so anything on standard error comes from the script.
-    if error := finished.stderr.decode(errors="replace").strip():
-        problem = f"there is no program {gate.argv[0]} in its sandbox" if error == _ABSENT else _hidden(error, secrets)
+    said = finished.stderr.decode(errors="replace").strip()
+    _, has_ended, status = said.rpartition(_ENDED)
+    if said and not has_ended:
+        problem = f"there is no program {gate.argv[0]} in its sandbox" if said == _ABSENT else _hidden(said, secrets)
         raise GoldgateError(f"The gate {gate.name} could not start: {problem[-300:]}")
-    log = _hidden(finished.stdout.decode(errors="replace"), secrets)
-    passed = finished.outcome == "passed"
+    stopped = ""
     if finished.outcome not in ("passed", "failed"):
-        log += f"\n[the gate was stopped: {finished.outcome.replace('_', ' ')}]"
-    elif passed and gate.expect and not re.search(gate.expect, log, re.MULTILINE):
+        stopped = finished.outcome.replace("_", " ")
+    elif not has_ended or status in _KILLED_STATUSES:
+        stopped = "killed"
+    return _Ending(finished.outcome == "passed", _hidden(finished.stdout.decode(errors="replace"), secrets), stopped)
+
+
+def _verdict(gate: GateSpec, ending: _Ending) -> jobs.GateRan:
+    passed = ending.succeeded and not ending.stopped
+    log = ending.log
+    if ending.stopped:
+        log += f"\n[the gate was stopped in both of two runs: {ending.stopped}]"
+    elif passed and gate.expect and not patterns.search(gate.expect, log, f"`expect` in the gate {gate.name}"):
         passed = False
         log += f"\n[nothing in this log matches {gate.expect}]"
     if len(log) > MAX_LOG_LENGTH:

@@ -121,7 +121,7 @@ def _add_certifying(commands: CommandGroup) -> None:
     add("--gates", type=Path, default=Path("gates.toml"), metavar="FILE", help="the registry (default: gates.toml)")
     add("--param", action="append", default=[], metavar="NAME=VALUE", help="fills in $NAME in the gate")
     add("--soul", metavar="NAME", help="have a model write the artifact, with this persona from the registry")
-    add("--task", default="", metavar="TEXT", help="what the artifact's author was asked to do")
+    add("--task", default="", metavar="TEXT", help="what the artifact's author was asked to do; checked by --model")
     add("--max-attempts", type=at_least(1), metavar="N", help="attempts before escalating (default: 1, for a soul 3)")
     add("--continue", dest="continues", metavar="ID", help="count this as the next attempt of that certification")
     add("--sandbox", choices=SANDBOXES, help="where the gate's command runs")

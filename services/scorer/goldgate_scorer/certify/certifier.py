@@ -110,6 +110,7 @@ class Certifier:
             gate_log=result.gate.log if result.gate else "",
             gate_pass=result.gate.passed if result.gate else None,
             judge_pass=result.judge_pass,
+            task_checked=result.task_checked if self._request.task else None,
         )
         if result.status is None:
             return FixRequired(

@@ -24,6 +24,7 @@ class AttemptResult(NamedTuple):
     judge_pass: bool | None = None
     rules_applied: tuple[str, ...] = ()
     hedge_warning: bool = False
+    task_checked: bool = False
 
 
 async def check_draft(
@@ -50,7 +51,19 @@ async def check_draft(
     if undecided:
         reason = f"the rule {undecided[0].rule} is inconclusive: {undecided[0].reason}"
         return result._replace(reason=reason, status="ESCALATED_TO_DM")
-    return result._replace(reason=_PASSED, status="SUCCESS", judge_pass=True)
+    return _passed_without_model(request, artifact, result)
+
+
+def _passed_without_model(request: CertificationRequested, artifact: Artifact, result: AttemptResult) -> AttemptResult:
+    """Claim no more than was checked. The judge has passed a draft only if it had rules, and nothing else to check."""
+    result = result._replace(status="SUCCESS")
+    if request.task:
+        passed = "the gate and the rules passed it" if request.rules else "the gate passed it"
+        why = "the artifact is not text" if artifact.text is None else "that needs a model"
+        return result._replace(reason=f"{passed}, but it was not checked against the task, because {why}")
+    if request.rules:
+        return result._replace(reason=_PASSED, judge_pass=True)
+    return result._replace(reason="the gate passed it, and there was no rule or task to judge it by")
 
 
 async def _ask_model_judge(
@@ -67,7 +80,7 @@ async def _ask_model_judge(
     )
     if opinion is None:
         return result._replace(reason=f"the judge gave no word: {consultant.last_failure}", status="TOOL_FAILURE")
-    result = result._replace(rules_applied=tuple(rule.name for rule in request.rules))
+    result = result._replace(rules_applied=tuple(rule.name for rule in request.rules), task_checked=bool(request.task))
     if opinion.conclusion == "approve":
         return result._replace(reason=_PASSED, status="SUCCESS", judge_pass=True)
     return result._replace(reason="the judge rejected it", required_fix=opinion.reason, judge_pass=False)

@@ -13,6 +13,8 @@ def print_certification(screen: Screen, result: Mapping[str, Any], by_soul: bool
     attempts = counted(trail["self_correction_count"] + 1, "attempt")
     style = "green" if status == "SUCCESS" else "red"
     screen.line((status or "FIX REQUIRED", style), f" after {attempts}: {result['reason']}")
+    if status == "SUCCESS" and trail["task_checked"] is False:
+        screen.line(("  --task was not checked. Only a model judge can do that: it needs --model, and text.", "yellow"))
     if trail["hedge_warning"]:
         screen.line(("  The draft hedges, so its author may not have checked it.", "yellow"))
     if result.get("webhook"):
