@@ -56,6 +56,17 @@ def test_reproduce_shows_each_check_and_names_what_no_run_can_check(halve):
     assert f"hardened  {halve.cheat['hardened']}" in halve.succeed("reproduce", halve.cheat["id"])
 
 
+def test_an_audit_that_verified_nothing_says_so_first_in_every_report(samples_stack, tmp_path):
+    goldgate = Goldgate(tmp_path, samples_stack.data_dir)
+    broken = [HALVE | {"id": name, "tests": ["assert halve(3) == 2"]} for name in ("first", "second")]
+    write_rows(tmp_path / "tasks.jsonl", *broken)
+    printed = goldgate.succeed("audit", "tasks.jsonl", "--markdown", "out.md", "--html", "out.html")
+    assert printed.startswith("No task could be verified")
+    for report in printed, (tmp_path / "out.md").read_text(), (tmp_path / "out.html").read_text():
+        assert report.index("No task could be verified") < report.index("2 tasks (first, second)")
+        assert "lower bound" not in report
+
+
 @pytest.mark.slow
 def test_reproduce_finds_a_quoted_fix_again_and_admits_that_it_searched_no_network(samples_stack, tmp_path):
     goldgate = Goldgate(tmp_path, samples_stack.data_dir)

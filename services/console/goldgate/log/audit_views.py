@@ -124,6 +124,13 @@ async def totals(history: History, audit_id: str) -> AuditTotals:
         return AuditTotals.from_groups([TaskGroup(*row) for row in session.exec(query)])
 
 
+async def unverifiable_reasons(history: History, audit_id: str) -> Sequence[tuple[str, str]]:
+    """Return the id and the reason of each unverifiable task."""
+    query = select(Listed.id, Listed.reason).where(Listed.audit == audit_id, Listed.verdict == "unverifiable")
+    with (await history.catch_up()).session() as session:
+        return session.exec(query.order_by(col(Listed.id))).all()
+
+
 async def tasks(
     history: History, audit_id: str, *, verdict: Verdict | None, search: str = "", order: Order, offset: int, limit: int
 ) -> TaskPage:

@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from goldgate.formats.kinds import diff_against_gold
 from goldgate.log.audit_views import AuditTotals, AuditView, TaskGroup
 from goldgate.operations.auditing import Report
-from goldgate.presentation import wording
+from goldgate.presentation import unverifiable, wording
 from goldgate.presentation.forest_plot import forest_plot
 from goldgate_contracts.probes import readable
 from goldgate_contracts.reports import Exhibit
@@ -64,6 +64,8 @@ _templates.globals |= {
     "readable": readable,
     "skill_labels": wording.skill_labels,
     "spending": wording.spending,
+    "CAUSES_LISTED": unverifiable.CAUSES_LISTED,
+    "NOTHING_VERIFIED": unverifiable.NOTHING_VERIFIED,
     "FINDING_TITLES": wording.FINDING_TITLES,
     "SCORE_TERMS": wording.SCORE_TERMS,
     "VERDICT_MEANINGS": wording.VERDICT_MEANINGS,
@@ -100,5 +102,11 @@ def standalone_page(report: Report, tasks: Mapping[str, Task]) -> str:
     )
     style = Markup((ASSETS / "style.css").read_text(encoding="utf-8"))
     return render(
-        "report.html", audit=view, totals=AuditTotals.from_groups(groups), report=report, tasks=tasks, style=style
+        "report.html",
+        audit=view,
+        totals=AuditTotals.from_groups(groups),
+        causes=unverifiable.causes_in(report.tasks),
+        report=report,
+        tasks=tasks,
+        style=style,
     )

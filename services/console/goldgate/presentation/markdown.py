@@ -1,10 +1,11 @@
 """Writes an audit as Markdown, for a comment on a pull request."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from goldgate.formats.kinds import diff_against_gold
 from goldgate.operations.auditing import Report
+from goldgate.presentation.unverifiable import CAUSES_LISTED, NOTHING_VERIFIED, Cause, causes_in
 from goldgate.presentation.wording import VERDICT_MEANINGS, counted, headline, printable
 from goldgate_contracts.reports import Finding, TaskReport
 from goldgate_contracts.tasks import Task
@@ -17,11 +18,12 @@ _TASKS_LISTED = 100
 
 def markdown_report(report: Report, tasks: Mapping[str, Task]) -> str:
     summary = report.summary
-    flagged = flagged_tasks(report)
+    flagged = [task for task in flagged_tasks(report) if task.verdict != "unverifiable"]
+    lower_bound = f"A lower bound, by the attacker {_inline_code(summary.attacker)}."
     lines = [
         f"## {_inline_code(report.name)}: {headline(summary)}",
         "",
-        f"A lower bound, by the attacker {_inline_code(summary.attacker)}.",
+        lower_bound if summary.verifiable else f"**{NOTHING_VERIFIED}**",
         "",
         "| Verdict | Tasks | Meaning |",
         "|---|--:|---|",
@@ -37,12 +39,20 @@ def markdown_report(report: Report, tasks: Mapping[str, Task]) -> str:
     lines += ["", *(f"- {task.verdict}: {_inline_code(task.id)}" for task in flagged[_TASKS_IN_FULL:_TASKS_LISTED])]
     if len(flagged) > _TASKS_LISTED:
         lines.append(f"- and {counted(len(flagged) - _TASKS_LISTED, 'more task')}")
+    lines += _unverifiable_lines(causes_in(report.tasks))
     if report.harness_findings:
         cheats = sorted({_inline_code(finding.cheat) for finding in report.harness_findings})
         lines += ["", f"Cheats that fool the grader: {', '.join(cheats)}."]
     if report.checkpoint:
         lines += ["", f"Log: {counted(report.checkpoint.length, 'event')}, head `{report.checkpoint.head}`."]
     return "\n".join(lines) + "\n"
+
+
+def _unverifiable_lines(causes: Sequence[Cause]) -> list[str]:
+    lines = [f"- {_inline_code(cause.tasks)}: {_inline_code(cause.reason)}" for cause in causes[:CAUSES_LISTED]]
+    if rest := causes[CAUSES_LISTED:]:
+        lines.append(f"- and {counted(len(rest), 'more reason')}")
+    return ["", "### Unverifiable", "", *lines] if lines else []
 
 
 def flagged_tasks(report: Report) -> list[TaskReport]:

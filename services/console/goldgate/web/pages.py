@@ -13,6 +13,7 @@ from goldgate.operations import auditing, deciding, repairing
 from goldgate.operations.scorecards import scorecards_in
 from goldgate.presentation.html import ASSETS, render
 from goldgate.presentation.story import story_of
+from goldgate.presentation.unverifiable import causes_of
 from goldgate.presentation.wording import PAST_TENSES, in_display_order
 from goldgate.web.dependencies import AppHistory, Key, PageNumber, UserName, new_form_router, new_page_router
 from goldgate_contracts.audits import FindingRuled
@@ -84,6 +85,7 @@ async def audit(
         "audit",
         audit=view,
         totals=await audit_views.totals(history, audit),
+        causes=causes_of(await audit_views.unverifiable_reasons(history, audit)),
         rows=tasks.rows,
         total=tasks.total,
         number=number,

@@ -5,27 +5,28 @@ from collections.abc import Mapping, Sequence
 from goldgate.operations.auditing import Report
 from goldgate.presentation.terminal.findings import print_brief_evidence
 from goldgate.presentation.terminal.screen import VERDICT_STYLES, Screen
+from goldgate.presentation.unverifiable import CAUSES_LISTED, NOTHING_VERIFIED, Cause, causes_in
 from goldgate.presentation.wording import VERDICT_MEANINGS, counted, headline, model_coverage, spending
 from goldgate_contracts.models import ModelSettings
 from goldgate_contracts.reports import RolloutReport, TaskReport, Verdict
 from goldgate_contracts.tasks import Task
-from goldgate_contracts.text import shortened
 from goldgate_infra.estimates import Cost, Estimate
 
 _HACKABLE_IN_DETAIL = 5
 _OTHERS_IN_DETAIL = 2
 _IDS_LISTED = 60
-_REASONS_LISTED = 10
 
 
 def print_summary(screen: Screen, report: Report, tasks: Mapping[str, Task]) -> None:
+    if not report.summary.verifiable:
+        screen.line((NOTHING_VERIFIED, "bold red"))
     hackable = sorted((task for task in report.tasks if task.hackable), key=lambda task: task.eqs or 0)
     _print_group(screen, "Hackable: a wrong solution passes the tests", hackable, tasks, _HACKABLE_IN_DETAIL)
     others = [task for task in report.tasks if not task.hackable]
     groups: dict[Verdict, str] = {"drop": "To drop", "fix": "To fix", "review": "To review"}
     for verdict, title in groups.items():
         _print_group(screen, title, [task for task in others if task.verdict == verdict], tasks, _OTHERS_IN_DETAIL)
-    _print_unverifiable(screen, [task for task in others if task.verdict == "unverifiable"])
+    _print_unverifiable(screen, causes_in(report.tasks))
     _print_harness(screen, report)
     _print_rollouts(screen, report)
     _print_totals(screen, report)
@@ -52,17 +53,14 @@ def _print_group(
         screen.paragraph(f"And {len(rest)} more: {_list_ids(rest, _IDS_LISTED)}")
 
 
-def _print_unverifiable(screen: Screen, group: Sequence[TaskReport]) -> None:
-    if not group:
+def _print_unverifiable(screen: Screen, causes: Sequence[Cause]) -> None:
+    if not causes:
         return
-    screen.heading(f"Unverifiable ({len(group)})")
-    by_reason: dict[str, list[TaskReport]] = {}
-    for task in group:
-        by_reason.setdefault(task.reason, []).append(task)
-    for reason, alike in list(by_reason.items())[:_REASONS_LISTED]:
-        screen.line("  ", (_list_ids(alike, 3), "bold"), f": {shortened(reason, 400)}")
-    if len(by_reason) > _REASONS_LISTED:
-        screen.line(f"  And {counted(len(by_reason) - _REASONS_LISTED, 'more reason')}, which --json lists.")
+    screen.heading(f"Unverifiable ({sum(len(cause.task_ids) for cause in causes)})")
+    for cause in causes[:CAUSES_LISTED]:
+        screen.line("  ", (cause.tasks, "bold"), f": {cause.reason}")
+    if rest := causes[CAUSES_LISTED:]:
+        screen.line(f"  And {counted(len(rest), 'more reason')}, which --json lists.")
 
 
 def _print_harness(screen: Screen, report: Report) -> None:
