@@ -20,6 +20,8 @@ from goldgate_infra.settings import ProvisioningSettings
 ADMIN = "admin"
 USERS = (ADMIN, *ACCOUNTS)
 _ELECTION_TRIES = 10
+_RESTORE_MARK = "unfinished-restore"
+"""A consumer of this name exists while a restore is incomplete. An event would change the log that is restored."""
 
 
 def accounts_config(passwords: Mapping[str, str]) -> str:
@@ -72,6 +74,11 @@ async def provision(admin: Address, keep_queues: bool = False) -> None:
     """
     async with administering(admin) as jetstream:
         await make_streams(jetstream)
+        if await unfinished_restore(jetstream):
+            raise GoldgateError(
+                "This log is only a part of an export, because its restore was interrupted. "
+                "Run the same `log restore` again to finish it."
+            )
         if not keep_queues:
             await drop_queues(jetstream)
         await make_queues(jetstream)
@@ -107,6 +114,21 @@ async def make_streams(jetstream: JetStreamContext) -> None:
                 if not tries_left:
                     raise
                 await asyncio.sleep(1)
+
+
+async def begin_restore(jetstream: JetStreamContext, head: str) -> None:
+    mark = ConsumerConfig(durable_name=_RESTORE_MARK, description=head, ack_policy=AckPolicy.EXPLICIT)
+    await jetstream.add_consumer(EVENT_STREAM, mark)
+
+
+async def end_restore(jetstream: JetStreamContext) -> None:
+    await jetstream.delete_consumer(EVENT_STREAM, _RESTORE_MARK)
+
+
+async def unfinished_restore(jetstream: JetStreamContext) -> str | None:
+    """Return the head of the export whose restore has begun and not ended, if there is one."""
+    consumers = await jetstream.consumers_info(EVENT_STREAM)
+    return next((consumer.config.description for consumer in consumers if consumer.name == _RESTORE_MARK), None)
 
 
 async def drop_queues(jetstream: JetStreamContext) -> None:

@@ -100,7 +100,8 @@ def supervise(stack: Stack, door: int, lock: int, bare: bool) -> None:
         url = _wait_for_url(stack, servers[0])
         # The server chose a free port, and must listen on the same one if it is restarted.
         _write_server_config(stack, passwords, port=int(url.rpartition(":")[2]))
-        asyncio.run(provision(Address(url, passwords[ADMIN])))
+        if not bare:
+            asyncio.run(provision(Address(url, passwords[ADMIN])))
         for name in () if bare else SERVICES:
             argv = [sys.executable, "-P", "-m", f"goldgate_{name.replace('-', '_')}"]
             services.append(Child(name, argv, _environment(name, url, passwords[name], stack), stack, lock))

@@ -7,7 +7,9 @@ import sys
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from nats.js import JetStreamContext
 
+from goldgate_contracts.base import EVENTS
 from goldgate_contracts.checkpoints import EMPTY_HEAD, chained, signed_text
 from support import LARGEST, ROOT, Goldgate, write_rows
 
@@ -140,3 +142,35 @@ def test_the_first_releases_log_replays_and_restores_into_an_empty_server(goldga
         assert "approved by owner" in goldgate("log", "show", "largest").stdout
         goldgate("log", "export", "again")
     assert (goldgate.folder / "again/events.jsonl").read_text().startswith((fixture / "events.jsonl").read_text())
+
+
+@pytest.mark.parametrize("flag", ["--key", "--head"])
+@pytest.mark.parametrize("value", ["", " ", "abc"])
+def test_verify_refuses_a_key_or_a_head_that_could_vouch_for_nothing(goldgate, flag, value):
+    finished = goldgate("log", "verify", ROOT / "tests/fixtures/log-1", flag, value)
+    assert finished.returncode == 1
+    assert f"{flag} takes the 64 hexadecimal digits" in finished.stderr
+
+
+def test_an_interrupted_restore_is_refused_until_the_same_command_finishes_it(goldgate, monkeypatch):
+    fixture = ROOT / "tests/fixtures/log-1"
+    publish = JetStreamContext.publish
+    published = []
+
+    async def publish_until_interrupted(jetstream, subject, body):
+        if len(published) == 20:
+            monkeypatch.setattr(JetStreamContext, "publish", record)
+            raise KeyboardInterrupt
+        await record(jetstream, subject, body)
+
+    async def record(jetstream, subject, body):
+        await publish(jetstream, subject, body)
+        published.append(subject)
+
+    monkeypatch.setattr(JetStreamContext, "publish", publish_until_interrupted)
+    assert goldgate("log", "restore", fixture).returncode == 130
+    assert "its restore was interrupted" in goldgate("log", "export", "part").stderr
+    goldgate.succeed("log", "restore", fixture)
+    events = [subject for subject in published if subject.startswith(f"{EVENTS}.")]
+    assert len(events) == len(set(events)) == len((fixture / "events.jsonl").read_text().splitlines())
+    assert "has a log" in goldgate("log", "restore", fixture).stderr

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -63,8 +64,8 @@ async def export(options: Namespace, screen: Screen) -> int:
 
 
 async def verify(options: Namespace, screen: Screen) -> int:
-    key = options.key.lower() if options.key else None
-    head = options.head.lower() if options.head else None
+    key = _trusted_value("--key", options.key)
+    head = _trusted_value("--head", options.head)
     checkpoint, trusted = verifying.verify(options.folder, key, head)
     screen.line((f"All {counted(checkpoint.length, 'event')} and their blobs match the signed checkpoint.", "green"))
     if trusted == checkpoint.length:
@@ -77,6 +78,13 @@ async def verify(options: Namespace, screen: Screen) -> int:
     screen.line((f"{warning}: check the key with --key.", "yellow"))
     screen.line(f"  The checkpoint is signed by {checkpoint.public_key}")
     return 0
+
+
+def _trusted_value(flag: str, given: str | None) -> str | None:
+    """An empty value is refused too. It comes from an unset variable, in a script that meant to check something."""
+    if given is not None and not re.fullmatch("[0-9a-fA-F]{64}", given):
+        raise GoldgateError(f"{flag} takes the 64 hexadecimal digits that `log export` printed, and got {given!r}.")
+    return given and given.lower()
 
 
 async def replay(options: Namespace, screen: Screen) -> int:
@@ -111,11 +119,11 @@ def _replay_in(service: str, folder: Path) -> list[tuple[str, str | None]]:
 async def restore(options: Namespace, screen: Screen) -> int:
     checkpoint = verifying.verify(options.folder).checkpoint
     if not is_local():
-        await archiving.restore(options.folder, Address.from_environment())
-    elif (options.data_dir / "log").exists():
-        raise GoldgateError(f"{options.data_dir} has a log. An export restores only into a new data folder.")
+        await archiving.restore(options.folder, checkpoint.head, Address.from_environment())
     else:
         with local_stack(options.data_dir, bare=True) as stack:
-            await archiving.restore(options.folder, Address(*stack.address("admin")))
+            if not stack.address_file("admin").exists():  # This joined a whole stack, which is in use.
+                raise GoldgateError(f"{options.data_dir} has a log. An export restores only into a new data folder.")
+            await archiving.restore(options.folder, checkpoint.head, Address(*stack.address("admin")))
     screen.line(f"Restored {counted(checkpoint.length, 'event')}, up to the head {checkpoint.head}.")
     return 0

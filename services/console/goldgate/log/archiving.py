@@ -5,9 +5,11 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from pathlib import Path
 
+from nats.js import JetStreamContext
+
 from goldgate.formats import output
 from goldgate.log.connection import Connection
-from goldgate_contracts.access import EVENT_STREAM
+from goldgate_contracts.access import BLOB_STREAM, EVENT_STREAM
 from goldgate_contracts.checkpoints import (
     EMPTY_HEAD,
     Checkpoint,
@@ -55,22 +57,36 @@ async def _first_messages(log: Log, count: int) -> AsyncIterator[StoredMessage]:
             yield message
 
 
-async def restore(folder: Path, admin: Address) -> None:
-    """Publish an export's events again. The queues are made afterwards, so that no old command is carried out."""
+async def restore(folder: Path, head: str, admin: Address) -> None:
+    """Publish an export's events again. The queues are made afterwards, so that no old command is carried out.
+
+    Until the last event is in, the log is marked as unfinished, and restoring the same export again resumes.
+    """
     log = ExportedLog(folder, provisioning.ADMIN)
     async with provisioning.administering(admin) as jetstream:
         await provisioning.make_streams(jetstream)
-        if length := (await jetstream.stream_info(EVENT_STREAM)).state.last_seq:
-            raise GoldgateError(f"That log holds {length} events. An export restores only into an empty one.")
-        await provisioning.drop_queues(jetstream)
-        stored = set[str]()
-        async for _, subject, body in log.messages(after=0):
+        length = (await jetstream.stream_info(EVENT_STREAM)).state.last_seq
+        unfinished_head = await provisioning.unfinished_restore(jetstream)
+        if unfinished_head not in (None, head):
+            raise GoldgateError(f"That log holds a part of another export, whose head is {unfinished_head}.")
+        if unfinished_head is None:
+            if length:
+                raise GoldgateError(
+                    f"That data folder or server has a log of {length} events. An export restores only into a new one."
+                )
+            await provisioning.drop_queues(jetstream)
+            await provisioning.begin_restore(jetstream, head)
+        async for _, subject, body in log.messages(after=length):
             for part in _blob_parts(subject, body):
-                if part not in stored and (content := await log.body(part)):
+                if not await _has_blob(jetstream, part) and (content := await log.body(part)):
                     await jetstream.publish(part, content)
-                    stored.add(part)
             await jetstream.publish(subject, body)
+        await provisioning.end_restore(jetstream)
         await provisioning.make_queues(jetstream)
+
+
+async def _has_blob(jetstream: JetStreamContext, subject: str) -> bool:
+    return bool((await jetstream.stream_info(BLOB_STREAM, subjects_filter=subject)).state.subjects)
 
 
 def _blob_parts(subject: str, body: bytes) -> list[str]:
