@@ -1,15 +1,21 @@
 """Searches text for an owner's pattern, within a time limit. Python's `re` can backtrack for years, unstoppably."""
 
-import regex
+import re
+from typing import TYPE_CHECKING
 
 from goldgate_infra.errors import GoldgateError
 
+if TYPE_CHECKING:
+    import regex
+
 MAX_SECONDS = 5
-_ESCAPE_OR_PLAIN_BRACE = regex.compile(r"(\\N\{[^}]*\}|\\.)|\{(?![0-9]*,[0-9]*\}|[0-9]+\})", regex.DOTALL)
+_ESCAPE_OR_PLAIN_BRACE = re.compile(r"(\\N\{[^}]*\}|\\.)|\{(?![0-9]*,[0-9]*\}|[0-9]+\})", re.DOTALL)
 
 
-def search(pattern: str, text: str, described_as: str) -> regex.Match[str] | None:
+def search(pattern: str, text: str, described_as: str) -> "regex.Match[str] | None":
     """The pattern has the syntax of `re`, and its `^` and `$` match at each line."""
+    import regex  # Only a certification needs it, and every start of a service would pay for it.
+
     # To `re`, a brace that begins no count is plain text. `regex` would take `{e}` as leave to match with errors.
     as_in_re = _ESCAPE_OR_PLAIN_BRACE.sub(lambda found: found[1] or r"\{", pattern)
     try:

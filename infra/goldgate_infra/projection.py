@@ -1,20 +1,29 @@
 """SQL tables that one service derives from the log. The file can be deleted at any time, and is then rebuilt."""
 
+import sqlite3
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Self, TypeVar
 
 from sqlalchemy import URL, NullPool, event
+from sqlalchemy.engine import ExceptionContext
 from sqlmodel import Field, Session, SQLModel, create_engine
 
 from goldgate_contracts.base import Event
 from goldgate_contracts.envelope import Entry
+from goldgate_infra.errors import GoldgateError
 from goldgate_infra.log import Log
 
 E = TypeVar("E", bound=Event)
 _BATCH = 200
 _STRIDE = 1000
 """A topic with no new events still advances in steps this long, so that it is not searched from the start again."""
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_UNUSABLE = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+
+
+class _DamagedError(GoldgateError):
+    """The file was damaged, and has been deleted."""
 
 
 class Position(SQLModel, table=True):
@@ -31,6 +40,7 @@ class Projection:
         )
         # Commands share the file. Taking the write lock first makes them queue instead of deadlock.
         event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+        event.listen(self._engine, "handle_error", self._explain)
         self._path = path
         self._has_tables = False
 
@@ -40,8 +50,11 @@ class Projection:
         return cls(folder / f"{bus.service}-{(await bus.identity())[:12]}.sqlite")
 
     def session(self) -> Session:
-        if not (self._has_tables and self._path.exists()):
-            SQLModel.metadata.create_all(self._engine)
+        if not (self._has_tables and self._path.exists() and self._path.stat().st_size):
+            try:
+                SQLModel.metadata.create_all(self._engine)
+            except _DamagedError:  # Nothing has been read from it yet, so a new file can take its place unnoticed.
+                SQLModel.metadata.create_all(self._engine)
             self._has_tables = True
         return Session(self._engine, expire_on_commit=False)
 
@@ -63,6 +76,16 @@ class Projection:
         sequence = max(sequence, safely_searched)
         if sequence > start:
             self._commit([*rows, Position(topic=topic, sequence=sequence)])
+
+    def _explain(self, context: ExceptionContext) -> None:
+        """Raise a plain error for a fault of the file. A damaged one is deleted, since the log can rebuild it."""
+        error = context.original_exception
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # The higher bits only refine it.
+        if code in _DAMAGED:
+            self._path.unlink(missing_ok=True)
+            raise _DamagedError(f"The index {self._path} was damaged. Try again, and it is rebuilt from the log.")
+        if code in _UNUSABLE:
+            raise GoldgateError(f"Cannot use the index {self._path}: {error}. It is safe to delete.")
 
     def _commit(self, rows: Iterable[SQLModel]) -> None:
         with self.session() as session:

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from goldgate_contracts.audits import TaskReported
 from goldgate_contracts.base import digest
 from goldgate_contracts.impact import ImpactRequested
-from goldgate_contracts.inbox import CardClosed, DecisionRequested
+from goldgate_contracts.inbox import CardClosed, CardOpened, DecisionRequested
 from goldgate_contracts.reports import Coverage, Finding, TaskReport
 from goldgate_contracts.scorecards import Side, VersionsCompared
-from goldgate_curator.inbox.cards import detect, reconcile
+from goldgate_curator.inbox.cards import detect, reconcile, topic_of
 from goldgate_curator.inbox.decisions import RefusalError, decide
 from goldgate_infra.facts import Fact, Facts
 from goldgate_scorecard import inflation
@@ -84,16 +84,25 @@ STEPS = st.tuples(st.lists(FOUND, max_size=2), st.integers(1, 3), st.sampled_fro
 
 
 @given(st.lists(STEPS, min_size=1, max_size=5), st.randoms())
-def test_the_inbox_is_the_same_however_the_events_arrive(steps, chance):
+def test_the_inbox_settles_with_one_open_card_for_each_topic_and_none_that_was_dismissed(steps, chance):
     log = Log()
     for found, version, decision in steps:
         facts = Facts(log.audit(*found, version=version))
         with suppress(RefusalError):
             request = DecisionRequested(decision=decision, reason="meant")
             log.add(decide(facts, request, chance.choice([*facts.cards, "none"]), digest(len(log)), NOW))
-    arrived = Facts(chance.sample(log + chance.choices(log, k=5), len(log) + 5))
-    assert arrived.open_cards == Facts(log).open_cards
-    assert list(reconcile(arrived, detect(arrived, NOW))) == []
+    facts = Facts(log)
+    open_topics = [topic_of(card) for card in facts.open_cards.values()]
+    dismissed = {topic_of(facts.cards[name]) for name, closed in facts.closed.items() if closed.state == "dismissed"}
+    assert len(open_topics) == len(set(open_topics))
+    assert set(open_topics) == set(map(topic_of, detect(facts, NOW))) - dismissed
+    assert len(facts.cards) == len(facts.of(CardOpened)), "Two cards have one id."
+
+
+def test_facts_follow_the_logs_order_and_hold_a_redelivered_event_once():
+    log = Log().audit(version=1).audit(version=2)
+    reports = Facts([*reversed(log), *log]).events(TaskReported)
+    assert [reported.report.hash for reported in reports] == [digest(1), digest(2)]
 
 
 @pytest.mark.parametrize(

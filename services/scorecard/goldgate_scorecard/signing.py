@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from goldgate_contracts.checkpoints import EMPTY_HEAD, CheckpointSigned, as_record, chained, signed_text
 from goldgate_contracts.envelope import MalformedEventError
 from goldgate_infra.bus import Bus
+from goldgate_infra.errors import GoldgateError
 
 
 class Signer:
@@ -60,4 +61,9 @@ def _load_or_create_key(file: Path) -> Ed25519PrivateKey:
         draft.touch(mode=0o600)
         draft.write_text(os.urandom(32).hex())
         draft.replace(file)
-    return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(file.read_text()))
+    try:
+        return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(file.read_text()))
+    except (OSError, ValueError):
+        raise GoldgateError(
+            f"{file} holds no signing key that can be read. Put the key back, or delete the file for a new one."
+        ) from None

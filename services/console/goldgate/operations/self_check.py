@@ -2,6 +2,8 @@
 
 import importlib.metadata
 import re
+import subprocess
+import sys
 import tempfile
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
@@ -28,6 +30,12 @@ from goldgate_infra.supervisor import environment_of
 State = Literal["PASS", "FAIL", "NOT_VERIFIABLE", "ERROR"]
 EXIT_CODES = {"fit": 0, "fit with reservations": 1, "failed": 2}
 _MIN_SHARE_PASSED = 0.7
+_PRINT_HASHES = """
+from goldgate.formats.loading import DEMO_TASKS, load_tasks
+from goldgate_contracts import schemas
+from goldgate_contracts.base import digest
+print(*map(digest, load_tasks([DEMO_TASKS]).values()), digest(schemas.documents()))
+"""
 _REGISTRY = """
 gates.word = { kind = "static", pattern = "^done$" }
 gates.absent = { kind = "subprocess", argv = ["goldgate-has-no-such-tool"] }
@@ -116,9 +124,12 @@ class _Checks:
             received = read_envelope(subject, body).open().event
             if not isinstance(received, TaskSubmitted) or digest(received.task) != digest(task):
                 raise GoldgateError("A task's hash changed in transit. Reinstall goldgate.")
-        if schemas.documents() != schemas.documents():
-            raise GoldgateError("The schemas differ between two runs. Reinstall goldgate.")
-        return f"{len(tasks)} tasks keep their hash on the wire, and the schemas repeat"
+        # Another process orders its sets differently, as every service does.
+        argv = [sys.executable, "-P", "-c", _PRINT_HASHES]
+        elsewhere = subprocess.run(argv, capture_output=True, text=True, check=True).stdout.split()
+        if elsewhere != [*map(digest, tasks), digest(schemas.documents())]:
+            raise GoldgateError("A task's hash or the schemas differ in another process. Reinstall goldgate.")
+        return f"{len(tasks)} tasks keep their hash on the wire, and they and the schemas repeat in another process"
 
     async def _certification(self) -> str:
         path = self._scratch / "gates.toml"

@@ -1,9 +1,12 @@
 """Assembles the API and the pages into one application."""
 
+import json
 from pathlib import Path
 
 from fastapi import FastAPI, Request
-from fastapi.responses import HTMLResponse, JSONResponse, Response
+from fastapi.encoders import jsonable_encoder
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, Response
 
 from goldgate.log.history import History
 from goldgate.settings import CommandSettings
@@ -33,6 +36,7 @@ def create_app(history: History, users: list[User], gates_file: Path | None) -> 
         app.include_router(router)
     for error_type in _STATUSES:
         app.add_exception_handler(error_type, _error_response)
+    app.add_exception_handler(RequestValidationError, _invalid_request)
     app.add_middleware(AccessGuard, users=users)
     return app
 
@@ -40,5 +44,23 @@ def create_app(history: History, users: list[User], gates_file: Path | None) -> 
 async def _error_response(request: Request, error: Exception) -> Response:
     status = next(status for error_type, status in _STATUSES.items() if isinstance(error, error_type))
     if request.url.path.startswith("/api/"):
-        return JSONResponse({"detail": str(error)}, status)
+        return _detail(str(error), status)
     return HTMLResponse(pages.render_page(request, "error", message=str(error)), status)
+
+
+async def _invalid_request(_: Request, error: Exception) -> Response:
+    """Answer as FastAPI does, except for input that it would fail to quote: NaN, bytes, or JSON nested too deeply."""
+    assert isinstance(error, RequestValidationError)
+    problems = []
+    for problem in error.errors():
+        try:
+            json.dumps(jsonable_encoder(problem), allow_nan=False)
+        except (ValueError, RecursionError):
+            problem = {name: problem[name] for name in ("type", "loc", "msg")}
+        problems.append(jsonable_encoder(problem))
+    return _detail(problems, 422)
+
+
+def _detail(detail: object, status: int) -> Response:
+    """The JSON is ASCII, because a request can hold half of a surrogate pair, which UTF-8 cannot."""
+    return Response(json.dumps({"detail": detail}, separators=(",", ":")), status, media_type="application/json")

@@ -4,10 +4,10 @@ import io
 import math
 import tarfile
 import threading
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import docker
@@ -17,10 +17,10 @@ from docker.utils.socket import STDOUT, frames_iter
 
 from goldgate_contracts.evidence import Outcome
 from goldgate_sandbox_gate.sandboxes.protocol import ENVIRONMENT, FILES, MEGABYTE, Command, Finished, SandboxError
+from goldgate_sandbox_gate.sandboxes.watchdog import Watchdog
 
 LABEL = "goldgate.gate"
 _GRACE_SECONDS = 10
-_DISK_CHECK_SECONDS = 5
 _KILLED = 137
 # A package manager needs these capabilities. Only a run that was granted the network gets them.
 _INSTALLING = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "SETUID", "SETGID"]
@@ -86,53 +86,35 @@ class Containers:
 
     def _run(self, container: Any, command: Command) -> Finished:
         limits = command.limits
-        stopped: list[Outcome] = []
-        ended = threading.Event()
-
-        def kill() -> None:
-            with suppress(DockerException):  # It may have just ended.
-                container.kill()
-
-        def stop(outcome: Outcome) -> None:
-            stopped.append(outcome)
-            threading.Thread(target=kill, daemon=True).start()  # The engine answers only once the output is read.
-
-        def watch() -> None:
-            deadline = time.monotonic() + limits.seconds
-            while not stopped and not ended.wait(min(_DISK_CHECK_SECONDS, max(deadline - time.monotonic(), 0))):
-                if time.monotonic() >= deadline:
-                    stop("timed_out")
-                elif self.writable and self._bytes_written(container) > limits.disk_mb * MEGABYTE:
-                    stop("output_limit")
-
+        watchdog = Watchdog(container.kill, limits, partial(self._bytes_written, container) if self.writable else None)
         stdout, stderr = bytearray(), bytearray()
         with closing(container.attach_socket(params={"stream": 1, "stdout": 1, "stderr": 1})) as output:
             feed = container.attach_socket(params={"stream": 1, "stdin": 1})
             container.start()
             threading.Thread(target=_send, args=(feed, command.stdin), daemon=True).start()
-            threading.Thread(target=watch, daemon=True).start()
+            watchdog.start()
             try:
                 for stream, chunk in frames_iter(output, tty=False):
-                    if not stopped:
+                    if not watchdog.stopped:
                         (stdout if stream == STDOUT else stderr).extend(chunk)
                         if len(stdout) + len(stderr) > limits.output_mb * MEGABYTE:
-                            stop("output_limit")
+                            watchdog.stop("output_limit")
                 container.wait()
             finally:
-                ended.set()
+                watchdog.end()
                 output._response.close()
+        stopped = watchdog.outcome()
         container.reload()
         state = container.attrs["State"]
         if not stopped and not state["OOMKilled"] and (state["Error"] or state["ExitCode"] == _KILLED):
             raise SandboxError(f"The container died: {state['Error'] or 'it was killed from outside'}")
         ending: Outcome = "out_of_memory" if state["OOMKilled"] else "failed" if state["ExitCode"] else "passed"
-        return Finished(stopped[0] if stopped else ending, bytes(stdout), bytes(stderr))
+        return Finished(stopped or ending, bytes(stdout), bytes(stderr))
 
     def _bytes_written(self, container: Any) -> int:
         """Most storage drivers have no quota, so the container's size is watched."""
-        with suppress(DockerException, IndexError):
-            return int(self.client.api.containers(size=True, filters={"id": container.id})[0].get("SizeRw", 0))
-        return 0
+        listed = self.client.api.containers(size=True, filters={"id": container.id})
+        return int(listed[0].get("SizeRw", 0)) if listed else 0
 
 
 def _send(connection: Any, data: bytes) -> None:

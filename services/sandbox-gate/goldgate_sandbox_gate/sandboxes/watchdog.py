@@ -1,0 +1,74 @@
+"""Holds a container to its limits of time and disk, through an engine that may be slow or fail to answer."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from docker.errors import DockerException
+
+from goldgate_contracts.evidence import Outcome
+from goldgate_sandbox_gate.sandboxes.protocol import MEGABYTE, Limits, SandboxError
+
+DISK_CHECK_SECONDS = 5
+KILL_RETRY_SECONDS = 1
+_MAX_FAILED_CHECKS = 3
+_ENGINE_ERRORS = (DockerException, OSError)
+"""The client lets the errors of `requests` through, such as `ReadTimeout`. Those are OSErrors."""
+
+
+class Watchdog:
+    """Each duty has a thread of its own, so that a call which hangs delays no other."""
+
+    def __init__(self, kill: Callable[[], object], limits: Limits, bytes_written: Callable[[], int] | None) -> None:
+        self._kill = kill
+        self._limits = limits
+        self._bytes_written = bytes_written
+        self._causes: list[Outcome | SandboxError] = []
+        self._ended = threading.Event()
+
+    @property
+    def stopped(self) -> bool:
+        return bool(self._causes)
+
+    def start(self) -> None:
+        threading.Thread(target=self._watch_time, daemon=True).start()
+        if self._bytes_written:
+            threading.Thread(target=self._watch_disk, args=(self._bytes_written,), daemon=True).start()
+
+    def stop(self, cause: Outcome | SandboxError) -> None:
+        if not self._ended.is_set():
+            self._causes.append(cause)
+            # The engine answers a kill only once the output is read, which the caller may be doing.
+            threading.Thread(target=self._kill_until_ended, daemon=True).start()
+
+    def end(self) -> None:
+        self._ended.set()
+
+    def outcome(self) -> Outcome | None:
+        """Return the limit that stopped the container, if one did. Raise an error if a limit could not be watched."""
+        cause = self._causes[0] if self._causes else None
+        if isinstance(cause, SandboxError):
+            raise cause
+        return cause
+
+    def _watch_time(self) -> None:
+        if not self._ended.wait(self._limits.seconds):
+            self.stop("timed_out")
+
+    def _watch_disk(self, bytes_written: Callable[[], int]) -> None:
+        failures = 0
+        while not self.stopped and not self._ended.wait(DISK_CHECK_SECONDS):
+            try:
+                if bytes_written() > self._limits.disk_mb * MEGABYTE:
+                    self.stop("output_limit")
+                failures = 0
+            except _ENGINE_ERRORS as error:
+                failures += 1
+                if failures == _MAX_FAILED_CHECKS:
+                    self.stop(SandboxError(f"Docker does not say how much the container has written: {error}"))
+
+    def _kill_until_ended(self) -> None:
+        while not self._ended.is_set():
+            with suppress(*_ENGINE_ERRORS):  # It may also have just ended.
+                self._kill()
+            self._ended.wait(KILL_RETRY_SECONDS)
