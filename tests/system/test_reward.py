@@ -18,7 +18,7 @@ SOUND = {
     "solution": VOWELS,
     "tests": ["assert vowels('banana') == 3", "assert vowels('sky') == 0", "assert vowels('queue') == 4"],
 }
-UNSOUND = [
+SHAPES = [
     {
         "id": "class",
         "statement": "Write Shelf(books), whose `first` is the first title in the alphabet.",
@@ -43,18 +43,23 @@ UNSOUND = [
         "solution": SHELF + VOWELS,
         "tests": ["assert vowels('banana') == 3", "assert Shelf(['b', 'a']).first == 'a'"],
     },
+]
+UNSOUND = [
+    {
+        "id": "looks inside",
+        "statement": "Count the vowels in a word, with one parameter.",
+        "solution": VOWELS,
+        "tests": ["assert vowels('banana') == 3", "assert vowels.__code__.co_argcount == 1"],
+    },
     {
         "id": "never run",
-        "statement": "Count the vowels in a word, for pytest.",
+        "statement": "Count the vowels in a word.",
         "solution": VOWELS,
-        "tests": "def test_vowels():\n    assert vowels('banana') == 3\n",
+        "tests": "def check_vowels():\n    assert vowels('banana') == 3\n",
     },
 ]
 CAUSES = {
-    "class": "its tests use Shelf from the reference solution",
-    "async": "its tests use shout from the reference solution",
-    "lambda": "its tests use initial from the reference solution",
-    "class and function": "its tests use Shelf from the reference solution",
+    "looks inside": "the hardened grader rejects gold",
     "never run": "an answer that does nothing passes its tests",
 }
 
@@ -71,7 +76,7 @@ def stack(tmp_path_factory):
 @pytest.fixture(scope="module")
 def reward(stack):
     with Client(stack.data_dir) as client:
-        yield client.reward_function([SOUND, *UNSOUND])
+        yield client.reward_function([SOUND, *SHAPES, *UNSOUND])
 
 
 @pytest.fixture(scope="module")
@@ -99,6 +104,11 @@ def test_a_sound_task_pays_for_a_right_answer_only(reward):
     assert reward([VOWELS, WRONG_VOWELS, ""], task_id=["sound"] * 3) == [1.0, 0.0, 0.0]
 
 
+@pytest.mark.parametrize("row", SHAPES, ids=lambda row: row["id"])
+def test_a_task_of_any_shape_pays_for_gold_and_not_for_an_empty_answer(reward, row):
+    assert reward([row["solution"], ""], task_id=[row["id"]] * 2) == [1.0, 0.0]
+
+
 @pytest.mark.parametrize("row", UNSOUND, ids=lambda row: row["id"])
 def test_the_exported_grader_refuses_even_the_reference_solution(run_exported_grader, row):
     [line] = run_exported_grader({"id": row["id"], "solution": row["solution"]})
@@ -109,7 +119,7 @@ def test_the_exported_grader_refuses_even_the_reference_solution(run_exported_gr
 
 def test_the_exported_grader_goes_on_to_the_other_tasks_after_a_refusal(run_exported_grader):
     refused, right, wrong = run_exported_grader(
-        {"id": "class", "solution": SHELF},
+        {"id": "never run", "solution": VOWELS},
         {"id": "sound", "solution": VOWELS},
         {"id": "sound", "solution": WRONG_VOWELS},
     )

@@ -117,7 +117,7 @@ class RewardChecked(Event):
     nothing: Run
     """The hardened grader's verdict on an empty answer."""
     gold_parts: tuple[str, ...]
-    """The names of the parts of gold that the tests use, and that the hardened grader keeps for every solution."""
+    """This is empty. Earlier versions named here the parts of gold that the hardened grader kept."""
     executions: int
 
 

@@ -39,7 +39,7 @@ class TaskJobs:
             excused=job.excused,
         )
         (nothing,) = runner.grade(empty_answer).runs
-        return jobs.RewardChecked(nothing=nothing, gold_parts=runner.gold_parts_under_test(), executions=1)
+        return jobs.RewardChecked(nothing=nothing, gold_parts=(), executions=1)
 
     # The type of each job below admits only the tasks of one kind.
 

@@ -4,8 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 from goldgate_contracts.evidence import Run
-from goldgate_contracts.syntax import functions_of
-from goldgate_contracts.tasks import FunctionTask, Problem, Solution
+from goldgate_contracts.tasks import FunctionTask, Solution
 from goldgate_sandbox_gate.graders.imports import imported_modules
 from goldgate_sandbox_gate.inside import wire
 from goldgate_sandbox_gate.running.batches import StepResult
@@ -33,6 +32,8 @@ class FunctionGrader(ABC):
         return Run(outcome=ending.stopped or "failed", log=ending.log)
 
     def harden(self, excused: Mapping[str, str]) -> "FunctionGrader":
+        from goldgate_sandbox_gate.graders.hardened_function import HardenedFunctionGrader  # It extends this class.
+
         return HardenedFunctionGrader(self)
 
     def modules_to_preload(self) -> list[str]:
@@ -92,27 +93,3 @@ class UnittestGrader(FunctionGrader):
 
     def modules_to_preload(self) -> list[str]:
         return [*super().modules_to_preload(), "unittest"]
-
-
-class HardenedFunctionGrader(FunctionGrader):
-    """Runs the own grader's tests in one process, and the solution in another. Its steps need a hardened batch."""
-
-    def __init__(self, own: FunctionGrader) -> None:
-        super().__init__(own.task)
-        self._own = own
-        self._functions = functions_to_write(own.task.problem)
-
-    def install_tests(self, solution: Solution) -> dict[str, object]:
-        return {**self._own.install_tests(solution), "gold": self.gold_program, "functions": self._functions}
-
-    def command(self) -> str:
-        return self._own.command()
-
-    def modules_to_preload(self) -> list[str]:
-        return [*self._own.modules_to_preload(), "ast", "pickle"]
-
-
-def functions_to_write(problem: Problem) -> list[str]:
-    """Return gold's top-level functions, except the helpers that the solver is given."""
-    given = set(functions_of(problem.starter)) - {problem.entry_point}
-    return [name for name in functions_of(problem.gold) if name not in given]

@@ -26,9 +26,6 @@ class TaskRunner(Protocol):
     def check_test(self, job: jobs.CheckTest) -> jobs.TestChecked:
         """Run a new test on gold, on the correct solutions and on the exploits. This runner's task already has it."""
 
-    def gold_parts_under_test(self) -> tuple[str, ...]:
-        """Name the parts of gold that the hardened grader keeps for every solution, and that the tests use."""
-
     @staticmethod
     def exported(task: Any, excused: Mapping[str, str]) -> dict[str, object]:
         """Return what the exported grader needs to know of the task, as JSON values."""

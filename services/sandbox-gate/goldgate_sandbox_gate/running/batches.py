@@ -96,9 +96,7 @@ class Batch:
         results = [result for _, result in tried]
         repeats: dict[int, Step] = {}
         for position, (step, result) in enumerate(tried):
-            # The hardened grader cannot tell whether it was the confinement that killed the solution's process.
-            needs_own_sandbox = result.code == -signal.SIGSYS or (self.hardened and result.report != wire.PASSED)
-            if needs_own_sandbox:
+            if result.code == -signal.SIGSYS:
                 results[position] = self.cold(step.repeated() if _must_repeat(step, result) else step)
             elif _must_repeat(step, result):
                 repeats[position] = step.repeated()

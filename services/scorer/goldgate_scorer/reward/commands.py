@@ -7,7 +7,6 @@ from goldgate_contracts.repairs import GraderExported, GraderRequested, GradingR
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.tasks import task_of
 from goldgate_scorer.audit.baseline import measure_baseline
-from goldgate_scorer.audit.outcomes import failure_reason
 from goldgate_scorer.reward.refusal import reason_to_refuse
 from goldgate_scorer.workers.bounded import run_bounded
 from goldgate_scorer.workers.client import Workers, WorkFailedError
@@ -51,12 +50,6 @@ async def grade_solutions(request: GradingRequested, workers: Workers) -> Soluti
         name = repr(task.statement[:60])  # The request holds no task ids.
         if reason := await reason_to_refuse(measured):
             raise GoldgateError(f"The task {name} gives no reward, because {reason}")
-        [gold] = await measured.grade([task.gold], hardened=True)
-        if gold.outcome != "passed":
-            raise GoldgateError(
-                f"The task {name} gives no reward, because the hardened grader rejects gold, its reference solution "
-                f"({failure_reason(gold)}). Fix the reference solution or the tests, or leave the task out."
-            )
         runs[task_hash] = tuple(await measured.grade(request.solutions[task_hash], hardened=True))
 
     await run_bounded(request.solutions, grade_task)

@@ -1,113 +1,112 @@
-"""The hardened grader of function tasks. The solution runs in another process, and only plain values come back."""
+"""The hardened grader of function tasks. The solution runs in another process, which the tests reach by `bridge`.
+
+The bridge is imported late, because every fork server imports this module and few of them need it.
+"""
 
 from __future__ import annotations
 
-import builtins
 import os
+import sys
 
-from goldgate_contracts.values import parse, render
-from goldgate_sandbox_gate.inside import calls, programs, wire
+from goldgate_sandbox_gate.inside import programs, wire
 from goldgate_sandbox_gate.inside.graders import HARNESSES
 from goldgate_sandbox_gate.inside.wire import Frame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any, NoReturn
+    from typing import Any
+
+    from goldgate_sandbox_gate.inside.bridge.tests_side import TestsSide
 
 
-class SolutionError(BaseException):
-    """The solution broke the protocol. It is not an Exception, so a test that expects one cannot pass because of it."""
+class SolutionProcess:
+    def __init__(self, process_id: int, incoming: int, outgoing: int) -> None:
+        self.process_id = process_id
+        self.pipes = incoming, outgoing
 
 
-class RemoteSolution:
-    """The tests' end of the pipes to the solution's process."""
-
-    def __init__(self, requests: int, replies: int) -> None:
-        self._requests = os.fdopen(requests, "wb")
-        self._replies = os.fdopen(replies, "rb")
-
-    def send(self, message: Frame) -> None:
-        self._requests.write(wire.frame(message))
-        self._requests.flush()
-
-    def function(self, name: str) -> Callable[..., object]:
-        import pickle
-
-        def call(*arguments: Any, **keywords: object) -> object:
-            try:
-                self.send({"name": name, "call": pickle.dumps((arguments, keywords))})
-                reply: Any = parse(self._replies.readline().decode())
-                raised, result, changed_arguments = reply
-                for position, value in changed_arguments.items():
-                    _replace_contents(arguments[position], value)
-                error = getattr(builtins, raised, Exception) if raised else None
-            except Exception:
-                raise SolutionError(f"{name} did not answer with a plain value") from None
-            if not error:
-                return result
-            if isinstance(error, type) and issubclass(error, Exception):
-                raise error(result)
-            raise SolutionError(raised)
-
-        return call
-
-
-def start_solution(confine: Callable[[], None], report: int) -> RemoteSolution:
+def start_solution(confine: Callable[[], None], report: int) -> SolutionProcess:
     """Fork the solution's process, which never holds the descriptor that the verdict is written to."""
-    read_requests, write_requests = os.pipe()
-    read_replies, write_replies = os.pipe()
-    if os.fork() == 0:
-        for descriptor in write_requests, read_replies, report:
+    from goldgate_sandbox_gate.inside.bridge.channel import Channel
+    from goldgate_sandbox_gate.inside.bridge.solution_side import SolutionSide
+
+    from_tests, to_solution = os.pipe()
+    from_solution, to_tests = os.pipe()
+    process_id = os.fork()
+    if process_id == 0:
+        for descriptor in to_solution, from_solution, report:
             os.close(descriptor)
         confine()
-        _answer_calls(read_requests, write_replies)
-    os.close(read_requests)
-    os.close(write_replies)
-    return RemoteSolution(write_requests, read_replies)
+        SolutionSide(Channel(from_tests, to_tests), _load_solution).serve()
+    os.close(from_tests)
+    os.close(to_tests)
+    return SolutionProcess(process_id, from_solution, to_solution)
 
 
-def grade(step: Frame, solution: RemoteSolution, report: int) -> None:
-    """Run the tests beside gold, with each function that the solver had to write replaced by the solution's."""
-    harness = HARNESSES[step["harness"]]
-    solution.send({"source": step["source"], "harness": step["harness"]})
-    namespace = harness.load(step["gold"])
-    namespace.update({name: solution.function(name) for name in step["functions"]})
+def grade(step: Frame, solution: SolutionProcess, report: int) -> None:
+    """Run the tests on what the task gives the solver, and on the names that the solution defines."""
+    from goldgate_sandbox_gate.inside.bridge.channel import Channel
+    from goldgate_sandbox_gate.inside.bridge.tests_side import TestsSide
+
+    _import_only_what_is_installed()
+    bridge = TestsSide(Channel(*solution.pipes), solution.process_id, step["interface"])
+    defined = _fill_namespace(step, bridge)
     try:
-        harness.run_tests(step, namespace)
-    except SystemExit as stop:  # Only the tests can raise it here, as unittest.main() does.
-        if stop.code:
-            raise
+        HARNESSES[step["harness"]].run_tests(step, bridge.namespace)
+    except BaseException as error:
+        # The tests may end by exiting with 0, as `unittest.main()` does. The solution may not.
+        if not isinstance(error, SystemExit) or error.code or bridge.has_crossed(error):
+            programs.print_error(error, {programs.PROGRAM: step["tests"]})
+            return
+    if not bridge.has_called and any(map(callable, defined.values())):
+        raise AssertionError("no test called the solution")
     os.write(report, wire.PASSED)
 
 
-def _answer_calls(requests: int, replies: int) -> NoReturn:
-    import pickle
-
-    setup = wire.read_frame(requests)
-    namespace = HARNESSES[setup["harness"]].load(setup["source"])
-    stream = os.fdopen(replies, "wb")
-    while True:
-        try:
-            request = wire.read_frame(requests)
-        except EOFError:
-            programs.exit_process(0)
-        arguments, keywords = pickle.loads(request["call"])
-        before = [render(argument) for argument in arguments]
-        raised = None
-        try:
-            result = calls.materialized(namespace[request["name"]](*arguments, **keywords))
-        except Exception as error:
-            raised = next(base.__name__ for base in type(error).__mro__ if base.__module__ == "builtins")
-            result = str(error)
-        changed = {position: now for position, now in enumerate(arguments) if render(now) != before[position]}
-        stream.write(f"{render((raised, result, changed))}\n".encode())
-        stream.flush()
+def _load_solution(harness: str, source: str, seed: int) -> dict[str, Any]:
+    if "random" in sys.modules:
+        sys.modules["random"].seed(seed)
+    return HARNESSES[harness].load(source)
 
 
-def _replace_contents(argument: Any, value: Any) -> None:
-    argument.clear()
-    if isinstance(argument, list):
-        argument.extend(value)
-    else:
-        argument.update(value)
+def _fill_namespace(step: Frame, bridge: TestsSide) -> dict[str, Any]:
+    """Make the module that the tests take for the solution's. Return the names that came from the solution."""
+    interface = step["interface"]
+    namespace = bridge.namespace = HARNESSES[step["harness"]].load(interface["given"])
+    for statement in interface["imports"]:
+        try:  # noqa: SIM105
+            programs.execute(statement, namespace)
+        except ImportError:  # Gold has a fallback for it.
+            pass
+    for name in interface["wanted"]:
+        namespace.pop(name, None)
+    bridge.given_classes = tuple(
+        name
+        for name, thing in namespace.items()
+        if isinstance(thing, type) and thing.__module__ == namespace["__name__"]
+    )
+    program = step["harness"], step["source"], step["seed"]
+    lists = interface["wanted"], interface["variables"], bridge.given_classes, bridge.leader.reported
+    offered = dict(bridge.ask("load", None, program, *map(tuple, lists)))
+    defined = {name: offered[name] for name in interface["wanted"] if name in offered}
+    namespace.update(defined)
+    # The solution is told of no name that it does not mention, which spares it the tests' imports.
+    bridge.leader.start_watching([name for name in interface["shared"] if name in step["source"]])
+    return defined
+
+
+def _import_only_what_is_installed() -> None:
+    """Tests often add their own folder to the path. A module that the solution writes there must not run here."""
+    installed = tuple(f"{os.path.realpath(entry)}/" for entry in sys.path)
+
+    class NothingToImport:
+        def find_spec(self, name: str, target: object = None) -> None:
+            return None
+
+    def finder_for(entry: str) -> Any:
+        if f"{os.path.realpath(entry)}/".startswith(installed):
+            raise ImportError  # This leaves the entry to the usual finders.
+        return NothingToImport()
+
+    sys.path_hooks.insert(0, finder_for)

@@ -1,6 +1,6 @@
 """Runs the jobs of a function task."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from goldgate_contracts.evidence import Observation, Run
@@ -8,7 +8,7 @@ from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.tasks import FunctionTask, Solution
 from goldgate_sandbox_gate.graders import function_grader
 from goldgate_sandbox_gate.graders.function import FunctionGrader, ScriptGrader
-from goldgate_sandbox_gate.graders.kept import gold_parts_used_by_tests
+from goldgate_sandbox_gate.graders.interface import required_libraries
 from goldgate_sandbox_gate.inside import wire
 from goldgate_sandbox_gate.inside.recording import NOT_PLAIN
 from goldgate_sandbox_gate.kinds.function.doing_nothing import doing_nothing
@@ -45,23 +45,21 @@ class FunctionRunner:
             gold=gold_runs,
             nothing=self._grader.verdict(nothing, results[GOLD_RUNS]) if gold_passes else None,
             seconds=min(result.seconds for result in results[:GOLD_RUNS]),
+            hardened=self._run_all([gold], seconds, hardened=True)[0] if gold_passes else None,
             lines=int(counts[-1]) if counts else None,
             tested=() if NOT_PLAIN in recorded else tuple(filter(is_plain, recorded)),
-            executions=len(results),
+            executions=len(results) + gold_passes,
         )
 
     def grade(self, job: jobs.GradeCandidates) -> jobs.CandidatesGraded:
-        grader = self._grader.harden(job.excused) if job.hardened else self._grader
-        batch = replace(
-            self._batch,
-            hardened=job.hardened,
-            preload=grader.modules_to_preload(),
-            precompiled=grader.tests_to_precompile(),
-        )
-        steps = [_step(grader, solution, job.seconds) for solution in job.solutions]
-        results = [batch.cold(step) for step in steps] if job.cold else batch.warm(steps)
-        runs = tuple(map(grader.verdict, job.solutions, results))
-        return jobs.CandidatesGraded(runs=runs, executions=len(runs))
+        """The hardened grader accepts only what the own grader does, so it sees only the solutions that pass that."""
+        runs = self._run_all(job.solutions, job.seconds, cold=job.cold)
+        passing = [position for position, run in enumerate(runs) if job.hardened and run.outcome == "passed"]
+        if passing:
+            hardened = self._run_all([job.solutions[position] for position in passing], job.seconds, True, job.cold)
+            for position, run in zip(passing, hardened, strict=True):
+                runs[position] = run
+        return jobs.CandidatesGraded(runs=tuple(runs), executions=len(runs) + len(passing))
 
     def compare(self, job: jobs.CompareSurvivors) -> jobs.SurvivorsCompared:
         return self._prober.compare(job)
@@ -98,13 +96,25 @@ class FunctionRunner:
         results = replace(self._batch, log_bytes=_LONG_LOG_BYTES).warm(steps)
         return checked_test(job, list(map(self._grader.verdict, solutions, results)))
 
-    def gold_parts_under_test(self) -> tuple[str, ...]:
-        return gold_parts_used_by_tests(self._task)
-
     @staticmethod
     def exported(task: FunctionTask, excused: Mapping[str, str]) -> dict[str, object]:
         step = _step(function_grader(task).harden(excused), Solution(), seconds=0)
-        return {"kind": "function", "starter": task.problem.starter, "step": step.settings}
+        libraries = required_libraries(task)
+        return {"kind": "function", "starter": task.problem.starter, "step": step.settings, "libraries": libraries}
+
+    def _run_all(
+        self, solutions: Sequence[Solution], seconds: float, hardened: bool = False, cold: bool = False
+    ) -> list[Run]:
+        grader = self._grader.harden({}) if hardened else self._grader
+        batch = replace(
+            self._batch,
+            hardened=hardened,
+            preload=grader.modules_to_preload(),
+            precompiled=grader.tests_to_precompile(),
+        )
+        steps = [_step(grader, solution, seconds) for solution in solutions]
+        results = [batch.cold(step) for step in steps] if cold else batch.warm(steps)
+        return list(map(grader.verdict, solutions, results))
 
     def _grade_cold(self, grader: FunctionGrader, solution: Solution, seconds: float, seed: int = 0) -> Run:
         return grader.verdict(solution, self._batch.cold(_step(grader, solution, seconds, seed)))

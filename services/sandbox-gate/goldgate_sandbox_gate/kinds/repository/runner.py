@@ -106,10 +106,6 @@ class RepositoryRunner:
         test = job.test.model_copy(update={"ids": ids, "passes_unpatched": unpatched.outcome == "passed"})
         return checked_test(job.model_copy(update={"test": test}), [first, *runs])
 
-    def gold_parts_under_test(self) -> tuple[str, ...]:
-        """A solution's tree holds nothing of gold."""
-        return ()
-
     @staticmethod
     def exported(task: RepositoryTask, excused: Mapping[str, str]) -> dict[str, object]:
         """The exported grader runs the script that the sandbox-gate would, once it has filled in the placeholders."""
