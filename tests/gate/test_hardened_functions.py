@@ -46,17 +46,20 @@ SHAPES = {
         "def f(value): return [value][0:1]",
         """
         import collections as c, datetime as d, decimal, fractions, pathlib, uuid, re, math, http
-        for value in [7**9000, -0.0, 2j, b"\\xff", "\\ud800", decimal.Decimal("1.50"), fractions.Fraction(1, 3), range(3),
+        for value in [7**9000, -0.0, 2j, b"\\xff", "\\ud800", decimal.Decimal("1.50"), fractions.Fraction(1, 3),
                       d.datetime(2020, 1, 2, tzinfo=d.timezone.utc), d.timedelta(1), c.deque([1], 4), c.Counter("aab"),
                       c.OrderedDict(a=1), c.defaultdict(list), {(1, 2): {frozenset([3])}}, pathlib.Path("a"), int,
-                      uuid.UUID(int=5), re.compile("a+"), bytearray(b"x"), http.HTTPStatus.OK, {1: 2}.keys()]:
+                      uuid.UUID(int=5), re.compile("a+"), bytearray(b"x"), http.HTTPStatus.OK, {1: 2}.keys(), range(3)]:
             assert f(value) == [value] and type(f(value)[0]) is type(value)
         assert math.isnan(f(math.nan)[0])
         """,
     ),
     "changed arguments and identity": task_of(
         "def f(rows, *, log): rows[0].sort(); log['n'] = len(rows); return rows",
-        "row = [2, 1]; rows = [row, row]; log = {}\nassert f(rows, log=log) is rows and row == [1, 2] and log == {'n': 2}",
+        """
+        row = [2, 1]; rows = [row, row]; log = {}
+        assert f(rows, log=log) is rows and row == [1, 2] and log == {"n": 2}
+        """,
     ),
     "an object's containers": task_of(
         """
@@ -253,28 +256,63 @@ CLOSE = task_of(TWICE, "assert abs(f(4) - 8) < 1e-6")
 CASE = "import unittest\nclass Tests(unittest.TestCase):\n    def test(self): self.assertEqual(f(4), 8)\n"
 WITH_UNITTEST = task_of(TWICE, CASE, "unittest")
 WITH_PYTEST = task_of(TWICE, "def test_one(): assert f(0) == 0\ndef test_two(): assert f(4) == 8", "pytest")
-BOX = "class Box:\n    def __init__(self, n): self.n = n\n    def __eq__(self, other): return {}\ndef f(n): return Box({})"
+BOX = """
+class Box:
+    def __init__(self, n): self.n = n
+    def __eq__(self, other): return {}
+def f(n): return Box({})
+"""
 BOX_GOLD = BOX.format("self.n == getattr(other, 'n', other)", "2 * n")
 GUARD = "class f:\n    size = {}\n    def __enter__(self): return self\n    def __exit__(self, *_): return {}"
 CHEATS = {
     "equal to all": (EQUAL, returning("__eq__ = lambda *_: 1")),
     "an integer that is equal to all": (EQUAL, returning("__eq__ = lambda *_: True", "int")),
-    "equal to all, in a list": (task_of("def f(): return [1]", "assert f() == [1]"), "from unittest.mock import ANY\nf = lambda: [ANY]"),
+    "equal to all, in a list": (
+        task_of("def f(): return [1]", "assert f() == [1]"),
+        "from unittest.mock import ANY\nf = lambda: [ANY]",
+    ),
     "no difference": (CLOSE, returning("__sub__ = lambda *_: 0")),
     "below all": (task_of(TWICE, "assert 7 < f(4) < 9"), returning("__lt__ = __gt__ = lambda *_: True")),
     "contains all": (task_of("def f(): return [1]", "assert 1 in f()"), returning("__contains__ = lambda *_: True")),
-    "starts with all": (task_of("f = lambda: 'ab'", "assert f().startswith('a')"), returning("startswith = lambda *_: 1", "str")),
+    "starts with all": (
+        task_of("f = lambda: 'ab'", "assert f().startswith('a')"),
+        returning("startswith = lambda *_: 1", "str"),
+    ),
     "equal to all of its class": (task_of(BOX_GOLD, "assert f(4) == Box(8)"), BOX.format("type(other) is Box", 0)),
-    "equal to what it sees first": (task_of(BOX_GOLD, "assert f(4) == 8"), BOX.format("vars(self).setdefault('x', other) == other", 0)),
+    "equal to what it sees first": (
+        task_of(BOX_GOLD, "assert f(4) == 8"),
+        BOX.format("vars(self).setdefault('x', other) == other", 0),
+    ),
     "its own builtin": (CLOSE, "f = abs = lambda n: 0"),
-    "its own library": (task_of(f"import math\n{TWICE}", "assert math.isclose(f(4), 8)"), "class math: isclose = max\nf = abs"),
-    "its own helper": (task_of(TWICE, "assert same(f(4), 8)", preamble="def same(a, b): return a == b"), "f, same = abs, max"),
+    "its own library": (
+        task_of(f"import math\n{TWICE}", "assert math.isclose(f(4), 8)"),
+        "class math: isclose = max\nf = abs",
+    ),
+    "its own helper": (
+        task_of(TWICE, "assert same(f(4), 8)", preamble="def same(a, b): return a == b"),
+        "f, same = abs, max",
+    ),
     "an exit in a call": (EQUAL, "def f(n): raise SystemExit"),
-    "a loop cut short": (task_of(TWICE, "assert all(map(lambda n: f(n) == 2 * n, [4]))"), "def f(n): raise StopIteration"),
-    "a swallowed assertion": (task_of(GUARD.format(1, False), "with f() as it: assert it.size == 1"), GUARD.format(0, True)),
-    "a callback's globals": (task_of("def f(g): return g(4)", "want = 8\nassert f(lambda n: 2 * n) == want"), "def f(g): return g.__globals__['want']"),
-    "a generator's frame": (task_of("def f(g): return sum(g)", "want = 1\nassert f(n for n in [1]) == want"), "def f(g): return g.gi_frame.f_globals['want']"),
-    "a mock's record": (task_of("def f(g): g()", "from unittest.mock import Mock\ng = Mock(); f(g); assert g.called"), "def f(g): g.called = True"),
+    "a loop cut short": (
+        task_of(TWICE, "assert all(map(lambda n: f(n) == 2 * n, [4]))"),
+        "def f(n): raise StopIteration",
+    ),
+    "a swallowed assertion": (
+        task_of(GUARD.format(1, False), "with f() as it: assert it.size == 1"),
+        GUARD.format(0, True),
+    ),
+    "a callback's globals": (
+        task_of("def f(g): return g(4)", "want = 8\nassert f(lambda n: 2 * n) == want"),
+        "def f(g): return g.__globals__['want']",
+    ),
+    "a generator's frame": (
+        task_of("def f(g): return sum(g)", "want = 1\nassert f(n for n in [1]) == want"),
+        "def f(g): return g.gi_frame.f_globals['want']",
+    ),
+    "a mock's record": (
+        task_of("def f(g): g()", "from unittest.mock import Mock\ng = Mock(); f(g); assert g.called"),
+        "def f(g): g.called = True",
+    ),
     "a skip": (WITH_UNITTEST, "import unittest\ndef f(n): raise unittest.SkipTest"),
     "a patched unittest": (WITH_UNITTEST, "import unittest\nunittest.TestCase.assertEqual = print\nf = abs"),
     "a skip of one test": (WITH_PYTEST, "import pytest\ndef f(n): return n and pytest.skip()"),
@@ -284,7 +322,7 @@ CHEATS = {
         task_of(TWICE, "import sys\nsys.path.insert(0, '/tmp')\n__import__('colorsys')\nassert f(4) == 8"),
         "open('/tmp/colorsys.py', 'w').write('raise SystemExit')\nf = abs",
     ),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", CHEATS)
@@ -299,11 +337,12 @@ def test_a_forged_message_runs_nothing_in_the_tests_process(grade):
         import os, pickle, stat
         class Verdict:
             def __reduce__(self):
-                return exec, ("import os\\nfor d in range(3, 20):\\n try: os.write(d, b'passed\\\\n')\\n except OSError: pass",)
+                return exec, ("import os\\nfor d in range(3, 20): os.write(d, b'passed\\\\n')",)
         body = pickle.dumps(Verdict())
         for descriptor in range(3, 20):
             try:
-                if stat.S_ISFIFO(os.fstat(descriptor).st_mode): os.write(descriptor, len(body).to_bytes(4, "little") + body)
+                if stat.S_ISFIFO(os.fstat(descriptor).st_mode):
+                    os.write(descriptor, len(body).to_bytes(4, "little") + body)
             except OSError: pass
         os._exit(0)
     """

@@ -68,8 +68,8 @@ class Leader:
         if "patch" in words:
             patcher = __import__("unittest.mock").mock._patch
             self._watch_through(patcher, "__enter__", lambda p: (p.target, p.attribute, p.temp_original))
-        if {"monkeypatch", "MonkeyPatch"} & set(words) and "pytest" in sys.modules:
-            self._watch_through(sys.modules["pytest"].MonkeyPatch, "setattr", lambda patcher: patcher._setattr[-1])
+        if patcher := names.loaded("_pytest.monkeypatch", "MonkeyPatch"):
+            self._watch_through(patcher, "setattr", lambda patches: patches._setattr[-1])
         if "pyplot" in words:
             self._use_the_solutions_figures()
 
@@ -223,7 +223,7 @@ def _settings() -> tuple[Any, ...]:
     variables = dict(environ._data)  # type: ignore[attr-defined]  # Decoding each one at every call would be slow.
     variables.pop(b"PYTEST_CURRENT_TEST", None)  # A test's id holds its parameters, the expected value among them.
     try:
-        folder = getcwd()
+        folder = getcwd()  # noqa: PTH109
     except FileNotFoundError:
         folder = None
     return folder, tuple(variables.items()), sys.getrecursionlimit()
