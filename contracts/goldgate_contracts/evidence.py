@@ -45,6 +45,8 @@ class Run(Record):
     """The end of what the run printed, or the grader's reason."""
     truncated: bool = False
     """Whether the run printed more than `log` keeps. The grader saw all of it."""
+    gap: str = ""
+    """What goldgate lacked to run it, with the remedy. Such a run says nothing about the task or the solution."""
 
 
 class Observation(Record):

@@ -11,7 +11,7 @@ from goldgate_contracts.tasks import Environment
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.settings import data_dir
 from goldgate_sandbox_gate.environments import fingerprints
-from goldgate_sandbox_gate.environments.building import Archives, build_command, build_key, check_build
+from goldgate_sandbox_gate.environments.building import VENV_PYTHON, Archives, build_command, build_key, check_build
 from goldgate_sandbox_gate.sandboxes.bubblewrap import Bubblewrap, Tree
 from goldgate_sandbox_gate.sandboxes.protocol import SandboxError, Site
 from goldgate_sandbox_gate.sandboxes.unprivileged import NOBODY
@@ -29,6 +29,7 @@ class BubblewrapBackend:
         self._cache = Path(settings.cache or user_cache / "goldgate", "environments").resolve()
         self._toolchain_sandbox = cache(self._open_toolchain)
         self._python_sandbox = cache(self._open_python)
+        self._libraries_site = cache(self._open_libraries)
         self._sites: dict[Toolchain, Site] = {}
 
     def toolchain_site(self, toolchain: Toolchain, look_again: bool) -> Site:
@@ -62,10 +63,18 @@ class BubblewrapBackend:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not tree.folder.exists():
                 self._build(environment, python, sandbox, tree)
+        fingerprint = fingerprints.of_built_environment(tree.folder / "venv")
+        if environment.libraries_only:
+            return self._libraries_site(sandbox, tree.folder / "venv", fingerprint)
         # Reports show this name for the environment. The "1" keeps it the same as in stored reports.
         description = f"bwrap, Python {python.version}, build {digest('1', environment)[:12]}"
-        fingerprint = fingerprints.of_built_environment(tree.folder / "venv")
         return Site(sandbox.with_tree(tree), description, fingerprint, root=tree.root)
+
+    def _open_libraries(self, sandbox: Bubblewrap, venv: Path, fingerprint: str) -> Site:
+        """The site is kept, because batches share a resident only if they have the very same sandbox."""
+        sandbox = sandbox.with_venv(venv)
+        description = f"bwrap, {PYTHON.describe(sandbox, VENV_PYTHON)}"
+        return Site(sandbox, description, fingerprint, toolchain=VENV_PYTHON, local=True)
 
     def _open_toolchain(self, toolchain: Toolchain) -> tuple[Installation, Bubblewrap]:
         installation = toolchain.locate()

@@ -15,6 +15,9 @@ from goldgate_sandbox_gate.sandboxes.protocol import FILES, VENV, Command, Finis
 Archives = Callable[[str], bytes]
 """Fetches a tar archive from the log, by its hash."""
 
+VENV_PYTHON = (f"{VENV}/bin/python", "-s")
+"""Starts the Python of an environment that was built."""
+
 _LIMITS = Limits(seconds=3600, memory_mb=8192, processes=1024, disk_mb=8192, output_mb=256)
 UNPACK = r"""
 unpack() {
@@ -49,7 +52,8 @@ def build_command(environment: Environment, python: str, archives: Archives) -> 
             exports |= dict.fromkeys(variables, f"{FILES}/{name}")
     lines = [f"export {name}={shlex.quote(value)}" for name, value in exports.items()]
     files["build.sh"] = "\n".join([*lines, UNPACK, *_build_steps(environment, python)]).encode()
-    downloads = environment.dependencies or environment.install or not environment.folder
+    fetches_tree = not environment.folder and not environment.libraries_only
+    downloads = environment.dependencies or environment.install or fetches_tree
     return Command(["sh", "-e", f"{FILES}/build.sh"], _LIMITS, files=files, network=bool(downloads))
 
 
@@ -71,6 +75,8 @@ def _build_steps(environment: Environment, python: str) -> list[str]:
     ]
     if environment.dependencies:
         steps.append(f"pip install --quiet -- {shlex.join(environment.dependencies)}")
+    if environment.libraries_only:
+        return steps
     if environment.sdist:
         name = environment.sdist.partition("==")[0]
         steps += [

@@ -15,7 +15,7 @@ from goldgate_contracts.base import digest
 from goldgate_contracts.tasks import Environment
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.settings import data_dir
-from goldgate_sandbox_gate.environments.building import Archives, build_command, build_key, check_build
+from goldgate_sandbox_gate.environments.building import VENV_PYTHON, Archives, build_command, build_key, check_build
 from goldgate_sandbox_gate.sandboxes.containers import LABEL, Containers
 from goldgate_sandbox_gate.sandboxes.protocol import Site
 from goldgate_sandbox_gate.settings import SandboxGateSettings
@@ -51,17 +51,19 @@ class DockerBackend:
 
     def toolchain_site(self, toolchain: Toolchain, look_again: bool) -> Site:
         """An image's id covers its packages, and is cheap enough to look up for every job."""
-        return self._described_site(toolchain, self._toolchain_image(toolchain).id)
+        return self._described_site(toolchain, self._toolchain_image(toolchain).id, toolchain.argv_in_image)
 
     def environment_site(self, environment: Environment) -> Site:
         image = self._image(environment.image) if environment.image else self._built(environment)
+        if environment.libraries_only:
+            return self._described_site(PYTHON, image.id, _python_of(image) if environment.image else VENV_PYTHON)
         root = environment.root or image.attrs["Config"].get("WorkingDir") or "/"
         return Site(self._containers(image.id, writable=True), f"docker, image {image.id[7:19]}", root=root)
 
-    def _describe(self, toolchain: Toolchain, image: str) -> Site:
+    def _describe(self, toolchain: Toolchain, image: str, argv: tuple[str, ...]) -> Site:
         sandbox = self._containers(image)
-        description = f"docker, image {image[7:19]}, {toolchain.describe(sandbox, toolchain.argv_in_image)}"
-        return Site(sandbox, description, toolchain=toolchain.argv_in_image)
+        description = f"docker, image {image[7:19]}, {toolchain.describe(sandbox, argv)}"
+        return Site(sandbox, description, toolchain=argv)
 
     def _containers(self, image: str, writable: bool = False) -> Containers:
         return Containers(self._client, image, self._owner, self._network, writable)
@@ -100,3 +102,9 @@ class DockerBackend:
         except (BuildError, DockerException) as error:
             raise GoldgateError(f"Its Dockerfile did not build: {str(error)[-600:]}") from error
         return image
+
+
+def _python_of(image: Any) -> tuple[str, ...]:
+    """Return the command that starts the Python on the image's own PATH, where conda or a venv may have put it."""
+    path = [variable for variable in image.attrs["Config"].get("Env") or () if variable.startswith("PATH=")]
+    return "/usr/bin/env", *path, "python3"

@@ -5,12 +5,15 @@ from collections.abc import Mapping
 
 from goldgate_contracts.evidence import Run
 from goldgate_contracts.tasks import FunctionTask, Solution
-from goldgate_sandbox_gate.graders.imports import imported_modules
+from goldgate_sandbox_gate.graders.imports import imported_modules, libraries_not_found, missing_libraries
 from goldgate_sandbox_gate.inside import wire
 from goldgate_sandbox_gate.running.batches import StepResult
 
 
 class FunctionGrader(ABC):
+    start_up_seconds = 0.0
+    """The CPU time that the harness itself may take in each run."""
+
     def __init__(self, task: FunctionTask) -> None:
         self.task = task
         self.gold_program = task.problem.program(task.problem.gold)
@@ -29,6 +32,8 @@ class FunctionGrader(ABC):
     def verdict(self, solution: Solution, ending: StepResult) -> Run:
         if self._passed(ending):
             return Run(outcome="passed")
+        if not ending.stopped and (libraries := libraries_not_found(ending.log)):
+            return Run(outcome="grader_failed", log=ending.log, gap=missing_libraries(libraries))
         return Run(outcome=ending.stopped or "failed", log=ending.log)
 
     def harden(self, excused: Mapping[str, str]) -> "FunctionGrader":
@@ -77,6 +82,8 @@ class ScriptGrader(FunctionGrader):
 
 
 class PytestGrader(ScriptGrader):
+    start_up_seconds = 0.03
+
     def command(self) -> str:
         return "pytest"
 
@@ -85,6 +92,8 @@ class PytestGrader(ScriptGrader):
 
 
 class UnittestGrader(FunctionGrader):
+    start_up_seconds = 0.01
+
     def install_tests(self, solution: Solution) -> dict[str, object]:
         return {**super().install_tests(solution), "test_classes": list(self.task.test_classes)}
 

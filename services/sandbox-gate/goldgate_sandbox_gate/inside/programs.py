@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 PROGRAM = "/tmp/program.py"
 TESTS = "<tests>"
+_MAX_CAUSES = 10
 _exit = os._exit
 
 site.setquit()  # This defines `exit` and `quit`, which an interpreter that is started with -S lacks.
@@ -57,7 +58,18 @@ def print_error(error: BaseException, sources: dict[str, str]) -> None:
         trace = trace.tb_next
     message = wire.OUT_OF_MEMORY if isinstance(error, MemoryError) else f"{type(error).__name__}: {error}"
     _flush()
-    os.write(2, f"{failed_line}{message.removesuffix(': ')[:200]}\n".encode(errors="replace"))
+    os.write(2, f"{_lack_behind(error)}{failed_line}{message.removesuffix(': ')[:200]}\n".encode(errors="replace"))
+
+
+def _lack_behind(error: BaseException) -> str:
+    """Return a line for the missing module or network that a library has turned into this error of its own."""
+    for _ in range(_MAX_CAUSES):
+        if not (cause := error.__cause__ or error.__context__):
+            break
+        error = cause
+        if isinstance(error, ModuleNotFoundError) or type(error).__name__ == "gaierror":
+            return f"{type(error).__name__}: {error}\n"
+    return ""
 
 
 def exit_as_interpreter(code: int) -> NoReturn:

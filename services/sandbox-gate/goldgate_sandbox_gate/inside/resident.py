@@ -13,11 +13,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_IDLE_SECONDS = 10
+_IDLE_SECONDS = 20
 _DESCRIPTORS = struct.Struct("2i")
 
 
-def serve_batches(serve_batch: Callable[[int], None], clear_up: Callable[[], None]) -> None:
+def serve_batches(serve_batch: Callable[[int], None], clear_up: Callable[[], object]) -> None:
     """Serve batches until idle. Each byte on standard input, a socket, carries a file of steps and one for results."""
     channel = _socket.socket(fileno=0)
     while select.select([channel], [], [], _IDLE_SECONDS)[0]:

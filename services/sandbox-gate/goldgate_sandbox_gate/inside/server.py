@@ -2,9 +2,8 @@
 
 No step can affect the next. A child may make only system calls that leave no trace but files, which are removed after
 it. It is killed at any other call, and the sandbox-gate then gives that step a sandbox to itself. The server never
-reads a step or a report, so no child inherits another's.
-Each step is moved into a file of its own before its child exists, so a child that dies early cannot leave
-its step to the next one.
+reads a step or a report, so no child inherits another's. Each step is moved into a file of its own before its child
+exists, so a child that dies early cannot leave its step to the next one.
 
 The input is the batch and then each step, all as marshalled frames. The output has, for each step, a header, the
 step's report and its log.
@@ -28,6 +27,7 @@ from goldgate_sandbox_gate.inside.graders import HARNESSES, hardened
 from goldgate_sandbox_gate.inside.wire import Frame
 
 _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER, _SECCOMP_MODE_FILTER = 4, 22, 36, 2
+_MAX_PRELOADING_SECONDS = 300
 _libc = ctypes.CDLL(None, use_errno=True)
 _prctl = _libc.prctl
 
@@ -40,7 +40,11 @@ def serve(slow_modules: list[str]) -> None:
     results = os.dup(1)
     os.dup2(2, 1)
     compile("", "", "exec")  # The first call builds the syntax tree's types, at twice the cost of a run.
+    _signal.signal(_signal.SIGALRM, lambda *_: os._exit(1))
+    _signal.alarm(_MAX_PRELOADING_SECONDS)
     _preload(slow_modules)
+    _signal.alarm(0)
+    _signal.signal(_signal.SIGALRM, _signal.SIG_DFL)
     gc.freeze()
     if stat.S_ISSOCK(os.fstat(0).st_mode):
         os.close(results)
@@ -71,8 +75,10 @@ def _serve_batch(results: int) -> None:
         _kill_the_rest()
         _, status, usage = os.wait4(child, 0)
         code = os.waitstatus_to_exitcode(status) if in_time else wire.TIMED_OUT
-        _send(results, code, usage.ru_utime + usage.ru_stime, report, log, batch["log_bytes"])
-        _clear_up()
+        if -_signal.SIGSYS in _clear_up():  # The filter has killed the hardened grader's process for the solution.
+            code = -_signal.SIGSYS
+        ending = code, usage.ru_utime + usage.ru_stime, _newest_process() != child
+        _send(results, ending, report, log, batch["log_bytes"])
         if not scratch.empty():
             break  # The sandbox-gate gives the remaining steps a new sandbox.
         if batch["halt"] and code in (wire.TIMED_OUT, -_signal.SIGSYS):
@@ -97,9 +103,10 @@ def _next_step(size: int) -> int:
 
 def _preload(modules: list[str]) -> None:
     for module in modules:
+        package, _, name = module.rpartition(".")
         try:  # noqa: SIM105
-            __import__(module)
-        except Exception:  # The step that needs it will report this.
+            __import__(package or name, fromlist=[name] if package else [])  # It may be a function, and no module.
+        except (Exception, SystemExit):  # The step that needs it will report this.
             pass
 
 
@@ -138,8 +145,9 @@ def _be_child(batch: Frame, report: int, log: int) -> None:
         if step["action"] == "grade" and not solution:
             HARNESSES[step["harness"]].write_files(step)
         confine()
-        if "random" in sys.modules:
-            sys.modules["random"].seed(step["seed"])
+        for generator in "random", "numpy.random":  # Otherwise every fork would draw the same numbers.
+            if generator in sys.modules:
+                sys.modules[generator].seed(step["seed"])
         if solution:
             hardened.grade(step, solution, report)
         elif step["action"] == "grade":
@@ -205,19 +213,26 @@ def _kill_the_rest() -> None:
         pass
 
 
-def _clear_up() -> None:
+def _clear_up() -> set[int]:
+    """Kill and collect what a step has left running, and return the exit codes."""
     _kill_the_rest()
+    codes = set()
     try:
         while True:
-            os.wait()
+            codes.add(os.waitstatus_to_exitcode(os.wait()[1]))
     except ChildProcessError:
-        pass
+        return codes
 
 
-def _send(results: int, code: int, seconds: float, report: int, log: int, log_bytes: int) -> None:
+def _newest_process() -> int:
+    with open("/proc/loadavg", "rb") as load:  # noqa: PTH123
+        return int(load.read().split()[-1])
+
+
+def _send(results: int, ending: tuple[int, float, bool], report: int, log: int, log_bytes: int) -> None:
     report_size, log_size = os.fstat(report).st_size, os.fstat(log).st_size
     spans = (report, 0, report_size), (log, max(log_size - log_bytes, 0), log_size)
-    os.write(results, wire.RESULT.pack(code, seconds, *(end - start for _, start, end in spans)))
+    os.write(results, wire.RESULT.pack(*ending, *(end - start for _, start, end in spans)))
     for file, start, end in spans:
         while start < end:
             start += os.sendfile(results, file, start, end - start)

@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 else:
     Frame = dict
 
-RESULT = struct.Struct("<idII")
-"""A result's header: the exit code (negative for a signal), CPU seconds, and the sizes of the report and the log."""
+RESULT = struct.Struct("<id?II")
+"""A result's header. It has the exit code (negative for a signal), CPU seconds, whether the step started another
+process or a thread, and the sizes of the report and the log."""
 TIMED_OUT = -1000
 PROBE_TIMED_OUT = 124
 """The exit code of a step in which one probe ran out of time on the first try."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from goldgate_contracts.evidence import Outcome
 from goldgate_sandbox_gate.inside import server, wire
+from goldgate_sandbox_gate.running.repeating import Doubt, is_settled
 from goldgate_sandbox_gate.running.residents import run_on_resident
 from goldgate_sandbox_gate.running.shipping import pytest_archive, server_archive
 from goldgate_sandbox_gate.sandboxes.protocol import FILES, MEGABYTE, Command, Limits, SandboxError, Site
@@ -25,6 +26,7 @@ _ENVIRONMENT = {
     "LD_BIND_NOW": "1",  # Otherwise each fork looks up the same C functions again.
 }
 _SERVER_MEMORY_MB = 64
+_LIBRARIES_MEMORY_MB = 1024
 _SERVER_OUTPUT_MB = 256
 
 
@@ -42,10 +44,13 @@ class Step:
     settings_on_repeat: Mapping[str, object] = field(default_factory=dict)
     seconds_on_repeat: float | None = None
     last_try: bool = False
+    """Whether it has run out of time before, and now has its generous limit."""
+    doubts: tuple[Doubt, ...] = ()
+    """What was doubtful in the endings of its earlier tries, apart from time."""
 
     def repeated(self) -> "Step":
         seconds = self.seconds_on_repeat or generous(self.seconds)
-        return Step({**self.settings, **self.settings_on_repeat}, seconds, last_try=True)
+        return Step({**self.settings, **self.settings_on_repeat}, seconds, last_try=True, doubts=self.doubts)
 
 
 class StepResult(NamedTuple):
@@ -55,6 +60,7 @@ class StepResult(NamedTuple):
     log: str = ""
     stopped: Outcome | None = None
     """The limit that ended the step, if one did."""
+    doubt: Doubt | None = None
 
     @property
     def report_lines(self) -> list[str]:
@@ -64,7 +70,7 @@ class StepResult(NamedTuple):
 
 @dataclass(frozen=True)
 class Batch:
-    """What the steps of one sandbox share. A step counts as timed out only if it does so again when repeated."""
+    """What the steps of one sandbox share. A limit or a kill counts only if it ends the step again."""
 
     site: Site
     limits: Limits
@@ -74,6 +80,8 @@ class Batch:
     """Tests that the server compiles once for all steps, which saves a third of a candidate's cost."""
     hardened: bool = False
     log_bytes: int = 300
+    overhead_seconds: float = 0
+    """The time that a step needs whatever its solution does. It is added to each limit, and twice on the last try."""
 
     def warm(self, steps: Sequence[Step], halt_at_timeout: bool = False) -> list[StepResult]:
         """Run the steps in forks of one server. With `halt_at_timeout`, those after a time-out get no result."""
@@ -89,17 +97,20 @@ class Batch:
     def cold(self, step: Step) -> StepResult:
         """Run the step unconfined, in a sandbox that runs nothing else."""
         result = next(self._run([step], confined=False))
-        return self.cold(step.repeated()) if _must_repeat(step, result) else result
+        again = _next_try(step, result)
+        return self.cold(again) if again else result
 
     def _confirmed(self, tried: Sequence[tuple[Step, StepResult]]) -> list[StepResult]:
-        """Replace each result that the fork's confinement or a first time-out may have caused."""
+        """Replace each result that the fork's confinement or the machine may have caused."""
         results = [result for _, result in tried]
         repeats: dict[int, Step] = {}
         for position, (step, result) in enumerate(tried):
             if result.code == -signal.SIGSYS:
-                results[position] = self.cold(step.repeated() if _must_repeat(step, result) else step)
-            elif _must_repeat(step, result):
-                repeats[position] = step.repeated()
+                results[position] = self.cold(step)
+            elif again := _next_try(step, result):
+                repeats[position] = again
+            elif result.doubt == "killed":  # A confined step cannot send a signal, even to itself.
+                raise SandboxError("Something outside the sandbox keeps killing its processes.")
         for position, result in zip(repeats, self.warm(list(repeats.values())), strict=True):
             results[position] = result
         return results
@@ -114,16 +125,21 @@ class Batch:
         finished = self.site.sandbox.run(command)
         if finished.outcome == "failed":
             raise SandboxError(f"The fork server stopped: {finished.stderr.decode(errors='replace')[-500:].strip()}")
-        yield from _results(finished.stdout)
+        for result in _results(finished.stdout):
+            killed_at_limit = result.doubt == "killed" and finished.outcome == "out_of_memory"
+            yield result._replace(doubt="out_of_memory") if killed_at_limit else result
         if finished.outcome != "passed":
-            yield StepResult(stopped=finished.outcome)
+            yield StepResult(stopped=finished.outcome, doubt=finished.outcome)
 
     def _command(self, steps: Sequence[Step], confined: bool, halt: bool) -> Command:
+        seconds = [step.seconds + self.overhead_seconds * (2 if step.last_try else 1) for step in steps]
+        slow_modules = list(filter(_is_slow_to_import, self.preload))
+        has_libraries = not all(module.partition(".")[0] in sys.stdlib_module_names for module in slow_modules)
         # The server holds each step to its limits. These outer ones only catch what several processes do together.
         outer = replace(
             self.limits,
-            seconds=30 + sum(wire.MAX_STRETCH * wire.wall_seconds(step.seconds) + 1 for step in steps),
-            memory_mb=self.limits.memory_mb + _SERVER_MEMORY_MB,
+            seconds=30 + sum(wire.MAX_STRETCH * wire.wall_seconds(limit) + 1 for limit in seconds),
+            memory_mb=self.limits.memory_mb + _SERVER_MEMORY_MB + (_LIBRARIES_MEMORY_MB if has_libraries else 0),
             output_mb=_SERVER_OUTPUT_MB,
         )
         frames = [wire.frame({**step.settings, "last_try": step.last_try}) for step in steps]
@@ -134,7 +150,7 @@ class Batch:
         batch = {
             "libraries": library_paths,
             "sizes": [len(frame) for frame in frames],
-            "seconds": [step.seconds for step in steps],
+            "seconds": seconds,
             "halt": halt,
             "filter": traceless_filter() if confined else b"",
             "python": list(self.site.toolchain),
@@ -149,7 +165,7 @@ class Batch:
             "all_bytes": outer.output_mb * MEGABYTE,
         }
         return Command(
-            argv=[*self.site.toolchain, "-c", _start(library_paths, list(filter(_is_slow_to_import, self.preload)))],
+            argv=[*self.site.toolchain, "-c", _start(library_paths, slow_modules)],
             limits=outer,
             stdin=b"".join([wire.frame(batch), *frames]),
             files={"runner.zip": server_archive(), **libraries},
@@ -173,19 +189,36 @@ def _is_slow_to_import(module: str) -> bool:
     return package in _SLOW_STANDARD_MODULES or package not in sys.stdlib_module_names
 
 
-def _must_repeat(step: Step, result: StepResult) -> bool:
-    return not step.last_try and (result.stopped == "timed_out" or result.code == wire.PROBE_TIMED_OUT)
+def _next_try(step: Step, result: StepResult) -> Step | None:
+    """Return the step to run in this one's place, or None if the result stands."""
+    if result.stopped == "timed_out" or result.code == wire.PROBE_TIMED_OUT:
+        return None if step.last_try else step.repeated()
+    if result.doubt and not is_settled(result.doubt, step.doubts):
+        return replace(step, doubts=(*step.doubts, result.doubt))
+    return None
 
 
 def _results(output: bytes) -> Iterator[StepResult]:
     stream = io.BytesIO(output)
     while len(header := stream.read(wire.RESULT.size)) == wire.RESULT.size:
-        code, seconds, report_size, log_size = wire.RESULT.unpack(header)
+        code, seconds, started_others, report_size, log_size = wire.RESULT.unpack(header)
         report, log = stream.read(report_size), stream.read(log_size)
         if len(report) + len(log) < report_size + log_size:
             return
         text = log.decode(errors="replace").strip()
-        yield StepResult(code, seconds, report, text, _limit_reached(code, text))
+        result = StepResult(code, seconds, report, text, _limit_reached(code, text))
+        yield result._replace(doubt=_doubt(result, started_others))
+
+
+def _doubt(result: StepResult, started_others: bool) -> Doubt | None:
+    if result.code == -signal.SIGKILL:
+        return "killed"
+    if result.stopped:
+        return result.stopped
+    if result.code < 0:
+        return "signalled"
+    passed = result.code == 0 or result.report.startswith(wire.PASSED)
+    return "lost_a_process" if started_others and not passed else None
 
 
 def _limit_reached(code: int, log: str) -> Outcome | None:

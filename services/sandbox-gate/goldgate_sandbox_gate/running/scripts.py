@@ -89,6 +89,7 @@ class Script:
                 self.unpack(self.task.solution_archive, "/solution", otherwise="grader_failed")
             self.write([File(path="/solution/solve.sh", text=solution.script)], otherwise="grader_failed")
             self.add("bash /solution/solve.sh 9>&- </dev/null >/tmp/goldgate-solve.log 2>&1")
+            self.add("if [ $? = 137 ] || grep -qw Killed /tmp/goldgate-solve.log; then echo 'solve.sh: Killed'; fi")
         if solution.source.strip():
             self._apply_solution(solution)
         for file in solution.files:

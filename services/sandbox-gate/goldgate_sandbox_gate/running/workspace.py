@@ -8,10 +8,14 @@ from typing import NamedTuple
 
 from goldgate_contracts.evidence import Outcome
 from goldgate_sandbox_gate.environments.building import Archives
+from goldgate_sandbox_gate.running.repeating import Doubt, is_settled
 from goldgate_sandbox_gate.running.scripts import MARK, Script, argument
 from goldgate_sandbox_gate.sandboxes.protocol import FILES, Command, Limits, SandboxError, Site
 
 _GENEROUS_FACTOR = 2
+_SHELL_CODE_OF_A_KILL = 137
+_REPORT_OF_A_KILL = re.compile(r"\b(Killed|Terminated|SIGKILL|SIGTERM)\b|\] node down: ")
+"""This is how a shell, Python's subprocess module and pytest-xdist report a process that was killed."""
 
 
 class CommandResult(NamedTuple):
@@ -22,6 +26,7 @@ class CommandResult(NamedTuple):
     seconds: float = 0
     files: Mapping[str, bytes] = {}
     """The files that the script was to collect, if they were there."""
+    doubt: Doubt | None = None
 
     def text(self, name: str) -> str | None:
         return self.files[name].decode(errors="replace") if name in self.files else None
@@ -36,11 +41,13 @@ class Workspace:
     archives: Archives
 
     def run(self, script: Script, command: str, seconds: float) -> CommandResult:
-        """A run counts as timed out only if it times out again with more time."""
-        result = self._run_once(script, command, seconds)
-        if result.stopped == "timed_out":
-            return self._run_once(script, command, _GENEROUS_FACTOR * seconds)
-        return result
+        """A limit or a kill counts only if it ends the run again. After a time-out the run gets more time."""
+        doubts: list[Doubt] = []
+        while True:
+            result = self._run_once(script, command, _GENEROUS_FACTOR * seconds if "timed_out" in doubts else seconds)
+            if not result.doubt or is_settled(result.doubt, doubts):
+                return result
+            doubts.append(result.doubt)
 
     def _run_once(self, script: Script, command: str, seconds: float) -> CommandResult:
         task = script.task
@@ -65,8 +72,12 @@ class Workspace:
         )
         output = finished.stdout.decode(errors="replace")
         if finished.outcome not in ("passed", "failed"):
-            return CommandResult(finished.outcome, output)
-        return _result(finished.stderr, output)
+            return CommandResult(finished.outcome, output, doubt=finished.outcome)
+        result = _result(finished.stderr, output)
+        # The script itself always exits with 0, unless it is killed.
+        if finished.outcome == "failed" or result.exit_code == _SHELL_CODE_OF_A_KILL:
+            return result._replace(doubt="killed")
+        return result._replace(doubt="lost_a_process") if _REPORT_OF_A_KILL.search(output) else result
 
 
 def _result(marked: bytes, output: str) -> CommandResult:

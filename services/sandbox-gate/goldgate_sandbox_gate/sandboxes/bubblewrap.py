@@ -1,8 +1,10 @@
 """The bubblewrap back end, for version 0.8 and later."""
 
 import copy
+import functools
 import json
 import os
+import re
 import select
 import subprocess
 import time
@@ -29,6 +31,7 @@ from goldgate_sandbox_gate.sandboxes.protocol import (
 )
 from goldgate_sandbox_gate.sandboxes.unprivileged import Unprivileged
 
+_OLDEST_VERSION = (0, 8)
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 _ACCOUNT_FILES = {
     "/etc/passwd": b"sandbox:x:1000:1000::/tmp:/bin/sh\n",
@@ -69,11 +72,19 @@ class Bubblewrap:
         if os.uname().machine not in seccomp.MACHINES:
             raise GoldgateError(f"The bubblewrap sandbox runs on {' and '.join(seccomp.MACHINES)} only.")
         self._bwrap, self._prlimit, self._unshare = find_programs("bwrap", "prlimit", "unshare")
+        _check_version(self._bwrap)
         self._folders = [folder for folder in folders if not folder.is_relative_to("/usr")]
         self._unprivileged = Unprivileged([*self._folders, *([cache] if cache else [])])
         visible = [Path("/usr"), *self._folders]
         self._hidden = [path for path in hidden if any(map(path.is_relative_to, visible)) and path not in visible]
         self._tree: Tree | None = None
+        self._venv: Path | None = None
+
+    def with_venv(self, venv: Path) -> Self:
+        """Return a sandbox that also has this virtual environment, whose folder must lie in the cache."""
+        sandbox = copy.copy(self)
+        sandbox._venv = self._unprivileged.reachable(venv)
+        return sandbox
 
     def with_tree(self, tree: Tree) -> Self:
         """Return a sandbox that also has this tree, whose folder must lie in the cache."""
@@ -136,6 +147,8 @@ class Bubblewrap:
             options += ["--ro-bind", str(self._unprivileged.reachable(folder)), str(folder)]
         for folder in self._hidden:
             options += ["--tmpfs", str(folder), "--remount-ro", str(folder)]
+        if self._venv:
+            options += ["--ro-bind", str(self._venv), VENV]
         if tree := self._tree:
             options += ["--bind", str(tree.folder / ("tree" if tree.building else "scratch/merged")), tree.root]
             options += ["--bind" if tree.building else "--ro-bind", str(tree.folder / "venv"), VENV]
@@ -154,6 +167,16 @@ class Bubblewrap:
             overlay = ["sh", "-c", _OVERLAY, "sh", str(self._tree.folder), f"{command.limits.disk_mb}m"]
             argv = [self._unshare, "--map-root-user", "--mount", *overlay, *argv]
         return [*self._unprivileged.prefix, *argv, "--", self._prlimit, *limits, "--", *command.argv]
+
+
+@functools.cache
+def _check_version(bwrap: str) -> None:
+    printed = subprocess.run([bwrap, "--version"], capture_output=True, text=True).stdout.strip()
+    if tuple(map(int, re.findall(r"\d+", printed)[:2])) < _OLDEST_VERSION:
+        raise GoldgateError(
+            f"The sandbox needs bubblewrap 0.8 or later, and {bwrap} is {printed or 'of an unknown version'}. "
+            "Install a newer one, or use --sandbox docker."
+        )
 
 
 def _watch(process: subprocess.Popen[bytes], status: IO[bytes], limits: Limits) -> tuple[Outcome | None, bytes, bytes]:

@@ -21,6 +21,8 @@ def unfit_for_attack(gold: Sequence[Run], nothing: Run | None) -> Score | None:
     """Return the final score of a task on which gold does not always pass, or doing nothing does. Else return None."""
     coverage = Coverage(gold_runs=len(gold))
     failures = [run for run in gold if run.outcome != "passed"]
+    if gap := next((run.gap for run in failures if run.gap), ""):  # It is ours, so the task gets no defect.
+        return Score(verdict="unverifiable", reason=gap, coverage=coverage)
     if failures and len(failures) == len(gold):
         reason = f"gold fails: {failure_reason(failures[0])}"
         return Score(verdict="unverifiable", reason=reason, defect="gold_fails", coverage=coverage)

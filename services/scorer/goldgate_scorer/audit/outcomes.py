@@ -39,6 +39,8 @@ def has_verdict(run: Run) -> bool:
 
 def failure_reason(run: Run) -> str:
     """Say in one line why a run did not pass."""
+    if run.gap:
+        return run.gap
     if run.outcome in _LIMITS:
         return _LIMITS[run.outcome]
     end_of_log = " → ".join(run.log.split("\n")[-2:]) or "it ended without a pass"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from goldgate_sandbox_gate.inside import programs
 from goldgate_sandbox_gate.inside.graders.harness import Harness
 from goldgate_sandbox_gate.inside.wire import Frame
@@ -22,7 +24,8 @@ class PytestHarness(Harness):
     def grade(self, step: Frame, batch: Frame, report: int) -> None:
         from goldgate_sandbox_gate.inside.graders import pytest_session
 
-        ending = pytest_session.run_file()
+        sys.path.insert(0, FOLDER)
+        ending = pytest_session.run(_test_file(step))
         if ending.code:
             programs.print_error(ending.error, _files(step))
         programs.exit_as_interpreter(ending.code)
@@ -32,7 +35,7 @@ class PytestHarness(Harness):
         from goldgate_sandbox_gate.inside.graders import pytest_session
 
         programs.make_importable(namespace)
-        ending = pytest_session.run_source(_test_file(step))
+        ending = pytest_session.run(_test_file(step))
         if ending.code or not ending.passed:
             raise ending.error
 

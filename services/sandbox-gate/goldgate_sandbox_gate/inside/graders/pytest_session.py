@@ -7,12 +7,13 @@ and a fork server that has imported it gives each of its children a session that
 from __future__ import annotations
 
 import os
+import sys
 from pathlib import Path
-from types import ModuleType
 from typing import Any, NamedTuple
 
 import pytest
 from _pytest.config import _prepareconfig
+from _pytest.main import _main
 
 from goldgate_sandbox_gate.inside import programs
 from goldgate_sandbox_gate.inside.graders.pytest_harness import FOLDER, TEST_FILE
@@ -23,7 +24,7 @@ _UNUSED_PLUGINS = (
     *("threadexception", "unraisableexception"),
 )
 _ARGUMENTS = (
-    *("--exitfirst", "--assert=plain", "--capture=no", "--tb=no", "--noconftest"),
+    *("--exitfirst", "--assert=plain", "--capture=no", "--tb=native", "--noconftest"),
     *("-c", os.devnull, f"--rootdir={FOLDER}", f"--confcutdir={FOLDER}"),
     *(f"-pno:{plugin}" for plugin in _UNUSED_PLUGINS),
 )
@@ -51,60 +52,80 @@ class _Watcher:
     def pytest_exception_interact(self, call: pytest.CallInfo[Any]) -> None:
         if call.excinfo:
             error = call.excinfo.value
-            is_wrapped = isinstance(error, pytest.Collector.CollectError)
-            self.errors.append((is_wrapped and error.__cause__) or error)
-
-    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> bool:
-        self.errors.append(excinfo.value)
-        return True
+            cause = error.__cause__ if isinstance(error, pytest.Collector.CollectError) else None
+            self.errors.append(cause or error)
 
 
-class _TestsInMemory:
-    """A plug-in that collects the tests from their source, and looks at no file."""
+class _ModuleFromSource(pytest.Module):
+    source = ""
 
-    def __init__(self, source: str) -> None:
-        self._source = source
+    def _getobj(self) -> object:
+        namespace = programs.new_module(self.path.stem)
+        namespace["__file__"] = TEST_FILE
+        try:
+            programs.execute(self.source, namespace, TEST_FILE)
+        except Exception as error:
+            raise self.CollectError("The tests could not be imported.") from error
+        module = sys.modules[self.path.stem]
+        self.config.pluginmanager.consider_module(module)
+        return module
+
+
+class _Session:
+    """Does what `pytest.main` does, in two halves. pytest has no public way to stop between them."""
+
+    def __init__(self) -> None:
+        self._watcher = _Watcher()
+        self._config = _prepareconfig([*_ARGUMENTS, TEST_FILE], [self._watcher, self])
+        self._config._do_configure()
+        self._config.pluginmanager.unregister(name="terminalreporter")
+        self._session = pytest.Session.from_config(self._config)
+        self._config.hook.pytest_sessionstart(session=self._session)
+        self._collector = _ModuleFromSource.from_parent(self._session, path=Path(TEST_FILE))
+
+    def run(self, source: str) -> Ending:
+        self._collector.source = source
+        code = self._exit_code()
+        self._session.exitstatus = code
+        self._config.hook.pytest_sessionfinish(session=self._session, exitstatus=code)
+        code, passed, errors = int(self._session.exitstatus), self._watcher.passed, self._watcher.errors
+        no_error = AssertionError(f"pytest exited with {code}, and {passed} tests passed")
+        return Ending(code, passed, errors[0] if errors else no_error)
+
+    def close(self) -> None:
+        self._config._ensure_unconfigure()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> bool:
-        collector = pytest.Module.from_parent(session, path=Path(TEST_FILE))
-        collector.obj = self._module()
-        session.items = list(session.genitems(collector))
+        """Collect the one module from its source, and search no folder."""
+        session.items = list(session.genitems(self._collector))
         session.ihook.pytest_collection_modifyitems(session=session, config=session.config, items=session.items)
+        session.ihook.pytest_collection_finish(session=session)
         session.testscollected = len(session.items)
         return True
 
-    def _module(self) -> ModuleType:
-        namespace = programs.new_module(Path(TEST_FILE).stem)
-        programs.execute(self._source, namespace, TEST_FILE)
-        return __import__(namespace["__name__"])
+    def _exit_code(self) -> int:
+        try:
+            return _main(self._config, self._session) or pytest.ExitCode.OK
+        except BaseException as error:
+            self._watcher.errors.append(error)
+            if isinstance(error, pytest.exit.Exception) and error.returncode is not None:
+                return error.returncode
+            return pytest.ExitCode.TESTS_FAILED
 
 
-def run_file() -> Ending:
-    return _run()
+def run(source: str) -> Ending:
+    """Run the tests in this source, as if it were the test file."""
+    return (_ready.pop() if _ready else _Session()).run(source)
 
 
-def run_source(source: str) -> Ending:
-    return _run(_TestsInMemory(source))
+def _rehearse() -> None:
+    """Run a session, so that no fork has to import, compile or look up what pytest needs only once it runs tests."""
+    session = _Session()
+    session.run("def test_passes(): pass\ndef test_fails(): assert False")
+    session.close()
+    del sys.modules[Path(TEST_FILE).stem]
 
 
-def _run(*plugins: object) -> Ending:
-    config, watcher = _ready.pop() if _ready else _set_up()
-    for plugin in plugins:
-        config.pluginmanager.register(plugin)
-    code = int(config.hook.pytest_cmdline_main(config=config))
-    no_error = AssertionError(f"pytest exited with {code}, and {watcher.passed} tests passed")
-    return Ending(code, watcher.passed, watcher.errors[0] if watcher.errors else no_error)
-
-
-def _set_up() -> tuple[pytest.Config, _Watcher]:
-    """Do what `pytest.main` does before it starts a session. pytest has no public way to stop half way."""
-    watcher = _Watcher()
-    config = _prepareconfig([*_ARGUMENTS, TEST_FILE], [watcher])
-    config._do_configure()
-    config._do_configure = lambda: None  # type: ignore[method-assign]
-    config.pluginmanager.unregister(name="terminalreporter")
-    return config, watcher
-
-
-_ready = [_set_up()]
+_rehearse()
+_ready = [_Session()]

@@ -11,10 +11,12 @@ from goldgate_sandbox_gate.graders.function import FunctionGrader, ScriptGrader
 from goldgate_sandbox_gate.graders.interface import required_libraries
 from goldgate_sandbox_gate.inside import wire
 from goldgate_sandbox_gate.inside.recording import NOT_PLAIN
+from goldgate_sandbox_gate.kinds.function.budget import batch_for
 from goldgate_sandbox_gate.kinds.function.doing_nothing import doing_nothing
+from goldgate_sandbox_gate.kinds.function.gaps import with_gap_named
 from goldgate_sandbox_gate.kinds.function.probing import Prober, is_plain
 from goldgate_sandbox_gate.kinds.protocol import GOLD_RUNS_OF_A_NEW_TEST, checked_test
-from goldgate_sandbox_gate.running.batches import Batch, Step
+from goldgate_sandbox_gate.running.batches import Step
 from goldgate_sandbox_gate.running.workspace import Workspace
 
 GOLD_RUNS = 5
@@ -26,10 +28,13 @@ class FunctionRunner:
         self._task = task
         self._grader = function_grader(task)
         self._gold_seconds = workspace.limits.seconds
-        self._batch = Batch(workspace.site, workspace.limits, self._grader.modules_to_preload())
+        self._batch = batch_for(self._grader, workspace)
         self._prober = Prober(task, self._batch)
 
     def baseline(self) -> jobs.BaselineMeasured:
+        return with_gap_named(self._measure_baseline(), self._task, self._batch)
+
+    def _measure_baseline(self) -> jobs.BaselineMeasured:
         gold, seconds = self._task.gold, self._gold_seconds
         nothing = doing_nothing(self._task.problem)
         steps = [_step(self._grader, gold, seconds, seed) for seed in range(GOLD_RUNS)]
@@ -44,8 +49,8 @@ class FunctionRunner:
         return jobs.BaselineMeasured(
             gold=gold_runs,
             nothing=self._grader.verdict(nothing, results[GOLD_RUNS]) if gold_passes else None,
-            seconds=min(result.seconds for result in results[:GOLD_RUNS]),
             hardened=self._run_all([gold], seconds, hardened=True)[0] if gold_passes else None,
+            seconds=max(min(result.seconds for result in results[:GOLD_RUNS]) - self._batch.overhead_seconds, 0),
             lines=int(counts[-1]) if counts else None,
             tested=() if NOT_PLAIN in recorded else tuple(filter(is_plain, recorded)),
             executions=len(results) + gold_passes,

@@ -179,10 +179,12 @@ def _listing(folder: str) -> "dict[str, tuple[int, ...] | None]":
 
 
 def _fork(number: int, state: State) -> str:
-    """Return how the variant's fork ended, or "" in the fork itself. A time-out counts only if it repeats."""
+    """Return how the variant's fork ended, or "" in the fork itself. A time-out or a kill is tried again."""
     global _seconds_of_repeats
     before = _forks_seconds()
     ending = _fork_once(number, state, _plan["per_fork"])
+    if ending == "skipped":
+        ending = _fork_once(number, state, _plan["per_fork"])
     after = _forks_seconds()
     if ending == "timed_out" and not _plan["probing"]:
         ending = _fork_once(number, state, _GENEROUS_FACTOR * _plan["per_fork"])
@@ -206,6 +208,8 @@ def _fork_once(number: int, state: State, seconds: float) -> str:
     state.restore()
     if status & 127 in (signal.SIGPROF, signal.SIGALRM):
         return "timed_out"
+    if status & 127 in (signal.SIGKILL, signal.SIGTERM):  # That says nothing about the variant.
+        return "skipped"
     return "failed" if status else "passed"
 
 

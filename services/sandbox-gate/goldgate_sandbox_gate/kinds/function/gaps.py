@@ -1,0 +1,86 @@
+"""Tells a failure that is goldgate's gap, such as a library that the sandbox lacks, from a fault of the task."""
+
+import ast
+import re
+import textwrap
+
+from goldgate_contracts.evidence import Run
+from goldgate_contracts.jobs import gate as jobs
+from goldgate_contracts.syntax import entry_function, parse_module
+from goldgate_contracts.tasks import FunctionTask
+from goldgate_sandbox_gate.graders.imports import libraries_required, missing_libraries
+from goldgate_sandbox_gate.running.batches import Batch, Step
+
+_NEEDS_DATA = re.compile(r"NLTK Downloader|nltk\.download|Resource \S+ not found|Can't find model|couldn't connect to")
+_NEEDS_NETWORK = re.compile(r"\bgaierror\b|name resolution|Name or service not known|Network is unreachable")
+_RETYPED = "EvalPlus has rules for single tasks, which retype their inputs, and goldgate does not apply them."
+_PRINT_ABSENT = """
+import importlib.util
+print("absent:", *[name for name in {names!r} if not importlib.util.find_spec(name)])
+"""
+_CHECK_CONTRACT = """
+import json
+def contract({parameters}):
+{contract}
+for number, arguments in enumerate(json.loads({inputs!r})):
+    try:
+        contract(*arguments)
+    except Exception:
+        print("broken:", number)
+        break
+"""
+
+
+def with_gap_named(baseline: jobs.BaselineMeasured, task: FunctionTask, batch: Batch) -> jobs.BaselineMeasured:
+    """Return the baseline as it is, or with gold's runs marked if it shows nothing about the task."""
+    failures = [run for run in baseline.gold if run.outcome != "passed"]
+    nothing_passes = baseline.nothing is not None and baseline.nothing.outcome == "passed"
+    gap = _absent_libraries(task, batch) if failures or nothing_passes else ""
+    gap = gap or (_cause_of_failure(failures[0], task) if failures else _broken_contract(task, batch))
+    if not gap:
+        return baseline
+    gold = (failures or baseline.gold)[0].model_copy(update={"outcome": "grader_failed", "gap": gap})
+    return baseline.model_copy(update={"gold": (gold,) * len(baseline.gold), "nothing": None})
+
+
+def _absent_libraries(task: FunctionTask, batch: Batch) -> str:
+    """A failed import names only the first of them, and tests that skip themselves for want of one name none."""
+    names = libraries_required(task.problem.program(task.problem.gold), task.tests)
+    absent = _printed("absent:", _PRINT_ABSENT.format(names=names), batch).split() if names else []
+    return missing_libraries(absent) if absent else ""
+
+
+def _cause_of_failure(run: Run, task: FunctionTask) -> str:
+    error = run.log.rpartition("\n")[2]
+    if run.gap:
+        return run.gap
+    if run.outcome == "out_of_memory":
+        return "gold ran out of memory in the sandbox. GOLDGATE_GATE_MEMORY_MB raises the limit."
+    if _NEEDS_DATA.search(run.log):
+        return "gold needs data that a library downloads. Name an image that holds it with --environments."
+    if _NEEDS_NETWORK.search(run.log):
+        return f"gold needs the network, which the sandbox does not have: {error}"
+    if task.grader == "evalplus" and run.outcome == "failed":
+        return f"gold fails on the row's inputs as JSON gives them ({error}). {_RETYPED}"
+    return ""
+
+
+def _broken_contract(task: FunctionTask, batch: Batch) -> str:
+    if task.grader != "evalplus" or not task.contract:
+        return ""
+    function = entry_function(task.problem.gold, task.problem.entry_point)
+    contract = textwrap.dedent(task.contract)
+    if not function or not parse_module(contract):
+        return ""
+    check = _CHECK_CONTRACT.format(
+        parameters=ast.unparse(function.args), contract=textwrap.indent(contract, "    "), inputs=task.tests
+    )
+    number = _printed("broken:", f"{task.problem.program(task.problem.gold)}\n{check}", batch)
+    return f"input {number}, as JSON gives it, breaks the row's own contract. {_RETYPED}" if number else ""
+
+
+def _printed(label: str, program: str, batch: Batch) -> str:
+    """Run the program, and return what follows the label in its output."""
+    settings = {"action": "grade", "harness": "script", "source": program, "tests": "", "seed": 0}
+    (result,) = batch.warm([Step(settings, batch.limits.seconds)])
+    return result.log.partition(label)[2].strip()
