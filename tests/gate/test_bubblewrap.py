@@ -25,6 +25,14 @@ def test_a_sandbox_that_does_not_start_is_no_failed_run(tmp_path):
         sandbox.run(Command(["true"], LIMITS))
 
 
+def test_an_old_bubblewrap_is_named(tmp_path, monkeypatch):
+    (tmp_path / "bwrap").write_text("#!/bin/sh\necho bubblewrap 0.6.1\n")
+    (tmp_path / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    with pytest.raises(GoldgateError, match=r"0\.8 or later.* is bubblewrap 0\.6\.1"):
+        Bubblewrap([])
+
+
 def test_a_data_folder_within_a_visible_folder_is_hidden(tmp_path):
     for name in "data", "lib":
         (tmp_path / name).mkdir()

@@ -22,16 +22,16 @@ RUN_CONTEXT = jobs.RunContext(sandbox="bwrap", environment="")
 
 
 class Victim:
-    """Code that takes a name of its own and waits, so that the test finds this process and no other."""
+    """Code that enters a folder of its own and waits, so that the test finds this process and no other."""
 
     def __init__(self):
-        self._name = uuid.uuid4().hex[:15]
+        self._name = uuid.uuid4().hex
         self._met = set()
         self.source = (
-            "import signal, time\n"
+            "import os, signal, time\n"
             "woken = []\n"
             "signal.signal(signal.SIGUSR1, lambda *_: woken.append(1))\n"
-            f"with open('/proc/self/comm', 'w') as name: name.write('{self._name}')\n"
+            f"os.mkdir('/tmp/{self._name}'); os.chdir('/tmp/{self._name}')\n"
             "while not woken: time.sleep(0.01)\n"
         )
 
@@ -41,10 +41,10 @@ class Victim:
         return process
 
     def _find(self):
-        for name in Path("/proc").glob("[0-9]*/comm"):
+        for process in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
-                if name.read_text().strip() == self._name and int(name.parent.name) not in self._met:
-                    return int(name.parent.name)
+                if (process / "cwd").readlink().name == self._name and int(process.name) not in self._met:
+                    return int(process.name)
         return None
 
 
