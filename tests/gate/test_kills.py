@@ -11,6 +11,7 @@ import pytest
 
 import shop
 from goldgate_contracts import jobs
+from goldgate_contracts.tasks import Solution
 from goldgate_sandbox_gate.kinds.function.runner import FunctionRunner
 from goldgate_sandbox_gate.running.repeating import is_settled
 from goldgate_sandbox_gate.running.scripts import Script
@@ -64,8 +65,9 @@ def start():
 
 
 def grading(gate, site, victim, **options):
-    task = plain_task(solution=f"{victim.source}def f(): return 1", tests="assert f() == 1")
-    job = jobs.GradeCandidates(bench=RUN_CONTEXT, task=task, solutions=[task.gold], seconds=20, **options)
+    task = plain_task(solution="def f(): return 1", tests="assert f() == 1")
+    waiting = Solution(source=victim.source + task.problem.gold)
+    job = jobs.GradeCandidates(bench=RUN_CONTEXT, task=task, solutions=[waiting], seconds=20, **options)
     return lambda: FunctionRunner(task, Workspace(site, gate.limits(None), None)).grade(job).runs[0].outcome
 
 
