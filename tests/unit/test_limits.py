@@ -162,6 +162,7 @@ def test_an_argument_that_is_not_data_breaks_no_limit():
         ("Jobs.", "starts ends", [([2, 6], [4, 9]), ([5, 2, 3], [8, 3, 7])], ([3, 6], [4, 9]), ([4, 6], [4, 9])),
         ("A size w, and a non-negative integer t.", "w t", [(5, 3), (2, 9)], (4, 0), (0, 4)),
         ("Do a binary search.", "xs", [([2, 4, 6, 8],)], ([3, 5],), ([5, 5],)),
+        ("Sorted, with gaps.", "xs", [(["b", "", "c", "d"],)], (["", "b", "", "d"],), (["c", "", "b"],)),
         ("Count the triplets.", "xs", [([5, 6, 7, 8],)], ([5, 6, 7],), ([5, 6],)),
     ],
 )
@@ -169,6 +170,12 @@ def test_prose_and_known_inputs_together_give_limits(statement, names, known, wi
     domain = InputDomain(known, statement, "", names.split())
     assert domain.doubts(within) == []
     assert domain.doubts(outside)
+
+
+@pytest.mark.parametrize("names", [["val", "val"], ["0", ""], ["None", "i"], ["xs" * 99, "len"]])
+def test_inputs_need_no_usable_names(names):
+    statement = "The nodes of a tree are numbered, and val[i] = [i, j]."
+    assert InputDomain([(PATH, 3)], statement, "", names).doubts((PATH, 3)) == []
 
 
 def test_an_infinite_result_casts_doubt_on_its_input():

@@ -45,7 +45,8 @@ _MADE_OF = re.compile(
 )
 _FROM_INDEX = re.compile(r"(.+?),? for (?:all |every |each )?i (?:>= 1|> 0|!= 0)")
 _EVERY_INDEX = re.compile(
-    r",? (?:for (?:all|every|each)(?: valid)? i|where i (?:lies|is) in the range \[0, \w+ - \d\])$"
+    r"^[Ff]or (?:all|every|each) i,? (?![ij]\b)"
+    r"|,? (?:for (?:all|every|each)(?: valid)? i|where i (?:lies|is) in the range \[0, \w+ - \d\])$"
 )
 _SIZE = r"(?:(?:\d \* )?[a-z]\b(?: [-+] \d)?|\d+\b)(?! [x*]| or\b| and [a-z]\b)"
 _GIVEN = re.compile(

@@ -13,6 +13,7 @@ _SIGN = re.compile(r"""\s*(<=|>=|==|!=|<|>|=)(?!['"])\s*""")
 _LAYOUT = re.compile(r"\b(\w+(?:\[[a-z]\])?) ==? [\[(](\w+(?:, ?\w+)+)[\])]")
 _SHIFTED = re.compile(r"(?:(\d+) ?\* ?)?([A-Za-z_]\w*)(?: ?([-+]) ?(\d+))?")
 _LINKED = re.compile(r"(root|head|tree|l|list)(\d|[A-Z])?|node")
+_RESERVED = ("i", "j", "len")
 _MAX_COMPARISONS = 64
 
 
@@ -115,7 +116,8 @@ class Vocabulary:
         self._define(name, f"(({text}) // {factor})" if factor else f"({text})")
 
     def _define(self, name: str, text: str) -> None:
-        if name.isidentifier() and name not in self.names and text not in self._aliases.setdefault(name, []):
+        is_free = name.isidentifier() and name not in (*self.names, *_RESERVED)
+        if is_free and text not in self._aliases.setdefault(name, []):
             self._aliases[name].append(text)
 
     def _variants(self, text: str) -> Iterator[str]:

@@ -11,6 +11,7 @@ from typing import Any
 from goldgate_attacker.kinds.function.variations import InputVariations
 from goldgate_contracts.syntax import parse_module
 from goldgate_contracts.tasks import Problem
+from goldgate_infra.limits import read_limits
 from goldgate_infra.scenarios.interface import Interface
 from goldgate_infra.scenarios.scenario import Scenario, Step, bound_by, names_in
 
@@ -48,7 +49,10 @@ class _ScenarioVariations:
             inputs[self._labels(step.code)].append(step.inputs)
         gold = ast.walk(parse_module(problem.gold) or ast.Module([], []))
         constants = [node.value for node in gold if isinstance(node, ast.Constant)]
-        self._inputs = {labels: InputVariations(seen, constants, rng) for labels, seen in inputs.items()}
+        self._inputs = {}
+        for labels, seen in inputs.items():
+            limits = read_limits(problem.specification, [label.partition(".")[2] for label in labels], seen)
+            self._inputs[labels] = InputVariations(seen, constants, rng, limits)
         self._names = cache(_names)
         self._variables = {name for scenario in known for step in scenario.steps for name in self._names(step.code)[0]}
 

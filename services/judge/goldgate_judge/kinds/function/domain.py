@@ -20,7 +20,7 @@ ValuePath = tuple[int | str, ...]
 """Where a value lies in a call: the argument's position, and then one step for each container around the value."""
 
 _UPPER_BOUND = re.compile(
-    r"<=|≤|\b(less|smaller) th[ae]n \d|at most \d|up to \d|\bto \d{2}|between -?\d", re.IGNORECASE
+    r"<=|≤|\b(less|smaller) th[ae]n \d|at most \d|up to \d|\bto \d{2}|(between|digits from) -?\d", re.IGNORECASE
 )
 _FIELDS = re.compile(r"\d+([-/:.]\d+){2,}")
 _PIECE = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
@@ -45,7 +45,7 @@ class InputDomain:
             path: KnownValues(seen, about[int(path[0])], constants, self._settled(path))
             for path, seen in values.items()
         }
-        shared = min(map(len, known), default=0)
+        shared = min(map(len, self._known), default=0)
         self._relations = [
             (relation, a, b)
             for a, b in permutations(range(shared), 2)

@@ -108,8 +108,9 @@ def traits_for(value: object) -> Sequence[Trait]:
 
 
 def _ordered(items: Sequence[Any], before: Callable[[Any, Any], bool]) -> bool:
+    """Empty strings are gaps, which may stand anywhere."""
     try:
-        return all(before(a, b) for a, b in pairwise(items))
+        return all(before(a, b) for a, b in pairwise(item for item in items if item != ""))
     except TypeError:
         return False
 
