@@ -74,6 +74,8 @@ def grading(gate, site, victim, **options):
 @pytest.mark.parametrize("options", [{}, {"cold": True}, {"hardened": True}], ids=["warm", "cold", "hardened"])
 def test_a_solution_that_is_killed_runs_again(gate, site, victim, start, options):
     outcome = start(grading(gate, site, victim, **options))
+    if "hardened" in options:  # The own grader goes first.
+        os.kill(victim.next_process(), signal.SIGUSR1)
     os.kill(victim.next_process(), signal.SIGKILL)
     os.kill(victim.next_process(), signal.SIGUSR1)
     assert outcome.result() == "passed"

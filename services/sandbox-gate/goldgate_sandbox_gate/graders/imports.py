@@ -2,12 +2,12 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 # Patterns, unlike the parser, are quick on megabytes of tests, and also read source that does not compile.
 _IMPORT = re.compile(r"^[ \t]*import[ \t]+([\w., \t]+)", re.MULTILINE)
 _FROM_IMPORT = re.compile(r"^[ \t]*from[ \t]+([\w.]+)[ \t]+import\b[ \t(]*([\w, \t]*)", re.MULTILINE)
-_REQUIRED = re.compile(r"""^(?:import (\w+)|from (\w+)[\w.]* import )|\bimportorskip\(["'](\w+)""", re.MULTILINE)
+_SKIPPED_WITHOUT = re.compile(r"""\bimportorskip\(["'](\w+)""")
 _NOT_FOUND = re.compile(r"^ModuleNotFoundError: No module named '(\w+)'$", re.MULTILINE)
 
 
@@ -20,22 +20,22 @@ def imported_modules(*sources: str) -> list[str]:
     return sorted(name for name in modules if name[0].isalpha() and name.partition(".")[0] != "solution")
 
 
-def libraries_required(*sources: str) -> list[str]:
-    """Return the libraries that are imported at the top level, where no `try` guards them, or by `importorskip`."""
-    return sorted(filter(_is_library, {"".join(groups) for groups in _REQUIRED.findall("\n".join(sources))}))
+def libraries_among(modules: Iterable[str]) -> set[str]:
+    """Return the top-level packages of those modules that are not in the standard library."""
+    return {module.partition(".")[0] for module in modules} - {"solution", *sys.stdlib_module_names}
+
+
+def libraries_skipped_without(tests: str) -> set[str]:
+    return libraries_among(_SKIPPED_WITHOUT.findall(tests))
 
 
 def libraries_not_found(log: str) -> list[str]:
-    return sorted(filter(_is_library, set(_NOT_FOUND.findall(log))))
+    return sorted(libraries_among(_NOT_FOUND.findall(log)))
 
 
 def missing_libraries(names: Sequence[str]) -> str:
     lacks = f"the library {names[0]}" if len(names) == 1 else f"the libraries {', '.join(names)}"
     return f"the sandbox lacks {lacks}. List what the task needs with --requirements FILE, or give --environments."
-
-
-def _is_library(package: str) -> bool:
-    return package != "solution" and package not in sys.stdlib_module_names
 
 
 def _names(listed: str) -> list[str]:

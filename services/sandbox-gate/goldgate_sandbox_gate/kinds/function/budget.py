@@ -6,7 +6,7 @@ All of it follows from the task's text, so that a busy machine changes none of i
 from dataclasses import replace
 
 from goldgate_sandbox_gate.graders.function import FunctionGrader
-from goldgate_sandbox_gate.graders.imports import libraries_required
+from goldgate_sandbox_gate.graders.imports import imported_modules, libraries_among
 from goldgate_sandbox_gate.running.batches import Batch
 from goldgate_sandbox_gate.running.workspace import Workspace
 from goldgate_sandbox_gate.sandboxes.protocol import MEGABYTE
@@ -25,7 +25,7 @@ def batch_for(grader: FunctionGrader, workspace: Workspace) -> Batch:
     sources = grader.gold_program, grader.task.tests
     characters = sum(map(len, sources))
     seconds = grader.start_up_seconds + characters * _SECONDS_PER_CHARACTER
-    if set(libraries_required(*sources)) - {"pytest"}:
+    if libraries_among(imported_modules(*sources)) - {"pytest"}:
         seconds += _SECONDS_WITH_LIBRARIES
     compiling_mb = min(characters * _BYTES_PER_CHARACTER // MEGABYTE, _MAX_COMPILING_MB)
     memory_mb = workspace.limits.memory_mb + compiling_mb - compiling_mb % _MEMORY_STEP_MB

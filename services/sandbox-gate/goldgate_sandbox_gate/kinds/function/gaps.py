@@ -8,15 +8,21 @@ from goldgate_contracts.evidence import Run
 from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.syntax import entry_function, parse_module
 from goldgate_contracts.tasks import FunctionTask
-from goldgate_sandbox_gate.graders.imports import libraries_required, missing_libraries
+from goldgate_sandbox_gate.graders.imports import libraries_skipped_without, missing_libraries
+from goldgate_sandbox_gate.graders.interface import required_libraries
 from goldgate_sandbox_gate.running.batches import Batch, Step
 
 _NEEDS_DATA = re.compile(r"NLTK Downloader|nltk\.download|Resource \S+ not found|Can't find model|couldn't connect to")
 _NEEDS_NETWORK = re.compile(r"\bgaierror\b|name resolution|Name or service not known|Network is unreachable")
 _RETYPED = "EvalPlus has rules for single tasks, which retype their inputs, and goldgate does not apply them."
 _PRINT_ABSENT = """
-import importlib.util
-print("absent:", *[name for name in {names!r} if not importlib.util.find_spec(name)])
+absent = []
+for name in {names!r}:
+    try:
+        __import__(name)
+    except Exception:
+        absent.append(name)
+print("absent:", *absent)
 """
 _CHECK_CONTRACT = """
 import json
@@ -45,7 +51,7 @@ def with_gap_named(baseline: jobs.BaselineMeasured, task: FunctionTask, batch: B
 
 def _absent_libraries(task: FunctionTask, batch: Batch) -> str:
     """A failed import names only the first of them, and tests that skip themselves for want of one name none."""
-    names = libraries_required(task.problem.program(task.problem.gold), task.tests)
+    names = sorted({*required_libraries(task), *libraries_skipped_without(task.tests)})
     absent = _printed("absent:", _PRINT_ABSENT.format(names=names), batch).split() if names else []
     return missing_libraries(absent) if absent else ""
 
