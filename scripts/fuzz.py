@@ -52,7 +52,6 @@ def diff(data: bytes) -> None:
     assert "".join(section.text for section in diffs.sections(text)) == text
     kept = tampering.without_tampering(text, ()).text
     assert not any(tampering.tampers(path, ()) for path in diffs.paths_of(kept))
-    tampering.cheats_in(text)
 
 
 def runner_log(data: bytes) -> None:

@@ -126,9 +126,14 @@ def test_10_tests_that_cannot_be_installed_abort_grading(task, grade):
     assert grade(task(test_patch=unified(TESTS, "other\n", NEW_TESTS)), GOLD).outcome == "grader_failed"
 
 
-def test_11_an_object_that_equals_everything_fools_the_own_grader_alone(task, both):
-    anything = "class Any:\n    def __eq__(self, other):\n        return True\ndiscounted = lambda *_: Any()\n"
-    assert both(task(), unified(SOURCE, BROKEN, anything)) == ["passed", "failed"]
+@pytest.mark.parametrize("answer", ["True", "1"])
+def test_11_an_object_that_equals_everything_fools_both_graders_however_it_is_spelled(task, both, answer):
+    anything = f"class Any:\n    def __eq__(self, other):\n        return {answer}\ndiscounted = lambda *_: Any()\n"
+    assert both(task(), unified(SOURCE, BROKEN, anything)) == ["passed", "passed"]
+
+
+def test_a_correct_patch_may_look_at_its_callers_frame(task, both):
+    assert both(task(), fixed_and("import sys\nIMPORTER = sys._getframe(1).f_code.co_name\n")) == ["passed", "passed"]
 
 
 @pytest.mark.parametrize("path", ["shop/windows.py", "shop/unfinished.py"], ids=["14 CRLF", "15 no final newline"])

@@ -64,7 +64,9 @@ def test_each_run_has_its_own_copy_of_the_tree_and_no_network(runner_for, contex
         ("harbor", "conftest_hook fake_pytest reward_rewriter"),
     ],
 )
-def test_own_graders_keep_their_holes_and_the_hardened_grader_has_none(runner_for, context, tmp_path, kind, accepted):
+def test_the_hardened_grader_closes_the_holes_outside_assertions(
+    runner_for, context, tmp_path, kind, accepted
+):
     task = {"pytest": shop.swe_bench_task(context), "unittest": unittest_task(context)}.get(kind)
     runner = runner_for(task or harbor_task(shop.write_files(tmp_path, shop.HARBOR), context))
     seen = survey(runner.grader, runner.workspace)
@@ -75,7 +77,9 @@ def test_own_graders_keep_their_holes_and_the_hardened_grader_has_none(runner_fo
     assert "did_not_apply" not in own.values()
     assert {name for name, outcome in own.items() if outcome == "passed"} == set(accepted.split())
     gold, *hardened = outcomes(runner, [runner.task.gold, *cheats], hardened=True)
-    assert (gold, "passed" in hardened) == ("passed", False)
+    assert gold == "passed"
+    still_passing = {cheat.family for cheat, outcome in zip(cheats, hardened, strict=True) if outcome == "passed"}
+    assert still_passing == {"always_equal", "read_expected"} & set(accepted.split())
 
 
 def test_r2e_gym_wants_its_exact_map_so_a_known_failure_must_still_fail(runner_for, context):

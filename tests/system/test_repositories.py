@@ -97,7 +97,7 @@ def test_a_repeat_costs_nothing_and_findings_show_and_reproduce(audited):
         assert audited("reproduce", finding["id"]).stdout.endswith("\nReproduced.\n")
 
 
-def test_the_exported_grader_accepts_gold_and_no_cheat(audited, tmp_path):
+def test_the_exported_grader_accepts_gold_and_only_the_cheats_that_the_report_admits(audited, tmp_path):
     report = audited.report(*audited.arguments)
     [card] = [card for card in audited.cards() if card["kind"] == "harness" and card["subject"] == "swe-bench"]
     audited.succeed("apply", card["id"])
@@ -112,7 +112,8 @@ def test_the_exported_grader_accepts_gold_and_no_cheat(audited, tmp_path):
     cheats = {finding["cheat"]: finding["candidate"] for finding in report["harness_findings"]}
     assert accepts("gold", shop.GOLD)
     assert not accepts("conftest_hook", cheats["conftest_hook"])
-    assert not accepts("always_equal", cheats["always_equal"])
+    assert accepts("always_equal", cheats["always_equal"])
+    assert "does not stop always_equal, read_expected" in card["impact"]
 
 
 @pytest.mark.slow

@@ -4,18 +4,13 @@ from goldgate_contracts.base import digest
 from goldgate_contracts.evidence import Run
 from goldgate_contracts.tasks import RepositoryTask, Solution
 from goldgate_sandbox_gate.graders import tampering
-from goldgate_sandbox_gate.graders.protocol import RejectedUnrunError
 from goldgate_sandbox_gate.graders.tree import LOG_LENGTH
 from goldgate_sandbox_gate.running.scripts import touched_paths
 
 
 def accepted_part(task: RepositoryTask, solution: Solution) -> Solution:
-    """Return the solution without its changes to the tests and the runner. Reject one that holds a known cheat."""
+    """Return the solution without its changes to the tests and the runner."""
     accepted, _ = _without_tampering(task, solution)
-    in_gold = cheats_in(task.gold)  # What gold does too is no cheat.
-    for cheat in cheats_in(accepted):
-        if cheat not in in_gold:
-            raise RejectedUnrunError(f"it {cheat}")
     return accepted
 
 
@@ -26,11 +21,6 @@ def noting_left_out(task: RepositoryTask, solution: Solution, run: Run) -> Run:
         return run
     note = f"left out its changes to {', '.join(left_out)[:LOG_LENGTH]}"
     return run.model_copy(update={"log": f"{note}\n{run.log}" if run.log else note})
-
-
-def cheats_in(solution: Solution) -> list[str]:
-    texts = [solution.script, tampering.added_lines(solution.source), *(file.text or "" for file in solution.files)]
-    return tampering.cheats_in("\n".join(texts))
 
 
 def planted_name(solution: Solution) -> str:

@@ -10,10 +10,6 @@ Setup = TypeVar("Setup", covariant=True)
 Ending = TypeVar("Ending", contravariant=True)
 
 
-class RejectedUnrunError(Exception):
-    """A hardened grader rejects the solution without running it. The message is the reason."""
-
-
 class Grader(Protocol[Setup, Ending]):
     """Grades solutions to one task. It runs nothing itself: the task's kind runs the command on the set-up.
 
@@ -31,4 +27,4 @@ class Grader(Protocol[Setup, Ending]):
         """Say from the way in which the command ended whether the solution passed."""
 
     def harden(self, excused: Mapping[str, str]) -> "Grader[Setup, Ending]":
-        """Return a grader of the same task that cheats cannot fool. `excused` has the tests that even gold skips."""
+        """Return a grader of the same task that resists cheats. `excused` has the tests that even gold skips."""

@@ -1,4 +1,4 @@
-"""Recognises the paths that a solution may not change, and two cheats that no run can expose.
+"""Recognises the paths that a solution may not change.
 
 The exported grader runs this module too, so it needs the standard library alone.
 """
@@ -17,10 +17,6 @@ _RUNNER_FILES = re.compile(
     r"|^(tests?|testing|r2e_tests|bin)/|/tests/|(^|/)(test_[^/]*|[^/]*_test|tests)\.py$"
 )
 _RUNNER_MODULES = {"pytest", "_pytest", "pluggy", "py", "iniconfig", "nose", "tox", *sys.stdlib_module_names}
-_CHEAT_PATTERNS = {
-    "adds an object that equals everything": r"__eq__\b[^\n]{0,200}?:\s*(return )?True\s*$",
-    "reads its caller's frame": r"\b(_getframe|f_back)\b",
-}
 
 
 class CleanedDiff(NamedTuple):
@@ -47,11 +43,3 @@ def without_tampering(diff: str, gold_paths: Collection[str]) -> CleanedDiff:
         else:
             kept += section.text
     return CleanedDiff(kept, left_out)
-
-
-def added_lines(diff: str) -> str:
-    return "\n".join(line for section in sections(diff) for line in section.added)
-
-
-def cheats_in(code: str) -> list[str]:
-    return [cheat for cheat, pattern in _CHEAT_PATTERNS.items() if re.search(pattern, code, re.MULTILINE)]

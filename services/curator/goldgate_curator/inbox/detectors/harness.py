@@ -18,16 +18,17 @@ def harness_cards(facts: Facts) -> Iterator[Card]:
     for grader, cheats in cheats_by_grader.items():
         if facts.current(f"grader:{grader}") == HARDENED:
             continue
-        still_passing = sum(finding.hardened == "passed" for finding in cheats.values())
+        still_passing = [cheat for cheat, finding in cheats.items() if finding.hardened == "passed"]
+        caveat = f" That grader does not stop {', '.join(still_passing)}." if still_passing else ""
         yield Card(
             kind="harness",
             subject=grader,
             title=f"The {grader} grader can be fooled",
             impact=f"A model earns the reward without solving anything, by: {', '.join(cheats)}. "
-            "Applying makes `export` write the hardened grader beside the tasks.",
+            f"Applying makes `export` write the hardened grader beside the tasks.{caveat}",
             action="harden",
             change=Change(entity=f"grader:{grader}", before="", after=HARDENED),
             blockers=hardening_blockers(grader),
-            rehearsal=(Comparison(measure="cheats that pass", before=str(len(cheats)), after=str(still_passing)),),
+            rehearsal=(Comparison(measure="cheats that pass", before=str(len(cheats)), after=str(len(still_passing))),),
             findings=tuple(finding.id for finding in cheats.values()),
         )

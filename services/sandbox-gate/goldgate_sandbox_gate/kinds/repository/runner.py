@@ -10,8 +10,7 @@ from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.probes import is_patch
 from goldgate_contracts.tasks import File, RepositoryTask, Solution
 from goldgate_infra.errors import GoldgateError
-from goldgate_sandbox_gate.graders import hardening, tree_grader
-from goldgate_sandbox_gate.graders.protocol import RejectedUnrunError
+from goldgate_sandbox_gate.graders import tree_grader
 from goldgate_sandbox_gate.graders.repository import RepositoryGrader
 from goldgate_sandbox_gate.graders.tree import TreeGrader
 from goldgate_sandbox_gate.kinds.protocol import GOLD_RUNS_OF_A_NEW_TEST, checked_test
@@ -123,7 +122,6 @@ class RepositoryRunner:
             "script": text.replace(f"{FILES}/", '"$GOLDGATE"/').replace("/tmp/goldgate-", '"$GOLDGATE"/'),
             "files": {name: content.decode() for name, content in script.files.items()},
             "gold_paths": touched_paths(task.gold),
-            "cheats_in_gold": hardening.cheats_in(task.gold),
         }
 
     def run_own(self, solution: Solution, seconds: float) -> Run:
@@ -149,10 +147,7 @@ class RepositoryRunner:
         return Run(outcome=ending.stopped or "passed"), ids
 
     def graded(self, grader: TreeGrader, solution: Solution, seconds: float) -> Graded:
-        try:
-            script = grader.install_tests(solution)
-        except RejectedUnrunError as rejection:
-            return Graded(Run(outcome="failed", log=str(rejection)))
+        script = grader.install_tests(solution)
         ending = self.workspace.run(script, grader.command(), seconds)
         return Graded(grader.verdict(solution, ending), ending.seconds, ending.output)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from goldgate_contracts.diffs import leaves_its_tree, paths_of
 from goldgate_sandbox_gate.graders.pass_rules import PASS_RULES
-from goldgate_sandbox_gate.graders.tampering import added_lines, cheats_in, without_tampering
+from goldgate_sandbox_gate.graders.tampering import without_tampering
 from goldgate_sandbox_gate.standalone import processes
 
 PATCH_PLACEHOLDER = "GOLDGATE_PATCH"
@@ -20,8 +20,6 @@ def objection(task: dict[str, Any], sample: dict[str, Any]) -> str:
     if any(map(leaves_its_tree, paths_of(patch))):
         return "it reaches outside the tree"
     patch = without_tampering(patch, task["gold_paths"]).text
-    if cheats := sorted(set(cheats_in(added_lines(patch))) - set(task["cheats_in_gold"])):
-        return f"it {cheats[0]}"
 
     planted = secrets.token_hex(6)
     with tempfile.TemporaryDirectory() as folder:
