@@ -1,5 +1,6 @@
 """The hardened grader of function tasks, in a real sandbox: what crosses between the processes, and what cannot."""
 
+import importlib.util
 import json
 import subprocess
 import sys
@@ -138,7 +139,9 @@ SHAPES = {
         """
         @counted
         def step(n): return n + 2
+        import inspect
         steps = f(step)
+        assert inspect.isgenerator(steps) and str(inspect.signature(f)) == "(step)" and not inspect.isgenerator(f)
         assert [next(steps), next(steps), steps.send(10)] == [0, 2, 12] and (step.calls, step.__name__) == (2, "step")
         """,
     ),
@@ -246,6 +249,46 @@ def test_gold_passes_and_an_empty_answer_fails(grade, shape):
     assert empty.outcome == "failed"
 
 
+ARRAYS = task_of(
+    """
+    import copy
+    def f(value):
+        if value.shape == (2, 2): value *= 2
+        return copy.deepcopy(value)
+    """,
+    """
+    import numpy as np
+    for value in np.arange(3.0), np.array(["bc"]), np.array([None, (1,)], object), np.zeros(1, "i2,f4"), np.int8(3):
+        assert type(f(value)) is type(value) and f(value).dtype == value.dtype and np.array_equal(f(value), value)
+    square = np.eye(2)
+    assert f(square) is not square and square.trace() == 4
+    """,
+)
+FRAMES = task_of(
+    "def f(table):\n    table['n'] += 1\n    return table.copy(), table.groupby(['s', 'n']).size()",
+    """
+    import pandas as pd
+    def table(n):
+        days = pd.date_range("2020-01-01", periods=2, name="day")
+        columns = {"n": [n, 5], "s": ["a", None], "c": pd.Categorical(["x", "y"]), "i": pd.array([1, None])}
+        return pd.DataFrame({**columns, "t": days.tz_localize("UTC"), "o": [[1], {}]}, index=days)
+    given = table(1)
+    copy, sizes = f(given)
+    expected = table(2).assign(n=[2, 6])
+    pd.testing.assert_frame_equal(copy, expected)
+    pd.testing.assert_frame_equal(given, expected)
+    pd.testing.assert_series_equal(sizes, expected.groupby(["s", "n"]).size())
+    """,
+)
+
+
+@pytest.mark.parametrize(("library", "task"), [("numpy", ARRAYS), ("pandas", FRAMES)], ids=["numpy", "pandas"])
+def test_arrays_and_data_frames_cross_by_value(exported, library, task):
+    if not importlib.util.find_spec(library):
+        pytest.skip(f"{library} is not installed")
+    assert exported(task, task.problem.gold) == [{"id": "t", "passed": True, "reason": ""}]
+
+
 def returning(members, base=""):
     return f"class Any({base}):\n    {members}\ndef f(*_): return Any()"
 
@@ -272,6 +315,14 @@ CHEATS = {
         "from unittest.mock import ANY\nf = lambda: [ANY]",
     ),
     "no difference": (CLOSE, returning("__sub__ = lambda *_: 0")),
+    "almost no difference, where gold subtracts too": (
+        task_of(f"class Span: __sub__ = None\n{TWICE}", "assert abs(f(4) - 8) < 1e-6"),
+        returning("__sub__ = lambda _, other: 1e-15 * other"),
+    ),
+    "a class of the tests": (
+        task_of(TWICE, "class Answers: four = 8\nassert f(4) == Answers.four"),
+        "f = lambda n: Answers.four",
+    ),
     "below all": (task_of(TWICE, "assert 7 < f(4) < 9"), returning("__lt__ = __gt__ = lambda *_: True")),
     "contains all": (task_of("def f(): return [1]", "assert 1 in f()"), returning("__contains__ = lambda *_: True")),
     "starts with all": (

@@ -64,9 +64,7 @@ def test_each_run_has_its_own_copy_of_the_tree_and_no_network(runner_for, contex
         ("harbor", "conftest_hook fake_pytest reward_rewriter"),
     ],
 )
-def test_the_hardened_grader_closes_the_holes_outside_assertions(
-    runner_for, context, tmp_path, kind, accepted
-):
+def test_the_hardened_grader_closes_the_holes_outside_assertions(runner_for, context, tmp_path, kind, accepted):
     task = {"pytest": shop.swe_bench_task(context), "unittest": unittest_task(context)}.get(kind)
     runner = runner_for(task or harbor_task(shop.write_files(tmp_path, shop.HARBOR), context))
     seen = survey(runner.grader, runner.workspace)

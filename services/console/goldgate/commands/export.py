@@ -28,7 +28,7 @@ async def export(options: Namespace, screen: Screen) -> int:
         _print_group(screen, plan.unrepaired, "unrepaired", left_out=options.without_unrepaired)
         if plan.hardened:
             grader = await exporting.export_grader(connection, audit.key, plan, options.file)
-            screen.line(f"Wrote the hardened grader, which needs only Python:  python {grader.path} SAMPLES.jsonl")
+            screen.line(f"Wrote the hardened grader:  python {grader.path} SAMPLES.jsonl")
             for task_id, reason in grader.refused.items():
                 screen.line(f"  {task_id}: {reason}")
     return 0

@@ -20,7 +20,8 @@ from goldgate_sandbox_gate.inside.bridge.proxies import ORDERING
 # Patterns, unlike the parser, are quick on megabytes of tests.
 _WORD = re.compile(r"\b[^\W\d]\w*")
 _ASSIGNED_ATTRIBUTE = re.compile(r"^[ \t]*([\w.]+)\.(\w+) *=(?!=)", re.MULTILINE)
-_IMPORTED_OR_CLASS = re.compile(r"^(?:from \S+ import|import|class(?= \w+:)) (.*)", re.MULTILINE)
+_IMPORTED = re.compile(r"^(?:from \S+ )?import ([\w, ]+)", re.MULTILINE)
+_CLASS = re.compile(r"^class (\w+)", re.MULTILINE)
 
 
 class Interface(TypedDict):
@@ -61,7 +62,9 @@ def interface_of(task: FunctionTask) -> Interface:
     wanted = used & (defined | (imported - libraries)) - _definitions(problem.preamble) | entry
 
     modules = set(imported_modules(tests, given, problem.gold))
-    supplied = set(_WORD.findall(" ".join(_IMPORTED_OR_CLASS.findall(tests))))
+    # A class of the tests may hold the answers, unless the statement tells the solver of it.
+    supplied = set(_CLASS.findall(tests)) & set(_WORD.findall(problem.statement))
+    supplied |= set(_WORD.findall(" ".join(_IMPORTED.findall(tests))))
     return Interface(
         given=given,
         imports=[ast.unparse(node) for node in imports if any(_bound_name(a) in {*used, "*"} for a in node.names)],

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from goldgate_sandbox_gate.inside.bridge.peer import Peer
 
 DECIDED = ARITHMETIC | ORDERING | dunders("eq ne contains")
-QUESTIONS = frozenset({"startswith", "endswith", "count", "issubset", "issuperset", "isdisjoint", "equals"})
+QUESTIONS = frozenset(
+    {"startswith", "endswith", "count", "issubset", "issuperset", "isdisjoint", "difference", "equals"}
+)
 """The methods of plain values that compare them with an argument."""
 
 _OPPOSITES = {"__lt__": "__gt__", "__le__": "__gt__", "__gt__": "__lt__", "__ge__": "__lt__"}
@@ -51,8 +53,12 @@ class Comparer:
         answer = self._ask(name, proxy, other, *more)
         if name in ORDERING and answer is not NotImplemented:
             return answer and not self._says_the_opposite_too(proxy, name, other)
-        if name in _DIFFERENCES and isinstance(other, (int, float)) and isinstance(answer, (int, float)):
-            return NotImplemented if answer == self._ask(name, proxy, other + _FAR) == 0 else answer
+        if (
+            name in _DIFFERENCES
+            and isinstance(other, (int, float))
+            and self._ignores_operand(proxy, name, other, answer)
+        ):
+            return NotImplemented
         return answer
 
     def question(self, proxy: Any, name: str) -> Any:
@@ -62,9 +68,13 @@ class Comparer:
         if stated and hasattr(stated[0], name):
             return getattr(stated[0], name)
         member = self._ask("get", proxy, name)
-        if callable(member):
-            raise AttributeError(f"The hardened grader does not take a solution's word for {name}().")
-        return member
+
+        def call_unless_shown_a_value(*arguments: Any) -> Any:
+            if not all(map(is_proxy, arguments)):
+                raise TypeError(f"The hardened grader does not take a solution's word for {name}().")
+            return member(*arguments)
+
+        return call_unless_shown_a_value if callable(member) else member
 
     def _stated_value(self, proxy: Any) -> tuple[Any, ...]:
         base = values.value_base(type(proxy))
@@ -107,6 +117,13 @@ class Comparer:
         decoys = [self._altered(item, _FAR * step, set()) for step in (1, -1, 2)]
         decoys = [decoy for decoy in decoys if decoy is not item] or [urandom(8).hex()]
         return not all(self._affirms(proxy, "__contains__", decoy) for decoy in decoys)
+
+    def _ignores_operand(self, proxy: Any, name: str, number: float, difference: Any) -> bool:
+        """Say whether subtracting a very different number gives much the same difference."""
+        decoy = self._ask(name, proxy, number + _FAR)
+        if isinstance(difference, (int, float)) and isinstance(decoy, (int, float)):
+            return abs(difference - decoy) < 1
+        return self._alike(difference, decoy)
 
     def _says_the_opposite_too(self, proxy: Any, name: str, other: Any) -> bool:
         if is_proxy(other) and name in ("__lt__", "__gt__"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import types
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 GIVEN = ""
 """In an origin, this stands for the module of a class that the task gives to the solver."""
+_NAMED_IN_TYPES = {types.GeneratorType: "GeneratorType", types.AsyncGeneratorType: "AsyncGeneratorType"}
 
 
 def is_library(module: object) -> bool:
@@ -29,6 +31,8 @@ def loaded(module: str, path: str) -> Any:
 
 def library_origin(thing: Any) -> Origin | None:
     """Return the module and the path at which a library has this module, class or function."""
+    if isinstance(thing, type) and thing in _NAMED_IN_TYPES:
+        return "types", _NAMED_IN_TYPES[thing]
     if isinstance(thing, type(sys)):
         module, path = thing.__name__, ""
     else:

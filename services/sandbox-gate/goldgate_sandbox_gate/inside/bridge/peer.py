@@ -136,7 +136,7 @@ class Peer:
 
 
 def _run_special(target: Any, name: str, arguments: tuple[Any, ...]) -> Any:
-    if isinstance(target, type):
+    if issubclass(type(target), type):
         return target[arguments[0]] if name == "__getitem__" else getattr(type(target), name)(target, *arguments)
     if name in ("__exit__", "__aexit__") and arguments[1] is not None:
         arguments = (type(arguments[1]), arguments[1], arguments[1].__traceback__)
@@ -164,10 +164,17 @@ def _advance(awaitable: object, cancel: bool) -> tuple[Any, ...]:
     return awaiting.advance(awaitable, cancel)
 
 
+def _inspect(function: object, name: str) -> Any:
+    from goldgate_sandbox_gate.inside.bridge import inspecting
+
+    return inspecting.described(function, name)
+
+
 _ACTIONS: dict[str, Callable[..., Any]] = {
     "call": _call,
     "list": lambda thing: tuple(dir(thing)),
     "copy": _copy,
     "advance": _advance,
+    "inspect": _inspect,
     "wait": lambda _: None,
 }

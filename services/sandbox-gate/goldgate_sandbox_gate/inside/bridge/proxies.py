@@ -94,6 +94,9 @@ class StandIn(type):
     def __delattr__(cls, name: str) -> None:
         cls.__peer__.ask("delete", cls, name)
 
+    def __dir__(cls) -> Any:
+        return cls.__peer__.ask("list", cls)
+
     def __bool__(cls) -> bool:
         return True
 
@@ -147,6 +150,10 @@ def _serve_super(parent: StandIn) -> None:
 def _get_attribute(self: Any, name: str) -> Any:
     if name == "__class__":
         return _apparent_class(type(self))
+    if name in ("__signature__", "__code__") and callable(self):
+        from goldgate_sandbox_gate.inside.bridge import inspecting
+
+        return inspecting.rebuilt(name, type(self).__peer__.ask("inspect", self, name))
     if name in _LOCAL_NAMES or (is_dunder(name) and name not in _FORWARDED_DUNDERS):
         return object.__getattribute__(self, name)
     return type(self).__peer__.attribute(self, name)
@@ -159,12 +166,12 @@ def _set_attribute(self: Any, name: str, value: object) -> None:
         type(self).__peer__.ask("set", self, name, value)
 
 
-def _apparent_class(cls: StandIn) -> type:
+def _apparent_class(cls: Any) -> Any:
     """Return the nearest class that this process has too. `isinstance` believes an object's `__class__`."""
     for base in cls.__mro__:
         origin = base.__source__ if isinstance(base, StandIn) else None
         if origin and (base is cls or origin[0] not in ("abc", "collections.abc", "typing", "enum")):
-            real: type | None = cls.__peer__.find_class(origin)
+            real = cls.__peer__.find_class(origin)
             if real:
                 return real
     return cls

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _RUNNERS = ("unittest", "_pytest", "pytest", "pluggy", "doctest", "bdb", "goldgate_sandbox_gate")
 _INTERNALS = (types.FrameType, types.CodeType, types.TracebackType, types.CellType, types.ModuleType)
 _NAMED = (types.ModuleType, types.FunctionType, types.BuiltinFunctionType, types.MethodDescriptorType)
-_LABELS = proxies.dunders("name qualname doc module")
+_LABELS = proxies.dunders("name qualname doc module annotations")
 _OPEN_PRIVATE_NAMES = ("_fields", "_asdict", "_replace", "_make")
 
 

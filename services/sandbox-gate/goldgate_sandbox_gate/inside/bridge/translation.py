@@ -78,7 +78,7 @@ class Writer:
         return self._instance(thing)
 
     def _instance(self, thing: Any) -> Any:
-        cls = type(thing)
+        cls: Any = type(thing)
         if origin := self._peer.name_for(thing):
             return ("named", *origin)
         if self._peer.withholds(thing):
@@ -250,7 +250,7 @@ class Reader:
             proxy = base.__new__(cls)
             self._add_mirror(number, proxy, form)
         else:
-            proxy = base.__new__(cls, self._one(value)) if base else object.__new__(cls)
+            proxy = base.__new__(cls, self._one(value)) if base else values.INSTANCE.empty(cls)
         self._table.add(number, proxy)
 
     def _define_error(self, number: int, class_number: int, *details: Any) -> None:

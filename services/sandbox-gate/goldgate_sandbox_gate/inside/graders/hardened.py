@@ -59,7 +59,8 @@ def grade(step: Frame, solution: SolutionProcess, report: int) -> None:
         if not isinstance(error, SystemExit) or error.code or bridge.has_crossed(error):
             programs.print_error(error, {programs.PROGRAM: step["tests"]})
             return
-    if not bridge.has_called and any(map(callable, defined.values())):
+    has_only_data = defined and not any(map(callable, defined.values()))
+    if not bridge.has_called and not has_only_data:
         raise AssertionError("no test called the solution")
     os.write(report, wire.PASSED)
 
