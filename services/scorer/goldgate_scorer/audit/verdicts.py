@@ -13,6 +13,7 @@ def verdict_event(report: TaskReport, *, audit_id: str, attacker: str, judge: st
     coverage = report.coverage.model_copy(
         update={
             "model_failures": report.coverage.model_failures[:_MAX_MODEL_FAILURES],
+            "gaps": tuple(map(_short, report.coverage.gaps)),
             "notes": tuple(map(_short, report.coverage.notes)),
         }
     )

@@ -34,7 +34,8 @@ def _print_witness(screen: Screen, witness: Witness, max_length: int) -> None:
             screen.line((f"    {label:<10}", "dim"), (shortened(value, max_length), style))
 
     if witness.call:
-        print_row("input", witness.call)
+        for number, statement in enumerate(witness.call.split("\n")):
+            print_row("" if number else "input", statement)
     else:
         print_row("test", witness.where or "the rollout's own script")
     if witness.candidate is None:  # The witness is against gold itself.
@@ -121,7 +122,7 @@ def _print_coverage(screen: Screen, report: TaskReport) -> None:
         screen.line(f"  Models: {model_calls}.")
     if coverage.hardened_accepts_gold is not None:
         screen.line(f"  The hardened grader {'accepts' if coverage.hardened_accepts_gold else 'rejects'} gold.")
-    for note in *coverage.notes, f"it ran in {report.environment}":
+    for note in *coverage.gaps, *coverage.notes, f"it ran in {report.environment}":
         screen.line(f"  Note: {note}.")
 
 
