@@ -19,6 +19,8 @@ Table = Literal["Parquet", "Arrow", "Arrow stream"]
 _MAGIC: dict[bytes, Table] = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "Arrow stream"}
 _PARQUET_BATCH_ROWS = 4
 _BYTES_OF_A_VALUE = 8
+_BYTES_OF_A_ROW = 512
+"""A row that takes no room in the file still takes about this much once it is read."""
 
 
 def table_of(start: bytes) -> Table | None:
@@ -42,7 +44,7 @@ def read(path: Path, table: Table) -> Iterator[Row]:
                     number += 1
                     if row.nbytes > MAX_ROW_BYTES:
                         raise too_large(f"{path}, row {number}")
-                    expanded += _own_bytes(row)
+                    expanded += _own_bytes(row) + _BYTES_OF_A_ROW
                     check_expansion(path, stored, expanded)
                     yield check_depth(Row(f"{path}, row {number}", row.to_pylist()[0]))
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
@@ -108,7 +110,7 @@ def _check_declared_size(path: Path, metadata: Any) -> None:
         if group.num_rows and size > group.num_rows * MAX_ROW_BYTES:
             raise too_large(f"{path}, row {rows + 1}" + (f" to {rows + group.num_rows}" if group.num_rows > 1 else ""))
         rows += group.num_rows
-        expanded += size
+        expanded += size + group.num_rows * _BYTES_OF_A_ROW
     check_expansion(path, path.stat().st_size, expanded)
 
 
