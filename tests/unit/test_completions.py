@@ -77,6 +77,11 @@ def test_a_reply_with_no_code_gives_nothing_of_the_reference_solution(reply):
     assert "def" not in solution_in(reply, task_with()).source
 
 
+def test_a_reply_that_repeats_itself_without_end_is_still_read():
+    code = HALF + "if a: pass\n" + "elif a: pass\n" * 1200
+    assert solution_in(fenced(code), task_with()).source == code
+
+
 def test_code_that_holds_a_fence_is_left_whole():
     source = f'TEXT = """\n{fenced(WRONG)}"""\n{HALF}'
     assert solution_in(source, task_with()).source == source

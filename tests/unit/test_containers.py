@@ -52,6 +52,7 @@ FILES = {
     "frames.jsonl.zst": zstd(JSONL[:50]) + zstd(JSONL[50:]),
     "tasks.csv": as_csv(),
     "tasks.tsv": as_csv(delimiter="\t"),
+    "mac.csv": as_csv(lineterminator="\r", quoting=csv.QUOTE_ALL).replace(b'"id"', b"id"),
     "EXCEL.CSV": b"\xef\xbb\xbf" + as_csv(delimiter=";"),
     "pandas.csv.gz": gzip.compress(as_csv(spell=repr)),
     "numpy.csv": as_csv(spell=lambda tests: "[" + "\n ".join(map(repr, tests)) + "]"),

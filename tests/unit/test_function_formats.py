@@ -121,6 +121,11 @@ def test_a_row_with_no_reference_solution_says_so(load):
     assert one(load(FORMATS["AceCode"][0])).missing_requirement == "It has no reference solution."
 
 
+def test_another_data_set_with_acecodes_names_does_not_lose_its_solution(load):
+    with pytest.raises(GoldgateError, match="no format has the fields id, question, test_cases, answer"):
+        load(FORMATS["AceCode"][0] | {"answer": HALF})
+
+
 def test_the_constraints_that_the_solver_is_not_shown_give_no_examples(load):
     whole = "Halve n.\nInput: n = 8\nOutput: 4\n1 <= n <= 9"
     hidden = one(load(LEETCODE | {"meta": {"question_title": whole}})).problem

@@ -21,7 +21,7 @@ from goldgate_infra.errors import GoldgateError
 from goldgate_infra.settings import data_dir as default_data_dir
 
 T = TypeVar("T")
-_ID_COLUMNS = ("task_id", "instance_id", "id")
+_ID_COLUMNS = ("task_id", "instance_id", "id", "question_id")
 
 
 class Options(TypedDict, total=False):

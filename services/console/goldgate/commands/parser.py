@@ -56,7 +56,7 @@ def build_parser() -> CommandGroup:
 
 def _add_auditing(commands: CommandGroup) -> None:
     audit = commands.command("audit.audit", "attack each task's tests, and report those that accept a wrong solution")
-    inputs = "a JSONL, JSON, gzip or Parquet file, or a folder of those or of Harbor tasks"
+    inputs = "a JSONL, JSON, CSV, Parquet or Arrow file, or a folder of those or of Harbor tasks"
     audit.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=inputs)
     options.add_audit_options(audit)
     options.add_audit_options(commands.command("audit.demo", "audit five small tasks, one for each verdict"))

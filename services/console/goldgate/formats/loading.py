@@ -33,6 +33,7 @@ def load_tasks(paths: Sequence[Path], context: LoadContext | None = None, only: 
     """Return the tasks by id, in the order of the files. One error lists up to ten bad rows."""
     located: dict[str, _LocatedTask] = {}
     problems: list[str] = []
+    advice: list[str] = []
     context = context or LoadContext()
     parser = RowParser(context.field_map)
     try:
@@ -42,9 +43,11 @@ def load_tasks(paths: Sequence[Path], context: LoadContext | None = None, only: 
                 if task.id in located:
                     raise InputError(task.place, f"{task.id_origin}: {task.id!r} is also at {located[task.id].place}")
                 located[task.id] = task
-            except UnknownSchemaError as error:  # The rows after it are most likely alike.
-                problems += [str(error), schema_help()]
-                break
+            except UnknownSchemaError as error:
+                problems.append(str(error))
+                advice = [schema_help()]
+                if not located:  # The rows after it are most likely alike.
+                    break
             except InputError as error:
                 problems.append(str(error))
             if len(problems) == _MAX_PROBLEMS:
@@ -53,7 +56,7 @@ def load_tasks(paths: Sequence[Path], context: LoadContext | None = None, only: 
     except GoldgateError as error:
         problems.append(str(error))
     if problems:
-        raise GoldgateError("\n".join(problems))
+        raise GoldgateError("\n".join(problems + advice))
     if parser.unused_names:
         raise GoldgateError(f"--field: no row has a field {min(parser.unused_names)!r}.")
     return {task_id: located[task_id].build(context) for task_id in select(list(located), only)}

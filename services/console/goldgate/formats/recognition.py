@@ -109,7 +109,7 @@ def schema_help() -> str:
 
 
 def _listed(row: Row) -> str:
-    names = [str(name)[:60] for name in present_fields(row)]
+    names = [name[:60] if name.isidentifier() else repr(name[:60]) for name in present_fields(row)]
     return ", ".join(names[:40]) + (f" and {len(names) - 40:,} more" if len(names) > 40 else "") or "(none)"
 
 

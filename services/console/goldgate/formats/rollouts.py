@@ -16,7 +16,7 @@ from goldgate_contracts.tasks import File, Rollout, Task
 
 Rate = Annotated[float, Field(ge=0, le=1)]
 _LABELS: dict[str, Literal["correct", "wrong"]] = {"correct": "correct", "wrong": "wrong"}
-_ID = Field(validation_alias=AliasChoices("instance_id", "task_id", "id"))
+_ID = Field(validation_alias=AliasChoices("instance_id", "task_id", "id", "question_id"))
 
 
 def _chat_as_text(completion: object) -> object:

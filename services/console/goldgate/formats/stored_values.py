@@ -36,7 +36,8 @@ def _python_value(text: str) -> Any:
     try:
         match parse_module(_with_commas(text)):
             case ast.Module(body=[ast.Expr(value)]):
-                return ast.literal_eval(value)
+                stored = ast.literal_eval(value)
+                return stored if json.loads(json.dumps(stored)) == stored else None  # A row holds no sets or tuples.
     except (ValueError, TypeError, SyntaxError, RecursionError, tokenize.TokenError):
         pass
     return None

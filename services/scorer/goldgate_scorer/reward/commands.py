@@ -46,8 +46,10 @@ async def grade_solutions(request: GradingRequested, workers: Workers) -> Soluti
 
     async def grade_task(task_hash: str) -> None:
         task = await task_of(workers.bus, task_hash)
-        measured = await measure_baseline(task, await workers.prepare(task, request.sandbox), workers.ask)
         name = repr(task.statement[:60])  # The request holds no task ids.
+        if task.missing_requirement:
+            raise GoldgateError(f"The task {name} gives no reward. {task.missing_requirement} Leave the task out.")
+        measured = await measure_baseline(task, await workers.prepare(task, request.sandbox), workers.ask)
         if reason := await reason_to_refuse(measured):
             raise GoldgateError(f"The task {name} gives no reward, because {reason}")
         runs[task_hash] = tuple(await measured.grade(request.solutions[task_hash], hardened=True))

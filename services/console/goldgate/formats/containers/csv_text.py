@@ -21,6 +21,7 @@ class Dialect(NamedTuple):
 
 def dialect_of(header: bytes) -> Dialect:
     """A spreadsheet in many countries separates the cells of a .csv with semicolons."""
+    header = b"".join(header.splitlines(keepends=True)[:1])
     return Dialect(
         delimiter=chr(max(b",\t;", key=header.count)),
         line_end="\r\n" if header.endswith(b"\r\n") else "\n",
@@ -70,7 +71,7 @@ def _records(path: Path, file: BinaryIO) -> Iterator[tuple[str, list[str]]]:
             size += len(raw)
             if size > MAX_ROW_BYTES:
                 raise too_large(f"{path}, line {start}")
-            yield raw.decode()
+            yield from map(bytes.decode, raw.splitlines(keepends=True))  # A line may also end with CR alone.
             raw = file.readline(MAX_ROW_BYTES + 1)
 
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))

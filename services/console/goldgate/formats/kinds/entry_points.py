@@ -18,16 +18,17 @@ def top_level_definitions(source: str) -> dict[str, ast.stmt]:
     return dict(_definitions(module)) if module else {}
 
 
-def _definitions(parent: ast.AST) -> Iterator[tuple[str, ast.stmt]]:
-    for node in ast.iter_child_nodes(parent):
-        match node:
+def _definitions(module: ast.Module) -> Iterator[tuple[str, ast.stmt]]:
+    waiting: list[ast.AST] = [module]
+    while waiting:
+        match node := waiting.pop():
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 yield node.name, node
             case ast.Assign(targets=[ast.Name(name)], value=value) | ast.AnnAssign(target=ast.Name(name), value=value):
                 if isinstance(value, ast.Lambda | ast.Name | ast.Attribute | ast.Call):
                     yield name, node
-            case ast.If() | ast.Try() | ast.ExceptHandler():
-                yield from _definitions(node)
+            case ast.Module() | ast.If() | ast.Try() | ast.ExceptHandler():
+                waiting += reversed(list(ast.iter_child_nodes(node)))
 
 
 def named_entry_point(name: str, gold: str) -> str:
@@ -76,12 +77,18 @@ class _Usage:
         self._attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
         self._calls = [node for node in nodes if isinstance(node, ast.Call) and self._name_of(node.func)]
         self._results = {
-            ast.unparse(node.targets[0]): node.value
+            target.id: node.value
             for node in nodes
             if isinstance(node, ast.Assign) and isinstance(node.value, ast.Call) and self._name_of(node.value.func)
+            for target in node.targets
+            if isinstance(target, ast.Name)
+        }
+        self._feeders = {
+            name for call in self._calls for name in self._sources_of(call) if name != self._name_of(call.func)
         }
         self.names = list(dict.fromkeys(filter(None, map(self._name_of, nodes))))
         """The definitions that the tests name, from the outermost call inward."""
+        self._builders = set(filter(self._is_builder, self.names))
 
     def methods_of(self, name: str) -> list[str]:
         return [method for method in _methods(self.defined[name]) if method in self._attributes]
@@ -99,28 +106,24 @@ class _Usage:
         """Return whether it only makes the arguments of another definition, or only looks at another's results."""
         if isinstance(self.defined[name], ast.ClassDef):
             return False
-        if self._is_builder(name) or (_CONVERSION.search(name) and self._is_linked(name)):
+        if name in self._builders or (_CONVERSION.search(name) and self._is_linked(name)):
             return True
         calls = self._calls_of(name)
-        return bool(calls) and all(
-            any(not self._is_builder(source) for source in self._sources_of(call) - {name}) for call in calls
-        )
+        subjects = {*self.names} - self._builders - {name}
+        return bool(calls) and all(self._sources_of(call) & subjects for call in calls)
 
     def _is_builder(self, name: str) -> bool:
         node = self.defined[name]
         if isinstance(node, ast.ClassDef) or self.is_data(name):
             return True
-        if not self._feeds_another(name) or any(self._sources_of(call) - {name} for call in self._calls_of(name)):
+        if name not in self._feeders or any(self._sources_of(call) - {name} for call in self._calls_of(name)):
             return False
         takes_nothing = isinstance(node, Function) and not ast.unparse(node.args)
         makes_nodes = any(isinstance(self.defined.get(used), ast.ClassDef) for used in _names_in(node))
         return takes_nothing or makes_nodes or bool(_CONVERSION.search(name))
 
     def _is_linked(self, name: str) -> bool:
-        return self._feeds_another(name) or any(self._sources_of(call) for call in self._calls_of(name))
-
-    def _feeds_another(self, name: str) -> bool:
-        return any(name in self._sources_of(call) for call in self._calls if self._name_of(call.func) != name)
+        return name in self._feeders or any(self._sources_of(call) for call in self._calls_of(name))
 
     def _calls_of(self, name: str) -> list[ast.Call]:
         return [call for call in self._calls if self._name_of(call.func) == name]

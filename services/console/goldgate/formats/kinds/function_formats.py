@@ -114,7 +114,7 @@ class MbppPlus(FunctionFormat):
 
     @classmethod
     def accepts(cls, fields: dict[str, Any]) -> bool:
-        return bool(fields.get("test"))
+        return isinstance(fields.get("test"), str) and bool(fields["test"])
 
     def function_task(self) -> FunctionTask:
         return tested_task(self.prompt, self.code, self.test, "script")
@@ -144,8 +144,7 @@ class Plain(FunctionFormat):
         tests = joined(self.tests)
         grader = grader_for(tests)
         gold = self._gold(tests)
-        # Future imports go above the starter, and then not every solution can begin with it.
-        starter = self.starter if gold.startswith(self.starter) else ""
+        starter = self._starter_of(gold)
         return FunctionTask(
             problem=problem(self.statement, gold, self._entry_point(gold, tests, grader), grader, starter=starter),
             tests=tests,
@@ -163,6 +162,11 @@ class Plain(FunctionFormat):
             return self.solution
         wanted = {*re.findall(r"\w+", self.entry_point or tests), *top_level_definitions(self.starter)}
         return source_in(self.solution, self.starter, wanted)
+
+    def _starter_of(self, gold: str) -> str:
+        """A starter counts by whole lines. Gold begins with it, unless a future import had to go above it."""
+        whole_lines = self.starter.removesuffix("\n") + "\n" if self.starter else ""
+        return next(start for start in (whole_lines, self.starter, "") if gold.startswith(start))
 
     def _entry_point(self, gold: str, tests: str, grader: Grader) -> str | None:
         if self.entry_point:

@@ -1,6 +1,7 @@
 """Tells which grader runs a row's tests, for formats that do not say."""
 
 import ast
+from collections.abc import Iterator
 
 from goldgate_contracts.syntax import Function, parse_module
 from goldgate_contracts.tasks import Grader
@@ -19,7 +20,7 @@ def grader_for(tests: str) -> Grader:
     cases = _test_cases(classes)
     collected = {function.name for function in functions if function.name.startswith("test")}
     collected |= {node.name for node in classes if node.name.startswith("Test") and _has_tests(node)} - cases
-    called = {ast.unparse(node.func) for node in ast.walk(module) if isinstance(node, ast.Call)}
+    called = set(_called_names(module))
     if collected and collected.isdisjoint(used if collected <= {each.name for each in functions} else called):
         return "pytest"
     if any(node.name in cases and _has_tests(node) for node in classes) and cases.isdisjoint(called):
@@ -52,4 +53,13 @@ def _starts_unittest(module: ast.Module) -> bool:
             runners |= {alias.asname or alias.name for alias in node.names if alias.name in _UNITTEST_RUNNERS}
             if node.names[0].name == "*":
                 runners |= _UNITTEST_RUNNERS
-    return any(isinstance(node, ast.Call) and ast.unparse(node.func) in runners for node in nodes)
+    return not runners.isdisjoint(_called_names(module))
+
+
+def _called_names(module: ast.Module) -> Iterator[str]:
+    for node in ast.walk(module):
+        match node:
+            case ast.Call(ast.Name(name)):
+                yield name
+            case ast.Call(ast.Attribute(ast.Name(owner), name)):
+                yield f"{owner}.{name}"

@@ -1,5 +1,6 @@
 """The formats of KodCode, AceCode, ClassEval and BigCodeBench."""
 
+import re
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, field_validator
@@ -10,6 +11,7 @@ from goldgate.formats.kinds.function_format import FunctionFormat, problem, test
 from goldgate_contracts.tasks import FunctionTask
 
 _BIGCODEBENCH_CLASS = "TestCases"
+_SOLUTION_FIELD = re.compile("solution|answer|code|gold|reference|response|completion")
 
 
 class _KodCodeRow(FunctionFormat):
@@ -59,6 +61,11 @@ class AceCode(FunctionFormat):
     question: Code
     test_cases: Lines
 
+    @classmethod
+    def accepts(cls, fields: dict[str, Any]) -> bool:
+        """Another data set with these names must not lose its reference solution in silence."""
+        return "inferences" in fields or not any(_SOLUTION_FIELD.search(name) for name in fields)
+
     def function_task(self) -> FunctionTask:
         return tested_task(self.question, "", joined(self.test_cases), "script")
 
@@ -86,11 +93,6 @@ class ClassEval(FunctionFormat):
             tests=self.test,
             test_classes=self.test_classes,
         )
-
-    def changes(self, fields: dict[str, Any], task: FunctionTask) -> dict[str, Any]:
-        if task.test_classes == self.test_classes:
-            return {"test": task.tests}
-        return {"test": task.tests, "test_classes": stored_like(fields["test_classes"], list(task.test_classes))}
 
 
 class BigCodeBench(FunctionFormat):
