@@ -200,12 +200,12 @@ def test_a_gold_that_is_simply_wrong_is_still_a_defect(score):
 def test_inputs_that_break_their_own_contract_are_our_gap(score):
     def with_contract(kind):
         contract = f"\n    assert isinstance(pair, {kind})\n"
-        return task("evalplus", json.dumps([[[1, 2]]]), "def halve(pair): return pair[0]", contract=contract)
+        return task("evalplus", json.dumps([[[1, 2]], [[3, 4]], ["ab"]]), "def halve(pair): return pair[0]", contract=contract)
 
     assert score(with_contract("list")) is None
     unfit = score(with_contract("tuple"))
     assert unfit.defect is None
-    assert "breaks the row's own contract" in unfit.reason
+    assert "break the row's own contract" in unfit.reason
 
 
 def test_a_solution_that_needs_a_missing_library_is_not_called_wrong(grade):

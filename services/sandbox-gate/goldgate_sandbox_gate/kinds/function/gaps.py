@@ -28,12 +28,14 @@ _CHECK_CONTRACT = """
 import json
 def contract({parameters}):
 {contract}
-for number, arguments in enumerate(json.loads({inputs!r})):
+def meets_contract(arguments):
     try:
         contract(*arguments)
     except Exception:
-        print("broken:", number)
-        break
+        return False
+    return True
+met = [meets_contract(arguments) for arguments in json.loads({inputs!r})[:50]]
+print("broken:", "most" if met.count(False) > met.count(True) else "")
 """
 
 
@@ -72,6 +74,7 @@ def _cause_of_failure(run: Run, task: FunctionTask) -> str:
 
 
 def _broken_contract(task: FunctionTask, batch: Batch) -> str:
+    """A wrong type breaks the contract on most inputs. A few that break it are only odd values, which gold answers."""
     if task.grader != "evalplus" or not task.contract:
         return ""
     function = entry_function(task.problem.gold, task.problem.entry_point)
@@ -81,8 +84,8 @@ def _broken_contract(task: FunctionTask, batch: Batch) -> str:
     check = _CHECK_CONTRACT.format(
         parameters=ast.unparse(function.args), contract=textwrap.indent(contract, "    "), inputs=task.tests
     )
-    number = _printed("broken:", f"{task.problem.program(task.problem.gold)}\n{check}", batch)
-    return f"input {number}, as JSON gives it, breaks the row's own contract. {_RETYPED}" if number else ""
+    broken = _printed("broken:", f"{task.problem.program(task.problem.gold)}\n{check}", batch)
+    return f"its inputs, as JSON gives them, break the row's own contract. {_RETYPED}" if broken else ""
 
 
 def _printed(label: str, program: str, batch: Batch) -> str:
