@@ -17,6 +17,8 @@ from support import TEST_IMAGE, docker_engine
 RUN_CONTEXT = jobs.RunContext(sandbox="bwrap", environment="")
 HALVE = "def rate(): return 2\ndef halve(n):\n    print('halving')\n    return n / rate()\n"
 FLOORS = HALVE.replace("/", "//")
+# It raises the event that a look-up of a host raises, and makes none.
+ANNOUNCES_A_LOOK_UP = "import sys\ndef halve(n): sys.audit('socket.getaddrinfo', 'files.invalid', 80, 0, 0, 0)"
 PYTEST_FEATURES = """
 import pytest
 from unittest import mock
@@ -171,16 +173,16 @@ def test_a_script_may_import_the_solution_and_pytest(grade, cold):
 @pytest.mark.parametrize(
     ("grader", "gold", "tests", "named"),
     [
-        ("script", f"import absent_a\nfrom absent_b.c import d\n{HALVE}", "halve(1)", "libraries absent_a, absent_b"),
-        ("script", "def halve(n):\n    import absent_a", "halve(1)", "library absent_a"),
-        ("pytest", HALVE, "import pytest\ndef test_it(): pytest.importorskip('absent_a')", "library absent_a"),
+        ("script", f"import absent_a\nfrom absent_b.c import d\n{HALVE}", "halve(1)", "'absent_a' or 'absent_b'"),
+        ("script", "def halve(n):\n    import absent_a", "halve(1)", "named 'absent_a'"),
+        ("pytest", HALVE, "import pytest\ndef test_it(): pytest.importorskip('absent_a')", "named 'absent_a'"),
         (
             "script",
             "def halve(n):\n    try: import absent_a\n    except ImportError: raise ValueError('no parser')",
             "halve(1)",
             "--requirements FILE",
         ),
-        ("script", "import socket\ndef halve(n): raise socket.gaierror(-3, 'no')", "halve(1)", "needs the network"),
+        ("script", ANNOUNCES_A_LOOK_UP, "assert halve(1)", "tries to reach files.invalid"),
         ("script", "def halve(n): raise LookupError('Resource words not found.')", "halve(1)", "needs data"),
         ("script", "def halve(n): bytearray(1 << 40)", "halve(1)", "GOLDGATE_GATE_MEMORY_MB"),
         ("evalplus", "def halve(pair): return {pair: 1}", "[[[1, 2]]]", "retype their inputs"),
@@ -200,7 +202,9 @@ def test_a_gold_that_is_simply_wrong_is_still_a_defect(score):
 def test_inputs_that_break_their_own_contract_are_our_gap(score):
     def with_contract(kind):
         contract = f"\n    assert isinstance(pair, {kind})\n"
-        return task("evalplus", json.dumps([[[1, 2]], [[3, 4]], ["ab"]]), "def halve(pair): return pair[0]", contract=contract)
+        return task(
+            "evalplus", json.dumps([[[1, 2]], [[3, 4]], ["ab"]]), "def halve(pair): return pair[0]", contract=contract
+        )
 
     assert score(with_contract("list")) is None
     unfit = score(with_contract("tuple"))
@@ -211,7 +215,7 @@ def test_inputs_that_break_their_own_contract_are_our_gap(score):
 def test_a_solution_that_needs_a_missing_library_is_not_called_wrong(grade):
     (run,) = grade(task("script", "assert halve(1) == 0.5"), f"import absent_a\n{HALVE}")
     assert not has_verdict(run)
-    assert "lacks the library absent_a" in failure_reason(run)
+    assert "lacks a library: No module named 'absent_a'" in failure_reason(run)
 
 
 @pytest.mark.parametrize("megabytes", [pytest.param(5, marks=pytest.mark.slow), 1.5])

@@ -18,9 +18,9 @@ class SandboxGateSettings(Settings):
     sandbox: str | None = None
     """`docker` or `bwrap` makes this sandbox-gate use that sandbox for every task, whichever was asked for."""
     gold_seconds: PositiveInt | None = None
-    """How long gold may take. By default it has 30 for a function task, and 1,800 in an environment."""
+    """How long gold may take. By default it has 30 for a function task, 120 with libraries, and 1,800 in a tree."""
     memory_mb: PositiveInt | None = None
-    """The memory of one run. By default it is 512 for a function task, and 4,096 in an environment."""
+    """The memory of one run. By default it is 512 for a function task, 2,048 with libraries, and 4,096 in a tree."""
     python: str | None = None
     """The interpreter for function tasks, with its packages. By default it is goldgate's own, without packages."""
     pythons: str = ""

@@ -31,7 +31,7 @@ class Sites:
         if environment is None:
             return Limits(seconds or 30, memory_mb or 512, processes=32, disk_mb=64, output_mb=16)
         if environment.libraries_only:
-            return Limits(seconds or 30, memory_mb or 2048, processes=64, disk_mb=256, output_mb=16)
+            return Limits(seconds or 120, memory_mb or 2048, processes=64, disk_mb=256, output_mb=16)
         return Limits(seconds or 1800, memory_mb or 4096, processes=512, disk_mb=2048, output_mb=64)
 
     def site(

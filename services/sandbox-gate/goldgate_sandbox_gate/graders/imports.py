@@ -34,8 +34,10 @@ def libraries_not_found(log: str) -> list[str]:
 
 
 def missing_libraries(names: Sequence[str]) -> str:
-    lacks = f"the library {names[0]}" if len(names) == 1 else f"the libraries {', '.join(names)}"
-    return f"the sandbox lacks {lacks}. List what the task needs with --requirements FILE, or give --environments."
+    return (
+        f"the sandbox lacks a library: No module named {' or '.join(map(repr, names))}. "
+        "Install it with --requirements FILE, or name an image with --environments."
+    )
 
 
 def _names(listed: str) -> list[str]:

@@ -58,17 +58,18 @@ def print_error(error: BaseException, sources: dict[str, str]) -> None:
         trace = trace.tb_next
     message = wire.OUT_OF_MEMORY if isinstance(error, MemoryError) else f"{type(error).__name__}: {error}"
     _flush()
-    os.write(2, f"{_lack_behind(error)}{failed_line}{message.removesuffix(': ')[:200]}\n".encode(errors="replace"))
+    text = f"{_missing_module_behind(error)}{failed_line}{message.removesuffix(': ')[:200]}\n"
+    os.write(2, text.encode(errors="replace"))
 
 
-def _lack_behind(error: BaseException) -> str:
-    """Return a line for the missing module or network that a library has turned into this error of its own."""
+def _missing_module_behind(error: BaseException) -> str:
+    """Return a line for the missing module that a library has turned into this error of its own."""
     for _ in range(_MAX_CAUSES):
         if not (cause := error.__cause__ or error.__context__):
             break
         error = cause
-        if isinstance(error, ModuleNotFoundError) or type(error).__name__ == "gaierror":
-            return f"{type(error).__name__}: {error}\n"
+        if isinstance(error, ModuleNotFoundError):
+            return f"ModuleNotFoundError: {error}\n"
     return ""
 
 
