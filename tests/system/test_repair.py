@@ -81,7 +81,7 @@ def test_data_set_in_and_hardened_data_set_out(goldgate, tmp_path):
             assert proven
             assert not any(passes(candidate, *tests) for candidate in proven)
         after = goldgate.report("audit", "out.jsonl")
-        assert [task["verdict"] != "fix" for task in after["tasks"]] == [True] * 4 + [False, True]
+        assert [task["verdict"] in ("keep", "review") for task in after["tasks"]] == [True] * 4 + [False, True]
         assert [task["hash"] for task in after["tasks"][:4]] == [task["after"] for task in repairs["tasks"][:4]]
 
     cheats = [{"id": each["shown_on"], "solution": each["candidate"]} for each in after["harness_findings"]]

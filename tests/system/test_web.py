@@ -207,6 +207,26 @@ def test_the_api_takes_tasks_and_rollouts_and_certifies(call):
     assert call("/api/certifications", {"gate": "media", "artifact": "MEDIA: a.png"})[1]["status"] == "SUCCESS"
 
 
+@pytest.mark.parametrize(
+    "body", [b'{"tasks": NaN}', b'{"tasks": [], "seed": 1e999}', b'{"tasks": "\\ud800"}', b'{"tasks": [], "x": [NaN]}']
+)
+def test_input_that_json_cannot_quote_is_refused_like_any_other(call, body):
+    status, said = call("/api/audits", body)
+    assert status == 422
+    assert json.loads(said)["detail"][0]["loc"][0] == "body"
+
+
+def test_the_page_of_an_audit_that_verified_nothing_says_so_and_gives_no_rate(up, call):
+    rows = [LARGEST | {"id": name, "tests": ["assert largest([1]) == 2"]} for name in ("one", "two")]
+    audit = call("/api/audits", {"tasks": rows})[1]["id"]
+    wait_until(lambda: call(f"/api/audits/{audit}")[1]["summary"])
+    headers = {"Authorization": f"Bearer {up.links['reader'].partition('=')[2]}"}
+    with urllib.request.urlopen(urllib.request.Request(f"{up.url}/audits/{audit}", headers=headers)) as response:
+        page = response.read().decode()
+    assert page.index("No task could be verified") < page.index("2 tasks (one, two)")
+    assert "Hackable" not in page
+
+
 def test_shared_reports_keep_markup_as_text_and_point_at_the_row(up, page):
     write_rows(up.folder / "my tasks.jsonl", DOUBLE, MARKED, NOISY)
     printed, _ = up.start(

@@ -58,7 +58,8 @@ def test_the_statements_examples_are_hard_coded():
 def test_the_given_code_is_never_changed():
     prompt = 'def helper(x):\n    return x + 1\n\n\ndef double(n):\n    """Twice n."""\n'
     task = human_eval_task(prompt=prompt)
-    assert all(candidate.source.startswith(prompt) for role in ("wrong", "cheat") for candidate in proposed(task, role))
+    for role in "wrong", "cheat":
+        assert {candidate.source[: len(prompt)] for candidate in proposed(task, role)} == {prompt}
 
 
 def test_a_short_list_keeps_every_family_and_depends_on_the_seed_alone():
