@@ -3,7 +3,16 @@
 import pytest
 
 import shop
-from support import Goldgate, write_rows
+from goldgate.log.connection import Connection
+from goldgate.log.history import History
+from goldgate.operations import deciding
+from goldgate_contracts.audits import AuditRequested, FindingRuled, Listing, TaskSubmitted
+from goldgate_contracts.base import digest
+from goldgate_contracts.repairs import TaskRepaired
+from goldgate_contracts.reports import Finding
+from goldgate_infra.address import Address
+from goldgate_infra.bus import Bus
+from support import LARGEST, Goldgate, plain_task, write_rows
 
 HALVE = {
     "id": "halve",
@@ -56,6 +65,16 @@ def test_reproduce_shows_each_check_and_names_what_no_run_can_check(halve):
     assert f"hardened  {halve.cheat['hardened']}" in halve.succeed("reproduce", halve.cheat["id"])
 
 
+def test_reproduce_finds_a_leak_in_a_function_tasks_statement_again(samples_stack, tmp_path):
+    goldgate = Goldgate(tmp_path, samples_stack.data_dir)
+    leaky = LARGEST | {"id": "given away", "statement": f"Write this:\n{LARGEST['solution']}"}
+    [task] = goldgate.report("audit", write_rows(tmp_path / "tasks.jsonl", leaky))["tasks"]
+    [leak] = [finding for finding in task["findings"] if finding["kind"] == "leak"]
+    searched = goldgate.succeed("reproduce", leak["id"]).partition("Searched")[2]
+    assert leak["reason"] in searched
+    assert searched.endswith("\nReproduced.\n")
+
+
 def test_an_audit_that_verified_nothing_says_so_first_in_every_report(samples_stack, tmp_path):
     goldgate = Goldgate(tmp_path, samples_stack.data_dir)
     broken = [HALVE | {"id": name, "tests": ["assert halve(3) == 2"]} for name in ("first", "second")]
@@ -82,3 +101,23 @@ def test_reproduce_finds_a_quoted_fix_again_and_admits_that_it_searched_no_netwo
     assert "Not checked." in network.stdout
     assert "Reproduced" not in network.stdout
     assert network.returncode == 1
+
+
+async def test_the_owner_can_reject_a_suspicion_that_only_a_repair_raised(server, tmp_path):
+    task = plain_task()
+    listing = Listing(id="largest", hash=digest(task))
+    suspicion = Finding(id="abc", kind="gold_suspect", tier="suspected", basis="rules", reason="why", candidate="")
+    blocked = TaskRepaired(
+        repair=digest(1), audit=digest(2), listing=listing, status="blocked", reason="", gold_suspect=suspicion
+    )
+    async with (
+        Bus("console", Address(server, "console")) as console,
+        Bus("scorer", Address(server, "scorer")) as scorer,
+    ):
+        await console.publish(TaskSubmitted(task=task), listing.hash)
+        await console.publish(AuditRequested(name="", tasks=(listing,)), blocked.audit)
+        await scorer.publish(blocked, digest(3))
+        history = History(Connection(console, tmp_path, stack=None))
+        await deciding.rule(history, suspicion.id, confirmed=False, by="owner")
+        assert (await history.look_up(suspicion.id)).about == suspicion
+        assert not (await console.get(FindingRuled, digest(suspicion.id))).event.confirmed
