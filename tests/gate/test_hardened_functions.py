@@ -177,15 +177,19 @@ SHAPES = {
     ),
     "a subclass in the tests": task_of(
         """
-        class f:
+        import abc
+        class f(abc.ABC):
             def __init__(self, name): self.name = name
+            def __str__(self): return self.name
             def greet(self): return f"{self.word()}, {self.name}"
         """,
         """
         class Loud(f):
             def __init__(self): super().__init__("Ann")
             def word(self): return "HI"
-        assert Loud().greet() == "HI, Ann" and isinstance(Loud(), f)
+            def __str__(self): return super().__str__() + "!"
+        assert Loud().greet() == "HI, Ann" and str(Loud()) == "Ann!" and isinstance(Loud(), f)
+        assert issubclass(f, abc.ABC)
         """,
     ),
     "variables and seeds": task_of(

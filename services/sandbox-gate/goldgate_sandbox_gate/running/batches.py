@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from goldgate_contracts.evidence import Outcome
-from goldgate_sandbox_gate.inside import server, wire
+from goldgate_sandbox_gate.inside import bridge, server, wire
 from goldgate_sandbox_gate.running.repeating import Doubt, is_settled
 from goldgate_sandbox_gate.running.residents import run_on_resident
 from goldgate_sandbox_gate.running.shipping import pytest_archive, server_archive
@@ -186,6 +186,8 @@ def _start(libraries: list[str], modules: list[str]) -> str:
 def _is_slow_to_import(module: str) -> bool:
     """Say whether the module costs as much as several steps, so that it is worth a resident that has it already."""
     package = module.partition(".")[0]
+    if module.startswith(bridge.__name__):  # Another resident would have to import the task's libraries again.
+        return False
     return package in _SLOW_STANDARD_MODULES or package not in sys.stdlib_module_names
 
 

@@ -43,15 +43,17 @@ class Comparer:
         if name == "__ne__":
             equal = self._equal(proxy, other)
             return equal if equal is NotImplemented else operator.eq(equal, False)  # It may be an array.
-        if name not in self._operators and (stated := self._stated_value(proxy)):
-            return _on_value(stated[0], name, other)
         may_ask = name in self._operators or is_proxy(other)
+        if not may_ask and (stated := self._stated_value(proxy)):
+            return _on_value(stated[0], name, other)
         if name == "__contains__":
             return self._contains(proxy, other) if may_ask else any(item is other or item == other for item in proxy)
         if not may_ask:
             return NotImplemented
         answer = self._ask(name, proxy, other, *more)
-        if name in ORDERING and answer is not NotImplemented:
+        if answer is NotImplemented:
+            return answer
+        if name in ORDERING:
             return answer and not self._says_the_opposite_too(proxy, name, other)
         if (
             name in _DIFFERENCES

@@ -26,10 +26,11 @@ SPECIAL_METHODS = (
     | ORDERING
     | dunders("eq ne hash bool str repr format bytes fspath int float complex index round trunc floor ceil neg pos abs")
     | dunders("invert len iter next reversed contains getitem setitem delitem enter exit call array get set delete")
-    | dunders("set_name await aiter anext aenter aexit")
+    | dunders("missing set_name await aiter anext aenter aexit")
 )
 """Python looks these up on an object's class, so a stand-in has each one that the real class has."""
 _FORWARDED_DUNDERS = dunders("name qualname doc module dict wrapped annotations members slots init")
+_EXTENDED_DUNDERS = dunders("init str repr call len iter getitem setitem delitem")
 _LOCAL_NAMES = frozenset({"with_traceback", "add_note"})
 
 
@@ -143,7 +144,7 @@ def _serve_super(parent: StandIn) -> None:
         return property(lambda instance: parent.__peer__.ask("inherited", parent, instance, name))
 
     for name in parent.__peer__.ask("list", parent):
-        if name == "__init__" or not is_dunder(name):
+        if name in _EXTENDED_DUNDERS or not is_dunder(name):
             type.__setattr__(parent, name, inherited(name))
 
 
@@ -170,7 +171,7 @@ def _apparent_class(cls: Any) -> Any:
     """Return the nearest class that this process has too. `isinstance` believes an object's `__class__`."""
     for base in cls.__mro__:
         origin = base.__source__ if isinstance(base, StandIn) else None
-        if origin and (base is cls or origin[0] not in ("abc", "collections.abc", "typing", "enum")):
+        if origin and (base is cls or origin[0] not in ("abc", "collections.abc", "typing")):
             real = cls.__peer__.find_class(origin)
             if real:
                 return real

@@ -1,7 +1,7 @@
 """Keeps in step what the tests and the solution would share in one process, apart from the objects that they pass.
 
 The tests lead: the solution's process follows their patches, working folder, environment and random seeds. It reports
-back only its output, warnings, log records and the variables that the task lets it assign.
+back only its output, warnings, log records, recursion limit and the variables that the task lets it assign.
 """
 
 from __future__ import annotations
@@ -103,6 +103,8 @@ class Leader:
                 # seed, when it is set again, is seen as a change.
                 sys.modules[details[0]].random()
                 self._generators[details[0]] = _random_state(details[0])
+            elif topic == "recursion":
+                sys.setrecursionlimit(max(details[0], sys.getrecursionlimit()))
             elif topic == "warning":
                 _warn(*details)
             elif topic == "log":
@@ -145,6 +147,7 @@ class Follower:
         self._peer = peer
         self._news: list[tuple[Any, ...]] = []
         self._unsent_bytes = 0
+        self._recursion_limit = sys.getrecursionlimit()
         self._originals: dict[tuple[int, str], object] = {}
         self._generators: dict[str, object] = {}
         peer.actions["pyplot"] = lambda _: tuple(map(vars(__import__("matplotlib.pyplot").pyplot).get, _PYPLOT_STATE))
@@ -173,6 +176,9 @@ class Follower:
 
     def news(self) -> list[tuple[Any, ...]]:
         news, self._news, self._unsent_bytes = self._news, [], 0
+        if self._recursion_limit != sys.getrecursionlimit():
+            self._recursion_limit = sys.getrecursionlimit()
+            news.append(("recursion", self._recursion_limit))
         for module, known in self._generators.items():
             if (state := _random_state(module)) != known:
                 self._generators[module] = state

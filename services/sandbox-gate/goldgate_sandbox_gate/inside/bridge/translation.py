@@ -8,6 +8,7 @@ are listed beside a message's body, so that neither a cycle nor a long chain nee
 from __future__ import annotations
 
 import sys
+from abc import ABCMeta
 from itertools import count
 from types import CoroutineType, FunctionType
 
@@ -231,7 +232,10 @@ class Reader:
         if fields:
             members["__dataclass_fields__"] = __import__("dataclasses").make_dataclass("_", fields).__dataclass_fields__
         extended = tuple(map(self._base, bases))
-        self._table.add(number, proxies.stand_in(self._peer, name, extended, methods, is_hashable, members))
+        cls = proxies.stand_in(self._peer, name, extended, methods, is_hashable, members)
+        self._table.add(number, cls)
+        if origin and type(real := self._peer.find_class(origin)) is ABCMeta:
+            real.register(cls)
 
     def _base(self, number: int) -> Any:
         """A stand-in extends a real class only if that is an error or a built-in value, which C code may look into."""
