@@ -20,7 +20,8 @@ def gaps_in(
     elif unreached := _unreached(measured.task, survivors, compared.reached or ()):
         names = shortened(", ".join(unreached), 100)
         gaps.append(f"solutions with changes in {names} pass the tests, and no probe reached that code")
-    if any(call.gold.text.endswith(" object>") for call in compared.calls) and survivors:
+    opaque = sum(call.gold.text.endswith(" object>") for call in compared.calls)
+    if survivors and 2 * opaque > compared.probes:
         gaps.append("gold returns objects that goldgate cannot look into, so altered solutions may differ unseen")
     hardened = measured.baseline.hardened
     if hardened and hardened.outcome != "passed":

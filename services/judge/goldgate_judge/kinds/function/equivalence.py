@@ -29,6 +29,11 @@ _LENIENCY_OF_WRAPPER = {name: leniency for leniency, names in _WRAPPERS.items() 
 _FLOAT_NOISE = 1e-6
 _ROUNDING_ERROR = 1e-2
 _ANY_ORDER = re.compile(r"\bany order\b|order\b[^.\n]{0,40}(?:not|n't) (?:matter|important)", re.IGNORECASE)
+_ENUMERATES = re.compile(
+    r"\ball\b[^.\n]{0,30}\b(?:subsets|subsequences|permutations|combinations|pairs|triplets|paths)\b|\bpower ?set\b",
+    re.IGNORECASE,
+)
+_SETTLES_ORDER = re.compile(r"\b(?:sorted|order|lexicographic\w*)\b", re.IGNORECASE)
 _ANY_ANSWER = re.compile(
     r"\breturn any\b|\bany (?:one )?of them\b|\bany (?:such|valid) \w+ (?:will|is|would)\b", re.IGNORECASE
 )
@@ -39,8 +44,10 @@ class Equivalence:
         self._tolerance = max(task.tolerance, tolerance)
         self._lenient = set(lenient)
         self._iterates_a_set = "set(" in task.problem.gold and "sort" not in task.problem.gold
-        self._any_order = bool(_ANY_ORDER.search(task.problem.specification))
-        self._any_answer = bool(_ANY_ANSWER.search(task.problem.specification))
+        statement = task.problem.specification
+        enumerates = _ENUMERATES.search(statement) and not _SETTLES_ORDER.search(statement)
+        self._any_order = bool(enumerates or _ANY_ORDER.search(statement))
+        self._any_answer = bool(_ANY_ANSWER.search(statement))
 
     def same(self, gold: Observation, candidate: Observation) -> bool:
         if gold.how != candidate.how:
@@ -63,8 +70,8 @@ class Equivalence:
             return "the tests check a property of the result, so there may be more than one right answer"
         if self._any_answer and candidate.how == "returned":
             return "the statement accepts any of several answers"
-        if self._any_order and sorted(gold.text) == sorted(candidate.text):
-            return "the two results differ only in their order, and the statement accepts any order"
+        if self._any_order and gold.text.startswith("[") and sorted(gold.text) == sorted(candidate.text):
+            return "the two results differ only in their order, which the statement leaves open"
         if "1e999" in gold.text:
             return "gold's result on this input overflows to infinity, so it may not be the right answer"
         if self._iterates_a_set and sorted(gold.text) == sorted(candidate.text):
