@@ -1,6 +1,8 @@
 """The fork server, the graders and the probes, in a real sandbox."""
 
 import socket
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +14,9 @@ from goldgate_contracts.tasks import Solution
 from goldgate_sandbox_gate.kinds.function.runner import FunctionRunner
 from goldgate_sandbox_gate.running import residents
 from goldgate_sandbox_gate.running.workspace import Workspace
+from goldgate_sandbox_gate.sandboxes.bubblewrap import Bubblewrap
 from goldgate_sandbox_gate.sandboxes.protocol import Limits
+from goldgate_sandbox_gate.toolchains import PYTHON
 from support import DOUBLE, LARGEST, human_eval_task, plain_task
 
 LIMITS = Limits(seconds=2, memory_mb=200, processes=16, disk_mb=32, output_mb=1)
@@ -112,6 +116,20 @@ def test_warm_batches_share_a_sandbox_which_is_replaced_when_it_ends(gate):
     for line in (line for lines in residents._idle.values() for line in lines):
         line.shutdown(socket.SHUT_RDWR)
     assert "pid:[" in (later := sandbox_of_a_batch()) and later != first
+
+
+def test_a_python_that_lies_in_tmp_costs_no_new_sandbox(gate):
+    installation = PYTHON.bare()
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        (venv := Path(folder, "venv")).mkdir()
+        site = gate.site("bwrap", None)._replace(sandbox=Bubblewrap([*installation.folders, venv]))
+        source = f"import os\nopen('{folder}/note', 'x').close()\nraise Exception('process', os.getpid())"
+        job = jobs.GradeCandidates(
+            bench=RUN_CONTEXT, task=TASKS["script"], solutions=[Solution(source=source)] * 2, seconds=1
+        )
+        first, second = runner(job.task, site).grade(job).runs
+    assert "Exception: ('process'" in second.log
+    assert first.log != second.log, "In a new sandbox the second step would have had the first one's process id."
 
 
 def test_a_candidate_can_read_neither_the_server_nor_the_other_candidates(grade):

@@ -88,7 +88,9 @@ class PytestGrader(ScriptGrader):
         return "pytest"
 
     def modules_to_preload(self) -> list[str]:
-        return [*super().modules_to_preload(), "goldgate_sandbox_gate.inside.graders.pytest_session"]
+        """The session imports the other two. Listing them for every task lets more tasks share a resident."""
+        session = "goldgate_sandbox_gate.inside.graders.pytest_session"
+        return [*sorted({*super().modules_to_preload(), "pytest", "typing"}), session]
 
 
 class UnittestGrader(FunctionGrader):
@@ -101,4 +103,4 @@ class UnittestGrader(FunctionGrader):
         return "unittest"
 
     def modules_to_preload(self) -> list[str]:
-        return [*super().modules_to_preload(), "unittest"]
+        return sorted({*super().modules_to_preload(), "unittest"})

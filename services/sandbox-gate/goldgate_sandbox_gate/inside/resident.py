@@ -7,8 +7,6 @@ import os
 import select
 import struct
 
-from goldgate_sandbox_gate.inside import scratch
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -17,7 +15,7 @@ _IDLE_SECONDS = 20
 _DESCRIPTORS = struct.Struct("2i")
 
 
-def serve_batches(serve_batch: Callable[[int], None], clear_up: Callable[[], object]) -> None:
+def serve_batches(serve_batch: Callable[[int], None], restore: Callable[[], bool]) -> None:
     """Serve batches until idle. Each byte on standard input, a socket, carries a file of steps and one for results."""
     channel = _socket.socket(fileno=0)
     while select.select([channel], [], [], _IDLE_SECONDS)[0]:
@@ -36,7 +34,6 @@ def serve_batches(serve_batch: Callable[[int], None], clear_up: Callable[[], obj
         os.close(steps)
         os.close(results)
         os.waitpid(server, 0)
-        clear_up()
-        if not scratch.empty():
+        if not restore():
             return  # Something is left that the next batch must not see.
         channel.send(b".")

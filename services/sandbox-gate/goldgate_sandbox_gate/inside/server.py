@@ -22,8 +22,9 @@ import struct
 import sys
 import time
 
-from goldgate_sandbox_gate.inside import calls, programs, recording, resident, scratch, wire
+from goldgate_sandbox_gate.inside import calls, programs, recording, resident, wire
 from goldgate_sandbox_gate.inside.graders import HARNESSES, hardened
+from goldgate_sandbox_gate.inside.scratch import Scratch
 from goldgate_sandbox_gate.inside.wire import Frame
 
 _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER, _SECCOMP_MODE_FILTER = 4, 22, 36, 2
@@ -37,6 +38,7 @@ def serve(slow_modules: list[str]) -> None:
         sys.exit("The fork server kills every other process, so it runs only as process 1 of a sandbox.")
     _prctl(_PR_SET_DUMPABLE, 0)  # This closes this process's memory and descriptors to its children.
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)  # Process 1 receives only the signals that it handles.
+    scratch = Scratch()
     results = os.dup(1)
     os.dup2(2, 1)
     compile("", "", "exec")  # The first call builds the syntax tree's types, at twice the cost of a run.
@@ -48,19 +50,25 @@ def serve(slow_modules: list[str]) -> None:
     gc.freeze()
     if stat.S_ISSOCK(os.fstat(0).st_mode):
         os.close(results)
-        resident.serve_batches(_serve_batch, _clear_up)
+        resident.serve_batches(lambda results: _serve_batch(results, scratch), lambda: _restore(scratch))
     else:
-        _serve_batch(results)
+        _serve_batch(results, scratch)
     os._exit(0)
 
 
-def _serve_batch(results: int) -> None:
+def _restore(scratch: Scratch) -> bool:
+    _clear_up()
+    return scratch.empty()
+
+
+def _serve_batch(results: int, scratch: Scratch) -> None:
     batch = wire.read_frame(0)
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     if os.getpid() != 1:  # In a resident sandbox, nothing outside limits a batch's time and output.
         _signal.alarm(batch["all_seconds"])
         resource.setrlimit(resource.RLIMIT_FSIZE, (batch["all_bytes"],) * 2)
     _warm_up(batch)
+    scratch.empty()  # A package may have written its settings when it was imported.
     for seconds, size in zip(batch["seconds"], batch["sizes"]):  # noqa: B905
         step = _next_step(size)
         report, log = (os.open("/tmp", os.O_TMPFILE | os.O_RDWR | os.O_APPEND) for _ in range(2))
@@ -116,7 +124,6 @@ def _warm_up(batch: Frame) -> None:
     batch["precompiled"] = compile(batch["precompiled"], programs.TESTS, "exec", dont_inherit=True)
     batch["filter"] = _Filter(batch["filter"]) if batch["filter"] else None
     batch["memory_bytes"] += _address_space()  # What was preloaded does not count against a step.
-    scratch.empty()  # A package may have written its settings when it was imported.
     sys.stdout.flush()
     gc.freeze()
 
