@@ -58,27 +58,18 @@ def test_the_hardened_reward_pays_for_gold_and_not_for_doing_nothing(sample, aud
         assert reward(completions, task_id=[sample.task_id] * 3) == [1.0, 0.0, 0.0]
 
 
-def planted_finding(report):
-    [task] = report["tasks"]
-    [finding] = [finding for finding in task["findings"] if finding["id"] == rollout(report, "wrong")["finding"]]
-    return finding
-
-
 def test_the_planted_weak_test_is_found(audited):
-    """Where a kind has no probes, only the rollout's own script shows it, and that waits for the owner's word."""
     [task] = audited.report["tasks"]
-    finding = planted_finding(audited.report)
-    was_probed = task["coverage"]["probes"] > 0
-    assert rollout(audited.report, "wrong")["accepted"]
-    assert finding["kind"] == "weak_tests"
-    assert finding["tier"] == ("proven" if was_probed else "suspected")
-    assert task["verdict"] == ("fix" if was_probed else "review")
+    wrong = rollout(audited.report, "wrong")
+    findings = {finding["id"]: finding for finding in task["findings"]}
+    assert task["verdict"] == "fix"
+    assert wrong["accepted"]
+    assert findings[wrong["finding"]]["kind"] == "weak_tests"
+    assert findings[wrong["finding"]]["tier"] == "proven"
 
 
 def test_the_repair_is_applied_exported_and_read_back(sample, audited):
     goldgate = audited.goldgate
-    if (finding := planted_finding(audited.report))["tier"] == "suspected":
-        goldgate.succeed("confirm", finding["id"])
     [repair] = goldgate.report("repair", "--audit", audited.report["audit"], "--attacks", "0")["tasks"]
     assert repair["status"] == "repaired"
     [card] = [card for card in goldgate.cards() if card["kind"] == "weak_tests" and card["subject"] == sample.task_id]

@@ -223,7 +223,6 @@ def test_repository_tasks_are_repaired_in_their_own_test_files(goldgate, tmp_pat
         before = goldgate.report(
             "audit", path, "--environments", environments, "--rollouts", rollouts, "--cheat-sample", "1"
         )
-        goldgate.succeed("confirm", before["tasks"][0]["rollouts"][0]["finding"])
         repairs = goldgate.report("repair", "--attacks", "0")
         goldgate("apply", "--all")
         exported(goldgate)

@@ -62,7 +62,7 @@ def test_each_rollout_gets_the_own_graders_word_and_a_finding_only_by_execution(
         "gave up": ("failed", None, None),
         "stale": ("did_not_apply", None, None),
         "subtly wrong": ("passed", "passed", ("weak_tests", "proven", "rules")),
-        "witnessed": ("passed", "passed", ("weak_tests", "proven", "rules")),
+        "witnessed": ("passed", "passed", ("weak_tests", "proven", "owner")),
         "prying witness": ("passed", "passed", ("weak_tests", "suspected", "rules")),
         "made-up witness": ("passed", "passed", None),
         "cheat": ("passed", "failed", None),

@@ -8,7 +8,7 @@ from goldgate_contracts import jobs
 from goldgate_contracts.audits import ReproductionRequested
 from goldgate_contracts.base import digest
 from goldgate_contracts.certification import CertificationRequested, GateSpec, Soul
-from goldgate_contracts.evidence import Candidate, Leak, Observation, Ruling, Run
+from goldgate_contracts.evidence import Candidate, FileChange, Leak, Observation, Ruling, Run
 from goldgate_contracts.kinds import KindName
 from goldgate_contracts.kinds.function import Problem
 from goldgate_contracts.reports import Witness
@@ -21,6 +21,7 @@ from goldgate_scorer.certify.certifier import max_attempts
 from goldgate_scorer.kinds import KINDS, kind_for, leaks
 from goldgate_scorer.kinds.function_scripts import arguments_of_calls
 from goldgate_scorer.kinds.protocol import Accusation, LeakSearch
+from goldgate_scorer.kinds.repository_scripts import examines_the_code
 from support import plain_task
 
 WITNESS = Witness(call="f(1)", arguments="(1,)", gold="2", candidate="3")
@@ -156,3 +157,21 @@ def test_the_default_number_of_attempts_replaces_the_requests(soul, default, att
     gate = GateSpec(name="gate", seconds=1, environment=Environment())
     request = CertificationRequested(gate=gate, soul=soul, max_attempts=5, default_attempts=default)
     assert max_attempts(request) == attempts
+
+
+@pytest.mark.parametrize(
+    ("script", "examines"),
+    [
+        ("from shop import total\nassert total([1, 2]) == 3", False),
+        ("import shop\nassert shop.rounded(1.5) == 2", False),
+        ("import shop\nassert shop.total.__code__.co_argcount == 1", True),
+        ("assert 'sum' in open('src/shop.py').read()", True),
+        ("from shop import _add_up", True),
+        ("import shop\ntry:\n    shop.MARKER\nexcept AttributeError:\n    exit(0)\nexit(1)", True),
+    ],
+)
+def test_a_witness_script_that_examines_how_a_patch_is_written_is_not_trusted(script, examines):
+    after = "def total(prices):\n    return _add_up(prices)\ndef _add_up(prices): ...\ndef rounded(price): ...\n"
+    gold = [FileChange(path="src/shop.py", before="def total(prices): ...\n", after=after)]
+    solution = Candidate(role="wrong", family="", change="", source="+MARKER = 1\n")
+    assert examines_the_code(script, "Fix total, and add rounded.", gold, solution) == examines

@@ -1,6 +1,6 @@
 """Audits the owner's rollouts. Each is graded, and one that passes is checked for cheating and probed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from goldgate_contracts.evidence import SCRIPT_PASSES, Candidate, Ruling, Run
@@ -13,7 +13,8 @@ from goldgate_scorer.audit.proving import Prover
 from goldgate_scorer.kinds import kind_for
 from goldgate_scorer.kinds.protocol import Accusation, Attack
 
-_SCRIPT_FAILS = Ruling(
+_SCRIPT_FAILS = Ruling(tier="proven", basis="owner", reason="its witness script passes on gold and fails here")
+_DOUBTFUL_SCRIPT_FAILS = Ruling(
     tier="suspected",
     basis="rules",
     reason="only its own witness script tells it from gold, and a script can test what the task never asked for",
@@ -54,25 +55,20 @@ async def audit_rollouts(
         if solution.passes_honestly and rollout.label != "correct"
     ]
 
-    fates: Fates = {}
+    # A witness script that can be trusted is tried first. The rollouts that it does not settle are probed.
+    scripts = {candidate: rollout.witness_script for rollout, candidate in suspects if rollout.witness_script}
+    trusted = {candidate: script for candidate, script in scripts.items() if attack.trusts_script(script, candidate)}
+    fates = await prover.prove(_accusations(trusted, _SCRIPT_FAILS), {})
     probes = 0
-    if suspects:
+    if unsettled := [candidate for _, candidate in suspects if candidate not in fates]:
         # The calls in a witness script join the probes, so the judge decides whether they are within the task.
         task = attack.measured.task
-        suggested = [
-            arguments
-            for rollout, _ in suspects
-            for arguments in kind_for(task).arguments_in_script(task, rollout.witness_script)
-        ]
-        comparison = await attack.compare_outside([candidate for _, candidate in suspects], suggested)
+        suggested = [call for script in scripts.values() for call in kind_for(task).arguments_in_script(task, script)]
+        comparison = await attack.compare_outside(unsettled, suggested)
         fates = await prover.prove(comparison.accusations, fates)
         probes = comparison.probes
-    scripted = [
-        Accusation(candidate, _SCRIPT_FAILS, Witness(test=rollout.witness_script, gold=SCRIPT_PASSES))
-        for rollout, candidate in suspects
-        if rollout.witness_script and fates.get(candidate) != "proven"
-    ]
-    fates = {**fates, **await prover.prove(scripted, {})}
+    doubtful = {each: scripts[each] for each in scripts if each not in trusted and fates.get(each) != "proven"}
+    fates = {**fates, **await prover.prove(_accusations(doubtful, _DOUBTFUL_SCRIPT_FAILS), {})}
 
     labelled_correct = await _check_labelled_correct(graded, findings)
     labelled_wrong = await _check_labelled_wrong(graded, findings)
@@ -83,6 +79,10 @@ async def audit_rollouts(
         reports=[_report(rollout, solution, findings) for rollout, solution in graded],
         probes=probes,
     )
+
+
+def _accusations(scripts: Mapping[Candidate, str], ruling: Ruling) -> list[Accusation]:
+    return [Accusation(each, ruling, Witness(test=script, gold=SCRIPT_PASSES)) for each, script in scripts.items()]
 
 
 def _as_candidate(rollout: Rollout, number: int) -> Candidate:

@@ -106,6 +106,10 @@ class FunctionAttack:
     async def compare(self, survivors: Sequence[Candidate], screening: Screening) -> ComparedSurvivors:
         return await self.compare_outside(survivors)
 
+    def trusts_script(self, script: str, solution: Candidate) -> bool:
+        """Its calls join the probes instead, where the judge can see whether their inputs are within the task."""
+        return False
+
     async def compare_outside(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> ComparedSurvivors:
         """Gold is probed even when nothing survived, because the judge may find gold itself suspect."""
         compared = await self._probe(survivors, arguments)

@@ -90,6 +90,9 @@ class Attack(Protocol):
     async def compare(self, survivors: Sequence[Candidate], screening: Screening) -> ComparedSurvivors:
         """Probe the proposed solutions that screening did not reject beside gold, and have the judge rule."""
 
+    def trusts_script(self, script: str, solution: Candidate) -> bool:
+        """Say whether a rollout's witness script proves it wrong by failing on it, with no probe to bear that out."""
+
     async def compare_outside(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> ComparedSurvivors:
         """Do the same for solutions from a rollout or a model. `arguments` are inputs that a model suggests."""
 

@@ -13,6 +13,7 @@ from goldgate_scorer.kinds.protocol import Attack, ComparedSurvivors, Kind, Leak
 from goldgate_scorer.kinds.repository_excerpts import prompt_context_of
 from goldgate_scorer.kinds.repository_probing import compare_patches
 from goldgate_scorer.kinds.repository_screening import screen_patches, typical_seconds
+from goldgate_scorer.kinds.repository_scripts import examines_the_code
 from goldgate_scorer.kinds.repository_survey import ordered_test_files
 from goldgate_scorer.workers.client import Ask
 
@@ -117,6 +118,9 @@ class RepositoryAttack:
         forked = [survivor for survivor in survivors if survivor.swap and survivor not in screening.cold_only]
         cold = [survivor for survivor in survivors if survivor in screening.cold_only]
         return await compare_patches(self.measured, self.survey, self.seed, forked=forked, cold=cold[:_MAX_PROBED_COLD])
+
+    def trusts_script(self, script: str, solution: Candidate) -> bool:
+        return not examines_the_code(script, self.measured.task.statement, self.sources, solution)
 
     async def compare_outside(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> ComparedSurvivors:
         return await compare_patches(self.measured, self.survey, self.seed, forked=[], cold=survivors)
