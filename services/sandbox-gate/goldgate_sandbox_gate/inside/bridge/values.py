@@ -159,6 +159,10 @@ def _refill_array(array: Any, contents: list[Any]) -> None:
     array[:] = type(array)(array.typecode, contents[0])
 
 
+def _pixels_parts(pixels: Any) -> list[Any]:
+    return [pixels.mode, pixels.size, sys.modules["PIL.Image"].Image()._new(pixels).tobytes()]
+
+
 INSTANCE = Mutable(
     object.__new__,
     lambda instance: _flat(state_of(instance).items()),
@@ -205,6 +209,8 @@ _FORMS: dict[str, Frozen | Mutable] = {
     "re.Pattern": _record("re", "compile", "pattern", "flags"),
     "logging.Logger": _record("logging", "getLogger", "name"),
     "logging.RootLogger": _record("logging", "getLogger"),
+    # A Pillow image is a proxy, but Pillow's C code needs the pixels within it to be real.
+    "builtins.ImagingCore": Frozen(_pixels_parts, lambda *parts: __import__("PIL.Image").Image.frombytes(*parts).im),
     "builtins.list": Mutable(list, list.copy, _refilling(list, list.extend)),
     "builtins.set": Mutable(set, lambda value: list(set.__iter__(value)), _refilling(set, set.update, set)),
     "builtins.dict": _mapping(dict),
