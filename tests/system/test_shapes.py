@@ -38,6 +38,12 @@ WEAK = {
         "def tell(n):\n    print('large' if n > 10 else 'small')\n",
         "def test_tell(capsys):\n    tell(3)\n    assert capsys.readouterr().out == 'small\\n'\n",
     ),
+    "helper": (
+        "Return the numbers above 10.",
+        "def large(numbers):\n    return [number for number in numbers if number > 10]\n",
+        "def same_items(a, b):\n    return sorted(a) == sorted(b)\n"
+        "assert same_items(large([30, 2, 20, 7]), [20, 30])\nassert same_items(large([4, 50, 40]), [40, 50])\n",
+    ),
     "coroutine": (
         "Give the larger of two fractions of one.",
         "from fractions import Fraction\nasync def larger(a, b):\n    return Fraction(1, min(a, b))\n",

@@ -87,6 +87,8 @@ def test_a_doubtful_input_is_only_suspected_unless_a_contract_admits_it():
         ("assert tuple(f(2)) == (2,)", "[1, 2]", "(1, 2)", "[2, 1]"),
         ("assert not f(2)", "False", "None", "True"),
         ("result = f(2)\nassert abs(result - 2) < 0.01", "3.141", "3.14", "3.3"),
+        ("def close(a, b): return abs(a - b) < 0.01\nassert close(f(2), 2)", "3.141", "3.14", "3.3"),
+        ("def same(a, b): return all(x in b for x in a)\nassert same(f(2), [2])", "[1, 2]", "[2, 1]", "[3]"),
     ],
 )
 def test_a_difference_that_the_tests_choose_to_ignore_proves_nothing(tests, gold, ignored, wrong):

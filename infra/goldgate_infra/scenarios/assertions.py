@@ -44,6 +44,11 @@ def is_assertion(statement: ast.AST) -> bool:
     return isinstance(statement, ast.Assert) or expected_error(statement) is not None
 
 
+def compares_two_values(call: ast.Call) -> bool:
+    """Say whether the call stands for `==`, as `assertEqual` or a helper named `is_close` does."""
+    return len(call.args) > 1 and bool(_COMPARES_TWO_VALUES.search(last_name(call)))
+
+
 def expected_error(statement: ast.AST) -> Observed | None:
     """Recognise the three ways in which tests expect an error: a `with`, a call, and a `try` that must not end."""
     match statement:
@@ -72,7 +77,7 @@ def observed_by(assertion: ast.stmt, closeness: Closeness) -> Iterator[Observed]
         case ast.Expr(value=ast.Call(args=[_, *_]) as call) if pattern := _AS_EXPRESSION.get(last_name(call)):
             operands = [f"({ast.unparse(argument)})" for argument in call.args]
             yield from _in_expression(ast.parse(pattern.format(*operands, None), mode="eval").body, closeness)
-        case ast.Expr(value=ast.Call(args=[_, _, *_]) as call) if _COMPARES_TWO_VALUES.search(last_name(call)):
+        case ast.Expr(value=ast.Call() as call) if compares_two_values(call):
             yield _in_comparing_call(call, "{}", closeness)
 
 
@@ -96,7 +101,7 @@ def _in_expression(test: ast.expr, closeness: Closeness) -> Iterator[Observed]:
             yield _in_comparison(test, left, operator, right, closeness)
         case ast.Compare(left=left, comparators=others):
             yield Observed(max(left, *others, key=closeness), Check("bound"))
-        case ast.Call(args=[first, second, *_]) if _COMPARES_TWO_VALUES.search(last_name(test)) and (
+        case ast.Call(args=[first, second, *_]) if compares_two_values(test) and (
             not _is_result(test, closeness) or max(closeness(first), closeness(second)) >= RESULT
         ):
             yield _in_comparing_call(test, "assert {}", closeness)

@@ -9,6 +9,7 @@ from goldgate_contracts.reports import Witness
 from goldgate_contracts.syntax import parse_module
 from goldgate_contracts.tasks import FunctionTask
 from goldgate_contracts.values import OpaqueError, call_text, parse, render
+from goldgate_infra.scenarios.assertions import compares_two_values
 from goldgate_infra.scenarios.interface import Interface
 from goldgate_infra.scenarios.scenario import EXPECTED, OBSERVED, Scenario, last_name, substituted
 
@@ -106,6 +107,7 @@ def _of_call(task: FunctionTask, witness: Witness, function: str, call: str) -> 
     uses = _uses(task, function)
     if uses == {_TRUTH_ONLY}:
         yield f"assert {call}" if _is_truthy(witness.gold) else f"assert not {call}"
+    yield from (f"assert {helper}({call}, {witness.gold})" for helper in _comparing_helpers(task, function))
     yield from _within_tolerance(call, witness.gold, task)
     if witness.gold.startswith(("[", "(", "{", "set(")):
         yield from (f"assert {name}({call}) == {name}({witness.gold})" for name in _WRAPPERS if name in uses)
@@ -141,6 +143,15 @@ def _uses(task: FunctionTask, function: str) -> set[str]:
             case _:
                 uses.add("value")
     return uses
+
+
+def _comparing_helpers(task: FunctionTask, function: str) -> Iterator[str]:
+    """Yield the helpers through which the tests compare the function's results with the expected values."""
+    for node in ast.walk(parse_module(task.tests) or ast.Module([], [])):
+        match node:
+            case ast.Assert(test=ast.Call(args=[result, _], keywords=[]) as call) if _is_call_to(function, result):
+                if compares_two_values(call):
+                    yield ast.unparse(call.func)
 
 
 def _is_call_to(function: str, node: ast.AST) -> bool:

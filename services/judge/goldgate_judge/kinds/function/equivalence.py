@@ -13,6 +13,7 @@ from goldgate_contracts.evidence import Observation
 from goldgate_contracts.syntax import parse_module
 from goldgate_contracts.tasks import FunctionTask
 from goldgate_contracts.values import OpaqueError, parse, render
+from goldgate_infra.scenarios.assertions import compares_two_values
 
 Leniency = Literal["order", "container", "truth", "rounding", "property"]
 """A way in which a task's tests accept results that are not equal to gold's."""
@@ -131,15 +132,15 @@ def _plain(node: ast.expr) -> Any:
 def leniencies(task: FunctionTask, callee: str) -> set[Leniency]:
     """Find what the tests choose to ignore, from what they do with each result of this function."""
     # EvalPlus's tests are inputs, with no code that could show a leniency.
-    return set() if task.grader == "evalplus" else set(_leniencies_in_tests(task.tests, callee))
+    return set() if task.grader == "evalplus" else set(_leniencies_in_tests(task, callee))
 
 
 def leniency_of(function: str) -> Leniency | None:
     return _LENIENCY_OF_WRAPPER.get(function)
 
 
-def _leniencies_in_tests(source: str, callee: str) -> Iterator[Leniency]:
-    tests = parse_module(source)
+def _leniencies_in_tests(task: FunctionTask, callee: str) -> Iterator[Leniency]:
+    tests = parse_module(task.tests)
     if not tests:
         return
     parents = {child: node for node in ast.walk(tests) for child in ast.iter_child_nodes(node)}
@@ -147,6 +148,8 @@ def _leniencies_in_tests(source: str, callee: str) -> Iterator[Leniency]:
     results: list[ast.AST] = [node for node in parents if isinstance(node, ast.Call) and _name(node.func) in callees]
     variables = {_name(parent.targets[0]) for result in results if isinstance(parent := parents[result], ast.Assign)}
     results += [node for node in parents if isinstance(node, ast.Name) and node.id in variables]
+    gold = parse_module(task.problem.gold) or tests
+    helpers = {node.name: node for node in (*gold.body, *parents) if isinstance(node, ast.FunctionDef)}
     for result in results:
         match parents[result]:
             case ast.Assert() | ast.UnaryOp(op=ast.Not()):
@@ -159,12 +162,23 @@ def _leniencies_in_tests(source: str, callee: str) -> Iterator[Leniency]:
                 yield "property"
             case ast.Compare(comparators=[ast.Call(func=function)]) if _name(function) == "approx":
                 yield "rounding"
-            case ast.Call(func=function):
+            case ast.Call(func=function) as call:
                 name = _name(function)
                 if name in _LENIENCY_OF_WRAPPER:
                     yield _LENIENCY_OF_WRAPPER[name]
+                elif name not in callees and name in helpers and compares_two_values(call):
+                    yield from _leniencies_in_helper(helpers[name])
                 elif name not in callees and not hasattr(builtins, name) and not name.startswith("assert"):
                     yield "property"
+
+
+def _leniencies_in_helper(helper: ast.FunctionDef) -> Iterator[Leniency]:
+    """Find what a helper ignores when it compares a result with the expected value."""
+    for node in ast.walk(helper):
+        if isinstance(node, ast.Call) and (leniency := leniency_of(_name(node.func))):
+            yield leniency
+        elif isinstance(node, ast.In | ast.NotIn) or (isinstance(node, ast.Attribute) and node.attr == "sort"):
+            yield "order"
 
 
 def _name(node: ast.expr) -> str:
