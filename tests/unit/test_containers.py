@@ -142,6 +142,19 @@ def test_export_notices_an_edit_that_keeps_a_files_size(folder, tmp_path):
         write_tasks(tmp_path / "after", inputs, ["b"], {})
 
 
+def test_a_folder_that_a_release_audited_is_still_exported(tmp_path):
+    row = b'{"id": "a", "statement": "One.", "solution": "def f(): return 1", "tests": "assert f() == 1"}\n'
+    saved(tmp_path, "in/sub/a.jsonl", row)
+    saved(tmp_path, "in/.git/x", b"x")
+    by_cd5c409 = {"sha256": "d6eecabd9a47201fdbb2277e567fdab905a54cd2d0812f1801c98006191b9909"}
+    inputs = [recorded.model_copy(update=by_cd5c409) for recorded in inputs_of([tmp_path / "in"], {})]
+    write_tasks(tmp_path / "out.jsonl", inputs, ["a"], {})
+    assert (tmp_path / "out.jsonl").read_bytes() == row
+    saved(tmp_path, "in/sub/a.jsonl", row * 2)
+    with pytest.raises(GoldgateError, match="has moved or changed since the audit"):
+        write_tasks(tmp_path / "after.jsonl", inputs, ["a"], {})
+
+
 def test_a_task_folders_hidden_files_count_as_its_content(tmp_path):
     saved(tmp_path, "task/task.toml", b"")
     saved(tmp_path, "task/tests/.settings", b"a")

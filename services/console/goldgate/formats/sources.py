@@ -56,6 +56,18 @@ def fingerprint(path: Path, resembles_task: Callable[[Row], bool]) -> str:
     return digest(hashes)
 
 
+def matches_fingerprint(path: Path, recorded: str, resembles_task: Callable[[Row], bool]) -> bool:
+    if not path.exists():
+        return False
+    return recorded == fingerprint(path, resembles_task) or recorded == _names_and_sizes(path)
+
+
+def _names_and_sizes(folder: Path) -> str:
+    """Return the fingerprint that audits by release cd5c409 hold for a folder, so that they can still be exported."""
+    files = [file.relative_to(folder) for file in sorted(folder.rglob("*")) if file.is_file()]
+    return digest([(str(file), (folder / file).stat().st_size) for file in files if "/." not in f"/{file}"])
+
+
 def _gather(folder: Path, sources: Sources, resembles_task: Callable[[Row], bool], parents: tuple[Path, ...]) -> None:
     for folder_format in FOLDER_FORMATS:
         if (folder / folder_format.marker_file).is_file():

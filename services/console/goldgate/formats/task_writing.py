@@ -10,7 +10,7 @@ from goldgate.formats import output
 from goldgate.formats.containers import saved_datasets
 from goldgate.formats.recognition import RowParser
 from goldgate.formats.rows import Row, copy_rows, data_suffix, read_rows, write_rows
-from goldgate.formats.sources import TaskFolder, fingerprint, sources_in
+from goldgate.formats.sources import TaskFolder, matches_fingerprint, sources_in
 from goldgate_contracts.audits import Input
 from goldgate_contracts.tasks import Task
 from goldgate_infra.errors import GoldgateError
@@ -50,7 +50,7 @@ def write_tasks(path: Path, inputs: Sequence[Input], task_ids: Collection[str], 
 
 def _unchanged_source(recorded: Input, destination: Path, parser: RowParser) -> Path:
     source = Path(recorded.path)
-    if not source.exists() or fingerprint(source, parser.resembles_task) != recorded.sha256:
+    if not matches_fingerprint(source, recorded.sha256, parser.resembles_task):
         raise GoldgateError(
             f"{source} has moved or changed since the audit. Audit it again, which costs nothing for unchanged tasks."
         )
