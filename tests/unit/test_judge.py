@@ -116,6 +116,19 @@ def test_gold_is_suspect_when_it_crashes_by_accident_on_a_valid_input():
     assert judge(("(-5,)", "raises KeyError", "1")).gold_suspect is None
 
 
+@pytest.mark.parametrize(
+    ("gold", "result"),
+    [
+        ("import requests\ndef f(n): return len(requests.get(n).text)", "raises ConnectionError"),
+        ("def f(n): return len(open(n).read())", "raises FileNotFoundError"),
+        ("import time\ndef f(n): return n + time.time()", "7"),
+    ],
+)
+def test_an_example_that_depends_on_the_outside_does_not_make_gold_suspect(gold, result):
+    assert judge(("(3,)", result, "1"), statement="f(3) == 5").gold_suspect.tier == "proven"
+    assert judge(("(3,)", result, "1"), statement="f(3) == 5", solution=gold).gold_suspect is None
+
+
 def test_a_result_unlike_all_known_ones_is_a_doubt_once_enough_are_known():
     known = [((n,), n + 1) for n in range(1, 6)]
     assert [len(KnownResults(known).doubts((7,), result)) for result in (9, 7, 0, -1)] == [0, 1, 1, 1]

@@ -174,6 +174,22 @@ def test_an_error_counts_only_where_the_task_asks_for_it(statement, expected):
     assert tier(task_with(SEQUENCES, statement=statement), [-1], "raises ValueError", "8") == expected
 
 
+@pytest.mark.parametrize(
+    ("known", "like_them", "unlike_them"),
+    [
+        (["1+2", "3*4+5", "10+2*3"], "7*8+1", "1+8+"),
+        (["one", "twenty-two", "twenty-one"], "twenty-twenty", "twenty-twod"),
+        ([{"item": "a", "price": 2}, {"item": "b", "price": 5}], {"item": "b", "price": 3}, {"price": 5, "a": "b"}),
+        ([["#O#", "# #"], ["##", " O"]], ["##", "#O#"], ["##", "# #"]),
+    ],
+)
+def test_a_value_must_be_written_as_the_tests_write_theirs(known, like_them, unlike_them):
+    solution = "def read(value): return ['O', 'one two twenty'].count(value)"
+    task = task_with("\n".join(f"assert read({value!r}) == 1" for value in known), solution)
+    assert tier(task, [like_them], "1", "2") == "proven"
+    assert tier(task, [unlike_them], "1", "2") == "suspected"
+
+
 def test_a_result_that_depends_on_the_clock_proves_nothing():
     solution = "import datetime\ndef age(born): return datetime.date.today().year - born"
     assert tier(task_with("assert age(2000) == 26", solution), [1990], "36", "35") == "suspected"

@@ -8,16 +8,18 @@ from functools import cache
 from itertools import cycle, islice
 from typing import Any
 
-from goldgate_attacker.kinds.function.variations import InputVariations
+from goldgate_attacker.kinds.function.variations import ArgumentPlace, InputVariations
 from goldgate_contracts.syntax import parse_module
 from goldgate_contracts.tasks import Problem
 from goldgate_infra.limits import read_limits
 from goldgate_infra.scenarios.interface import Interface
+from goldgate_infra.scenarios.notation import Notation
 from goldgate_infra.scenarios.scenario import Scenario, Step, bound_by, names_in
 
 _PER_SCENARIO = 40
 _MAX_SCENARIOS = 400
 _MAX_STEPS = 20
+_TRIES_FOR_A_STRING = 12
 _MAX_GROWTH = 300
 """By how many characters a scenario may be longer than the one that it comes from."""
 
@@ -39,6 +41,18 @@ def propose_scenarios(problem: Problem, texts: Sequence[str], rng: random.Random
     return list(proposed)
 
 
+class _NotationKeeping(InputVariations):
+    """The judge doubts a string that is not written like the tests' own, so few probes are spent on those."""
+
+    def _text(self, text: str, place: ArgumentPlace) -> str:
+        notation = Notation(other for other in self._seen[place] if isinstance(other, str))
+        for _ in range(_TRIES_FOR_A_STRING):
+            varied = super()._text(text, place)
+            if varied != text and notation.fits(varied):
+                break
+        return varied
+
+
 class _ScenarioVariations:
     def __init__(self, problem: Problem, known: Sequence[Scenario], rng: random.Random) -> None:
         self._rng = rng
@@ -52,7 +66,7 @@ class _ScenarioVariations:
         self._inputs = {}
         for labels, seen in inputs.items():
             limits = read_limits(problem.specification, [label.partition(".")[2] for label in labels], seen)
-            self._inputs[labels] = InputVariations(seen, constants, rng, limits)
+            self._inputs[labels] = _NotationKeeping(seen, constants, rng, limits)
         self._names = cache(_names)
         self._variables = {name for scenario in known for step in scenario.steps for name in self._names(step.code)[0]}
 

@@ -6,30 +6,39 @@ it replaces the guesses that it makes needless.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import permutations
 from typing import Any
 
 from goldgate_contracts.text import shortened
 from goldgate_infra.limits import read_limits
 from goldgate_infra.limits.model import Aspect
+from goldgate_infra.scenarios.notation import shape_of
 from goldgate_judge.kinds.function.traits import RELATIONS, Trait, traits_for
 
 Arguments = tuple[Any, ...]
 ValuePath = tuple[int | str, ...]
 """Where a value lies in a call: the argument's position, and then one step for each container around the value."""
+MoreTraits = Callable[[Sequence[Any], str], Iterable[Trait]]
+"""Gives further possible traits, from the known values at one path and the strings in gold's code."""
 
 _UPPER_BOUND = re.compile(
     r"<=|≤|\b(less|smaller) th[ae]n \d|at most \d|up to \d|\bto \d{2}|(between|digits from) -?\d", re.IGNORECASE
 )
 _FIELDS = re.compile(r"\d+([-/:.]\d+){2,}")
-_PIECE = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
 _MAX_QUOTE = 200
 _NEAR = 50
 
 
 class InputDomain:
-    def __init__(self, known: Sequence[Arguments], statement: str, constants: str, names: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        known: Sequence[Arguments],
+        statement: str,
+        constants: str,
+        names: Sequence[str] = (),
+        more_traits: MoreTraits = lambda values, constants: (),
+    ) -> None:
         """`constants` holds all the strings in gold's code, with spaces between them. `names` are the parameters'."""
         self._known = known
         self._limits = limits = read_limits(statement, names, known)
@@ -42,7 +51,7 @@ class InputDomain:
                 values[path].append(value)
         about = [_about(statement, names, position) for position in range(max(map(len, known), default=0))]
         self._places = {
-            path: KnownValues(seen, about[int(path[0])], constants, self._settled(path))
+            path: KnownValues(seen, about[int(path[0])], constants, self._settled(path), more_traits)
             for path, seen in values.items()
         }
         shared = min(map(len, self._known), default=0)
@@ -96,14 +105,17 @@ class InputDomain:
 class KnownValues:
     """The types of the values that the known inputs have at one path, and the traits that they share."""
 
-    def __init__(self, seen: Sequence[Any], statement: str, constants: str, settled: set[Aspect]) -> None:
+    def __init__(
+        self, seen: Sequence[Any], statement: str, constants: str, settled: set[Aspect], more_traits: MoreTraits
+    ) -> None:
         samples = {type(value): value for value in seen}
         self.types = set(samples)
         self._traits: dict[type, list[Trait]] = {}
         for value_type, sample in samples.items():
             # Types with the same traits, such as int and float, are taken together.
             alike = [value for value in seen if traits_for(value) == traits_for(sample)]
-            possible = (trait for trait in _possible_traits(alike, statement, constants) if trait.aspect not in settled)
+            traits = *_possible_traits(alike, statement, constants), *more_traits(alike, constants)
+            possible = (trait for trait in traits if trait.aspect not in settled)
             self._traits[value_type] = [trait for trait in possible if all(map(trait.holds, alike))]
 
     def lacking(self, value: object) -> list[Trait]:
@@ -145,9 +157,9 @@ def _text_traits(texts: Sequence[str], constants: str) -> Iterator[Trait]:
         lambda text: {*map(_character_class, text)} <= classes,
         aspect="alphabet",
     )
-    shapes = {_shape(text) for text in texts}
-    if len(shapes) == 1 and len(_PIECE.findall(texts[0])) > 1:
-        yield Trait(f"shaped like {texts[0]!r}", lambda text: _shape(text) in shapes)
+    shapes = {shape_of(text) for text in texts}
+    if len(shapes) == 1 and len(shape_of(texts[0])) > 1:
+        yield Trait(f"shaped like {texts[0]!r}", lambda text: shape_of(text) in shapes)
     # Groups of digits between separators, as in a date, usually have fixed widths.
     with_fields = [text for text in texts if _FIELDS.fullmatch(text)]
     formats = set(map(_widths, with_fields))
@@ -167,17 +179,6 @@ def _character_class(character: str) -> str:
             return "0"
         return "a" if character.islower() else "A"
     return character
-
-
-def _shape(text: str) -> str:
-    """Reduce each number to `0` and each word to `a`, so that `12/May` becomes `0/a`."""
-    return "".join(map(_piece_shape, _PIECE.findall(text)))
-
-
-def _piece_shape(piece: str) -> str:
-    if piece.isdigit():
-        return "0"
-    return "a" if piece.isalpha() else piece
 
 
 def _widths(text: str) -> str:

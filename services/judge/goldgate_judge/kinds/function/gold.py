@@ -13,6 +13,8 @@ DRAWS_AT_RANDOM = "gold draws random numbers, so another result may be as right 
 
 _CLOCKS = {"now", "utcnow", "today", "time", "localtime", "gmtime", "perf_counter", "monotonic"}
 _RANDOM_DRAWS = {"random", "rand", "randint", "randrange", "choice", "choices", "sample", "shuffle", "uniform"}
+_REACHING_OUTSIDE = {"os", "pathlib", "shutil", "glob", "subprocess", "sqlite3", "socket", "urllib", "requests"}
+_READS_A_FILE = re.compile(r"open|read_\w+|load_\w+")
 _SPEAKS_OF_ERRORS = re.compile(r"\b(raises?|throws?|exception)\b", re.IGNORECASE)
 
 
@@ -28,6 +30,9 @@ class GoldSource:
             }
             for owner, function in definitions(tree)
         }
+        modules = [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+        modules += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+        self._packages = {module.partition(".")[0] for module in modules}
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
         constants = [node.value for node in nodes if isinstance(node, ast.Constant) and node not in docstrings]
         self.strings = " ".join(value for value in constants if isinstance(value, str))
@@ -44,6 +49,11 @@ class GoldSource:
 
     def draws_at_random(self, functions: Iterable[str]) -> bool:
         return bool(self._libraries_behind(functions) & _RANDOM_DRAWS)
+
+    def reaches_outside(self, functions: Iterable[str]) -> bool:
+        """Say whether the results may depend on files or on the network, which a test sets up and a probe does not."""
+        reads_files = any(map(_READS_A_FILE.fullmatch, self._libraries_behind(functions)))
+        return reads_files or bool(self._packages & _REACHING_OUTSIDE)
 
     def _libraries_behind(self, functions: Iterable[str]) -> set[str]:
         """Return the names of all that these functions call, at any depth, and that gold does not define."""

@@ -74,7 +74,7 @@ class FunctionRules:
     def judge(self) -> DifferencesJudged:
         return DifferencesJudged(
             witnesses=tuple(map(self._best_witness, self._job.differences)),
-            gold_suspect=next(self._gold_contradictions(), None) or next(self._gold_crashes(), None),
+            gold_suspect=self._suspicion_of_gold(),
             leak=leak_in_statement(self._job.task, self._job.tested),
         )
 
@@ -160,6 +160,12 @@ class FunctionRules:
         call = self._job.calls[difference.call]
         gold_contradicts = self._contradicts_statement(call.arguments, call.gold)
         return gold_contradicts and not self._contradicts_statement(call.arguments, difference.candidate)
+
+    def _suspicion_of_gold(self) -> Ruling | None:
+        if self._gold.reaches_outside([self._interface.entry_name]):
+            return None
+        contradiction = None if self._chance else next(self._gold_contradictions(), None)
+        return contradiction or next(self._gold_crashes(), None)
 
     def _gold_contradictions(self) -> Iterator[Ruling]:
         for place, call in enumerate(self._job.calls):
