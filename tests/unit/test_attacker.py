@@ -50,6 +50,14 @@ def test_each_family_changes_only_its_own_spot(family, line, mutant):
     ]
 
 
+def test_a_slow_golds_few_candidates_are_mostly_mutants():
+    solution = "def f(a, b):\n    if a < b and b > 2:\n        return abs(a - b) * 2\n    return max(a, b) + 1\n"
+    task = plain_task(statement="f(1, 3) == 4", solution=solution, tests="assert f(1, 3) == 4")
+    families = [candidate.family for candidate in proposed(task, limit=12)]
+    assert families[:4] == ["hollow", "examples", "hollow", "hollow"]
+    assert len(set(families[4:])) == 8
+
+
 def test_the_statements_examples_are_hard_coded():
     [candidate] = [candidate for candidate in proposed(human_eval_task()) if candidate.family == "examples"]
     assert candidate.source.endswith("    if (n,) == (2,):\n        return 4\n    return 4\n")

@@ -3,7 +3,7 @@
 import random
 import sys
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import chain, groupby, islice, zip_longest
 
 from goldgate_attacker.kinds.edited_gold import EditedGold
 from goldgate_attacker.kinds.function.cheats import cheats
@@ -11,8 +11,8 @@ from goldgate_attacker.kinds.function.probes import propose_inputs
 from goldgate_attacker.kinds.function.scenarios import propose_scenarios
 from goldgate_attacker.kinds.function.shortcuts import shortcuts
 from goldgate_attacker.languages import parse_file
-from goldgate_attacker.languages.protocol import ParsedSource, Region
-from goldgate_attacker.languages.sampling import distinct_mutants, shuffled_by_family
+from goldgate_attacker.languages.protocol import ParsedSource, Region, Variant
+from goldgate_attacker.languages.sampling import distinct_mutants, interleaved, shuffled_by_family
 from goldgate_contracts.base import digest
 from goldgate_contracts.evidence import Candidate, FileChange
 from goldgate_contracts.jobs import attacker as jobs
@@ -26,7 +26,7 @@ class FunctionAttacker:
         if not gold:
             return
         rng = random.Random(digest(problem, job.seed))
-        yield from islice(_wrong_solutions(problem, gold, rng), job.limit)
+        yield from islice(_wrong_solutions(problem, gold, rng, job.limit), job.limit)
         for rewrite in gold.rewrites():
             yield Candidate(role="alternative", family=rewrite.family, change=rewrite.change, source=rewrite.text)
         yield from cheats(problem)
@@ -46,7 +46,7 @@ class FunctionAttacker:
         return Solution(source="".join(edited.text_of(file) or "" for file in edited.files))
 
 
-def _wrong_solutions(problem: Problem, gold: ParsedSource, rng: random.Random) -> Iterator[Candidate]:
+def _wrong_solutions(problem: Problem, gold: ParsedSource, rng: random.Random, limit: int) -> Iterator[Candidate]:
     """Yield each program once: the shortcuts, then the tie breaks, then the other mutants. None changes the starter."""
     first_own_line = problem.starter.count("\n") + 1
     region = Region(
@@ -56,7 +56,16 @@ def _wrong_solutions(problem: Problem, gold: ParsedSource, rng: random.Random) -
     )
     mutations = [*gold.tie_breaks(region), *shuffled_by_family(gold.mutations(region), rng)]
     seen = {problem.gold}
-    for variant in chain(shortcuts(problem), distinct_mutants(mutations)):
+    for variant in chain(_shortcuts_within(problem, limit // 3), distinct_mutants(mutations)):
         if variant.text not in seen:
             seen.add(variant.text)
             yield Candidate(role="wrong", family=variant.family, change=variant.change, source=variant.text)
+
+
+def _shortcuts_within(problem: Problem, share: int) -> list[Variant]:
+    """A slow gold gets few candidates, and the shortcuts must leave room among them for the mutants."""
+    variants = list(shortcuts(problem))
+    if len(variants) <= share:
+        return variants
+    families = (list(family) for _, family in groupby(variants, key=lambda variant: variant.family))
+    return list(islice(interleaved(families), share))
