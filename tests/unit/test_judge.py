@@ -82,6 +82,7 @@ def test_a_doubtful_input_is_only_suspected_unless_a_contract_admits_it():
     [
         ("assert f(2) == 2", "0.3", "0.30000000000000004", "0.31"),
         ("assert f(2) == 2", "1", "True", "2"),
+        ("assert f(2) == 2", "0.5", "numpy.array([[0.5]])", "[[0.5]]"),
         ("assert f(2) == 2", "{1: 2, 3: 4}", "{3: 4, 1: 2}", "{1: 2}"),
         ("assert set(f(2)) == {2}", "[1, 2]", "(2, 1)", "[1]"),
         ("assert tuple(f(2)) == (2,)", "[1, 2]", "(1, 2)", "[2, 1]"),

@@ -59,6 +59,8 @@ class Equivalence:
         except OpaqueError:
             # An object shows only its type, so it differs only from None, False or a result that was cut short.
             return not ({gold.text, candidate.text} & {"None", "False"}) and not candidate.text.endswith("…")
+        if any(text.startswith("numpy.array(") for text in (gold.text, candidate.text)):
+            expected, actual = _only_item(expected), _only_item(actual)
         if "truth" in self._lenient and bool(expected) == bool(actual):
             return True
         if "order" in self._lenient and isinstance(expected, list | tuple | set | str):
@@ -107,6 +109,11 @@ def comparable(text: str) -> object:
         case ast.Module(body=[ast.Expr(value=value)]):
             return _plain(value)
     raise OpaqueError(text)
+
+
+def _only_item(value: object) -> object:
+    """An array of one item is equal to that item."""
+    return _only_item(value[0]) if isinstance(value, list) and len(value) == 1 else value
 
 
 def _plain(node: ast.expr) -> Any:
