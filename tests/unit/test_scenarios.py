@@ -179,6 +179,7 @@ def test_an_error_counts_only_where_the_task_asks_for_it(statement, expected):
     [
         (["1+2", "3*4+5", "10+2*3"], "7*8+1", "1+8+"),
         (["one", "twenty-two", "twenty-one"], "twenty-twenty", "twenty-twod"),
+        (["one", "two", "bad"], "twenty", "onw"),
         ([{"item": "a", "price": 2}, {"item": "b", "price": 5}], {"item": "b", "price": 3}, {"price": 5, "a": "b"}),
         ([["#O#", "# #"], ["##", " O"]], ["##", "#O#"], ["##", "# #"]),
     ],
@@ -233,6 +234,11 @@ def test_a_statement_leaks_if_it_holds_gold_or_every_test(statement, leaks):
             "        self.assertCountEqual(half(4), [2], 'it is 2')\nunittest.main()",
             "[3]",
             "        self.assertCountEqual(half(6), [3])\nunittest.main()",
+        ),
+        (
+            "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): self.assertEqual(half(4), 2)",
+            "0.1",
+            "        self.assertAlmostEqual(half(6), 0.1, delta=1e-06)",
         ),
     ],
 )

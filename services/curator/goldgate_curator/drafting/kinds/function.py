@@ -81,6 +81,15 @@ def _as_unittest_assertion(line: re.Match[str]) -> str:
     match ast.parse(line[2]).body[0]:
         case ast.Assert(test=ast.Compare(left=left, ops=[ast.Eq()], comparators=[right])):
             return f"{line[1]}self.assertEqual({ast.unparse(left)}, {ast.unparse(right)})"
+        case ast.Assert(
+            test=ast.Compare(
+                left=ast.Call(func=ast.Name(id="abs"), args=[ast.BinOp(left=left, op=ast.Sub(), right=right)]),
+                ops=[ast.LtE()],
+                comparators=[delta],
+            )
+        ):
+            arguments = f"{ast.unparse(left)}, {ast.unparse(right)}, delta={ast.unparse(delta)}"
+            return f"{line[1]}self.assertAlmostEqual({arguments})"
         case ast.Assert(test=ast.UnaryOp(op=ast.Not(), operand=value)):
             return f"{line[1]}self.assertFalse({ast.unparse(value)})"
         case ast.Assert(test=value):

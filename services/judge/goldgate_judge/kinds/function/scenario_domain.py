@@ -104,10 +104,10 @@ def _traits_of_form(known: Sequence[Any], constants: str) -> Iterator[Trait]:
     """Statements about classes seldom say how their data is written, so a value must be written as in the tests."""
     if all(isinstance(value, str) for value in known):
         yield Trait("written in another notation than this input", Notation(known).fits, aspect="alphabet")
-        words = set(_WORD.findall(constants))
-        if any(len(word) > 2 for text in known for word in _WORD.findall(text)):
-            name = "made of words that occur in gold's strings"
-            yield Trait(name, lambda text: set(_WORD.findall(text)) <= words, aspect="alphabet")
+        of_gold, of_tests = set(_WORD.findall(constants)), set(_WORD.findall(" ".join(known)))
+        if of_tests and len(of_tests & of_gold) >= len(of_tests) / 2:  # The words are keywords, such as modes.
+            name = "made of words that gold or the tests have"
+            yield Trait(name, lambda text: set(_WORD.findall(text)) <= of_gold | of_tests, aspect="alphabet")
     elif all(isinstance(value, dict) for value in known) and len(set(map(repr, known))) > 1:
         fields = known[0].keys()
         if all(isinstance(field, str) for field in fields):
