@@ -179,7 +179,7 @@ def test_an_error_counts_only_where_the_task_asks_for_it(statement, expected):
     [
         (["1+2", "3*4+5", "10+2*3"], "7*8+1", "1+8+"),
         (["one", "twenty-two", "twenty-one"], "twenty-twenty", "twenty-twod"),
-        (["one", "two", "bad"], "twenty", "onw"),
+        (["one", "two", "wrong"], "twenty", "onw"),
         ([{"item": "a", "price": 2}, {"item": "b", "price": 5}], {"item": "b", "price": 3}, {"price": 5, "a": "b"}),
         ([["#O#", "# #"], ["##", " O"]], ["##", "#O#"], ["##", "# #"]),
     ],
