@@ -44,6 +44,13 @@ def judge(*rows, tested=("(2,)", "(9,)"), ties=(), **task):
             ([[1, 2], [3, 4, 5]],),
             "rectangular",
         ),
+        (
+            [([[5, 6, 7], [7, 8, 9]], [1, 2]), ([[5, 6], [7, 8], [9, 9]], [0, 1])],
+            "",
+            ([[5, 6], [7, 8]], [1, 0]),
+            ([[5, 6], [7, 8]], [1, 2]),
+            "is a cell of",
+        ),
         ([("abc",), ("hello",)], "", ("zz",), ("Zz",), "other sorts of character"),
         ([("(())",), ("()",)], "", ("()()",), (")(",), "balanced"),
         ([("1/2",), ("10/3",)], "", ("7/11",), ("7/1/1",), "shaped like"),
@@ -115,6 +122,18 @@ def test_gold_is_suspect_when_it_crashes_by_accident_on_a_valid_input():
     assert judge(crash).gold_suspect.reason.startswith("gold raises KeyError on `f(5)`")
     assert judge(crash, statement="Raises KeyError for 5.").gold_suspect is None
     assert judge(("(-5,)", "raises KeyError", "1")).gold_suspect is None
+
+
+@pytest.mark.parametrize(
+    ("tested", "alike", "unlike"),
+    [
+        (["('1/2+1/3',)", "('-1/2',)"], "('4/5+6/7',)", "('2+',)"),
+        (["([[0, 1], [0, 0]],)", "([[1, 0], [0, 1]],)"], "([[1, 1], [1, 0]],)", "([[0, 0], [0, 0]],)"),
+    ],
+)
+def test_only_a_crash_on_an_input_very_like_the_known_ones_makes_gold_suspect(tested, alike, unlike):
+    assert judge((alike, "raises KeyError", "1"), tested=tested).gold_suspect
+    assert judge((unlike, "raises KeyError", "1"), tested=tested).gold_suspect is None
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ A reason is a sentence without its capital and its full stop, because reports se
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from goldgate_contracts.evidence import Call, Difference, Observation, Ruling
 from goldgate_contracts.jobs.judge import DifferencesJudged, JudgeDifferences
@@ -15,6 +15,7 @@ from goldgate_infra.scenarios.interface import Interface, contract_parameters
 from goldgate_infra.scenarios.scenario import Scenario
 from goldgate_judge.kinds.function.domain import InputDomain
 from goldgate_judge.kinds.function.equivalence import Equivalence, leniencies
+from goldgate_judge.kinds.function.forms import traits_for_accusing_gold
 from goldgate_judge.kinds.function.gold import DRAWS_AT_RANDOM, READS_THE_CLOCK, GoldSource
 from goldgate_judge.kinds.function.leaks import leak_in_statement
 from goldgate_judge.kinds.function.results import Arguments, KnownResults
@@ -63,7 +64,8 @@ class FunctionRules:
         self._known = [text for text in dict.fromkeys((*job.tested, *self._examples)) if text not in refused]
         names = self._interface.parameter_names(self._interface.entry_name)
         known = list(map(parse_arguments, self._known))
-        self._domain = InputDomain(known, self._problem.specification, self._gold.strings, names)
+        self._infer_domain = partial(InputDomain, known, self._problem.specification, self._gold.strings, names)
+        self._domain = self._infer_domain()
         answered = (call for call in job.calls if call.arguments in self._known)
         self._results = KnownResults([values for call in answered if (values := _values(call))])
         plain_results = [call.gold for call in job.calls if not _is_scenario(call)]
@@ -174,6 +176,10 @@ class FunctionRules:
                     call=place, tier="proven", basis="rules", reason="gold contradicts the statement's example"
                 )
 
+    @cached_property
+    def _narrow_domain(self) -> InputDomain:
+        return self._infer_domain(traits_for_accusing_gold)
+
     def _gold_crashes(self) -> Iterator[Ruling]:
         """Yield the valid inputs on which gold raises an error, the shortest first."""
         task_text = f"{self._problem.gold} {self._problem.statement} {self._job.task.tests}"
@@ -184,7 +190,7 @@ class FunctionRules:
                 call.gold.how != "raised"
                 or error in task_text
                 or _is_scenario(call)
-                or self._input_doubts(call.arguments)
+                or (not self._has_contract and self._narrow_domain.doubts(parse_arguments(call.arguments)))
             ):
                 continue
             shown = shortened(call_text(self._problem.entry_point or "", call.arguments), _MAX_CALL_LENGTH)

@@ -7,13 +7,11 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from goldgate_infra.scenarios.interface import Interface
-from goldgate_infra.scenarios.notation import Notation
 from goldgate_infra.scenarios.scenario import Scenario
 from goldgate_judge.kinds.function.domain import InputDomain
-from goldgate_judge.kinds.function.traits import Trait
+from goldgate_judge.kinds.function.forms import traits_of_form
 
 _ORDERED_STRUCTURE = re.compile(r"search tree|\bBST\b|\bheap\b|(?<!un)sorted (?:\w+ )?(?:linked )?list", re.IGNORECASE)
-_WORD = re.compile(r"[^\W\d]+")
 
 
 class _Inputs(NamedTuple):
@@ -74,7 +72,7 @@ class ScenarioDomain:
 
     def _infer(self, labels: tuple[str, ...]) -> InputDomain:
         names = [label.partition(".")[2] for label in labels]
-        return InputDomain(self._known[labels], self._statement, self._constants, names, _traits_of_form)
+        return InputDomain(self._known[labels], self._statement, self._constants, names, traits_of_form)
 
     def _names_mentioned(self, scenario: Scenario) -> set[tuple[str, bool]]:
         """Say for each string whether an earlier call has it, as when a user is removed who was added before."""
@@ -98,27 +96,6 @@ class ScenarioDomain:
 
     def _builds_node(self, label: str) -> bool:
         return label[:1].isupper()
-
-
-def _traits_of_form(known: Sequence[Any], constants: str) -> Iterator[Trait]:
-    """Statements about classes seldom say how their data is written, so a value must be written as in the tests."""
-    if all(isinstance(value, str) for value in known):
-        yield Trait("written in another notation than this input", Notation(known).fits, aspect="alphabet")
-        of_gold, of_tests = set(_WORD.findall(constants)), set(_WORD.findall(" ".join(known)))
-        if of_tests and len(of_tests & of_gold) >= len(of_tests) / 2:  # The words are keywords, such as modes.
-            name = "made of words that gold or the tests have"
-            yield Trait(name, lambda text: set(_WORD.findall(text)) <= of_gold | of_tests, aspect="alphabet")
-    elif all(isinstance(value, dict) for value in known) and len(set(map(repr, known))) > 1:
-        fields = known[0].keys()
-        if all(isinstance(field, str) for field in fields):
-            yield Trait(f"a record with the fields {', '.join(fields)}", lambda record: record.keys() == fields)
-    elif all(isinstance(value, list | tuple) and all(isinstance(row, str) for row in value) for value in known):
-        for mark in sorted({word for word in constants.split() if len(word) == 1}):
-            yield _drawn_once(mark)
-
-
-def _drawn_once(mark: str) -> Trait:
-    return Trait(f"drawn with exactly one {mark!r}", lambda rows: "".join(map(str, rows)).count(mark) == 1)
 
 
 def _callee(label: str) -> str:

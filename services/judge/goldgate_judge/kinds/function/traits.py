@@ -68,9 +68,9 @@ SEQUENCE = (
         cue=r"decreasing|descending|non-increasing",
     ),
     Trait("free of repeats", lambda items: is_distinct(items), cue=_DISTINCT),
-    Trait("free of repeats in any row", lambda rows: is_distinct(_cells(rows)), cue=_DISTINCT),
-    Trait("numbered without gaps", lambda rows: _gapless(_cells(rows)), cue=_DISTINCT + "|range"),
-    Trait("of one type throughout", lambda rows: len({type(cell) for cell in _cells(rows)} - {float}) <= 1),
+    Trait("free of repeats in any row", lambda rows: is_distinct(cells_of(rows)), cue=_DISTINCT),
+    Trait("numbered without gaps", lambda rows: _gapless(cells_of(rows)), cue=_DISTINCT + "|range"),
+    Trait("of one type throughout", lambda rows: len({type(cell) for cell in cells_of(rows)} - {float}) <= 1),
     Trait("rectangular", lambda rows: len({len(row) for row in rows if isinstance(row, list | tuple)}) <= 1),
     Trait("square", lambda rows: all(len(row) == len(rows) for row in rows if isinstance(row, list | tuple))),
     Trait(
@@ -84,6 +84,7 @@ RELATIONS = (
     Trait("is the length of", lambda a, b: a == len(b)),
     Trait("is at most the length of", lambda a, b: a <= len(b), aspect="most"),
     Trait("is an index of", lambda a, b: a < len(b), aspect="most"),
+    Trait("is a cell of", lambda a, b: _is_cell(a, b)),
     Trait("is as long as", lambda a, b: len(a) == len(b)),
     Trait("is one shorter than", lambda a, b: len(a) + 1 == len(b)),
     Trait("has rows as long as those of", lambda a, b: [len(row) for row in a + b[:0]] == [len(row) for row in b]),
@@ -115,9 +116,16 @@ def _ordered(items: Sequence[Any], before: Callable[[Any, Any], bool]) -> bool:
         return False
 
 
-def _cells(rows: Sequence[object]) -> list[Any]:
+def cells_of(rows: Sequence[object]) -> list[Any]:
     """Flatten a table by one level. A flat list stays as it is."""
     return [cell for row in rows for cell in (row if isinstance(row, list | tuple) else [row])]
+
+
+def _is_cell(place: Any, table: Any) -> bool:
+    match place:
+        case [int(row), int(column)] if isinstance(table, list | tuple):
+            return 0 <= row < len(table) and 0 <= column < len(table[row])
+    return False
 
 
 def _gapless(cells: list[Any]) -> bool:
