@@ -9,7 +9,8 @@ and `findings.txt`, a random sample of the proven findings to read. A stage need
 import argparse
 import json
 import random
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from goldgate import Client, GoldgateError
 
 _REPAIRED_ROWS = 40
 _FINDINGS_TO_READ = 40
+_DEFINED = re.compile(r"\bdef (\w+)")
 
 
 def audit(name: str, file: Path, scratch: Path) -> None:
@@ -54,14 +56,17 @@ def replies(file: Path, scratch: Path) -> None:
     """Give DeepSeek-R1's whole replies to the reward, and the code that was published from them to plain pytest."""
     rows = read_rows(file)
     plain = passes(SETS["kodcode"], [(row, row["r1_solution"]) for row in rows])
-    outcomes = Counter[str]()
+    outcomes = defaultdict[str, list[str]](list)
     with Client(scratch / "replies") as client:
         for row, passed in zip(rows, plain, strict=True):
-            ours = _rewards(client, row, row["question_id"], [row["conversations"][-1]["value"], row["r1_solution"]])
-            outcomes[f"reply and code {ours}, plain pytest {passed}, published {row['r1_correctness']}"] += 1
-            if ours != str([float(passed)] * 2) or str(passed) != row["r1_correctness"]:
-                print(f"  {row['question_id']}: {ours}, plain pytest {passed}, published {row['r1_correctness']}")
-    print(*(f"{count}: {outcome}" for outcome, count in outcomes.items()), sep="\n")
+            reply, code = row["conversations"][-1]["value"], row["r1_solution"]
+            ours = _rewards(client, row, row["question_id"], [reply, code])
+            # KodCode renamed a reply's functions to suit the tests before it graded them.
+            renamed = not set(_DEFINED.findall(code)) <= set(_DEFINED.findall(reply.rpartition("</think>")[2]))
+            outcome = f"reply and code {ours}, plain pytest {passed}, published {row['r1_correctness']}"
+            outcomes[f"{outcome}, renamed {renamed}"].append(row["question_id"])
+    for outcome, ids in outcomes.items():
+        print(f"{len(ids)}: {outcome}, such as {', '.join(ids[:4])}")
 
 
 def _rewards(client: Client, row: Row, task_id: str, completions: list[str]) -> str:
