@@ -163,7 +163,7 @@ def test_broken_tasks_are_unverifiable_with_the_reason_and_stop_nothing(goldgate
         "gold flakes": {"tests": "import random\nassert largest([1]) > 2 * random.random()"},
         "ran out of time": {"tests": "import time\ntime.sleep(600 * largest([1]))"},
         "ran out of memory": {"tests": "largest([1] * 10**10)"},
-        "no function that gold defines": {"solution": "class A: pass", "tests": "A()"},
+        "no function that gold defines": {"solution": "LIMIT = 3", "tests": "assert LIMIT == 3"},
     }
     rows = [LARGEST | {"id": reason} | fields for reason, fields in broken.items()]
     *tasks, sound = goldgate.report(
@@ -179,7 +179,7 @@ def test_survivors_that_nothing_could_probe_call_for_a_review(joined, tmp_path):
     row = LARGEST | {"solution": "def f(box):\n    return box.n > 0", "tests": "class B: n = 5\nassert f(B())"}
     [task] = joined.report("audit", write_rows(tmp_path / "tasks.jsonl", row))["tasks"]
     assert task["verdict"] == "review"
-    assert task["coverage"]["probes"] == 0
+    assert "no way to vary the tests' inputs" in task["reason"]
     assert task["findings"] == []
 
 

@@ -43,7 +43,7 @@ class FunctionKind(Kind[FunctionTask]):
         )
 
     def attack_obstacle(self, task: FunctionTask) -> str:
-        return "" if task.problem.entry_point else "the tests use nothing that gold defines"
+        return "" if task.problem.entry_point else "the tests call no function that gold defines"
 
     def repair_obstacle(self, task: FunctionTask) -> str:
         return ""

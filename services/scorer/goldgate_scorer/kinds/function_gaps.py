@@ -8,6 +8,8 @@ from goldgate_contracts.evidence import Candidate
 from goldgate_contracts.syntax import changed_definitions
 from goldgate_contracts.tasks import FunctionTask
 from goldgate_contracts.text import shortened
+from goldgate_infra.scenarios.extraction import scenarios_in
+from goldgate_infra.scenarios.scenario import Scenario
 from goldgate_scorer.kinds.measured import MeasuredTask
 
 
@@ -17,7 +19,9 @@ def gaps_in(
     gaps = []
     if not compared.probes:
         gaps.append("goldgate could not probe this task: it found no input of its own on which gold gives a result")
-    elif unreached := _unreached(measured.task, survivors, compared.reached or ()):
+    elif survivors and _only_repeat_the_tests(measured.task, compared):
+        gaps.append("altered solutions pass the tests, and goldgate found no way to vary the tests' inputs")
+    elif compared.reached is not None and (unreached := _unreached(measured.task, survivors, compared.reached)):
         names = shortened(", ".join(unreached), 100)
         gaps.append(f"solutions with changes in {names} pass the tests, and no probe reached that code")
     opaque = sum(call.gold.text.endswith(" object>") for call in compared.calls)
@@ -28,6 +32,13 @@ def gaps_in(
         cause = hardened.log.rpartition("\n")[2] or hardened.outcome
         gaps.append(f"goldgate cannot harden this task: its hardened grader rejects gold ({shortened(cause, 100)})")
     return tuple(gaps)
+
+
+def _only_repeat_the_tests(task: FunctionTask, compared: jobs.SurvivorsCompared) -> bool:
+    answered = [call.arguments for call in compared.calls if call.gold.how != "raised"]
+    if not all(map(Scenario.from_text, answered)):
+        return False
+    return set(answered) <= {scenario.text for scenario in scenarios_in(task)}
 
 
 def _unreached(task: FunctionTask, survivors: Sequence[Candidate], reached: Sequence[str]) -> list[str]:

@@ -18,8 +18,10 @@ def doing_nothing(problem: Problem) -> Solution:
         if (owner in interface.classes and not function.name.startswith("_"))
         or (not owner and function.name in interface.names)
     ]
+    if not functions and not interface.entry_name:  # Gold holds only data, which would otherwise stay as it is.
+        return Solution()
     if not functions or interface.entry_name in interface.names - interface.classes:
-        functions.append(interface.entry_name or "_")
+        functions.append(interface.entry_name)
     return Solution(
         source="\n".join([problem.gold, *(f"{name} = {_NOTHING}" for name in dict.fromkeys(functions)), ""])
     )
