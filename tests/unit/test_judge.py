@@ -115,6 +115,15 @@ def test_a_solution_that_sides_with_the_statement_is_not_accused():
     assert judged.gold_suspect.tier == "proven"
 
 
+@pytest.mark.parametrize(
+    ("statement", "right", "wrong"),
+    [("Answer in any order. f(3) == [2, 3]", "[3, 2]", "[3, 3]"), ("f(3) == 1.16667", "1.1666666666", "1.1666")],
+)
+def test_an_example_may_show_another_order_or_fewer_digits_than_gold_gives(statement, right, wrong):
+    assert judge(("(3,)", right, "0"), statement=statement).gold_suspect is None
+    assert judge(("(3,)", wrong, "0"), statement=statement).gold_suspect.tier == "proven"
+
+
 def test_gold_is_suspect_when_it_crashes_by_accident_on_a_valid_input():
     crash = "(5,)", "raises KeyError", "1"
     assert judge(crash).witnesses == (None,)

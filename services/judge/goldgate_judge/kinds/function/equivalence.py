@@ -29,6 +29,7 @@ _LENIENCY_OF_WRAPPER = {name: leniency for leniency, names in _WRAPPERS.items() 
 
 _FLOAT_NOISE = 1e-6
 _ROUNDING_ERROR = 1e-2
+_DECIMALS = re.compile(r"-?\d+\.(\d{2,})")
 _ANY_ORDER = re.compile(r"\bany order\b|order\b[^.\n]{0,40}(?:not|n't) (?:matter|important)", re.IGNORECASE)
 _ENUMERATES = re.compile(
     r"\ball\b[^.\n]{0,30}\b(?:subsets|subsequences|permutations|combinations|pairs|triplets|paths)\b|\bpower ?set\b",
@@ -82,6 +83,16 @@ class Equivalence:
                 "the two results differ only in their order, and gold's order is arbitrary because it comes from a set"
             )
         return None
+
+    def contradicts(self, shown: str, result: Observation) -> bool:
+        """An example shows one right answer of perhaps several, and may round it."""
+        example = Observation(text=shown)
+        if self.same(example, result) or self.doubt(example, result):
+            return False
+        decimals = _DECIMALS.fullmatch(shown)
+        if decimals and _DECIMALS.fullmatch(result.text):
+            return round(float(result.text), len(decimals[1])) != float(shown)
+        return True
 
     def _equal(self, expected: Any, actual: Any) -> bool:
         if isinstance(expected, list | tuple) and isinstance(actual, list | tuple):

@@ -156,7 +156,7 @@ class FunctionRules:
 
     def _contradicts_statement(self, arguments: str, result: Observation) -> bool:
         shown = self._examples.get(arguments)
-        return shown is not None and not self._equivalence.same(Observation(text=shown), self._as_seen(result))
+        return shown is not None and self._equivalence.contradicts(shown, self._as_seen(result))
 
     def _sides_with_statement(self, difference: Difference) -> bool:
         call = self._job.calls[difference.call]
