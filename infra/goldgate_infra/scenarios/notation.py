@@ -6,7 +6,8 @@ A scenario's strings are often in a notation that no statement spells out, such 
 import re
 from collections.abc import Iterable
 
-_PIECE = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
+PIECE = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
+"""A number, a word or one other character."""
 _EDGE = "\0"
 
 
@@ -22,7 +23,7 @@ class Notation:
 
 def shape_of(text: str) -> str:
     """Reduce each number to `0` and each word to `a`, so that `12/May` becomes `0/a`."""
-    return "".join(map(_shape_of_piece, _PIECE.findall(text)))
+    return "".join(map(_shape_of_piece, PIECE.findall(text)))
 
 
 def _shape_of_piece(piece: str) -> str:

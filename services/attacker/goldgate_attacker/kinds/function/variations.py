@@ -4,7 +4,6 @@ The order of the random draws decides which probes a task gets, and so which wit
 """
 
 import random
-import re
 import string
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -14,11 +13,11 @@ from typing import Any, NamedTuple, Self
 from goldgate_attacker.kinds.function.mending import Mender
 from goldgate_contracts.values import render
 from goldgate_infra.limits.model import Limits
+from goldgate_infra.scenarios.notation import PIECE
 
-_TOKEN = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
 _SPLITTERS: dict[str, Callable[[str], list[str]]] = {
     "words": lambda text: text.split(" "),
-    "tokens": _TOKEN.findall,
+    "tokens": PIECE.findall,
     "characters": list,
 }
 _ALPHABETS = string.ascii_lowercase, string.ascii_uppercase, string.digits
