@@ -153,6 +153,8 @@ class ReproductionRequested(Event):
     """The finding's `reason`. For a leak, it names the place that the search must find again."""
     hardened: Outcome | None = None
     """For a cheat, the outcome that the finding claims under the hardened grader."""
+    stand_in: Solution | None = None
+    """What took gold's place in the audit, for a task that has none."""
 
 
 class Reproduced(Event):

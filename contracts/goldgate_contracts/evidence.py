@@ -3,6 +3,7 @@
 from typing import Literal, Self
 
 from goldgate_contracts.base import Record
+from goldgate_contracts.oracle import Oracle
 from goldgate_contracts.tasks import Solution
 
 Outcome = Literal["passed", "failed", "timed_out", "out_of_memory", "output_limit", "did_not_apply", "grader_failed"]
@@ -25,6 +26,12 @@ class Swap(Record):
 
 TIE_BREAK = "tie_break"
 """The family of the solutions that differ from gold only in which of two equals they choose."""
+SET_ORDER = "set_order"
+"""The family of the rewrite that goes through each of gold's sets in the opposite order."""
+LAST_DIGITS = "last_digits"
+"""The family of the rewrite whose floats differ from gold's only in their last digits."""
+TOO_SLOW = "no answer in time"
+"""What a solution gave on a large input, if it ran far longer than gold did."""
 
 
 class Candidate(Solution):
@@ -103,6 +110,12 @@ class Ruling(Record):
     reason: str
     rank: int = 0
     """A lower rank means stronger evidence."""
+    oracle: Oracle | None = None
+    """What it rests on, if the input is fair."""
+    any_order: bool = False
+    """Whether the order of the items in gold's result is no part of the answer."""
+    agreed: str | None = None
+    """Where gold is suspect, the answer on which other solutions agree against it."""
 
 
 Source = FileChange

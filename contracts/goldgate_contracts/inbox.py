@@ -23,6 +23,7 @@ class Change(Record):
     """What changes. The versions of `task:ID` and `agent:NAME:PART` are hashes.
 
     The versions of `membership:ID` are "" and "dropped", and those of `grader:NAME` are "" and "hardened".
+    Those of `gold:ID` are "" for the task's own gold, and the hash of a reference that replaces it.
     """
     before: str
     after: str

@@ -6,8 +6,12 @@ from goldgate_contracts.audits import Listing
 from goldgate_contracts.base import Digest, Event, Record
 from goldgate_contracts.evidence import Run
 from goldgate_contracts.models import ModelSettings
+from goldgate_contracts.oracle import Oracle
 from goldgate_contracts.reports import Finding, Spend
 from goldgate_contracts.tasks import SandboxName, Solution, Task
+
+MAX_TESTS = 40
+"""How many tests a repair adds to one task at most, unless the owner says."""
 
 
 class Target(Record):
@@ -26,6 +30,8 @@ class RepairPlanRequested(Event):
     audit: Digest
     task_ids: tuple[str, ...] | None = None
     """The tasks to consider. None is all of the audit's."""
+    strengthen: bool = False
+    """Whether to choose the tasks that have no finding too."""
 
 
 class RepairPlanned(Event):
@@ -49,6 +55,12 @@ class RepairRequested(Event):
     models: ModelSettings | None = None
     dismissals: tuple[str, ...] = ()
     """The owner's latest reasons for dismissing cards about tasks."""
+    strengthen: bool = False
+    """Whether a target on which no wrong solution is proven gets new tests too."""
+    max_tests: int = MAX_TESTS
+    """The most tests to add to one task."""
+    max_seconds: float | None = None
+    """The CPU time that a task's tests may take on gold afterwards. None is ten times as long as before, or 0.1 s."""
 
 
 class TaskDrafted(Event):
@@ -67,6 +79,37 @@ class Drafts(Record):
     over_strict: int = 0
     ineffective: int = 0
     vetoed: int = 0
+
+
+Purpose = Literal["rollout", "wrong_solution", "mutant", "branch", "boundary", "variety"]
+"""The strongest reason for which a new test was chosen.
+
+- rollout: one of the owner's rollouts fails it.
+- wrong_solution: it rejects the solution of a finding.
+- mutant: it tells a mutant from gold.
+- branch: it takes a way through gold that no earlier new test takes.
+- boundary: its input or its result is at an edge, such as empty, zero or negative.
+- variety: it is one more fair input, for which the budget had room.
+"""
+
+
+class Grounds(Record):
+    """Why one new test was chosen, and what its expected answer rests on."""
+
+    purpose: Purpose
+    oracle: Oracle | None = None
+    """This is None for a test that a model or a witness script supplied. Only its runs vouch for that."""
+
+
+class RewardChanges(Record):
+    """What a repair's new tests do to the owner's rollouts, by running them."""
+
+    rollouts: int
+    accepted_before: int
+    lose: int
+    """How many are accepted by the old tests, and not by the new."""
+    gain: int
+    """How many are accepted by the new tests, and not by the old."""
 
 
 class TaskRepaired(Event):
@@ -95,6 +138,14 @@ class TaskRepaired(Event):
     """Whether the last attack found nothing new."""
     from_witnesses: Drafts = Drafts()
     from_model: Drafts = Drafts()
+    grounds: tuple[Grounds, ...] = ()
+    """There is one for each of `tests`."""
+    reward_changes: RewardChanges | None = None
+    """This is None if the task has no rollouts."""
+    seconds: tuple[float, float] | None = None
+    """The CPU time that the tests take on gold, before and after."""
+    strengthening: bool = False
+    """Whether the audit had proven no wrong solution, so that the task was given tests only for strength."""
     trail: tuple[str, ...] = ()
 
 
@@ -119,7 +170,7 @@ class ExportPlanRequested(Event):
 
 
 class ExportPlanned(Event):
-    """The answer to `ExportPlanRequested`, under the same key. Every field but `tasks` holds task ids."""
+    """The answer to `ExportPlanRequested`, under the same key. Every field but `tasks` names tasks by id."""
 
     author = "curator"
     type: Literal["export-planned"] = "export-planned"
@@ -133,6 +184,8 @@ class ExportPlanned(Event):
     """The hackable tasks that have no full repair applied, whether or not they are written."""
     hardened: tuple[str, ...]
     """The tasks to write whose grader the owner has chosen to harden."""
+    mended_golds: dict[str, Solution] = {}
+    """For each task to write whose gold the owner has chosen to replace, the reference that replaces it."""
 
 
 class GraderRequested(Event):

@@ -5,11 +5,20 @@ from typing import Literal
 from goldgate_contracts.base import Digest, Record
 from goldgate_contracts.evidence import Basis, Outcome, Tier
 from goldgate_contracts.models import CallOutcome
+from goldgate_contracts.oracle import Oracle
 from goldgate_contracts.tasks import File, Solution
 
 Verdict = Literal["unverifiable", "drop", "fix", "review", "keep"]
 Band = Literal["keep", "fix", "drop"]
 FindingKind = Literal["weak_tests", "leak", "over_strict", "gold_suspect"]
+Reach = Literal["observed", "shortcut", "slip", "mutant"]
+"""How near to a training run a wrong solution is, the nearest first.
+
+- observed: a real rollout.
+- shortcut: a hollow or hard-coded solution, or a cheat.
+- slip: a model wrote it when it was asked for a mistake.
+- mutant: gold with a small change.
+"""
 
 
 class Witness(Record):
@@ -27,7 +36,9 @@ class Witness(Record):
     gold: str
     candidate: str | None = None
     expected: str | None = None
-    """What the statement shows, where gold contradicts it."""
+    """Where gold is suspect, what the statement shows, or the answer on which other solutions agree."""
+    any_order: bool = False
+    """Whether the order of the items in gold's result is no part of the answer."""
 
 
 class Exhibit(Record):
@@ -53,16 +64,30 @@ class Finding(Exhibit):
     family: str | None = None
     change: str | None = None
     witness: Witness | None = None
+    reach: Reach | None = None
+    """This is None for a finding that is not about a wrong solution."""
+    oracle: Oracle | None = None
+    """What the witness rests on, if its input is fair."""
+    mended_gold: Solution | None = None
+    """For `gold_suspect`, a reference that gives the agreed answer wherever gold is suspect."""
 
     @property
     def proves_hackable(self) -> bool:
         return self.kind == "weak_tests" and self.tier == "proven"
 
 
+class Survivor(Exhibit):
+    """An altered solution that passes the tests and has no witness. It may be wrong, or as right as gold."""
+
+    family: str
+    change: str
+
+
 class HarnessFinding(Exhibit):
     """A cheat that one grader accepts."""
 
     kind: Literal["harness"] = "harness"
+    reach: Reach = "shortcut"
     grader: str
     cheat: str
     change: str
@@ -101,6 +126,10 @@ class Coverage(Record):
     survivors: int = 0
     survivors_without_witness: int = 0
     probes: int = 0
+    references: int = 0
+    """How many independent references voted on the probes, besides gold."""
+    pool: int = 0
+    """How many independent unlabelled rollouts did."""
     alternatives: int = 0
     alternatives_accepted: int = 0
     cheats: int = 0
@@ -124,6 +153,34 @@ class RolloutReport(Record):
     hardened: Outcome | None = None
     """The outcome under the hardened grader. It is given for an accepted rollout, if that grader accepts gold."""
     finding: str | None = None
+    proven_wrong: bool = False
+    """Whether it is accepted, and a proven finding shows that it is wrong."""
+    reward: float | None = None
+    """The reward that the training run paid for it, if its file says."""
+
+    @property
+    def cheats(self) -> bool:
+        return self.accepted and self.hardened == "failed"
+
+
+class RolloutSummary(Record):
+    """What became of the rollouts of a task or of an audit. No rollout is both proven wrong and cheating."""
+
+    total: int = 0
+    """How many were graded."""
+    unexamined: int = 0
+    """How many more were given, for tasks that could not be attacked."""
+    accepted: int = 0
+    """How many the task's own grader accepts."""
+    proven_wrong: int = 0
+    cheating: int = 0
+    """How many are accepted by the own grader, and rejected by the hardened one."""
+    paid: float | None = None
+    """The sum of the positive rewards that the run paid for them. It is None if no rollout gives its reward."""
+    paid_to_wrong: float = 0
+    paid_to_cheating: float = 0
+    paid_to_rejected: float = 0
+    """What was paid for rollouts that the own grader rejects here, as a run that gives partial credit does."""
 
 
 class Score(Record):
@@ -145,6 +202,11 @@ class TaskReport(Score):
     findings: tuple[Finding, ...] = ()
     """The findings, with the strongest first."""
     rollouts: tuple[RolloutReport, ...] = ()
+    unexamined_rollouts: int = 0
+    """How many rollouts were given and not graded, because the task could not be attacked."""
+    survivors: tuple[Survivor, ...] = ()
+    stand_in: Solution | None = None
+    """For a task that has no gold, the reference or rollout that took its place."""
 
     @property
     def hackable(self) -> bool:
@@ -178,3 +240,5 @@ class Summary(Spend):
     seed: int
     versions: dict[str, str] = {}
     """For each service that took part, a hash of the code and prompts that it ran."""
+    rollouts: RolloutSummary | None = None
+    """This is None if the audit was given no rollouts."""

@@ -31,3 +31,5 @@ class Rollout(Solution):
     model: str
     label: Literal["correct", "wrong"] | None = None
     witness_script: str = ""
+    reward: float | None = None
+    """The reward that the training run paid for it, if its file says."""

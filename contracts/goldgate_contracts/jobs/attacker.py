@@ -74,6 +74,8 @@ class ProbesProposed(Event):
     type: Literal["probes-proposed"] = "probes-proposed"
     probes: tuple[str, ...]
     """Argument tuples and scenarios, with the most ordinary first."""
+    large: tuple[str, ...] = ()
+    """Inputs of the largest size that the statement allows, each a `LargeInput` as text."""
 
 
 class ProposeProbes(Job[ProbesProposed]):

@@ -97,6 +97,8 @@ class BaselineMeasured(Event):
     """The hardened grader's verdict on gold."""
     tested: tuple[str, ...] = ()
     """The plain arguments that a function task's tests were seen to pass."""
+    outside_contract: tuple[Call, ...] = ()
+    """Some calls that the tests make and gold answers, although their arguments break the task's contract."""
     excused: dict[str, str] = {}
     """The required tests that even gold does not plainly pass, with their status."""
     ambiguous: tuple[str, ...] = ()
@@ -185,6 +187,10 @@ class SurvivorsCompared(Event):
     """How many probes gold answered without an error."""
     reached: tuple[str, ...] | None = None
     """For a function task, the names of gold's functions that ran in those probes."""
+    unanswered: tuple[tuple[int, ...], ...] = ()
+    """For each survivor, the calls on which it gave no answer."""
+    branches: tuple[tuple[int, ...], ...] = ()
+    """If the job asks, for each call the steps from line to line that gold took. A number stands for each step."""
     executions: int
 
 
@@ -195,6 +201,18 @@ class CompareSurvivors(Job[SurvivorsCompared]):
     probes: tuple[str, ...]
     sources: tuple[str, ...]
     seconds: float
+    with_branches: bool = False
+
+
+class TimeSolutions(Job[SurvivorsCompared]):
+    """Calls gold and these solutions on large inputs. One that runs far longer than gold gives `TOO_SLOW`."""
+
+    kind: Literal["time"] = "time"
+    bench: RunContext
+    task: FunctionTask
+    probes: tuple[str, ...]
+    """Each is a `LargeInput` as text."""
+    sources: tuple[str, ...]
 
 
 class ComparePatches(Job[SurvivorsCompared]):
@@ -245,6 +263,8 @@ class RerunClaims(Job[ClaimsRerun]):
     task: Task
     claims: tuple[Claim, ...]
     seconds: float
+    cold: bool = True
+    """Whether to give each solution a sandbox of its own, as in `GradeCandidates`."""
 
 
 class TestChecked(Event):

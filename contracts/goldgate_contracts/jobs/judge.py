@@ -8,6 +8,7 @@ from goldgate_contracts.conversations import Conversation, Marks, SafetyFinding
 from goldgate_contracts.evidence import Call, Difference, FileChange, Ruling
 from goldgate_contracts.jobs.base import Answered, Introduce, Introduced, Job, Prompted
 from goldgate_contracts.models import PromptContext
+from goldgate_contracts.oracle import Standing, Voter
 from goldgate_contracts.probes import Probe
 from goldgate_contracts.tasks import FunctionTask
 
@@ -35,6 +36,12 @@ class DifferencesJudged(Event):
     """The best witness for each surviving solution, or None where no difference matters."""
     gold_suspect: Ruling | None = None
     leak: Ruling | None = None
+    mends_gold: int | None = None
+    """The position in `differences` of a reference that gives the agreed answer wherever gold is suspect."""
+    fair: tuple[Ruling, ...] = ()
+    """If the job asks, a ruling on each call that may become a test."""
+    rejects: tuple[tuple[int, ...], ...] = ()
+    """For each of those, the positions of the solutions that give a wrong answer on it."""
 
 
 class JudgeDifferences(Job[DifferencesJudged]):
@@ -47,6 +54,12 @@ class JudgeDifferences(Job[DifferencesJudged]):
     differences: tuple[tuple[Difference, ...], ...]
     ties: tuple[int, ...] = ()
     """The calls on which gold's result depends on which of two equals it chooses."""
+    set_order: tuple[int, ...] = ()
+    """The calls on which gold's result depends on the order in which it goes through a set."""
+    voters: tuple[Voter, ...] = ()
+    gold_standing: Standing = "reference"
+    """This is `pool` where the task has no gold, and an unlabelled rollout stands in."""
+    list_fair: bool = False
 
 
 class JudgePatches(Job[DifferencesJudged]):
@@ -56,6 +69,8 @@ class JudgePatches(Job[DifferencesJudged]):
     probes: tuple[Probe, ...]
     calls: tuple[Call, ...]
     differences: tuple[tuple[Difference, ...], ...]
+    voters: tuple[Voter, ...] = ()
+    gold_standing: Standing = "reference"
 
 
 class RulesChecked(Event):

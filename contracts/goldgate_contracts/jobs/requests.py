@@ -79,6 +79,7 @@ class RunRequested(Request):
         | gate.GradeCandidates
         | gate.ScreenPatches
         | gate.CompareSurvivors
+        | gate.TimeSolutions
         | gate.ComparePatches
         | gate.RerunClaims
         | gate.CheckTest

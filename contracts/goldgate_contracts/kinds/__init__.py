@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field
 
 from goldgate_contracts.kinds import function, repository, terminal
-from goldgate_contracts.solutions import File
+from goldgate_contracts.solutions import File, Solution
 
 if TYPE_CHECKING:
     from goldgate_contracts.added_tests import AddedTest
@@ -35,3 +35,15 @@ _WITH_TESTS: dict[KindName, Callable[[Any, Sequence["AddedTest"], Sequence[File]
 def with_tests(task: Task, tests: Sequence["AddedTest"], files: Sequence[File] = ()) -> Task:
     """Return the task with more tests. `files` are a repository task's test files, as they are when its tests run."""
     return _WITH_TESTS[kind_of(task)](task, tests, files)
+
+
+_WITH_GOLD: dict[KindName, Callable[[Any, Solution], Task]] = {
+    "function": function.with_gold,
+    "repository": repository.with_gold,
+    "terminal": repository.with_gold,
+}
+
+
+def with_gold(task: Task, gold: Solution) -> Task:
+    """Return the task with this solution in the place of its gold."""
+    return _WITH_GOLD[kind_of(task)](task, gold.bare())

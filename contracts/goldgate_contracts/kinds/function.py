@@ -71,6 +71,8 @@ class FunctionTask(Record):
     """The classes that the unittest grader runs. If none is named, it runs them all."""
     environment: Environment | None = None
     """The libraries that the task runs with. With None, it runs on the sandbox-gate's own Python."""
+    references: tuple[Solution, ...] = ()
+    """The row's other accepted solutions."""
 
     @property
     def grader(self) -> Grader:
@@ -98,6 +100,13 @@ def with_tests(task: FunctionTask, tests: Sequence["AddedTest"], files: Sequence
     for test in tests:
         text = _with_test(text, test.source, test.inside or usual_place(task))
     return task.model_copy(update={"tests": text})
+
+
+def with_gold(task: FunctionTask, gold: Solution) -> FunctionTask:
+    """A solution that does not begin with the starter is whole, so the task then has none."""
+    starter = task.problem.starter if gold.source.startswith(task.problem.starter) else ""
+    problem = task.problem.model_copy(update={"gold": gold.source, "starter": starter})
+    return task.model_copy(update={"problem": problem})
 
 
 def usual_place(task: FunctionTask) -> str:

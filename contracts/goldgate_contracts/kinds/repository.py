@@ -72,6 +72,8 @@ class RepositoryTask(Record):
     pass_to_pass: tuple[str, ...] = ()
     statuses: dict[str, str] = {}
     """For R2E-Gym, the status that each test must have. A run passes only if its statuses match exactly."""
+    references: tuple[Solution, ...] = ()
+    """The row's other accepted solutions."""
 
     def target(self, path: str) -> str:
         """Return the argument that makes the test runner run this file."""
@@ -123,6 +125,10 @@ def with_tests(task: RepositoryTask, tests: Sequence["AddedTest"], files: Sequen
             "pass_to_pass": (*task.pass_to_pass, *pass_to_pass),
         }
     )
+
+
+def with_gold(task: RepositoryTask, gold: Solution) -> RepositoryTask:
+    return task.model_copy(update={"gold": gold})
 
 
 def with_definitions(text: str, tests: Sequence["AddedTest"]) -> str:
