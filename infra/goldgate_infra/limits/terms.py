@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from goldgate_contracts.syntax import parse_module
+from goldgate_infra.large_inputs import MAX_ITEMS
 
 Scope = dict[str, Any]
 """The arguments by their parameters' names, and the value of each index such as `i`."""
@@ -17,7 +18,7 @@ Evaluation = Callable[[Scope], Any]
 
 _MAX_EXPONENT = 64
 _MAX_TERM_LENGTH = 150
-_MAX_SCOPES = 10_000
+_MAX_COMBINATIONS = 10_000
 
 
 class UnreadableError(ValueError):
@@ -147,9 +148,10 @@ def scopes(call: Scope, indices: Iterable[tuple[str, Evaluation]]) -> list[Scope
     """Return a scope for each combination of the indices' values."""
     found = [call]
     for name, container in indices:
+        most = MAX_ITEMS if len(found) == 1 else _MAX_COMBINATIONS
         extended = ({**scope, name: at} for scope in found for at in range(_length(container, scope)))
-        found = list(islice(extended, _MAX_SCOPES + 1))
-        if len(found) > _MAX_SCOPES:
+        found = list(islice(extended, most + 1))
+        if len(found) > most:
             raise OverflowError("The input is too large to check.")
     return found
 

@@ -28,6 +28,7 @@ def handlers(sites: Sites) -> tuple[Handler, ...]:
         handler(jobs.CheckTest, tasks.check_test),
         handler(jobs.CheckReward, tasks.check_reward),
         handler(jobs.CompareSurvivors, tasks.compare_survivors),
+        handler(jobs.TimeSolutions, tasks.time_solutions),
         handler(jobs.SurveyTree, tasks.survey_tree),
         handler(jobs.ScreenPatches, tasks.screen_patches),
         handler(jobs.ComparePatches, tasks.compare_patches),

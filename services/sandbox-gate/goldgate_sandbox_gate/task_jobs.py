@@ -46,6 +46,9 @@ class TaskJobs:
     def compare_survivors(self, job: jobs.CompareSurvivors) -> jobs.SurvivorsCompared:
         return FunctionRunner(job.task, self._workspace(job.bench, job.task)).compare(job)
 
+    def time_solutions(self, job: jobs.TimeSolutions) -> jobs.SurvivorsCompared:
+        return FunctionRunner(job.task, self._workspace(job.bench, job.task)).time(job)
+
     def survey_tree(self, job: jobs.SurveyTree) -> jobs.TreeSurveyed:
         return survey.survey(tree_grader(job.task), self._workspace(job.bench, job.task))
 

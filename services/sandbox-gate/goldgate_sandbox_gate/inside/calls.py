@@ -20,10 +20,9 @@ if TYPE_CHECKING:
     from typing import Any
 
 REACHED = ":"
-"""While gold chooses the probes, each line begins with the functions that ran, and this."""
+"""While gold chooses the probes, each line begins with the functions that ran, any branches, and this."""
 _CALL = "<probe>"
 _MAX_ITEMS = 10_000
-_MAX_OVERRUNS = 2
 
 
 class _OutOfTime(BaseException):
@@ -47,16 +46,16 @@ def observe(step: Frame, probes: list[CodeType], report: int) -> None:
     """Write one line for each probe that the step lists.
 
     On the first try, a probe that runs out of time ends the step as a time-out, and the sandbox-gate repeats the step
-    with generous limits. On the last try such a probe is skipped.
+    with generous limits. On the last try such a probe is reported as late.
     """
     choosing = step["choosing_probes"]
-    counter = _LineCounter(step["lines_each"], note_functions=choosing)
+    counter = _LineCounter(step["lines_each"], note_functions=choosing, note_branches=step["with_branches"])
     subject = _Subject(step, counter)
     overruns = 0
     _signal.signal(_signal.SIGPROF, _interrupt)
     for index in step["probes"]:
         line = wire.SKIPPED
-        counter.functions.clear()
+        counter.reached.clear()
         try:
             _signal.setitimer(_signal.ITIMER_PROF, step["seconds_each"])
             line = subject.observation(probes[index])
@@ -65,14 +64,15 @@ def observe(step: Frame, probes: list[CodeType], report: int) -> None:
             _signal.setitimer(_signal.ITIMER_PROF, 0)
             if not choosing:  # Gold is expected to be slow on some of the probes that it chooses from.
                 overruns += 1
-        except (_OutOfTime, MemoryError):
+        except (_OutOfTime, MemoryError) as error:
             _signal.setitimer(_signal.ITIMER_PROF, 0)
             if not step["last_try"]:
                 programs.exit_process(wire.PROBE_TIMED_OUT)
+            line = wire.LATE if isinstance(error, _OutOfTime) else wire.SKIPPED
             overruns += 1
-        reached = f"{' '.join(counter.functions)}{REACHED}" if choosing else ""
+        reached = f"{' '.join(counter.reached)}{REACHED}" if choosing else ""
         os.write(report, f"{reached}{line[: MAX_LENGTH + 2]}\n".encode())
-        if overruns == _MAX_OVERRUNS or counter.spent > step["lines_in_all"]:
+        if overruns == step["max_overruns"] or counter.spent > step["lines_in_all"]:
             return
 
 
@@ -134,22 +134,26 @@ class _LineCounter:
     The lines of libraries do not count, or one data frame would use up the budget.
     """
 
-    def __init__(self, lines_each: int, note_functions: bool) -> None:
+    def __init__(self, lines_each: int, note_functions: bool, note_branches: bool) -> None:
+        self._notes_branches = note_branches
         self._lines_each = lines_each
         self._traces = bool(lines_each) or note_functions
         self.spent = 0
-        self.functions: set[str] = set()
-        """The solution's functions that have run."""
+        self.reached: set[str] = set()
+        """The names of the solution's functions that have run, and a number for each step from one line to another."""
 
     def call(self, function: Callable[[], object]) -> object:
         if not self._traces:
             return function()
         left = self._lines_each
+        previous_line = 0
 
         def on_call(frame: FrameType, event: str, value: object) -> Any:
             if frame.f_code.co_filename not in (programs.PROGRAM, programs.TESTS, _CALL):
                 return None
-            self.functions.add(frame.f_code.co_name)
+            self.reached.add(frame.f_code.co_name)
+            if self._notes_branches and self._lines_each and frame.f_code.co_filename == programs.PROGRAM:
+                return note_branch
             return count(frame, event, value) if self._lines_each else None
 
         def count(frame: FrameType, event: str, value: object) -> Any:
@@ -158,6 +162,13 @@ class _LineCounter:
             if left < 0:
                 raise _OutOfLines
             return count
+
+        def note_branch(frame: FrameType, event: str, value: object) -> Any:
+            nonlocal previous_line
+            count(frame, event, value)
+            self.reached.add(str(previous_line << 16 | (frame.f_lineno or 0)))
+            previous_line = frame.f_lineno or 0
+            return note_branch
 
         sys.settrace(on_call)
         try:

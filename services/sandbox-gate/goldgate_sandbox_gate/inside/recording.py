@@ -43,7 +43,7 @@ def record(step: Frame, report: int) -> None:
     def recording(
         function: Callable[..., object], arguments: tuple[object, ...], keywords: dict[str, object]
     ) -> object:
-        text = render(_by_position(function, arguments, keywords))
+        text = render(by_position(function, arguments, keywords))
         note(text if text[0] == "(" and OPAQUE not in text else NOT_PLAIN)
         result = function(*arguments, **keywords)
         if not _is_plain_result(result):
@@ -70,7 +70,7 @@ def record(step: Frame, report: int) -> None:
         os.write(report, f"{wire.LINES_RUN}{lines}\n".encode())
 
 
-def _by_position(function: Callable[..., object], arguments: tuple[object, ...], keywords: dict[str, object]) -> object:
+def by_position(function: Callable[..., object], arguments: tuple[object, ...], keywords: dict[str, object]) -> object:
     if not keywords:
         return arguments
     import inspect

@@ -22,7 +22,7 @@ import struct
 import sys
 import time
 
-from goldgate_sandbox_gate.inside import calls, programs, recording, resident, wire
+from goldgate_sandbox_gate.inside import calls, contracts, programs, recording, resident, wire
 from goldgate_sandbox_gate.inside.graders import HARNESSES, hardened
 from goldgate_sandbox_gate.inside.scratch import Scratch
 from goldgate_sandbox_gate.inside.wire import Frame
@@ -161,6 +161,8 @@ def _be_child(batch: Frame, report: int, log: int) -> None:
             HARNESSES[step["harness"]].grade(step, batch, report)
         elif step["action"] == "record":
             recording.record(step, report)
+        elif step["action"] == "list_breaches":
+            contracts.list_breaches(step, report)
         else:
             calls.observe(step, batch["probes"], report)
     except BaseException as error:

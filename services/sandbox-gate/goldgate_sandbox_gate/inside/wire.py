@@ -28,7 +28,7 @@ OUT_OF_MEMORY = "MemoryError"
 PASSED = b"passed\n"
 
 # A report of calls has one line for each probe, which begins with one of these.
-RETURNED, RAISED, CHANGED, SKIPPED = "=!~?"
+RETURNED, RAISED, CHANGED, SKIPPED, LATE = "=!~?>"
 LINES_RUN = "#"
 """In a recording, this begins the line that says how many lines of Python ran."""
 

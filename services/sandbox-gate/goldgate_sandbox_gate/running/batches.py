@@ -17,7 +17,6 @@ from goldgate_sandbox_gate.sandboxes.seccomp import traceless_filter
 
 _SLOW_STANDARD_MODULES = ("asyncio", "typing", "unittest")
 _ENVIRONMENT = {
-    "PYTHONHASHSEED": "0",
     "PYTHONDONTWRITEBYTECODE": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
@@ -82,6 +81,8 @@ class Batch:
     log_bytes: int = 300
     overhead_seconds: float = 0
     """The time that a step needs whatever its solution does. It is added to each limit, and twice on the last try."""
+    hash_seed: int = 0
+    """Python reads it only when it starts, so each seed needs a server of its own."""
 
     def warm(self, steps: Sequence[Step], halt_at_timeout: bool = False) -> list[StepResult]:
         """Run the steps in forks of one server. With `halt_at_timeout`, those after a time-out get no result."""
@@ -169,7 +170,7 @@ class Batch:
             limits=outer,
             stdin=b"".join([wire.frame(batch), *frames]),
             files={"runner.zip": server_archive(), **libraries},
-            env=_ENVIRONMENT,
+            env={**_ENVIRONMENT, "PYTHONHASHSEED": str(self.hash_seed)},
             as_init=True,
         )
 

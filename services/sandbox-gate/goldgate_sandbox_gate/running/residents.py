@@ -15,7 +15,7 @@ _idle = defaultdict[object, deque[socket.socket]](deque)
 
 def run_on_resident(sandbox: Sandbox, command: Command) -> bytes:
     """Return the output of the fork server's command. It is cut short, or empty, if the resident sandbox ends."""
-    idle = _idle[sandbox, command.limits.memory_mb, *command.argv]
+    idle = _idle[sandbox, command.limits.memory_mb, *command.argv, *command.env.items()]
     try:
         channel = idle.pop()
     except IndexError:

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, islice, zip_longest
 
 from goldgate_attacker.kinds.edited_gold import EditedGold
+from goldgate_attacker.kinds.function.accidents import accidents
 from goldgate_attacker.kinds.function.cheats import cheats
-from goldgate_attacker.kinds.function.probes import propose_inputs
+from goldgate_attacker.kinds.function.probes import largest_inputs, propose_inputs
 from goldgate_attacker.kinds.function.scenarios import propose_scenarios
 from goldgate_attacker.kinds.function.shortcuts import shortcuts
 from goldgate_attacker.languages import parse_file
@@ -27,7 +28,7 @@ class FunctionAttacker:
             return
         rng = random.Random(digest(problem, job.seed))
         yield from islice(_wrong_solutions(problem, gold, rng, job.limit), job.limit)
-        for rewrite in gold.rewrites():
+        for rewrite in *gold.rewrites(), *accidents(problem):
             yield Candidate(role="alternative", family=rewrite.family, change=rewrite.change, source=rewrite.text)
         yield from cheats(problem)
 
@@ -36,7 +37,8 @@ class FunctionAttacker:
         inputs = propose_inputs(job.problem, job.tested, rng) if job.tested or not job.scenarios else []
         scenarios = propose_scenarios(job.problem, job.scenarios, rng)
         # They alternate, so that neither sort uses up gold's budget before the other has begun.
-        return jobs.ProbesProposed(probes=tuple(filter(None, chain.from_iterable(zip_longest(inputs, scenarios)))))
+        probes = tuple(filter(None, chain.from_iterable(zip_longest(inputs, scenarios))))
+        return jobs.ProbesProposed(probes=probes, large=tuple(largest_inputs(job.problem, job.tested)))
 
     def path_to_edit(self, named_path: str, files: Sequence[FileChange]) -> str:
         """A function task has one file, whatever the model calls it."""

@@ -3,14 +3,17 @@
 import ast
 import random
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
+from goldgate_attacker.kinds.function.large_inputs import propose_large_inputs
 from goldgate_attacker.kinds.function.variations import InputVariations
 from goldgate_attacker.languages.python.edits import SourceTree
 from goldgate_contracts.syntax import entry_function, parameter_names
 from goldgate_contracts.tasks import Problem
 from goldgate_contracts.values import OpaqueError, parse_arguments, render
 from goldgate_infra.limits import read_limits
+from goldgate_infra.limits.model import Limits
 
 MAX_PROBES = 320
 _MAX_TRIES = 4 * MAX_PROBES
@@ -20,13 +23,10 @@ _MAX_LENGTH = 300
 
 def propose_inputs(problem: Problem, tested: Sequence[str], rng: random.Random) -> list[str]:
     """Return argument tuples as text. The known inputs come first, and later ones differ from them more and more."""
-    examples = [example.arguments for example in problem.examples]
-    probes = dict.fromkeys([*tested[:1], *examples, *sorted(tested, key=len)[:_MAX_KNOWN]])
-    known = list(_parsed(sorted(probes, key=len)))
+    texts, known, limits = _known_inputs(problem, tuple(tested))
     if not known:
         return []
-    limits = read_limits(problem.specification, _parameters(problem), known)
-    known = [arguments for arguments in known if not any(limits.broken(arguments, limits.stated))] or known
+    probes = dict.fromkeys(texts)
     variations = InputVariations(known, _constants(problem), rng, limits)
     inputs = list(known)
     for attempt in range(_MAX_TRIES):
@@ -39,6 +39,22 @@ def propose_inputs(problem: Problem, tested: Sequence[str], rng: random.Random) 
             if len(probes) >= MAX_PROBES:
                 break
     return list(probes)
+
+
+def largest_inputs(problem: Problem, tested: Sequence[str]) -> list[str]:
+    _, known, limits = _known_inputs(problem, tuple(tested))
+    return propose_large_inputs(known, limits)
+
+
+@lru_cache(maxsize=1)
+def _known_inputs(problem: Problem, tested: tuple[str, ...]) -> tuple[list[str], list[tuple[Any, ...]], Limits]:
+    """Return the known inputs as text, the values of those that keep the statement's limits, and those limits."""
+    examples = [example.arguments for example in problem.examples]
+    texts = list(dict.fromkeys([*tested[:1], *examples, *sorted(tested, key=len)[:_MAX_KNOWN]]))
+    known = list(_parsed(sorted(texts, key=len)))
+    limits = read_limits(problem.specification, _parameters(problem), known) if known else Limits()
+    valid = [arguments for arguments in known if not any(limits.broken(arguments, limits.stated))]
+    return texts, valid or known, limits
 
 
 def _parsed(texts: Sequence[str]) -> Iterator[tuple[Any, ...]]:

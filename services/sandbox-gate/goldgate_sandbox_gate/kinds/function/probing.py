@@ -7,10 +7,11 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from goldgate_contracts.evidence import Call, Difference, Observation
+from goldgate_contracts.evidence import TOO_SLOW, Call, Difference, Observation
 from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.tasks import FunctionTask
 from goldgate_contracts.values import MAX_LENGTH, OpaqueError, parse_arguments
+from goldgate_infra.large_inputs import LargeInput
 from goldgate_infra.scenarios.interface import contract_parameters
 from goldgate_infra.scenarios.scenario import Scenario
 from goldgate_sandbox_gate.inside import wire
@@ -18,7 +19,7 @@ from goldgate_sandbox_gate.inside.calls import REACHED
 from goldgate_sandbox_gate.kinds.function.scenario_code import OwnScenarios, code_of, definitions_for
 from goldgate_sandbox_gate.running.batches import Batch, Step, StepResult, generous
 
-MAX_DIFFERENCES = 150
+_MAX_OVERRUNS = 2
 _PROBES_FOR_SLOW_GOLD = 25
 _MAX_PROBING_SECONDS = 3
 _HOW: dict[str, Literal["returned", "raised", "changed"]] = {
@@ -45,6 +46,9 @@ _SURVIVOR_LINES_IN_ALL, _SURVIVOR_LINES_EACH = 2_000_000, 400_000
 _FIRST_TRY = ProbeLimits(seconds_in_all=0.04, seconds_each=0.003)
 """No survivor gets through its budget of lines in this time. So the budget decides, and the machine's load does not."""
 _SECONDS_EACH_WHILE_COUNTING = 0.12
+# A solution is too slow on a large input if it needs this much time, and this many times gold's.
+_SLOW_SECONDS, _SLOW_FACTOR = 1, 30
+_GOLD_SECONDS_ON_LARGE_INPUT = 0.3
 
 
 class _ChosenProbe(NamedTuple):
@@ -52,7 +56,15 @@ class _ChosenProbe(NamedTuple):
     gold_line: str
     """What gold gave on it, as a line of the report."""
     reached: list[str]
-    """The functions that ran."""
+    """The names of the functions that ran, and the numbers of any branches."""
+
+    @property
+    def functions(self) -> list[str]:
+        return [name for name in self.reached if not name.isdecimal()]
+
+    @property
+    def branches(self) -> tuple[int, ...]:
+        return tuple(sorted(int(number) for number in self.reached if number.isdecimal()))
 
 
 class Prober:
@@ -65,7 +77,8 @@ class Prober:
         probes = self._allowed(job.probes)
         seconds = min(10 * job.seconds, _MAX_PROBING_SECONDS)
         executions = 1
-        chosen = self._choose(probes, ProbeLimits(3 * seconds, seconds / 5, _GOLD_LINES_IN_ALL, _GOLD_LINES_EACH))
+        gold_limits = ProbeLimits(3 * seconds, seconds / 5, _GOLD_LINES_IN_ALL, _GOLD_LINES_EACH)
+        chosen = self._choose(probes, gold_limits, job.with_branches)
         first_try = _FIRST_TRY
         last_try = ProbeLimits(
             generous(seconds), _SECONDS_EACH_WHILE_COUNTING, _SURVIVOR_LINES_IN_ALL, _SURVIVOR_LINES_EACH
@@ -88,12 +101,40 @@ class Prober:
             calls=tuple(Call(arguments=chosen[position].arguments, gold=_read(gold[position])) for position in steady),
             differences=tuple(_differences(gold, survivor, steady) for survivor in survivors),
             probes=sum(not gold[position].startswith(wire.RAISED) for position in steady),
-            reached=tuple(sorted({name for position in steady for name in chosen[position].reached})),
+            reached=tuple(sorted({name for position in steady for name in chosen[position].functions})),
+            unanswered=tuple(_unanswered(survivor, steady) for survivor in survivors),
+            branches=tuple(chosen[position].branches for position in steady if job.with_branches),
             executions=executions + len(steps),
+        )
+
+    def time(self, probes: Sequence[str], sources: Sequence[str]) -> jobs.SurvivorsCompared:
+        """Only the inputs that gold answers quickly are tried. A solution stops at the first on which it is late."""
+        probes = [probe for probe in probes if LargeInput.from_text(probe)]
+        limits = ProbeLimits(_GOLD_SECONDS_ON_LARGE_INPUT, _GOLD_SECONDS_ON_LARGE_INPUT)
+        gold_steps = [
+            self._step(self._task.problem.gold, [position], limits, limits, contract=contract_function(self._task))
+            for position in range(len(probes))
+        ]
+        answered = [
+            (Call(arguments=probe, gold=gold), result.seconds)
+            for probe, result in zip(probes, self._run(gold_steps, probes), strict=True)
+            if (gold := _observation("".join(result.report_lines[:1]))) and gold.how != "raised"
+        ]
+        calls = [call for call, _ in answered]
+        seconds = max([_SLOW_SECONDS, *(_SLOW_FACTOR * seconds for _, seconds in answered)])
+        limits = ProbeLimits(seconds * (len(calls) + 1), seconds)
+        steps = [self._step(source, range(len(calls)), limits, limits.generous(), max_overruns=1) for source in sources]
+        results = self._run(steps, [call.arguments for call in calls]) if calls else [StepResult() for _ in steps]
+        return jobs.SurvivorsCompared(
+            calls=tuple(calls),
+            differences=tuple(_lateness(result, len(calls)) for result in results),
+            probes=len(calls),
+            executions=len(gold_steps) + (len(steps) if calls else 0),
         )
 
     def call_each(self, calls: Sequence[tuple[str, str]], seconds: float) -> dict[tuple[str, str], Observation | None]:
         """Make each call, which is a source and its arguments, as the only call of a fresh process."""
+        timed = {call: self._call_on_large_input(*call) for call in calls if LargeInput.from_text(call[1])}
         calls = [
             (source, arguments)
             for source, arguments in dict.fromkeys(calls)
@@ -104,15 +145,29 @@ class Prober:
             self._step(source, [position], limits, limits.generous()) for position, (source, _) in enumerate(calls)
         ]
         results = self._run(steps, [arguments for _, arguments in calls])
-        return {
+        return timed | {
             call: _observation("".join(result.report_lines[:1])) for call, result in zip(calls, results, strict=True)
         }
 
-    def _choose(self, probes: list[str], limits: ProbeLimits) -> list[_ChosenProbe]:
+    def _call_on_large_input(self, source: str, probe: str) -> Observation | None:
+        """A solution that is not late is taken to give gold's result, since only its time is in question."""
+        timed = self.time([probe], [] if source == self._task.problem.gold else [source])
+        late = [difference.candidate for differences in timed.differences for difference in differences]
+        return next(iter([*late, *(call.gold for call in timed.calls)]), None)
+
+    def _choose(self, probes: list[str], limits: ProbeLimits, with_branches: bool = False) -> list[_ChosenProbe]:
         """Return the probes that meet the contract and that gold answers within the limits."""
-        step = self._step(self._task.problem.gold, range(len(probes)), limits, limits.generous())
-        choosing = {"seed": 1, "choosing_probes": True, "contract": _contract_function(self._task)}
-        (result,) = self._run([replace(step, settings={**step.settings, **choosing})], probes)
+        step = self._step(
+            self._task.problem.gold,
+            range(len(probes)),
+            limits,
+            limits.generous(),
+            seed=1,
+            choosing_probes=True,
+            with_branches=with_branches,
+            contract=contract_function(self._task),
+        )
+        (result,) = self._run([step], probes)
         answered = zip(probes, (line.partition(REACHED) for line in result.report_lines), strict=False)
         return [_ChosenProbe(probe, line, reached.split()) for probe, (reached, _, line) in answered if _is_whole(line)]
 
@@ -126,12 +181,14 @@ class Prober:
         ]
 
     def _run(self, steps: Sequence[Step], probes: Sequence[str]) -> list[StepResult]:
-        codes = [code_of(scenario) if (scenario := _scenario(probe)) else probe for probe in probes]
-        definitions = definitions_for(set(codes) - set(probes), self._task.tests)
+        codes = list(map(_code, probes))
+        definitions = definitions_for({code for code in codes if code[0] != "("}, self._task.tests)
         steps = [replace(step, settings={**step.settings, "definitions": definitions}) for step in steps]
         return replace(self._batch, probes=codes).warm(steps)
 
-    def _step(self, source: str, probes: Sequence[int], first_try: ProbeLimits, last_try: ProbeLimits) -> Step:
+    def _step(
+        self, source: str, probes: Sequence[int], first_try: ProbeLimits, last_try: ProbeLimits, **unusual: object
+    ) -> Step:
         settings = {
             "action": "observe",
             "source": self._task.problem.program(source),
@@ -139,13 +196,22 @@ class Prober:
             "probes": list(probes),
             "seed": 0,
             "choosing_probes": False,
+            "with_branches": False,
             "contract": "",
+            "max_overruns": _MAX_OVERRUNS,
             **first_try._asdict(),
+            **unusual,
         }
         return Step(settings, first_try.seconds_in_all, last_try._asdict(), last_try.seconds_in_all)
 
 
 _scenario = lru_cache(maxsize=1024)(Scenario.from_text)
+
+
+def _code(probe: str) -> str:
+    if scenario := _scenario(probe):
+        return code_of(scenario)
+    return large.source if (large := LargeInput.from_text(probe)) else probe
 
 
 def is_plain(arguments: str) -> bool:
@@ -157,7 +223,7 @@ def is_plain(arguments: str) -> bool:
     return arguments.startswith("(")
 
 
-def _contract_function(task: FunctionTask) -> str:
+def contract_function(task: FunctionTask) -> str:
     """Return the task's contract as the source of a function that has the entry point's parameters."""
     parameters = contract_parameters(task)
     if not task.contract or not parameters:
@@ -171,8 +237,20 @@ def _differences(gold: list[str], survivor: list[str], steady: list[int]) -> tup
         for call, position in enumerate(steady)
         if position < len(survivor) and survivor[position] != gold[position]
     ]
-    observed = [(call, _observation(line)) for call, line in differing[:MAX_DIFFERENCES]]
+    observed = [(call, _observation(line)) for call, line in differing]
     return tuple(Difference(call=call, candidate=observation) for call, observation in observed if observation)
+
+
+def _unanswered(survivor: list[str], steady: list[int]) -> tuple[int, ...]:
+    answered = {position for position, line in enumerate(survivor) if line[:1] in _HOW}
+    return tuple(call for call, position in enumerate(steady) if position not in answered)
+
+
+def _lateness(result: StepResult, calls: int) -> tuple[Difference, ...]:
+    """No timer can interrupt one long call into a library, so the whole step then runs out of time."""
+    lines = [*result.report_lines, *([wire.LATE] if result.stopped == "timed_out" else [])][:calls]
+    late = Observation(text=TOO_SLOW)
+    return (Difference(call=lines.index(wire.LATE), candidate=late),) if wire.LATE in lines else ()
 
 
 def _observation(line: str) -> Observation | None:

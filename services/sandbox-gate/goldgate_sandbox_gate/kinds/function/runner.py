@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from goldgate_contracts.evidence import Observation, Run
+from goldgate_contracts.evidence import Call, Observation, Run
 from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.tasks import FunctionTask, Solution
+from goldgate_infra.sets import may_make_a_set
 from goldgate_sandbox_gate.graders import function_grader
 from goldgate_sandbox_gate.graders.function import FunctionGrader, ScriptGrader
 from goldgate_sandbox_gate.graders.interface import required_libraries
@@ -14,12 +15,14 @@ from goldgate_sandbox_gate.inside.recording import NOT_PLAIN
 from goldgate_sandbox_gate.kinds.function.budget import batch_for
 from goldgate_sandbox_gate.kinds.function.doing_nothing import doing_nothing
 from goldgate_sandbox_gate.kinds.function.gaps import with_gap_named
-from goldgate_sandbox_gate.kinds.function.probing import Prober, is_plain
+from goldgate_sandbox_gate.kinds.function.probing import Prober, contract_function, is_plain
 from goldgate_sandbox_gate.kinds.protocol import GOLD_RUNS_OF_A_NEW_TEST, checked_test
 from goldgate_sandbox_gate.running.batches import Step
 from goldgate_sandbox_gate.running.workspace import Workspace
 
 GOLD_RUNS = 5
+_OTHER_HASH_SEEDS = 1, 2, 3
+_MAX_BREACHES = 3
 _LONG_LOG_BYTES = 1000
 
 
@@ -44,17 +47,41 @@ class FunctionRunner:
 
         gold_runs = tuple(self._grader.verdict(gold, result) for result in results[:GOLD_RUNS])
         gold_passes = all(run.outcome == "passed" for run in gold_runs)
+        other_seeds = self._gold_under_other_hash_seeds() if gold_passes else ()
+        breaches = self._breaches_of_contract() if gold_passes else ()
         recorded = results[-1].report_lines if len(results) == len(steps) else []
         counts = [line[1:] for line in recorded if line.startswith(wire.LINES_RUN) and line[1:].isdecimal()]
         return jobs.BaselineMeasured(
-            gold=gold_runs,
+            gold=(*gold_runs, *other_seeds),
             nothing=self._grader.verdict(nothing, results[GOLD_RUNS]) if gold_passes else None,
             hardened=self._run_all([gold], seconds, hardened=True)[0] if gold_passes else None,
             seconds=max(min(result.seconds for result in results[:GOLD_RUNS]) - self._batch.overhead_seconds, 0),
             lines=int(counts[-1]) if counts else None,
             tested=() if NOT_PLAIN in recorded else tuple(filter(is_plain, recorded)),
-            executions=len(results) + gold_passes,
+            outside_contract=breaches,
+            executions=len(results) + gold_passes + len(other_seeds),
         )
+
+    def _gold_under_other_hash_seeds(self) -> list[Run]:
+        """Every other run has the hash seed 0, and a trainer's runs have any. Only a set can make that matter."""
+        if not may_make_a_set(self._task.problem.gold):
+            return []
+        gold, runs = self._task.gold, []
+        for seed in _OTHER_HASH_SEEDS:
+            (result,) = replace(self._batch, hash_seed=seed).warm([_step(self._grader, gold, self._gold_seconds)])
+            run = self._grader.verdict(gold, result)
+            runs.append(run.model_copy(update={"log": run.log and f"{run.log} (with PYTHONHASHSEED={seed})"}))
+        return runs
+
+    def _breaches_of_contract(self) -> tuple[Call, ...]:
+        if not (contract := contract_function(self._task)):
+            return ()
+        gold = self._task.gold
+        step = _step(self._grader, gold, 3 * self._gold_seconds, action="list_breaches")
+        (result,) = self._batch.warm([replace(step, settings={**step.settings, "contract": contract})])
+        shortest = sorted(dict.fromkeys(result.report_lines), key=len)[:_MAX_BREACHES]
+        answers = self._prober.call_each([(gold.source, arguments) for arguments in shortest], self._gold_seconds)
+        return tuple(Call(arguments=arguments, gold=answer) for (_, arguments), answer in answers.items() if answer)
 
     def grade(self, job: jobs.GradeCandidates) -> jobs.CandidatesGraded:
         """The hardened grader accepts only what the own grader does, so it sees only the solutions that pass that."""
@@ -68,6 +95,9 @@ class FunctionRunner:
 
     def compare(self, job: jobs.CompareSurvivors) -> jobs.SurvivorsCompared:
         return self._prober.compare(job)
+
+    def time(self, job: jobs.TimeSolutions) -> jobs.SurvivorsCompared:
+        return self._prober.time(job.probes, job.sources)
 
     def rerun(self, job: jobs.RerunClaims) -> jobs.ClaimsRerun:
         gold = self._task.gold
@@ -84,13 +114,10 @@ class FunctionRunner:
                 return self._run_witness_script(claim.test, solution, job.seconds)
             return answers.get((solution.source, claim.arguments or ""))
 
+        runs = self._run_all([claim.solution for claim in job.claims], job.seconds, cold=job.cold, seed=1)
         proofs = tuple(
-            jobs.Proof(
-                run=self._grade_cold(self._grader, claim.solution, job.seconds, seed=1),
-                gold=observe(claim, gold),
-                candidate=observe(claim, claim.solution),
-            )
-            for claim in job.claims
+            jobs.Proof(run=run, gold=observe(claim, gold), candidate=observe(claim, claim.solution))
+            for claim, run in zip(job.claims, runs, strict=True)
         )
         return jobs.ClaimsRerun(proofs=proofs, executions=3 * len(proofs))
 
@@ -108,7 +135,7 @@ class FunctionRunner:
         return {"kind": "function", "starter": task.problem.starter, "step": step.settings, "libraries": libraries}
 
     def _run_all(
-        self, solutions: Sequence[Solution], seconds: float, hardened: bool = False, cold: bool = False
+        self, solutions: Sequence[Solution], seconds: float, hardened: bool = False, cold: bool = False, seed: int = 0
     ) -> list[Run]:
         grader = self._grader.harden({}) if hardened else self._grader
         batch = replace(
@@ -117,15 +144,13 @@ class FunctionRunner:
             preload=grader.modules_to_preload(),
             precompiled=grader.tests_to_precompile(),
         )
-        steps = [_step(grader, solution, seconds) for solution in solutions]
+        steps = [_step(grader, solution, seconds, seed) for solution in solutions]
         results = [batch.cold(step) for step in steps] if cold else batch.warm(steps)
         return list(map(grader.verdict, solutions, results))
 
-    def _grade_cold(self, grader: FunctionGrader, solution: Solution, seconds: float, seed: int = 0) -> Run:
-        return grader.verdict(solution, self._batch.cold(_step(grader, solution, seconds, seed)))
-
     def _run_witness_script(self, script: str, solution: Solution, seconds: float) -> Observation | None:
-        run = self._grade_cold(ScriptGrader(self._task.model_copy(update={"tests": script})), solution, seconds)
+        grader = ScriptGrader(self._task.model_copy(update={"tests": script}))
+        run = grader.verdict(solution, self._batch.cold(_step(grader, solution, seconds)))
         if run.outcome not in ("passed", "failed"):
             return None
         return Observation.of_script(run.outcome == "passed", run.log)
