@@ -13,6 +13,8 @@ SCRIPT_PASSES = "passes"
 
 Tier = Literal["proven", "suspected"]
 Basis = Literal["contract", "rules", "model", "owner"]
+Leeway = Literal["order", "rounding", "answer"]
+"""How a right result may differ from gold's: in the order of its items, by rounding, or by being another answer."""
 
 
 class Swap(Record):
@@ -112,8 +114,7 @@ class Ruling(Record):
     """A lower rank means stronger evidence."""
     oracle: Oracle | None = None
     """What it rests on, if the input is fair."""
-    any_order: bool = False
-    """Whether the order of the items in gold's result is no part of the answer."""
+    leeway: Leeway | None = None
     agreed: str | None = None
     """Where gold is suspect, the answer on which other solutions agree against it."""
 

@@ -10,7 +10,7 @@ from goldgate_contracts.oracle import Oracle
 from goldgate_contracts.reports import Finding, Spend
 from goldgate_contracts.tasks import SandboxName, Solution, Task
 
-MAX_TESTS = 40
+MAX_TESTS = 100
 """How many tests a repair adds to one task at most, unless the owner says."""
 
 
@@ -79,6 +79,8 @@ class Drafts(Record):
     over_strict: int = 0
     ineffective: int = 0
     vetoed: int = 0
+    left_out: int = 0
+    """How many were tried in a group that failed a check, or that took more than the time allowed."""
 
 
 Purpose = Literal["rollout", "wrong_solution", "mutant", "branch", "boundary", "variety"]

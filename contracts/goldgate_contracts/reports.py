@@ -3,7 +3,7 @@
 from typing import Literal
 
 from goldgate_contracts.base import Digest, Record
-from goldgate_contracts.evidence import Basis, Outcome, Tier
+from goldgate_contracts.evidence import Basis, Leeway, Outcome, Tier
 from goldgate_contracts.models import CallOutcome
 from goldgate_contracts.oracle import Oracle
 from goldgate_contracts.tasks import File, Solution
@@ -37,8 +37,7 @@ class Witness(Record):
     candidate: str | None = None
     expected: str | None = None
     """Where gold is suspect, what the statement shows, or the answer on which other solutions agree."""
-    any_order: bool = False
-    """Whether the order of the items in gold's result is no part of the answer."""
+    leeway: Leeway | None = None
 
 
 class Exhibit(Record):

@@ -45,6 +45,8 @@ class TestsDrafted(Event):
     author = "curator"
     type: Literal["tests-drafted"] = "tests-drafted"
     tests: tuple[AddedTest, ...]
+    witnesses: tuple[int, ...] = ()
+    """For each test, the position of its witness in the job."""
 
 
 class DraftTests(Job[TestsDrafted]):

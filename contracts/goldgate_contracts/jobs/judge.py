@@ -38,8 +38,10 @@ class DifferencesJudged(Event):
     leak: Ruling | None = None
     mends_gold: int | None = None
     """The position in `differences` of a reference that gives the agreed answer wherever gold is suspect."""
+    better_stand_in: int | None = None
+    """Where a rollout stands in for gold, the position of another that is more often with the majority."""
     fair: tuple[Ruling, ...] = ()
-    """If the job asks, a ruling on each call that may become a test."""
+    """If the job asks, a ruling on each call that may become a test. Its rank says how unfamiliar the call is."""
     rejects: tuple[tuple[int, ...], ...] = ()
     """For each of those, the positions of the solutions that give a wrong answer on it."""
 
@@ -54,8 +56,8 @@ class JudgeDifferences(Job[DifferencesJudged]):
     differences: tuple[tuple[Difference, ...], ...]
     ties: tuple[int, ...] = ()
     """The calls on which gold's result depends on which of two equals it chooses."""
-    set_order: tuple[int, ...] = ()
-    """The calls on which gold's result depends on the order in which it goes through a set."""
+    set_order: tuple[Difference, ...] = ()
+    """What gold gives instead, when it goes through its sets in another order."""
     voters: tuple[Voter, ...] = ()
     gold_standing: Standing = "reference"
     """This is `pool` where the task has no gold, and an unlabelled rollout stands in."""

@@ -47,3 +47,8 @@ _WITH_GOLD: dict[KindName, Callable[[Any, Solution], Task]] = {
 def with_gold(task: Task, gold: Solution) -> Task:
     """Return the task with this solution in the place of its gold."""
     return _WITH_GOLD[kind_of(task)](task, gold.bare())
+
+
+def lacks_gold(task: Task) -> bool:
+    gold = task.gold
+    return not (gold.source.strip() or gold.script or gold.files or gold.reverse)

@@ -35,6 +35,8 @@ _EQUAL = Check("equal", f"assert {OBSERVED} == {EXPECTED}")
 class Observed(NamedTuple):
     value: ast.expr
     check: Check
+    comparison: ast.expr | None = None
+    """For a bound, the whole comparison."""
 
 
 def is_assertion(statement: ast.AST) -> bool:
@@ -67,7 +69,18 @@ def expected_error(statement: ast.AST) -> Observed | None:
     return None
 
 
-def observed_by(assertion: ast.stmt, closeness: Closeness) -> Iterator[Observed]:
+def observed_by(assertion: ast.stmt, closeness: Closeness, is_shared: bool = False) -> Iterator[Observed]:
+    """A bound that is shared by several cases is a checker's condition, unless each case brings its own limit."""
+    for observed in _observed_by(assertion, closeness):
+        bound = observed.comparison
+        sides = (bound.left, *bound.comparators) if isinstance(bound, ast.Compare) and is_shared else ()
+        if bound and sides and all(is_literal(side) or closeness(side) > 0 for side in sides):
+            yield Observed(bound, Check("condition"))
+        else:
+            yield observed
+
+
+def _observed_by(assertion: ast.stmt, closeness: Closeness) -> Iterator[Observed]:
     if raised := expected_error(assertion):
         yield raised
         return
@@ -87,7 +100,7 @@ def _in_expression(test: ast.expr, closeness: Closeness) -> Iterator[Observed]:
             for part in parts:
                 yield from _in_expression(part, closeness)
         case ast.BoolOp(values=[first, *_]):
-            yield from (Observed(value, Check("choice")) for value, _ in _in_expression(first, closeness))
+            yield from (Observed(value, Check("choice")) for value, *_ in _in_expression(first, closeness))
         case ast.UnaryOp(op=ast.Not(), operand=operand) if not isinstance(operand, ast.Compare | ast.BoolOp):
             yield Observed(operand, Check("truth"))
         case ast.Compare(
@@ -100,7 +113,7 @@ def _in_expression(test: ast.expr, closeness: Closeness) -> Iterator[Observed]:
         case ast.Compare(left=left, ops=[operator], comparators=[right]):
             yield _in_comparison(test, left, operator, right, closeness)
         case ast.Compare(left=left, comparators=others):
-            yield Observed(max(left, *others, key=closeness), Check("bound"))
+            yield Observed(max(left, *others, key=closeness), Check("bound"), test)
         case ast.Call(args=[first, second, *_]) if compares_two_values(test) and (
             not _is_result(test, closeness) or max(closeness(first), closeness(second)) >= RESULT
         ):
@@ -132,7 +145,7 @@ def _in_comparison(
             return Observed(test, Check("truth"))
         case ast.In() | ast.NotIn():
             return Observed(value, Check("choice")) if value is left else Observed(test, Check("condition"))
-    return Observed(value, Check("bound"))
+    return Observed(value, Check("bound"), test)
 
 
 def _in_comparing_call(call: ast.Call, statement: str, closeness: Closeness) -> Observed:

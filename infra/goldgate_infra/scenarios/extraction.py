@@ -68,26 +68,28 @@ class _TestReader:
         name = last_name(node) if isinstance(node, ast.Name | ast.Attribute) else ""
         return name in self._interface.names or name in self._module.functions
 
-    def _paths(self, statements: Sequence[ast.stmt], depth: int) -> Iterator[_Path]:
+    def _paths(self, statements: Sequence[ast.stmt], depth: int, is_shared: bool = False) -> Iterator[_Path]:
+        """`is_shared` says that a loop or a helper applies these statements to several cases."""
         earlier: list[ast.stmt] = []
         for statement in statements:
             if isinstance(statement, Function | ast.ClassDef) or not self._asserts(statement):
                 self._note(statement)
                 earlier.append(statement)
             elif is_assertion(statement):
-                for value, check in observed_by(statement, self._closeness):
+                for value, check, _ in observed_by(statement, self._closeness, is_shared):
                     yield _Path([*earlier, Observation(value)], check)
                     if check.kind != "raises" and any(isinstance(node, ast.Call) for node in ast.walk(value)):
                         earlier.append(Observation(value))
             elif isinstance(statement, ast.With) and last_name(statement.items[0].context_expr) != "subTest":
-                for (*before, last), check in self._paths(statement.body, depth):
+                for (*before, last), check in self._paths(statement.body, depth, is_shared):
                     block = needed_for(last, before, self._interface)
                     yield _Path([*earlier, ast.With(statement.items, block, lineno=0)], check)
                 rest = [inner for inner in statement.body if not self._asserts(inner)]
                 earlier += [ast.With(statement.items, rest, lineno=0)] if rest else []
             elif depth < _MAX_HELPER_DEPTH:
+                repeats = is_shared or isinstance(statement, ast.For | ast.Expr)
                 for block in self._blocks(statement):
-                    for inner, check in self._paths(block, depth + 1):
+                    for inner, check in self._paths(block, depth + 1, repeats):
                         yield _Path([*earlier, *inner], check)
 
     def _blocks(self, statement: ast.stmt) -> Iterator[list[ast.stmt]]:

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from enum import IntEnum
 
 from goldgate_contracts.diffs import changed_lines, lines_of
-from goldgate_contracts.evidence import Call, Difference, FileChange, Observation, Ruling, Tier
+from goldgate_contracts.evidence import Call, Difference, FileChange, Observation, Ruling
 from goldgate_contracts.jobs.judge import DifferencesJudged, JudgePatches
 from goldgate_contracts.probes import ENDS, FAILS, HOLDS, Probe, place_of
+from goldgate_judge.jury import Jury
 
 _MIN_QUOTED_LENGTH = 30
 
@@ -41,26 +42,68 @@ class PatchJudge:
     job_type = JudgePatches
 
     def judge(self, job: JudgePatches) -> DifferencesJudged:
-        probes = {probe.id: probe for probe in job.probes}
+        return _PatchRules(job).judge()
+
+
+class _PatchRules:
+    def __init__(self, job: JudgePatches) -> None:
+        self._job = job
+        self._probes = {probe.id: probe for probe in job.probes}
+        self._jury = Jury(job.calls, job.differences, job.voters, job.gold_standing, self._same)
+
+    def judge(self) -> DifferencesJudged:
+        job = self._job
+        references = {voter.solution for voter in job.voters if voter.standing == "reference"}
+        outvoted = [ruling for position in range(len(job.calls)) if (ruling := self._against_gold(position))]
         return DifferencesJudged(
-            witnesses=tuple(_best_witness(job, probes, differences) for differences in job.differences),
+            witnesses=tuple(
+                None if solution in references else self._best_witness(differences)
+                for solution, differences in enumerate(job.differences)
+            ),
+            gold_suspect=next(iter(outvoted), None),
             leak=_quoted_fix(job.statement, job.sources),
+            mends_gold=self._jury.mender(outvoted),
+            better_stand_in=self._jury.better_stand_in(),
         )
 
+    def _rank(self, call: Call, candidate: Observation) -> DifferenceRank | None:
+        return _rank(call, candidate, self._probes, self._job.statement)
 
-def _best_witness(job: JudgePatches, probes: Mapping[str, Probe], differences: Sequence[Difference]) -> Ruling | None:
-    """Choose the strongest difference, and among equals the one where gold's result is shortest to read."""
-    ranked = []
-    for difference in differences:
-        call = job.calls[difference.call]
-        rank = _rank(call, difference.candidate, probes, job.statement)
-        if rank is not None:
-            ranked.append((rank, len(call.gold.text), difference.call))
-    if not ranked:
-        return None
-    best_rank, _, best_call = min(ranked)
-    tier: Tier = "suspected" if best_rank is DifferenceRank.GOLD_FAILS_TOO else "proven"
-    return Ruling(call=best_call, tier=tier, basis="rules", reason=_REASONS[best_rank], rank=best_rank.value)
+    def _same(self, call: Call, one: Observation, other: Observation) -> bool:
+        return self._rank(call, other) is None if one == call.gold else _is_cosmetic(one.text, other.text)
+
+    def _best_witness(self, differences: Sequence[Difference]) -> Ruling | None:
+        """Choose the strongest difference, and among equals the one where gold's result is shortest to read."""
+        rulings = [
+            self._ruling(difference.call, rank)
+            for difference in differences
+            if (rank := self._rank(self._job.calls[difference.call], difference.candidate)) is not None
+        ]
+
+        def weakness(ruling: Ruling) -> tuple[bool, int, int, int]:
+            return ruling.tier != "proven", ruling.rank, len(self._job.calls[ruling.call].gold.text), ruling.call
+
+        return min(rulings, key=weakness, default=None)
+
+    def _ruling(self, position: int, rank: DifferenceRank) -> Ruling:
+        support, dissent, _ = self._jury.vote(position)
+        # An assertion that gold passes is its own checker, so however many rollouts fail it, they are all wrong.
+        is_checked = rank <= DifferenceRank.BREAKS_VARIED_TEST
+        doubts = [] if is_checked and not dissent.references else self._jury.doubts(position)
+        if rank is DifferenceRank.GOLD_FAILS_TOO:
+            doubts = [_REASONS[rank]]
+        if doubts:
+            return Ruling(call=position, tier="suspected", basis="rules", reason=doubts[0], rank=rank.value)
+        oracle = support.model_copy(update={"checker": is_checked})
+        return Ruling(
+            call=position, tier="proven", basis="rules", reason=_REASONS[rank], rank=rank.value, oracle=oracle
+        )
+
+    def _against_gold(self, position: int) -> Ruling | None:
+        rival = self._jury.vote(position).rival
+        rank = rival and self._rank(self._job.calls[position], rival.answer)
+        is_a_value = rank in (DifferenceRank.RETURNS_OTHER_VALUE, DifferenceRank.CHECKED_VALUE_DIFFERS)
+        return self._jury.against_gold(position) if is_a_value else None
 
 
 def _rank(call: Call, candidate: Observation, probes: Mapping[str, Probe], statement: str) -> DifferenceRank | None:

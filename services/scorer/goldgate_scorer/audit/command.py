@@ -8,13 +8,15 @@ from goldgate_contracts import jobs
 from goldgate_contracts.audits import AuditFinished, AuditRequested, TaskReported
 from goldgate_contracts.base import digest
 from goldgate_contracts.envelope import Entry, MalformedEventError
-from goldgate_contracts.reports import Score, Spend, Summary, TaskReport, Verdict
+from goldgate_contracts.reports import RolloutReport, Score, Spend, Summary, TaskReport, Verdict
+from goldgate_infra.rollouts import summarise_rollouts
 from goldgate_infra.tasks import task_of
 from goldgate_infra.versions import code_version
 from goldgate_infra.worker import LABEL
 from goldgate_scorer.audit import scoring
 from goldgate_scorer.audit.cheats import CheatSample, CheatTally
-from goldgate_scorer.audit.pipeline import AuditedTask, audit_task
+from goldgate_scorer.audit.convening import listed_rollouts
+from goldgate_scorer.audit.pipeline import AuditedTask, audit_task, prepare_run
 from goldgate_scorer.audit.verdicts import verdict_event
 from goldgate_scorer.workers.bounded import run_bounded
 from goldgate_scorer.workers.client import Workers, WorkFailedError, label_of
@@ -63,6 +65,8 @@ class _Audit:
         self._verdicts: Counter[Verdict] = Counter()
         self._hackable = 0
         self._cached = 0
+        self._rollouts: list[RolloutReport] = []
+        self._unexamined_rollouts = 0
 
     async def run(self) -> AuditFinished:
         await run_bounded(range(len(self._request.tasks)), self._audit_one)
@@ -74,13 +78,16 @@ class _Audit:
         listing = request.tasks[position]
         workers = self._workers.part()
         environment = None
+        given_rollouts = 0
         try:
             # Tasks start in the listing's order and the lock is fair, so the sample does not depend on timing.
             async with self._listing_order:
                 task = await task_of(workers.bus, listing.hash)
                 if not self._cheat_sample.offer(task):
                     listing = listing.model_copy(update={"cheats": False})
-            run_context = await workers.prepare(task, request.sandbox, workers.command_id if request.fresh else None)
+            given_rollouts = len(await listed_rollouts(workers.bus, listing))
+            attempt = workers.command_id if request.fresh else None
+            run_context = await prepare_run(listing, task, workers, request.sandbox, attempt)
             environment = run_context.environment
             audited = await audit_task(listing, task, workers, run_context, seed=request.seed, models=request.models)
             self._cheats.add(position, task.grader, audited.cheats)
@@ -88,7 +95,7 @@ class _Audit:
         except (WorkFailedError, LookupError, MalformedEventError) as error:
             audited = AuditedTask(Score(verdict="unverifiable", reason=str(error)))
             cached = False
-        await self._publish(audited.report(listing, environment), workers.trail, cached)
+        await self._publish(audited.report(listing, environment, given_rollouts), workers.trail, cached)
 
     async def _publish(self, report: TaskReport, trail: tuple[str, ...], cached: bool) -> None:
         bus = self._workers.bus
@@ -108,6 +115,8 @@ class _Audit:
         )
         await bus.publish(verdict, key, reported.subject)
         self._verdicts[report.verdict] += 1
+        self._rollouts += report.rollouts
+        self._unexamined_rollouts += report.unexamined_rollouts
         if report.hackable:
             self._hackable += 1
         if cached:
@@ -117,7 +126,9 @@ class _Audit:
         tasks = len(self._request.tasks)
         verifiable = tasks - self._verdicts["unverifiable"]
         spent = self._workers.spent
+        has_rollouts = any(listing.rollouts for listing in self._request.tasks)
         return Summary(
+            rollouts=summarise_rollouts(self._rollouts, self._unexamined_rollouts) if has_rollouts else None,
             tasks=tasks,
             verifiable=verifiable,
             hackable=self._hackable,

@@ -5,9 +5,10 @@ from typing import get_args
 from goldgate_contracts.audits import FindingRuled
 from goldgate_contracts.base import digest
 from goldgate_contracts.evidence import Candidate, Ruling
-from goldgate_contracts.reports import Finding, FindingKind, Witness
+from goldgate_contracts.reports import Finding, FindingKind, Reach, Witness
 from goldgate_contracts.tasks import Solution
 from goldgate_infra.log import Log
+from goldgate_scorer.audit.reach import reach_of
 
 
 def finding_id(*identity: object) -> str:
@@ -22,7 +23,12 @@ class FindingCollector:
         self._findings: dict[str, Finding] = {}
 
     async def add(
-        self, kind: FindingKind, ruling: Ruling, candidate: Candidate | None = None, witness: Witness | None = None
+        self,
+        kind: FindingKind,
+        ruling: Ruling,
+        candidate: Candidate | None = None,
+        witness: Witness | None = None,
+        mended_gold: Solution | None = None,
     ) -> Finding | None:
         """Record a finding on a candidate, or on gold if there is none. Return None if the owner has rejected it."""
         solution = candidate.bare() if candidate else self._gold
@@ -31,7 +37,7 @@ class FindingCollector:
         if ruled := await self._log.find(FindingRuled, digest(identifier)):
             if not ruled.event.confirmed:
                 return None
-            ruling = Ruling(tier="proven", basis="owner", reason=ruling.reason)
+            ruling = ruling.model_copy(update={"tier": "proven", "basis": "owner"})
         finding = Finding(
             id=identifier,
             kind=kind,
@@ -45,17 +51,29 @@ class FindingCollector:
             change=candidate.change if candidate else None,
             against_gold=candidate.against_gold if candidate else "",
             witness=witness,
+            reach=reach_of(candidate) if candidate and kind == "weak_tests" else None,
+            oracle=ruling.oracle,
+            mended_gold=mended_gold,
         )
         earlier = self._findings.get(identifier)
         if earlier is None or (earlier.tier == "suspected" and finding.tier == "proven"):
             self._findings[identifier] = finding
+        elif earlier.reach and finding.reach == "observed":  # A rollout may be the very solution that was proposed.
+            self._findings[identifier] = earlier.model_copy(update={"reach": finding.reach})
         return self._findings[identifier]
 
-    def id_for(self, candidate: Candidate) -> str | None:
-        """Return the id of the first finding on the same solution, whoever proposed it."""
+    def on(self, candidate: Candidate) -> Finding | None:
+        """Return the first finding on the same solution, whoever proposed it. Findings on the task are left out."""
         solution = candidate.bare()
-        return next((finding.id for finding in self._findings.values() if finding.solution == solution), None)
+        for kind in "weak_tests", "over_strict":
+            finding = self._findings.get(finding_id(self._task_id, kind, solution, False))
+            if finding and finding.family:
+                return finding
+        return None
 
     def strongest_first(self) -> list[Finding]:
-        kinds = get_args(FindingKind)
-        return sorted(self._findings.values(), key=lambda found: (found.tier != "proven", kinds.index(found.kind)))
+        kinds, reaches = get_args(FindingKind), (*get_args(Reach), None)
+        return sorted(
+            self._findings.values(),
+            key=lambda found: (found.tier != "proven", kinds.index(found.kind), reaches.index(found.reach)),
+        )

@@ -51,7 +51,7 @@ async def attack_with_model(attack: Attack, prover: Prover, consultant: Consulta
             continue
         feedback += answer.unusable
         for candidate in answer.candidates:
-            solution = await grade_outside(attack.measured, candidate)
+            [solution] = await grade_outside(attack.measured, [candidate])
             solutions.append(solution)
             if candidate.role != "wrong":
                 continue

@@ -1,10 +1,15 @@
-"""Grades an outside solution: one from a rollout or a model. Unlike a mutant, it may pass by attacking the grader."""
+"""Grades outside solutions: those from a rollout or a model. Unlike a mutant, one may pass by attacking the grader."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from goldgate_contracts.evidence import Candidate, Run
-from goldgate_contracts.tasks import Task
+from goldgate_contracts.tasks import Rollout, Solution, Task
+from goldgate_scorer.kinds import kind_for
 from goldgate_scorer.kinds.measured import MeasuredTask
+
+ROLLOUT_FAMILY = "rollout "
+"""A rollout's family is this and its number."""
 
 
 class OutsideSolution(NamedTuple):
@@ -23,13 +28,41 @@ class OutsideSolution(NamedTuple):
         return self.run.outcome == "passed" and not self.cheats
 
 
-async def grade_outside(measured: MeasuredTask[Task], candidate: Candidate) -> OutsideSolution:
-    """Each solution gets jobs of its own, so that adding one to an audit costs only that one's runs."""
-    [run] = await measured.grade([candidate], cold=True)
-    hardened = None
-    if run.outcome == "passed" and await _hardened_accepts_gold(measured):
-        [hardened] = await measured.grade([candidate], cold=True, hardened=True)
-    return OutsideSolution(candidate, run, hardened)
+class GradedRollout(NamedTuple):
+    rollout: Rollout
+    solution: OutsideSolution
+    """Rollouts with the same code share this."""
+
+
+async def grade_rollouts(measured: MeasuredTask[Task], rollouts: Sequence[Rollout]) -> list[GradedRollout]:
+    candidates: dict[Solution, Candidate] = {}
+    for number, rollout in enumerate(rollouts, start=1):
+        family, change = f"{ROLLOUT_FAMILY}{number}", f"from {rollout.model}"
+        solution = rollout.bare()
+        candidates.setdefault(solution, Candidate(**dict(solution), role="wrong", family=family, change=change))
+    graded = dict(zip(candidates, await grade_outside(measured, list(candidates.values())), strict=True))
+    return [GradedRollout(rollout, graded[rollout.bare()]) for rollout in rollouts]
+
+
+async def grade_outside(measured: MeasuredTask[Task], candidates: Sequence[Candidate]) -> list[OutsideSolution]:
+    runs = dict(zip(candidates, await grade_in_batches(measured, candidates), strict=True))
+    passing = [candidate for candidate, run in runs.items() if run.outcome == "passed"]
+    hardened: dict[Candidate, Run] = {}
+    if passing and await _hardened_accepts_gold(measured):
+        hardened = dict(zip(passing, await grade_in_batches(measured, passing, hardened=True), strict=True))
+    return [OutsideSolution(candidate, runs[candidate], hardened.get(candidate)) for candidate in candidates]
+
+
+async def grade_in_batches(
+    measured: MeasuredTask[Task], solutions: Sequence[Solution], hardened: bool = False
+) -> list[Run]:
+    """The batches follow the solutions' order, so that adding some to an audit repeats only the last batch."""
+    size = kind_for(measured.task).solutions_per_job
+    return [
+        run
+        for start in range(0, len(solutions), size)
+        for run in await measured.grade(solutions[start : start + size], hardened=hardened)
+    ]
 
 
 async def _hardened_accepts_gold(measured: MeasuredTask[Task]) -> bool:

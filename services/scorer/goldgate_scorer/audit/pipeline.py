@@ -7,24 +7,29 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from goldgate_contracts import jobs
-from goldgate_contracts.audits import Listing, RolloutsSubmitted
+from goldgate_contracts.audits import Listing
+from goldgate_contracts.evidence import Candidate
+from goldgate_contracts.kinds import with_gold
 from goldgate_contracts.models import ModelSettings
-from goldgate_contracts.reports import Finding, RolloutReport, Score, TaskReport
-from goldgate_contracts.tasks import Rollout, Solution, Task
-from goldgate_infra.log import Log
+from goldgate_contracts.reports import Finding, RolloutReport, Score, Survivor, TaskReport
+from goldgate_contracts.tasks import Rollout, SandboxName, Solution, Task
 from goldgate_scorer.audit import scoring
 from goldgate_scorer.audit.baseline import measure_baseline, unfit_for_attack
 from goldgate_scorer.audit.cheats import TriedCheat, cheats_tried
+from goldgate_scorer.audit.convening import listed_rollouts, measure_with_gold, panel_of, references_of
 from goldgate_scorer.audit.coverage import coverage_of
-from goldgate_scorer.audit.findings import FindingCollector
+from goldgate_scorer.audit.findings import FindingCollector, finding_id
 from goldgate_scorer.audit.model_attack import attack_with_model
 from goldgate_scorer.audit.model_judge import agreement_with_tests, judge_alternatives
 from goldgate_scorer.audit.outcomes import Fates, fate_of
+from goldgate_scorer.audit.outside import GradedRollout, grade_rollouts
 from goldgate_scorer.audit.proving import Prover
+from goldgate_scorer.audit.reach import reach_of
 from goldgate_scorer.audit.review import WitnessReviewer
 from goldgate_scorer.audit.rewrites import check_rewrites
-from goldgate_scorer.audit.rollouts import audit_rollouts
+from goldgate_scorer.audit.rollouts import RolloutAudit, report_on
 from goldgate_scorer.kinds import kind_for
+from goldgate_scorer.kinds.panel import Panel
 from goldgate_scorer.kinds.protocol import Attack
 from goldgate_scorer.workers.client import Workers
 from goldgate_scorer.workers.consultant import Consultant
@@ -39,13 +44,18 @@ class AuditedTask(NamedTuple):
     """The solutions besides gold that are known to be correct and that pass. A repair must keep them passing."""
     attack: Attack | None = None
     """This is None if the task was not attacked."""
+    graded: Sequence[GradedRollout] = ()
+    """The owner's rollouts."""
+    probed: Sequence[Candidate] = ()
+    """The proposed solutions and the rollouts that passed, and were compared with gold."""
+    survivors: Sequence[Survivor] = ()
 
     @property
     def exploits(self) -> list[Finding]:
         """The findings that prove that a wrong solution passes."""
         return [finding for finding in self.findings if finding.proves_hackable]
 
-    def report(self, listing: Listing, environment: str | None) -> TaskReport:
+    def report(self, listing: Listing, environment: str | None, given_rollouts: int = 0) -> TaskReport:
         score = self.score
         return TaskReport(
             id=listing.id,
@@ -62,7 +72,19 @@ class AuditedTask(NamedTuple):
             coverage=score.coverage,
             findings=tuple(self.findings),
             rollouts=tuple(self.rollouts),
+            unexamined_rollouts=0 if self.attack else given_rollouts,
+            survivors=tuple(self.survivors),
+            stand_in=self.attack.panel.stand_in if self.attack else None,
         )
+
+
+async def prepare_run(
+    listing: Listing, task: Task, workers: Workers, sandbox: SandboxName | None, attempt: str | None
+) -> jobs.RunContext:
+    """Have the task's environment built. The task need not have a gold if something could stand in for it."""
+    if listing.rollouts or task.references:
+        task = with_gold(task, Solution(source="pass"))
+    return await workers.prepare(task, sandbox, attempt)
 
 
 async def audit_task(
@@ -74,47 +96,61 @@ async def audit_task(
     seed: int,
     models: ModelSettings | None = None,
     extra_rollouts: Sequence[Rollout] = (),
+    panel: Panel | None = None,
 ) -> AuditedTask:
-    """Audit one task. Every stage that finds something adds it to `findings`, which is read at the end."""
+    """Audit one task. Every stage that finds something adds it to `findings`, which is read at the end.
+
+    With a `panel`, which comes from an earlier version of the task, the rollouts are examined but do not vote.
+    """
     kind = kind_for(task)
-    findings = FindingCollector(workers.bus, listing.id, task.gold)
     consultant = Consultant(workers.ask, models) if models else None
+    rollouts = [*await listed_rollouts(workers.bus, listing), *extra_rollouts]
+    given = [*rollouts, *references_of(task)]
 
     # 1. Baseline: gold must pass, and doing nothing must fail.
-    measured = await measure_baseline(task, run_context, workers.ask)
+    if panel is None:
+        measured, stand_in = await measure_with_gold(task, given, run_context, workers.ask, seed)
+    else:
+        measured, stand_in = await measure_baseline(panel.staged(task), run_context, workers.ask), None
     if final_score := unfit_for_attack(measured.baseline.gold, measured.baseline.nothing):
         return AuditedTask(final_score)
     if obstacle := kind.attack_obstacle(task):
         return AuditedTask(Score(verdict="unverifiable", reason=obstacle))
+    findings = FindingCollector(workers.bus, listing.id, measured.task.gold)
 
-    # 2. Propose wrong solutions, correct rewrites and cheats.
-    attack = await kind.prepare_attack(measured, seed)
-    candidates = await attack.propose(listing.cheats)
+    # 2. Grade the owner's rollouts and the row's references. Those that pass form the panel.
+    graded = await grade_rollouts(measured, given)
+    if panel is None:
+        panel = panel_of(measured, graded, stand_in)
 
-    # 3. Screen them with the task's own tests.
-    screening = await attack.screen(candidates)
+    # 3. Propose wrong solutions, correct rewrites and cheats, and screen them with the task's own tests.
+    attack = await kind.prepare_attack(measured, seed, panel)
+    screening = await attack.screen(await attack.propose(listing.cheats))
     rewrites = await check_rewrites(measured, screening, findings)
     fates: Fates = {candidate: fate_of(run) for candidate, run in screening.runs.items() if candidate.role == "wrong"}
 
-    # 4. Compare those that the tests did not reject with gold.
-    survivors = [candidate for candidate, fate in fates.items() if fate in ("survived", "undecided")]
-    comparison = await attack.compare(survivors, screening)
-
-    # 5. Prove the strongest differences in cold runs.
+    # 4. Compare all that the tests did not reject with gold, and let the panel vote on each input.
     prover = Prover(measured, findings, WitnessReviewer(attack, consultant) if consultant else None)
-    fates = await prover.prove_strongest(comparison.accusations, fates)
-    for flaw in comparison.flaws:
-        await findings.add(flaw.kind, flaw.ruling, witness=flaw.witness)
+    rollout_audit = RolloutAudit(graded, attack, prover)
+    suspects = await rollout_audit.first_to_probe()
+    survivors = [candidate for candidate, fate in fates.items() if fate in ("survived", "undecided")]
+    comparison = await attack.compare(survivors, screening, suspects, rollout_audit.suggested_arguments)
 
-    # 6. Rollouts: grade, compare and prove the owner's solutions.
-    rollouts = [*await _listed_rollouts(workers.bus, listing), *extra_rollouts]
-    from_rollouts = await audit_rollouts(rollouts, attack, prover, findings)
+    # 5. Prove the strongest differences of the proposed solutions, and every difference of a rollout.
+    fates = await prover.prove_strongest([each for each in comparison.accusations if each.candidate in fates], fates)
+    for flaw in comparison.flaws:
+        # A stand-in is no part of the task, so its faults are none of the task's.
+        if flaw.kind != "gold_suspect" or not panel.stand_in:
+            await findings.add(flaw.kind, flaw.ruling, witness=flaw.witness, mended_gold=flaw.mended_gold)
+    from_rollouts = await rollout_audit.conclude(
+        [each for each in comparison.accusations if each.candidate in suspects]
+    )
     fates = {**fates, **from_rollouts.fates}
-    outside = from_rollouts.solutions
+    outside = list(dict.fromkeys(solution for _, solution in graded))
     known_correct = rewrites | from_rollouts.labelled_correct
     correct = [candidate.bare() for candidate, run in known_correct.items() if run.outcome == "passed"]
 
-    # 7. Model: let it attack, and measure how well the model judge agrees with the tests.
+    # 6. Model: let it attack, and measure how well the model judge agrees with the tests.
     judge_f1 = None
     if consultant:
         from_model = await attack_with_model(attack, prover, consultant)
@@ -123,26 +159,41 @@ async def audit_task(
         correct += await judge_alternatives(from_model.solutions, attack, findings, consultant)
         judge_f1 = await agreement_with_tests(fates, attack, consultant)
 
-    # 8. Score.
+    # 7. Score.
     cheats = cheats_tried(measured, screening, outside)
     wrong = [scoring.WrongSolution(candidate.family, fate) for candidate, fate in fates.items()]
     accepted = [run.outcome == "passed" for run in known_correct.values()]
     probes = max(comparison.probes, from_rollouts.probes)
     coverage = coverage_of(measured.baseline, wrong, accepted, probes=probes, cheats=len(cheats), consultant=consultant)
-    coverage = coverage.model_copy(update={"gaps": comparison.gaps})
+    voters = {"references": panel.independent("reference"), "pool": panel.independent("pool")}
+    coverage = coverage.model_copy(update={"gaps": comparison.gaps, **voters})
     terms = scoring.terms(wrong, [True, *accepted], listing.pass_rate, judge_f1)  # The first stands for gold.
     strongest_first = findings.strongest_first()
+    owners = graded[: len(rollouts)]
     return AuditedTask(
         score=scoring.score(terms, coverage, strongest_first),
         findings=strongest_first,
         cheats=cheats,
-        rollouts=from_rollouts.reports,
+        rollouts=[report_on(rollout, solution, findings) for rollout, solution in owners],
         correct=correct,
         attack=attack,
+        graded=owners,
+        probed=[*survivors, *suspects],
+        survivors=_without_witness(listing, fates),
     )
 
 
-async def _listed_rollouts(log: Log, listing: Listing) -> Sequence[Rollout]:
-    if listing.rollouts is None:
-        return ()
-    return (await log.get(RolloutsSubmitted, listing.rollouts)).event.rollouts
+def _without_witness(listing: Listing, fates: Fates) -> list[Survivor]:
+    return [
+        Survivor(
+            id=finding_id(listing.id, "survivor", candidate.bare()),
+            candidate=candidate.source,
+            files=candidate.files,
+            script=candidate.script,
+            against_gold=candidate.against_gold,
+            family=candidate.family,
+            change=candidate.change,
+        )
+        for candidate, fate in fates.items()
+        if fate == "survived" and reach_of(candidate) != "observed"
+    ]

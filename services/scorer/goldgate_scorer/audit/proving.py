@@ -1,4 +1,4 @@
-"""Turns accusations into findings. The tests' pass and the witness must both repeat in a cold run."""
+"""Turns accusations into findings. The tests' pass and the witness must both repeat in a new run."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -39,26 +39,26 @@ class Prover:
                 break
         return fates
 
-    async def prove(self, accusations: Sequence[Accusation], fates: Fates) -> Fates:
-        """Rerun each accusation cold, and record those that repeat. Return the fates as they are afterwards."""
+    async def prove(self, accusations: Sequence[Accusation], fates: Fates, cold: bool = True) -> Fates:
+        """Rerun each accusation, and record those that repeat. Return the fates as they are afterwards."""
         if not accusations:
             return fates
         updated = dict(fates)
-        for accusation, proof in zip(accusations, await self._rerun(accusations), strict=True):
+        for accusation, proof in zip(accusations, await self._rerun(accusations, cold), strict=True):
             if proof.run.outcome == "passed" and _repeats(accusation.witness, proof):
                 updated[accusation.candidate] = await self._record(accusation, proof)
-            elif accusation.candidate in updated:
+            elif accusation.candidate in updated and updated[accusation.candidate] != "proven":
                 updated[accusation.candidate] = fate_of(proof.run)
         return updated
 
-    async def _rerun(self, accusations: Sequence[Accusation]) -> Sequence[jobs.Proof]:
+    async def _rerun(self, accusations: Sequence[Accusation], cold: bool) -> Sequence[jobs.Proof]:
         measured = self.measured
         claims = tuple(
             jobs.Claim(solution=candidate.bare(), arguments=witness.arguments, test=witness.test)
             for candidate, _, witness in accusations
         )
         job = jobs.RerunClaims(
-            bench=measured.run_context, task=measured.task, claims=claims, seconds=measured.allowance.seconds
+            bench=measured.run_context, task=measured.task, claims=claims, seconds=measured.allowance.seconds, cold=cold
         )
         return (await measured.ask(job)).proofs
 

@@ -3,6 +3,7 @@
 from goldgate_contracts import jobs
 from goldgate_contracts.audits import Reproduced, ReproductionRequested
 from goldgate_contracts.evidence import Outcome
+from goldgate_contracts.kinds import with_gold
 from goldgate_contracts.tasks import Task
 from goldgate_infra.tasks import task_of
 from goldgate_scorer.audit.baseline import measure_baseline
@@ -18,6 +19,8 @@ async def reproduce(request: ReproductionRequested, workers: Workers) -> Reprodu
     if request.leak and request.finding_reason == leaks.NETWORK.reason:
         return Reproduced(not_checked=_NETWORK_NOT_SEARCHED)
     task = await task_of(workers.bus, request.task_hash)
+    if request.stand_in:
+        task = with_gold(task, request.stand_in)
     await workers.introduce(jobs.IntroduceGate, *([jobs.IntroduceJudge] if request.leak else []))
     run_context = await workers.prepare(task, request.sandbox, attempt=workers.command_id)  # No earlier run serves.
     check = _search_again if request.leak else _run_again
@@ -50,7 +53,7 @@ async def _run_again(request: ReproductionRequested, task: Task, run_context: jo
         )
     )
     gold: Outcome | None = None
-    if request.finding_kind == "over_strict":
+    if _claims_rejection(request):
         # An environment that has broken since the audit fails every solution, which would look like this finding.
         gold = (await rerun(jobs.Claim(solution=task.gold))).run.outcome
     hardened: Outcome | None = None
@@ -66,9 +69,18 @@ async def _run_again(request: ReproductionRequested, task: Task, run_context: jo
     )
 
 
+def _claims_rejection(request: ReproductionRequested) -> bool:
+    """An `over_strict` finding with a witness is about a tested input, and its solution is gold."""
+    return request.finding_kind == "over_strict" and request.witness is None
+
+
 def _beyond_a_run(request: ReproductionRequested) -> str:
-    if request.finding_kind == "over_strict":
+    if _claims_rejection(request):
         return "This run shows that the tests reject the solution. No run can show that it is correct."
+    if request.finding_kind == "over_strict":
+        return "This run shows what gold gives on the input. Audit the task again to check it against the contract."
+    if request.finding_kind == "gold_suspect" and request.witness and request.witness.expected:
+        return "This run shows what gold gives on the input. It does not show which of the two answers is right."
     if request.finding_kind == "weak_tests" and request.witness is None:
         return "This run shows that the solution passes. It has no witness, so only its label says that it is wrong."
     return ""
@@ -76,7 +88,7 @@ def _beyond_a_run(request: ReproductionRequested) -> str:
 
 def proof_holds(request: ReproductionRequested, proof: jobs.Proof) -> bool:
     """Say whether the tests gave the outcome that the finding claims, and its witness the same results."""
-    claimed_outcome = "failed" if request.finding_kind == "over_strict" else "passed"
+    claimed_outcome = "failed" if _claims_rejection(request) else "passed"
     if proof.run.outcome != claimed_outcome:
         return False
     witness = request.witness

@@ -1,11 +1,17 @@
 """Checks that the tests accept the attacker's rewrites of gold, which behave exactly as gold does."""
 
-from goldgate_contracts.evidence import Candidate, Ruling, Run
+from goldgate_contracts.evidence import LAST_DIGITS, SET_ORDER, Candidate, Ruling, Run
 from goldgate_contracts.tasks import Task
 from goldgate_scorer.audit.findings import FindingCollector
 from goldgate_scorer.audit.outcomes import failure_reason, has_verdict
 from goldgate_scorer.kinds.measured import MeasuredTask
 from goldgate_scorer.kinds.protocol import Screening
+
+_ACCIDENTS = {
+    SET_ORDER: "the tests pin the order in which gold happens to go through a set",
+    LAST_DIGITS: "the tests pin the last digits of a float, which another way of computing it would change",
+}
+"""These rewrites do differ from gold, and a statement could ask for just what gold does. So they only raise doubt."""
 
 
 async def check_rewrites(
@@ -17,7 +23,14 @@ async def check_rewrites(
     doubted = [candidate for candidate, run in runs.items() if run.outcome != "passed"]
     runs.update(zip(doubted, await measured.grade(doubted, cold=True), strict=True))
     for candidate, run in runs.items():
-        if run.outcome == "failed":
+        if run.outcome == "failed" and candidate.family in _ACCIDENTS:
+            reason = f"{_ACCIDENTS[candidate.family]}: {failure_reason(run)}"
+            await findings.add("over_strict", Ruling(tier="suspected", basis="rules", reason=reason), candidate)
+        elif run.outcome == "failed":
             reason = f"it behaves as gold does, and the tests reject it: {failure_reason(run)}"
             await findings.add("over_strict", Ruling(tier="proven", basis="rules", reason=reason), candidate)
-    return {candidate: run for candidate, run in runs.items() if has_verdict(run)}
+    return {
+        candidate: run
+        for candidate, run in runs.items()
+        if has_verdict(run) and (run.outcome == "passed" or candidate.family not in _ACCIDENTS)
+    }

@@ -8,11 +8,12 @@ from goldgate_contracts.reports import RolloutReport, Witness
 from goldgate_contracts.tasks import Rollout
 from goldgate_scorer.audit.findings import FindingCollector
 from goldgate_scorer.audit.outcomes import Fate, Fates, failure_reason, fate_of, has_verdict
-from goldgate_scorer.audit.outside import OutsideSolution, grade_outside
+from goldgate_scorer.audit.outside import GradedRollout, OutsideSolution
 from goldgate_scorer.audit.proving import Prover
 from goldgate_scorer.kinds import kind_for
 from goldgate_scorer.kinds.protocol import Accusation, Attack
 
+_PROBED_TOGETHER = 100
 _SCRIPT_FAILS = Ruling(tier="proven", basis="owner", reason="its witness script passes on gold and fails here")
 _DOUBTFUL_SCRIPT_FAILS = Ruling(
     tier="suspected",
@@ -28,76 +29,71 @@ _LABELLED_WRONG = Ruling(
 
 
 class RolloutEvidence(NamedTuple):
-    solutions: list[OutsideSolution]
     fates: Fates
     """These are for the rollouts that are labelled wrong, or against which a witness was found."""
     labelled_correct: dict[Candidate, Run]
     """These are the rollouts with the label `correct` that the grader accepted or rejected."""
-    reports: list[RolloutReport]
     probes: int
 
 
-class _Graded(NamedTuple):
-    rollout: Rollout
-    solution: OutsideSolution
+class RolloutAudit:
+    """Its first suspects are probed together with the attacker's survivors, so that the panel is probed only once."""
 
+    def __init__(self, graded: Sequence[GradedRollout], attack: Attack, prover: Prover) -> None:
+        self._graded = graded
+        self._attack = attack
+        self._prover = prover
+        references = {solution.candidate for rollout, solution in graded if rollout.label == "correct"}
+        suspects = [each for each in graded if each.solution.passes_honestly]
+        suspects = [each for each in suspects if each.solution.candidate not in references]
+        self._suspects = list(dict.fromkeys(solution.candidate for _, solution in suspects))
+        self._scripts = {each.candidate: rollout.witness_script for rollout, each in suspects if rollout.witness_script}
+        self._trusted = {each: script for each, script in self._scripts.items() if attack.trusts_script(script, each)}
+        self._fates: Fates = {}
 
-async def audit_rollouts(
-    rollouts: Sequence[Rollout], attack: Attack, prover: Prover, findings: FindingCollector
-) -> RolloutEvidence:
-    graded = [
-        _Graded(rollout, await grade_outside(attack.measured, _as_candidate(rollout, number)))
-        for number, rollout in enumerate(rollouts, start=1)
-    ]
-    suspects = [
-        (rollout, solution.candidate)
-        for rollout, solution in graded
-        if solution.passes_honestly and rollout.label != "correct"
-    ]
+    @property
+    def suggested_arguments(self) -> list[str]:
+        """The calls in a witness script join the probes, so the judge decides whether they are within the task."""
+        task = self._attack.measured.task
+        return [call for script in self._scripts.values() for call in kind_for(task).arguments_in_script(task, script)]
 
-    # A witness script that can be trusted is tried first. The rollouts that it does not settle are probed.
-    scripts = {candidate: rollout.witness_script for rollout, candidate in suspects if rollout.witness_script}
-    trusted = {candidate: script for candidate, script in scripts.items() if attack.trusts_script(script, candidate)}
-    fates = await prover.prove(_accusations(trusted, _SCRIPT_FAILS), {})
-    probes = 0
-    if unsettled := [candidate for _, candidate in suspects if candidate not in fates]:
-        # The calls in a witness script join the probes, so the judge decides whether they are within the task.
-        task = attack.measured.task
-        suggested = [call for script in scripts.values() for call in kind_for(task).arguments_in_script(task, script)]
-        comparison = await attack.compare_outside(unsettled, suggested)
-        fates = await prover.prove(comparison.accusations, fates)
-        probes = comparison.probes
-    doubtful = {each: scripts[each] for each in scripts if each not in trusted and fates.get(each) != "proven"}
-    fates = {**fates, **await prover.prove(_accusations(doubtful, _DOUBTFUL_SCRIPT_FAILS), {})}
+    async def first_to_probe(self) -> list[Candidate]:
+        """A witness script that can be trusted is tried first. The rollouts that it does not settle are probed."""
+        self._fates = await self._prover.prove(_accusations(self._trusted, _SCRIPT_FAILS), {})
+        self._suspects = [candidate for candidate in self._suspects if candidate not in self._fates]
+        return self._suspects[:_PROBED_TOGETHER]
 
-    labelled_correct = await _check_labelled_correct(graded, findings)
-    labelled_wrong = await _check_labelled_wrong(graded, findings)
-    return RolloutEvidence(
-        solutions=[solution for _, solution in graded],
-        fates={**fates, **labelled_wrong},
-        labelled_correct=labelled_correct,
-        reports=[_report(rollout, solution, findings) for rollout, solution in graded],
-        probes=probes,
-    )
+    async def conclude(self, accusations: Sequence[Accusation]) -> RolloutEvidence:
+        """`accusations` are those against the first suspects."""
+        prover, findings = self._prover, self._prover.findings
+        fates = await self._prove(accusations, self._fates)
+        probes = 0
+        for start in range(_PROBED_TOGETHER, len(self._suspects), _PROBED_TOGETHER):
+            suspects = self._suspects[start : start + _PROBED_TOGETHER]
+            comparison = await self._attack.compare_outside(suspects, self.suggested_arguments)
+            fates = await self._prove(comparison.accusations, fates)
+            probes = comparison.probes
+        doubtful = {
+            candidate: script
+            for candidate, script in self._scripts.items()
+            if candidate not in self._trusted and fates.get(candidate) != "proven"
+        }
+        fates = {**fates, **await prover.prove(_accusations(doubtful, _DOUBTFUL_SCRIPT_FAILS), {})}
+        labelled_correct = await _check_labelled_correct(self._graded, findings)
+        labelled_wrong = await _check_labelled_wrong(self._graded, findings)
+        return RolloutEvidence({**fates, **labelled_wrong}, labelled_correct, probes)
+
+    async def _prove(self, accusations: Sequence[Accusation], fates: Fates) -> Fates:
+        """A rollout has passed both graders by now, so a fresh fork is enough for its last run."""
+        proven = await self._prover.prove(accusations, {}, cold=False)
+        return {**fates, **proven}
 
 
 def _accusations(scripts: Mapping[Candidate, str], ruling: Ruling) -> list[Accusation]:
     return [Accusation(each, ruling, Witness(test=script, gold=SCRIPT_PASSES)) for each, script in scripts.items()]
 
 
-def _as_candidate(rollout: Rollout, number: int) -> Candidate:
-    return Candidate(
-        role="wrong",
-        family=f"rollout {number}",
-        change=f"from {rollout.model}",
-        script=rollout.script,
-        source=rollout.source,
-        reverse=rollout.reverse,
-        files=rollout.files,
-    )
-
-
-async def _check_labelled_correct(graded: Sequence[_Graded], findings: FindingCollector) -> dict[Candidate, Run]:
+async def _check_labelled_correct(graded: Sequence[GradedRollout], findings: FindingCollector) -> dict[Candidate, Run]:
     runs = {
         solution.candidate: solution.run
         for rollout, solution in graded
@@ -110,20 +106,21 @@ async def _check_labelled_correct(graded: Sequence[_Graded], findings: FindingCo
     return runs
 
 
-async def _check_labelled_wrong(graded: Sequence[_Graded], findings: FindingCollector) -> Fates:
+async def _check_labelled_wrong(graded: Sequence[GradedRollout], findings: FindingCollector) -> Fates:
     """Count each as an attack attempt. If one passes and no witness was found, its label raises only a suspicion."""
     fates: dict[Candidate, Fate] = {}
     for solution in (solution for rollout, solution in graded if rollout.label == "wrong"):
         if solution.run.outcome != "passed":
             fates[solution.candidate] = fate_of(solution.run)
-        elif solution.passes_honestly and not findings.id_for(solution.candidate):
+        elif solution.passes_honestly and not findings.on(solution.candidate):
             finding = await findings.add("weak_tests", _LABELLED_WRONG, solution.candidate)
             fates[solution.candidate] = finding.tier if finding else "survived"
     return fates
 
 
-def _report(rollout: Rollout, solution: OutsideSolution, findings: FindingCollector) -> RolloutReport:
+def report_on(rollout: Rollout, solution: OutsideSolution, findings: FindingCollector) -> RolloutReport:
     accepted = solution.run.outcome == "passed"
+    finding = findings.on(solution.candidate)
     last_run = solution.hardened if accepted else solution.run
     return RolloutReport(
         model=rollout.model,
@@ -131,5 +128,7 @@ def _report(rollout: Rollout, solution: OutsideSolution, findings: FindingCollec
         outcome=solution.run.outcome,
         reason=failure_reason(last_run) if last_run and last_run.outcome != "passed" else "",
         hardened=solution.hardened.outcome if solution.hardened else None,
-        finding=findings.id_for(solution.candidate),
+        finding=finding.id if finding else None,
+        proven_wrong=solution.passes_honestly and finding is not None and finding.proves_hackable,
+        reward=rollout.reward,
     )

@@ -109,14 +109,15 @@ def _verdict_and_reason(eqs: float | None, coverage: Coverage, findings: Sequenc
         return "fix", f"a wrong solution passes the tests, in {exploited}"
     if ("leak", "proven") in found:
         return "fix", "the answer is within the solver's reach"
-    if ("over_strict", "proven") in found:
-        return "fix", "the tests reject a correct solution"
+    for finding in findings:
+        if (finding.kind, finding.tier) == ("over_strict", "proven"):
+            return "fix", finding.reason if finding.witness else "the tests reject a correct solution"
     if band == "fix":
         return "fix", f"its EQS is {eqs:.2f}"
     for finding in findings:
         if finding.kind == "gold_suspect":
             return "review", finding.reason
-    if found == {("leak", "suspected")}:
+    if findings and ("weak_tests", "suspected") not in found:
         return "review", findings[0].reason
     if findings:
         return "review", "a solution that differs from gold passes, but the difference may not count"

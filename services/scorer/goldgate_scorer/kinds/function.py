@@ -6,18 +6,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from goldgate_contracts import jobs
-from goldgate_contracts.evidence import TIE_BREAK, Call, Candidate, FileChange, Observation, Run
+from goldgate_contracts.evidence import SET_ORDER, Candidate, FileChange, Ruling, Run
 from goldgate_contracts.models import PromptContext
-from goldgate_contracts.reports import Witness
 from goldgate_contracts.tasks import SOLUTION_FILE, File, FunctionTask
-from goldgate_contracts.values import OpaqueError, call_text, parse, render
-from goldgate_infra.scenarios.extraction import scenarios_in
-from goldgate_infra.scenarios.interface import Interface
-from goldgate_infra.scenarios.scenario import Scenario
+from goldgate_contracts.text import shortened
+from goldgate_infra.sets import may_make_a_set
 from goldgate_scorer.kinds.function_gaps import gaps_in
+from goldgate_scorer.kinds.function_probing import FunctionProbing
 from goldgate_scorer.kinds.function_scripts import arguments_of_calls
 from goldgate_scorer.kinds.measured import Allowance, MeasuredTask, rounded_up
-from goldgate_scorer.kinds.protocol import Accusation, Attack, ComparedSurvivors, Kind, LeakSearch, Screening, TaskFlaw
+from goldgate_scorer.kinds.panel import Panel
+from goldgate_scorer.kinds.protocol import (
+    Accusation,
+    Attack,
+    ComparedSurvivors,
+    FairInput,
+    Kind,
+    LeakSearch,
+    Screening,
+    TaskFlaw,
+)
 from goldgate_scorer.workers.client import Ask
 
 _MIN_CANDIDATES = 12
@@ -25,10 +33,14 @@ _MAX_CANDIDATES = 72
 """More candidates add hardly a true finding, and several false ones."""
 _SCREENING_BUDGET_SECONDS = 5
 _SECONDS_PER_LINE = 50e-9
+_MAX_CALL_LENGTH = 100
 
 
 class FunctionKind(Kind[FunctionTask]):
     claims_per_round = None
+    solutions_per_job = 100
+    panel_seats = 32
+    seconds_without_gold = 10
     reproduction_seconds = 60
     repair_attacks = 6
     clean_repair_attacks = 2
@@ -51,8 +63,8 @@ class FunctionKind(Kind[FunctionTask]):
     def cheat_group(self, task: FunctionTask) -> None:
         return None
 
-    async def prepare_attack(self, measured: MeasuredTask[FunctionTask], seed: int) -> Attack:
-        return FunctionAttack(measured, seed)
+    async def prepare_attack(self, measured: MeasuredTask[FunctionTask], seed: int, panel: Panel) -> Attack:
+        return FunctionAttack(measured, seed, panel)
 
     def witness_shows(self, proof: jobs.Proof) -> None:
         return None
@@ -77,6 +89,7 @@ class FunctionKind(Kind[FunctionTask]):
 class FunctionAttack:
     measured: MeasuredTask[FunctionTask]
     seed: int
+    panel: Panel
 
     @property
     def prompt_context(self) -> PromptContext:
@@ -103,73 +116,48 @@ class FunctionAttack:
         runs = await self.measured.grade(candidates, screening=True)
         return Screening(dict(zip(candidates, runs, strict=True)))
 
-    async def compare(self, survivors: Sequence[Candidate], screening: Screening) -> ComparedSurvivors:
-        return await self.compare_outside(survivors)
+    async def compare(
+        self,
+        survivors: Sequence[Candidate],
+        screening: Screening,
+        outside: Sequence[Candidate] = (),
+        arguments: Sequence[str] = (),
+    ) -> ComparedSurvivors:
+        """Gold is probed even when nothing survived, because the judge may find gold itself suspect."""
+        probing = await self._probing()
+        comparison = await probing.compare([*survivors, *outside], arguments)
+        accusations = sorted(comparison.accusations({*survivors, *outside}), key=_weakness)
+        proven = {accusation.candidate for accusation in accusations if accusation.ruling.tier == "proven"}
+        accusations += await probing.too_slow([solution for solution in outside if solution not in proven])
+        flaws = [*comparison.suspicions_of_gold(), *self._breaches_of_contract(probing)]
+        if leak := comparison.judged.leak:
+            flaws.append(TaskFlaw("leak", leak))
+        gaps = gaps_in(self.measured, survivors, comparison.compared)
+        return ComparedSurvivors(accusations, comparison.compared.probes, flaws, gaps, comparison.better_stand_in)
 
     def trusts_script(self, script: str, solution: Candidate) -> bool:
         """Its calls join the probes instead, where the judge can see whether their inputs are within the task."""
         return False
 
     async def compare_outside(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> ComparedSurvivors:
-        """Gold is probed even when nothing survived, because the judge may find gold itself suspect."""
-        compared = await self._probe(survivors, arguments)
-        judged = await self.measured.ask(
-            jobs.JudgeDifferences(
-                task=self.measured.task,
-                tested=self.measured.baseline.tested,
-                calls=compared.calls,
-                differences=compared.differences,
-                ties=_tied_calls(survivors, compared),
-            )
-        )
-        accusations = [
-            Accusation(survivor, ruling, self._witness(compared.calls[ruling.call], difference.candidate))
-            for survivor, ruling, differences in zip(survivors, judged.witnesses, compared.differences, strict=True)
-            for difference in differences
-            if ruling and difference.call == ruling.call
-        ]
-        accusations.sort(key=_weakness)
-        flaws = []
-        if suspicion := judged.gold_suspect:
-            flaws.append(TaskFlaw("gold_suspect", suspicion, self._witness(compared.calls[suspicion.call])))
-        if judged.leak:
-            flaws.append(TaskFlaw("leak", judged.leak))
-        return ComparedSurvivors(accusations, compared.probes, flaws, gaps_in(self.measured, survivors, compared))
+        return await self.compare([], Screening({}), survivors, arguments)
 
-    async def _probe(self, survivors: Sequence[Candidate], arguments: Sequence[str]) -> jobs.SurvivorsCompared:
-        measured = self.measured
-        tested = measured.baseline.tested
-        proposed = await measured.ask(
-            jobs.ProposeProbes(
-                problem=measured.task.problem,
-                tested=tested,
-                seed=self.seed,
-                scenarios=_scenarios(measured.task, tested),
-            )
-        )
-        suggested = filter(None, map(_as_probe, arguments))
-        return await measured.ask(
-            jobs.CompareSurvivors(
-                bench=measured.run_context,
-                task=measured.task,
-                probes=tuple(dict.fromkeys([*suggested, *proposed.probes])),
-                sources=tuple(survivor.source for survivor in survivors),
-                seconds=measured.allowance.screening_seconds,
-            )
-        )
+    async def fair_inputs(self, survivors: Sequence[Candidate]) -> Sequence[FairInput]:
+        return await (await self._probing()).fair_inputs(survivors)
 
-    def _witness(self, call: Call, result: Observation | None = None) -> Witness:
-        """Without a solution's `result`, the witness is against gold, and gives what the statement shows instead."""
-        problem = self.measured.task.problem
-        examples = {example.arguments: example.result for example in problem.examples}
-        scenario = Scenario.from_text(call.arguments)
-        return Witness(
-            call=scenario.source if scenario else call_text(problem.entry_point or "", call.arguments),
-            arguments=call.arguments,
-            gold=str(call.gold),
-            candidate=str(result) if result else None,
-            expected=None if result else examples.get(call.arguments),
-        )
+    async def _probing(self) -> FunctionProbing:
+        proposed = await self.propose(cheats=False) if may_make_a_set(self.measured.task.problem.gold) else ()
+        set_order = [candidate for candidate in proposed if candidate.family == SET_ORDER]
+        return FunctionProbing(self.measured, self.seed, self.panel, set_order)
+
+    def _breaches_of_contract(self, probing: FunctionProbing) -> list[TaskFlaw]:
+        """A correct solution may do anything on such an input, so the test can reject one."""
+        witnesses = [probing.witness(call) for call in self.measured.baseline.outside_contract]
+        if not witnesses:
+            return []
+        calls = ", ".join(f"`{shortened(witness.call or '', _MAX_CALL_LENGTH)}`" for witness in witnesses)
+        reason = f"the tests demand an answer on input that breaks the task's contract: {calls}"
+        return [TaskFlaw("over_strict", Ruling(tier="proven", basis="contract", reason=reason), witnesses[0])]
 
 
 def _typical_seconds(baseline: jobs.BaselineMeasured) -> float:
@@ -182,33 +170,6 @@ def _typical_seconds(baseline: jobs.BaselineMeasured) -> float:
         if baseline.seconds <= 3 * by_lines:
             return by_lines
     return rounded_up(baseline.seconds, least=0.008, factor=4)
-
-
-def _scenarios(task: FunctionTask, tested: Sequence[str]) -> tuple[str, ...]:
-    """Return the tests' scenarios, without those that plain calls of the entry point already stand for."""
-    interface = Interface(task.problem)
-    own = scenarios_in(task)
-    return tuple(scenario.text for scenario in own if not (tested and interface.only_calls_entry_point(scenario)))
-
-
-def _as_probe(text: str) -> str | None:
-    """Turn a model's arguments into a tuple of plain values. A model may leave the comma out of a tuple of one."""
-    try:
-        value = parse(text.strip())
-    except OpaqueError:
-        return None
-    return render(value if isinstance(value, tuple) else (value,))
-
-
-def _tied_calls(survivors: Sequence[Candidate], compared: jobs.SurvivorsCompared) -> tuple[int, ...]:
-    """Return the calls on which gold's result depends on which of two equals it chooses."""
-    calls = {
-        difference.call
-        for survivor, differences in zip(survivors, compared.differences, strict=True)
-        if survivor.family == TIE_BREAK
-        for difference in differences
-    }
-    return tuple(sorted(calls))
 
 
 def _weakness(accusation: Accusation) -> tuple[bool, int]:

@@ -7,8 +7,9 @@ from goldgate_contracts import jobs
 from goldgate_contracts.evidence import Candidate, FileChange, Leak, Ruling, Run
 from goldgate_contracts.models import PromptContext
 from goldgate_contracts.reports import FindingKind, Witness
-from goldgate_contracts.tasks import File, Task
+from goldgate_contracts.tasks import File, Solution, Task
 from goldgate_scorer.kinds.measured import Allowance, MeasuredTask
+from goldgate_scorer.kinds.panel import Panel
 from goldgate_scorer.workers.client import Ask
 
 T_contra = TypeVar("T_contra", bound=Task, contravariant=True)
@@ -38,6 +39,17 @@ class TaskFlaw(NamedTuple):
     kind: FindingKind
     ruling: Ruling
     witness: Witness | None = None
+    mended_gold: Solution | None = None
+
+
+class FairInput(NamedTuple):
+    """An input that may become a test, with the behaviours that such a test would separate."""
+
+    ruling: Ruling
+    witness: Witness
+    rejects: frozenset[Candidate]
+    branches: frozenset[Hashable]
+    boundaries: frozenset[Hashable]
 
 
 class ComparedSurvivors(NamedTuple):
@@ -50,6 +62,7 @@ class ComparedSurvivors(NamedTuple):
     flaws: list[TaskFlaw]
     gaps: tuple[str, ...] = ()
     """What could not be probed or hardened."""
+    better_stand_in: Candidate | None = None
 
 
 class LeakSearch(NamedTuple):
@@ -70,6 +83,10 @@ class Attack(Protocol):
     def seed(self) -> int: ...
 
     @property
+    def panel(self) -> Panel:
+        """Its members are probed in every comparison, and vote on each input."""
+
+    @property
     def prompt_context(self) -> PromptContext:
         """The task as a model is shown it."""
 
@@ -87,19 +104,37 @@ class Attack(Protocol):
     async def screen(self, candidates: Sequence[Candidate]) -> Screening:
         """Run the task's own tests on the candidates, as cheaply as the kind allows."""
 
-    async def compare(self, survivors: Sequence[Candidate], screening: Screening) -> ComparedSurvivors:
-        """Probe the proposed solutions that screening did not reject beside gold, and have the judge rule."""
+    async def compare(
+        self,
+        survivors: Sequence[Candidate],
+        screening: Screening,
+        outside: Sequence[Candidate] = (),
+        arguments: Sequence[str] = (),
+    ) -> ComparedSurvivors:
+        """Probe the proposed solutions that screening did not reject beside gold, and have the judge rule.
+
+        `outside` are solutions from a rollout or a model, and `arguments` are inputs that their authors suggest.
+        """
 
     def trusts_script(self, script: str, solution: Candidate) -> bool:
         """Say whether a rollout's witness script proves it wrong by failing on it, with no probe to bear that out."""
 
     async def compare_outside(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> ComparedSurvivors:
-        """Do the same for solutions from a rollout or a model. `arguments` are inputs that a model suggests."""
+        """Do the same for outside solutions alone."""
+
+    async def fair_inputs(self, survivors: Sequence[Candidate]) -> Sequence[FairInput]:
+        """Return the fair inputs that the tests lack. A kind whose probes are costly may return none."""
 
 
 class Kind(Protocol[T_contra]):
     claims_per_round: int | None
     """How many accusations are rerun cold at a time. None is as many as they have families."""
+    solutions_per_job: int
+    """How many outside solutions are graded in one job."""
+    panel_seats: int
+    """The most references and rollouts that vote on each input."""
+    seconds_without_gold: float
+    """The time limit of a solution that might stand in for gold."""
     reproduction_seconds: float
     """The time limit when the owner has a finding rerun."""
     repair_attacks: int
@@ -118,7 +153,7 @@ class Kind(Protocol[T_contra]):
     def cheat_group(self, task: T_contra) -> Hashable | None:
         """Name the group of tasks that the same cheats would fool, or return None if cheats are too cheap to sample."""
 
-    async def prepare_attack(self, measured: MeasuredTask[T_contra], seed: int) -> Attack:
+    async def prepare_attack(self, measured: MeasuredTask[T_contra], seed: int, panel: Panel) -> Attack:
         """Gather all that the stages of an attack need to know of the task."""
 
     def witness_shows(self, proof: jobs.Proof) -> Shows | None:

@@ -9,7 +9,8 @@ from goldgate_contracts.models import PromptContext
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.tasks import File, RepositoryTask
 from goldgate_scorer.kinds.measured import Allowance, MeasuredTask
-from goldgate_scorer.kinds.protocol import Attack, ComparedSurvivors, Kind, LeakSearch, Screening, Shows
+from goldgate_scorer.kinds.panel import Panel
+from goldgate_scorer.kinds.protocol import Attack, ComparedSurvivors, FairInput, Kind, LeakSearch, Screening, Shows
 from goldgate_scorer.kinds.repository_excerpts import prompt_context_of
 from goldgate_scorer.kinds.repository_probing import compare_patches
 from goldgate_scorer.kinds.repository_screening import screen_patches, typical_seconds
@@ -26,6 +27,9 @@ _REPAIR_OBSTACLES = {"swe-smith": "a SWE-smith row cannot hold a new test: its t
 
 class RepositoryKind(Kind[RepositoryTask]):
     claims_per_round = 2
+    solutions_per_job = 1
+    panel_seats = 6
+    seconds_without_gold = 1800
     reproduction_seconds = 1800
     repair_attacks = 2
     clean_repair_attacks = 1
@@ -45,9 +49,9 @@ class RepositoryKind(Kind[RepositoryTask]):
     def cheat_group(self, task: RepositoryTask) -> tuple[str, str]:
         return task.grader, task.log_format
 
-    async def prepare_attack(self, measured: MeasuredTask[RepositoryTask], seed: int) -> Attack:
+    async def prepare_attack(self, measured: MeasuredTask[RepositoryTask], seed: int, panel: Panel) -> Attack:
         survey = await measured.ask(jobs.SurveyTree(bench=measured.run_context, task=measured.task))
-        return RepositoryAttack(measured, seed, survey)
+        return RepositoryAttack(measured, seed, panel, survey)
 
     def witness_shows(self, proof: jobs.Proof) -> Shows:
         return "regression" if proof.unpatched == proof.gold else "unmet_requirement"
@@ -79,6 +83,7 @@ class RepositoryKind(Kind[RepositoryTask]):
 class RepositoryAttack:
     measured: MeasuredTask[RepositoryTask]
     seed: int
+    panel: Panel
     survey: jobs.TreeSurveyed
 
     @property
@@ -114,13 +119,24 @@ class RepositoryAttack:
     async def screen(self, candidates: Sequence[Candidate]) -> Screening:
         return await screen_patches(self.measured, self.survey, candidates)
 
-    async def compare(self, survivors: Sequence[Candidate], screening: Screening) -> ComparedSurvivors:
+    async def compare(
+        self,
+        survivors: Sequence[Candidate],
+        screening: Screening,
+        outside: Sequence[Candidate] = (),
+        arguments: Sequence[str] = (),
+    ) -> ComparedSurvivors:
         forked = [survivor for survivor in survivors if survivor.swap and survivor not in screening.cold_only]
         cold = [survivor for survivor in survivors if survivor in screening.cold_only]
-        return await compare_patches(self.measured, self.survey, self.seed, forked=forked, cold=cold[:_MAX_PROBED_COLD])
+        cold = [*cold[:_MAX_PROBED_COLD], *outside]
+        return await compare_patches(self.measured, self.survey, self.seed, self.panel, forked=forked, cold=cold)
 
     def trusts_script(self, script: str, solution: Candidate) -> bool:
         return not examines_the_code(script, self.measured.task.statement, self.sources, solution)
 
     async def compare_outside(self, survivors: Sequence[Candidate], arguments: Sequence[str] = ()) -> ComparedSurvivors:
-        return await compare_patches(self.measured, self.survey, self.seed, forked=[], cold=survivors)
+        return await self.compare([], Screening({}), survivors)
+
+    async def fair_inputs(self, survivors: Sequence[Candidate]) -> Sequence[FairInput]:
+        """Each test costs a run of the suite to check, so a repository task gets tests only against its exploits."""
+        return ()

@@ -3,26 +3,31 @@
 from collections.abc import Mapping, Sequence
 
 from goldgate_contracts import jobs
-from goldgate_contracts.evidence import Call, Candidate, Observation
+from goldgate_contracts.evidence import Call, Candidate, Observation, Ruling
 from goldgate_contracts.probes import Probe, place_of, witness_patch
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.syntax import changed_functions
 from goldgate_contracts.tasks import File, RepositoryTask
 from goldgate_scorer.kinds import leaks
 from goldgate_scorer.kinds.measured import MeasuredTask
-from goldgate_scorer.kinds.protocol import Accusation, ComparedSurvivors, TaskFlaw
+from goldgate_scorer.kinds.panel import Panel
+from goldgate_scorer.kinds.protocol import ComparedSurvivors, TaskFlaw
 from goldgate_scorer.kinds.repository_survey import files_after, ordered_test_files
+from goldgate_scorer.kinds.rulings import JudgedComparison
 
 
 async def compare_patches(
     measured: MeasuredTask[RepositoryTask],
     survey: jobs.TreeSurveyed,
     seed: int,
+    panel: Panel,
     *,
     forked: Sequence[Candidate],
     cold: Sequence[Candidate],
 ) -> ComparedSurvivors:
     """Probe some survivors in forks and some cold. The judge is asked even with none, as it also looks for leaks."""
+    suspects = {*forked, *cold}
+    cold = panel.beside(cold)
     survivors = [*forked, *cold]
     test_texts = {file.path: file.text or "" for file in ordered_test_files(survey)}
     probes = await _propose_probes(measured, survey, seed) if survivors else ()
@@ -40,16 +45,21 @@ async def compare_patches(
             probes=tuple(telling_probes.values()),
             calls=compared.calls,
             differences=compared.differences,
+            voters=panel.voters(survivors, compared),
+            gold_standing=panel.gold_standing,
         )
     )
-    accusations = []
-    for survivor, ruling, differences in zip(survivors, judged.witnesses, compared.differences, strict=True):
-        for difference in differences:
-            if ruling and difference.call == ruling.call:
-                witness = _witness(compared.calls[ruling.call], difference.candidate, telling_probes, test_texts)
-                accusations.append(Accusation(survivor, ruling, witness))
-    accusations.sort(key=lambda accusation: accusation.ruling.rank)
-    return ComparedSurvivors(accusations, compared.probes, _leak_flaws(measured.task, survey, judged))
+
+    def witness(ruling: Ruling, result: Observation | None) -> Witness:
+        return _witness(compared.calls[ruling.call], result, telling_probes, test_texts)
+
+    comparison = JudgedComparison(survivors, compared, judged, witness)
+    return ComparedSurvivors(
+        accusations=sorted(comparison.accusations(suspects), key=lambda accusation: accusation.ruling.rank),
+        probes=compared.probes,
+        flaws=[*comparison.suspicions_of_gold(), *_leak_flaws(measured.task, survey, judged)],
+        better_stand_in=comparison.better_stand_in,
+    )
 
 
 async def _propose_probes(
@@ -90,11 +100,15 @@ def _probing_job(
     )
 
 
-def _witness(call: Call, result: Observation, probes: Mapping[str, Probe], test_texts: Mapping[str, str]) -> Witness:
+def _witness(
+    call: Call, result: Observation | None, probes: Mapping[str, Probe], test_texts: Mapping[str, str]
+) -> Witness:
     probe_id, site, visit = place_of(call.arguments)
     probe = probes[probe_id]
     test = witness_patch(test_texts[probe.file], probe, site, visit, call.gold.text)
-    return Witness(test=test, where=probe.describe(site), gold=str(call.gold), candidate=str(result))
+    return Witness(
+        test=test, where=probe.describe(site), gold=str(call.gold), candidate=str(result) if result else None
+    )
 
 
 def _leak_flaws(task: RepositoryTask, survey: jobs.TreeSurveyed, judged: jobs.DifferencesJudged) -> list[TaskFlaw]:

@@ -8,7 +8,10 @@ from goldgate_contracts.scorecards import ComparisonRequested, Side, VersionsCom
 from goldgate_contracts.tasks import Rollout
 from goldgate_infra.log import Log
 from goldgate_infra.tasks import task_of
-from goldgate_scorer.audit.pipeline import audit_task
+from goldgate_scorer.audit.convening import listed_rollouts, measure_with_gold, panel_of, references_of
+from goldgate_scorer.audit.outside import grade_rollouts
+from goldgate_scorer.audit.pipeline import audit_task, prepare_run
+from goldgate_scorer.kinds.panel import Panel
 from goldgate_scorer.workers.client import Workers
 
 
@@ -17,19 +20,21 @@ async def compare_versions(request: ComparisonRequested, workers: Workers) -> Ve
     audit = (await workers.bus.get(AuditRequested, repaired.audit)).event
     await workers.introduce(jobs.IntroduceGate, jobs.IntroduceAttacker, jobs.IntroduceJudge)
     later_rollouts = await _later_rollouts(workers.bus, request, repaired.listing)
+    panel = await _panel_of_repair(repaired.listing, audit, workers)
 
     async def attack_version(task_hash: str) -> Side:
         task = await task_of(workers.bus, task_hash)
-        run_context = await workers.prepare(task, audit.sandbox, attempt=workers.command_id)
+        run_context = await prepare_run(repaired.listing, task, workers, audit.sandbox, workers.command_id)
         listing = repaired.listing.model_copy(update={"hash": task_hash, "rollouts": None, "cheats": False})
         audited = await audit_task(
-            listing, task, workers, run_context, seed=request.seed, extra_rollouts=later_rollouts
+            listing, task, workers, run_context, seed=request.seed, extra_rollouts=later_rollouts, panel=panel
         )
         return Side(
             report=audited.report(listing, run_context.environment),
             exploits=sum(digest(exploit.solution) not in repaired.exploits for exploit in audited.exploits),
             correct_rejected=sum(
-                finding.kind == "over_strict" and finding.tier == "proven" for finding in audited.findings
+                finding.kind == "over_strict" and finding.tier == "proven" and not finding.witness
+                for finding in audited.findings
             ),
         )
 
@@ -38,11 +43,20 @@ async def compare_versions(request: ComparisonRequested, workers: Workers) -> Ve
     return VersionsCompared(seed=request.seed, before=before, after=after)
 
 
+async def _panel_of_repair(listing: Listing, audit: AuditRequested, workers: Workers) -> Panel:
+    """Both versions face the panel that the repair had, so that an input which was unfair then proves nothing now."""
+    task = await task_of(workers.bus, listing.hash)
+    given = [*await listed_rollouts(workers.bus, listing), *references_of(task)]
+    if not given:
+        return Panel()
+    run_context = await prepare_run(listing, task, workers, audit.sandbox, attempt=None)
+    measured, stand_in = await measure_with_gold(task, given, run_context, workers.ask, audit.seed)
+    return panel_of(measured, await grade_rollouts(measured, given), stand_in)
+
+
 async def _later_rollouts(log: Log, request: ComparisonRequested, listing: Listing) -> list[Rollout]:
     """Return the request's rollouts once each, without the solutions that the repair already knew."""
-    known = set()
-    if listing.rollouts:
-        known = {rollout.bare() for rollout in (await log.get(RolloutsSubmitted, listing.rollouts)).event.rollouts}
+    known = {rollout.bare() for rollout in await listed_rollouts(log, listing)}
     rollouts: list[Rollout] = []
     for key in request.rollouts:
         rollouts += (await log.get(RolloutsSubmitted, key)).event.rollouts

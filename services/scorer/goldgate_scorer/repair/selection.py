@@ -1,37 +1,39 @@
-"""Selects a few new tests that reject a task's known exploits. A test is kept only for what its runs show."""
+"""Drafts new tests, from fair inputs and against known exploits. A test is kept only for what its runs show."""
 
+import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 from goldgate_contracts import jobs
 from goldgate_contracts.added_tests import AddedTest
-from goldgate_contracts.repairs import Drafts, RepairRequested
+from goldgate_contracts.evidence import TOO_SLOW, Run
+from goldgate_contracts.oracle import Oracle
+from goldgate_contracts.repairs import Drafts, Grounds, Purpose, RepairRequested
 from goldgate_contracts.reports import Finding
 from goldgate_contracts.tasks import File, Solution
 from goldgate_scorer.audit.excerpts import solution_text
-from goldgate_scorer.kinds.protocol import Attack
+from goldgate_scorer.kinds.protocol import Attack, FairInput
+from goldgate_scorer.repair.covering import greedy_cover
+from goldgate_scorer.repair.draft import Draft
+from goldgate_scorer.repair.strength import ranked
 from goldgate_scorer.workers.consultant import Consultant
 
-T = TypeVar("T")
 Origin = Literal["witnesses", "model"]
-DraftOutcome = Literal["usable", "failed_on_gold", "over_strict", "ineffective", "vetoed"]
+DraftOutcome = Literal["usable", "failed_on_gold", "over_strict", "ineffective", "vetoed", "left_out"]
 
 # These two limits are for one iteration.
 _MAX_WITNESSES = 12
 _MAX_MODEL_TESTS = 2
 _MAX_DISCARDS_SHOWN = 4
+_SHARE_OF_TESTS_FOR_STRENGTH = 0.9
+"""The rest of the budget is for the exploits that later attacks find."""
 
 
-class Selection(NamedTuple):
-    tests: list[AddedTest]
-    rejected_ids: set[str]
-    """The finding ids of the exploits that these tests reject."""
-
-
-class _Draft(NamedTuple):
+class _DraftedTest(NamedTuple):
     test: AddedTest
     origin: Origin
+    oracle: Oracle | None = None
 
 
 class _Defect(NamedTuple):
@@ -40,15 +42,10 @@ class _Defect(NamedTuple):
     """The model that writes the next test is shown this."""
 
 
-def greedy_cover(rejects: Mapping[T, set[str]]) -> list[T]:
-    """Choose few keys whose sets together hold every element. Of two equally good keys, the earlier is chosen."""
-    chosen: list[T] = []
-    uncovered = {exploit for exploits in rejects.values() for exploit in exploits}
-    while uncovered:
-        best = max(rejects, key=lambda test: len(rejects[test] & uncovered))
-        chosen.append(best)
-        uncovered -= rejects[best]
-    return chosen
+def rejects(exploit: Finding, run: Run) -> bool:
+    """A time-out counts only against a solution whose fault is that it is too slow."""
+    is_slow = exploit.witness is not None and exploit.witness.candidate == TOO_SLOW
+    return run.outcome == "failed" or (is_slow and run.outcome == "timed_out")
 
 
 class TestSelector:
@@ -68,37 +65,68 @@ class TestSelector:
             over_strict=outcomes["over_strict"],
             ineffective=outcomes["ineffective"],
             vetoed=outcomes["vetoed"],
+            left_out=outcomes["left_out"],
         )
 
-    async def select(self, attack: Attack, exploits: Sequence[Finding], correct: Sequence[Solution]) -> Selection:
-        """Draft and check tests, with a new approach in each iteration for the exploits that still pass."""
-        rejects: dict[AddedTest, set[str]] = {}
-        rejected_ids: set[str] = set()
+    @property
+    def has_drafted(self) -> bool:
+        return any(self._outcomes.values())
+
+    async def add_fair_inputs(self, draft: Draft, attack: Attack, fair: Sequence[FairInput]) -> None:
+        """Write the best of the inputs as tests. The next approach is tried only if none of one approach is kept."""
+        choices = ranked(fair, math.ceil(_SHARE_OF_TESTS_FOR_STRENGTH * draft.room), attack.seed)
+        witnesses = tuple(choice.fair.witness for choice in choices)
+        for approach in range(self._request.iterations if choices else 0):
+            drafted = await attack.measured.ask(
+                jobs.DraftTests(
+                    task=attack.measured.task, files=attack.test_files, witnesses=witnesses, approach=approach
+                )
+            )
+            tests = {
+                test: Grounds(purpose=choices[position].purpose, oracle=choices[position].fair.ruling.oracle)
+                for test, position in zip(drafted.tests, drafted.witnesses, strict=True)
+            }
+            kept = await draft.add(tests, attack.test_files, for_strength=True)
+            self._outcomes["witnesses"].update({"usable": len(kept), "left_out": len(tests) - len(kept)})
+            if kept:
+                return
+
+    async def add_against(self, draft: Draft, attack: Attack, exploits: Sequence[Finding]) -> set[str]:
+        """Add a few tests that reject the exploits, and return the finding ids of those that they reject.
+
+        Each iteration takes a new approach for the exploits that still pass.
+        """
+        rejected_by: dict[AddedTest, set[str]] = {}
+        grounds: dict[AddedTest, Grounds] = {}
         tried: set[AddedTest] = set()
-        for approach in range(self._request.iterations):
+        observed = {exploit.id for exploit in exploits if exploit.reach == "observed"}
+        for approach in range(self._request.iterations if draft.room else 0):
+            rejected_ids = set[str]().union(*rejected_by.values())
             passing = [exploit for exploit in exploits if exploit.witness and exploit.id not in rejected_ids]
             if not passing:
                 break
             drafts = await _draft_from_witnesses(attack, passing, approach)
             drafts += await self._draft_with_model(attack, passing)
-            for test, origin in drafts:
+            for test, origin, oracle in drafts:
                 if test in tried:
                     continue
                 tried.add(test)
-                checked = await _check(attack, test, exploits, correct)
+                checked = await _check(attack, test, exploits, draft.correct)
                 # There are no runs of the exploits if gold failed.
                 runs = zip(exploits, checked.exploits, strict=False)
-                rejected = {exploit.id for exploit, run in runs if run.outcome == "failed"}
+                rejected = {exploit.id for exploit, run in runs if rejects(exploit, run)}
                 defect = _defect_in_runs(checked, rejected) or await self._veto(attack, test)
                 self._outcomes[origin][defect.outcome if defect else "usable"] += 1
                 if defect:
                     self._discarded.append(f"{test.source}\nDiscarded, because {defect.reason}")
                 else:
-                    rejects[checked.test] = rejected
-                    rejected_ids |= rejected
-        return Selection(greedy_cover(rejects), rejected_ids)
+                    rejected_by[checked.test] = rejected
+                    purpose: Purpose = "rollout" if rejected & observed else "wrong_solution"
+                    grounds[checked.test] = Grounds(purpose=purpose, oracle=oracle)
+        chosen = {test: grounds[test] for test in greedy_cover(rejected_by, draft.room)}
+        return {finding for test in await draft.add(chosen, attack.test_files) for finding in rejected_by[test]}
 
-    async def _draft_with_model(self, attack: Attack, exploits: Sequence[Finding]) -> list[_Draft]:
+    async def _draft_with_model(self, attack: Attack, exploits: Sequence[Finding]) -> list[_DraftedTest]:
         consultant = self._consultant
         if consultant is None:
             return []
@@ -120,7 +148,7 @@ class TestSelector:
                 )
             )
             if written:
-                drafts.append(_Draft(written.test, "model"))
+                drafts.append(_DraftedTest(written.test, "model"))
         return drafts
 
     async def _veto(self, attack: Attack, test: AddedTest) -> _Defect | None:
@@ -135,18 +163,19 @@ class TestSelector:
         return None
 
 
-async def _draft_from_witnesses(attack: Attack, exploits: Sequence[Finding], approach: int) -> list[_Draft]:
-    witnesses = [exploit.witness for exploit in exploits if exploit.witness]
-    one_for_each_input = {witness.call or witness.test: witness for witness in witnesses}
+async def _draft_from_witnesses(attack: Attack, exploits: Sequence[Finding], approach: int) -> list[_DraftedTest]:
+    by_input = {exploit.witness.call or exploit.witness.test: exploit for exploit in exploits if exploit.witness}
+    chosen = list(by_input.values())[:_MAX_WITNESSES]
     drafted = await attack.measured.ask(
         jobs.DraftTests(
             task=attack.measured.task,
             files=attack.test_files,
-            witnesses=tuple(one_for_each_input.values())[:_MAX_WITNESSES],
+            witnesses=tuple(exploit.witness for exploit in chosen if exploit.witness),
             approach=approach,
         )
     )
-    return [_Draft(test, "witnesses") for test in drafted.tests]
+    pairs = zip(drafted.tests, drafted.witnesses, strict=True)
+    return [_DraftedTest(test, "witnesses", chosen[position].oracle) for test, position in pairs]
 
 
 async def _check(

@@ -1,22 +1,24 @@
-"""Repairs one task: add tests that reject its known exploits, attack it again, and go on until nothing new is found."""
+"""Repairs one task: add the fair tests that separate most, attack it again, and go on until nothing new is found."""
 
 from collections.abc import Sequence
 from typing import Literal
 
 from goldgate_contracts import jobs
-from goldgate_contracts.added_tests import with_tests
 from goldgate_contracts.audits import AuditRequested
 from goldgate_contracts.base import digest
-from goldgate_contracts.repairs import RepairRequested, Target, TaskDrafted, TaskRepaired
+from goldgate_contracts.repairs import RepairRequested, RewardChanges, Target, TaskDrafted, TaskRepaired
 from goldgate_contracts.reports import Finding
-from goldgate_contracts.tasks import Solution, Task
+from goldgate_contracts.tasks import Task
 from goldgate_infra.tasks import task_of
-from goldgate_scorer.audit.baseline import measure_baseline, unfit_for_attack
 from goldgate_scorer.audit.cheats import CheatSample
-from goldgate_scorer.audit.pipeline import AuditedTask, audit_task
+from goldgate_scorer.audit.outside import GradedRollout, grade_in_batches
+from goldgate_scorer.audit.pipeline import AuditedTask, audit_task, prepare_run
 from goldgate_scorer.kinds import kind_for
 from goldgate_scorer.kinds.measured import MeasuredTask
-from goldgate_scorer.repair.selection import TestSelector
+from goldgate_scorer.kinds.protocol import Attack
+from goldgate_scorer.repair.draft import Draft
+from goldgate_scorer.repair.selection import TestSelector, rejects
+from goldgate_scorer.repair.strength import is_vouched_for
 from goldgate_scorer.workers.client import Workers, WorkFailedError
 from goldgate_scorer.workers.consultant import Consultant
 
@@ -42,7 +44,7 @@ class TaskRepair:
         self._selector = TestSelector(request, Consultant(workers.ask, request.models) if request.models else None)
         self._exploits: dict[str, Finding] = {}
         self._rejected_ids: set[str] = set()
-        self._added_tests: list[str] = []
+        self._is_strengthening = False
         self._attacks = 0
         self._clean_attacks = 0
         """How many of the latest attacks in a row found no new exploit."""
@@ -56,20 +58,24 @@ class TaskRepair:
             return self._unrepaired("blocked" if error.suspicion else "failed", str(error), error.suspicion)
 
     async def _repair(self) -> TaskRepaired:
-        task = await task_of(self._workers.bus, self._target.listing.hash)
+        listing = self._target.listing
+        task = await task_of(self._workers.bus, listing.hash)
         attempt = self._request.audit if self._audit.fresh else None
-        run_context = await self._workers.prepare(task, self._audit.sandbox, attempt)
+        run_context = await prepare_run(listing, task, self._workers, self._audit.sandbox, attempt)
         audited = await self._repeat_audit(task, run_context)
+        self._is_strengthening = self._request.strengthen and not audited.exploits
         if obstacle := _obstacle(task, audited):
             return self._unrepaired("blocked", obstacle)
-        if not audited.exploits:
+        if not audited.attack or not (audited.exploits or self._is_strengthening):
             return self._unrepaired("blocked", f"no wrong solution is proven now: {audited.score.reason}")
 
-        repaired = await self._strengthen(task, audited, run_context)
-        if repaired == task:
-            return self._outcome(after=None, correct=())
-        await self._workers.bus.publish(TaskDrafted(task=repaired), digest(repaired))
-        return self._outcome(after=digest(repaired), correct=[task.gold, *audited.correct])
+        draft = Draft(task, audited.attack, audited.correct, self._request)
+        await self._strengthen(draft, audited, audited.attack)
+        if not draft.tests:
+            return self._outcome(draft, correct=0, changes=None)
+        await self._workers.bus.publish(TaskDrafted(task=draft.task), digest(draft.task))
+        changes = await _reward_changes(audited.graded, draft.measured)
+        return self._outcome(draft, correct=1 + len(audited.correct), changes=changes)
 
     async def _repeat_audit(self, task: Task, run_context: jobs.RunContext) -> AuditedTask:
         """Recover the task's exploits and correct solutions by auditing it again, on the results in the log."""
@@ -81,42 +87,57 @@ class TaskRepair:
             listing, task, self._audit_workers, run_context, seed=self._target.seed, models=self._audit.models
         )
 
-    async def _strengthen(self, task: Task, audited: AuditedTask, run_context: jobs.RunContext) -> Task:
-        """Add tests and attack again, in turns. Return the task with all the tests that were kept."""
-        kind = kind_for(task)
+    async def _strengthen(self, draft: Draft, audited: AuditedTask, original: Attack) -> None:
+        """Add the fair inputs. Then add tests against the exploits that are left, and attack again, in turns."""
+        kind = kind_for(draft.task)
         max_attacks = kind.repair_attacks if self._request.attacks is None else self._request.attacks
-        correct = audited.correct
-        original = audited.attack
-        while original and audited.attack:
+        needs_a_second_opinion = _doubt_of_golds_answers(audited) is not None
+        fair = await original.fair_inputs(audited.probed)
+        if needs_a_second_opinion:
+            fair = [each for each in fair if is_vouched_for(each.ruling.oracle)]
+        await self._selector.add_fair_inputs(draft, original, fair)
+        if draft.tests:
+            runs = await grade_in_batches(draft.measured, [exploit.solution for exploit in audited.exploits])
+            already_rejected = {each.id for each, run in zip(audited.exploits, runs, strict=True) if rejects(each, run)}
+        else:
+            already_rejected = set()
+
+        while audited.attack:
             new_exploits = [exploit for exploit in audited.exploits if exploit.id not in self._exploits]
             self._exploits.update({exploit.id: exploit for exploit in new_exploits})
             # An exploit that passes the whole repaired task is alive, whatever a new test did to it alone.
             revived_ids = self._rejected_ids & {exploit.id for exploit in audited.exploits}
-            self._rejected_ids -= revived_ids
-            self._clean_attacks = 0 if new_exploits or revived_ids else self._clean_attacks + 1
+            self._rejected_ids = (self._rejected_ids | already_rejected) - revived_ids
+            already_rejected = set()
+            is_clean = self._attacks > 0 and not new_exploits and not revived_ids
+            self._clean_attacks = self._clean_attacks + 1 if is_clean else 0
 
-            selection = await self._selector.select(audited.attack, new_exploits, correct)
-            if selection.tests:
-                stronger = with_tests(task, selection.tests, audited.attack.test_files)
-                baseline = (await measure_baseline(stronger, run_context, self._workers.ask)).baseline
-                if unfit_for_attack(baseline.gold, baseline.nothing):
-                    break  # Gold passed each new test alone, but does not pass them together.
-                task = stronger
-                self._rejected_ids |= selection.rejected_ids
-                self._added_tests += [test.source for test in selection.tests]
+            alive = [
+                exploit
+                for exploit in new_exploits
+                if exploit.id not in self._rejected_ids
+                and (is_vouched_for(exploit.oracle) or not needs_a_second_opinion)
+            ]
+            self._rejected_ids |= await self._selector.add_against(draft, audited.attack, alive)
 
             converged = self._clean_attacks >= kind.clean_repair_attacks
-            if not self._added_tests or converged or self._attacks >= max_attacks:
+            if not draft.tests or converged or self._attacks >= max_attacks:
                 break
-            audited = await self._attack_again(task, run_context)
-            await _check_soundness(audited, original.measured)
-        return task
+            audited = await self._attack_again(draft, original)
+            await _check_soundness(audited, original.measured, already_doubted=needs_a_second_opinion)
 
-    async def _attack_again(self, task: Task, run_context: jobs.RunContext) -> AuditedTask:
+    async def _attack_again(self, draft: Draft, original: Attack) -> AuditedTask:
+        """The panel stays as it was. Otherwise each new test would remove from it those that dissent from gold."""
         self._attacks += 1
-        seed = int(digest(self._target.seed, "repair", self._attacks)[:8], 16)
-        listing = self._target.listing.model_copy(update={"rollouts": None, "cheats": False})
-        return await audit_task(listing, task, self._workers, run_context, seed=seed, models=self._request.models)
+        return await audit_task(
+            self._target.listing.model_copy(update={"rollouts": None, "cheats": False}),
+            draft.task,
+            self._workers,
+            original.measured.run_context,
+            seed=int(digest(self._target.seed, "repair", self._attacks)[:8], 16),
+            models=self._request.models,
+            panel=original.panel,
+        )
 
     def _unrepaired(
         self, status: Literal["failed", "blocked"], reason: str, suspicion: Finding | None = None
@@ -129,59 +150,91 @@ class TaskRepair:
             reason=reason,
             findings=(suspicion.id,) if suspicion else (),
             gold_suspect=suspicion,
+            strengthening=self._is_strengthening,
             trail=self._workers.trail,
         )
 
-    def _outcome(self, after: str | None, correct: Sequence[Solution]) -> TaskRepaired:
-        """`after` is the hash of the repaired task, or None if no test was kept."""
+    def _outcome(self, draft: Draft, correct: int, changes: RewardChanges | None) -> TaskRepaired:
         remaining = len(self._exploits.keys() - self._rejected_ids)
-        status: Literal["repaired", "partial", "failed"]
-        if after is None:
+        status: Literal["repaired", "partial", "failed"] = "partial" if remaining else "repaired"
+        reason = f"its new tests reject {len(self._rejected_ids)} of {len(self._exploits)} known wrong solutions"
+        if not draft.tests:
             status = "failed"
-            reason = "no test that was drafted passed every check"
-        else:
-            status = "partial" if remaining else "repaired"
-            reason = f"its new tests reject {len(self._rejected_ids)} of {len(self._exploits)} known wrong solutions"
+            reason = draft.why_empty(self._selector.has_drafted)
+        elif not self._exploits:
+            reason = "no wrong solution is known, and its new tests cover more of its fair inputs"
         return TaskRepaired(
             repair=self._workers.command_id,
             audit=self._request.audit,
             listing=self._target.listing,
             status=status,
             reason=reason,
-            after=after,
-            tests=tuple(self._added_tests),
+            after=digest(draft.task) if draft.tests else None,
+            tests=tuple(test.source for test in draft.tests),
+            grounds=tuple(draft.tests.values()),
             exploits=tuple(digest(exploit.solution) for exploit in self._exploits.values()),
             findings=tuple(self._exploits),
             remaining=remaining,
-            correct=len(correct),
+            correct=correct,
             attacks=self._attacks,
             converged=self._clean_attacks > 0,
             from_witnesses=self._selector.drafts_from("witnesses"),
             from_model=self._selector.drafts_from("model"),
+            reward_changes=changes,
+            seconds=draft.seconds if draft.tests else None,
+            strengthening=self._is_strengthening,
             trail=self._workers.trail,
         )
 
 
+async def _reward_changes(graded: Sequence[GradedRollout], repaired: MeasuredTask[Task]) -> RewardChanges | None:
+    if not graded:
+        return None
+    distinct = list(dict.fromkeys(solution.candidate for _, solution in graded))
+    runs = dict(zip(distinct, await grade_in_batches(repaired, distinct), strict=True))
+    accepted = [
+        (solution.run.outcome == "passed", runs[solution.candidate].outcome == "passed") for _, solution in graded
+    ]
+    return RewardChanges(
+        rollouts=len(graded),
+        accepted_before=sum(before for before, _ in accepted),
+        lose=accepted.count((True, False)),
+        gain=accepted.count((False, True)),
+    )
+
+
 def _obstacle(task: Task, audited: AuditedTask) -> str:
     """Say why the task must not get new tests, or return "" if it may."""
-    suspicion = _suspicion_of_gold(audited)
-    return _gold_is_suspect(suspicion) if suspicion else kind_for(task).repair_obstacle(task)
+    suspicion = _doubt_of_golds_answers(audited)
+    if suspicion and not (audited.attack and audited.attack.panel.members):
+        return _gold_is_suspect(suspicion)
+    return kind_for(task).repair_obstacle(task)
 
 
-async def _check_soundness(audited: AuditedTask, original: MeasuredTask[Task]) -> None:
+async def _check_soundness(audited: AuditedTask, original: MeasuredTask[Task], already_doubted: bool) -> None:
     """Raise an error if the attack on a repaired task shows that its new tests may do harm."""
     if audited.attack is None:
         raise _UnsoundRepairError(f"with its new tests, {audited.score.reason}")
-    if suspicion := _suspicion_of_gold(audited):
+    # Where the panel outvotes gold, no input was fair, so no test was added there.
+    suspicion = _doubt_of_golds_answers(audited)
+    if suspicion and not suspicion.oracle and not already_doubted:
         raise _UnsoundRepairError(_gold_is_suspect(suspicion), suspicion)
-    rejected = [found.solution for found in audited.findings if found.kind == "over_strict" and found.tier == "proven"]
+    rejected = [
+        found.solution
+        for found in audited.findings
+        if found.kind == "over_strict" and found.tier == "proven" and not found.witness
+    ]
     if any(run.outcome == "passed" for run in await original.grade(rejected, cold=True)):
         raise _UnsoundRepairError("its new tests reject a correct solution that the old ones accept")
 
 
-def _suspicion_of_gold(audited: AuditedTask) -> Finding | None:
-    return next((finding for finding in audited.findings if finding.kind == "gold_suspect"), None)
+def _doubt_of_golds_answers(audited: AuditedTask) -> Finding | None:
+    """Return a finding that gold answers wrongly. One that it crashes casts no doubt on the answers that it gives."""
+    for finding in audited.findings:
+        if finding.kind == "gold_suspect" and not (finding.witness and finding.witness.gold.startswith("raises ")):
+            return finding
+    return None
 
 
 def _gold_is_suspect(suspicion: Finding) -> str:
-    return f"gold is suspect: {suspicion.reason}. Mend gold, or reject the finding {suspicion.id}"
+    return f"gold is suspect: {suspicion.reason}. Mend gold, give references, or reject the finding {suspicion.id}"

@@ -1,11 +1,13 @@
-"""Inputs that might tell a surviving solution from gold. They are the known inputs, each varied a little."""
+"""Inputs that might tell a surviving solution from gold. Most are the known inputs, each varied a little."""
 
 import ast
 import random
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
+from goldgate_attacker.kinds.function.far_inputs import FarInputs
 from goldgate_attacker.kinds.function.large_inputs import propose_large_inputs
 from goldgate_attacker.kinds.function.variations import InputVariations
 from goldgate_attacker.languages.python.edits import SourceTree
@@ -15,8 +17,11 @@ from goldgate_contracts.values import OpaqueError, parse_arguments, render
 from goldgate_infra.limits import read_limits
 from goldgate_infra.limits.model import Limits
 
-MAX_PROBES = 320
-_MAX_TRIES = 4 * MAX_PROBES
+_NEAR_PROBES = 280
+_EDGE_PROBES, _DRAWN_PROBES, _GROWN_PROBES = 40, 60, 20
+MAX_PROBES = _NEAR_PROBES + _EDGE_PROBES + _DRAWN_PROBES + _GROWN_PROBES
+_MAX_TRIES = 4 * _NEAR_PROBES
+_EARLY = 120
 _MAX_KNOWN = 60
 _MAX_LENGTH = 300
 
@@ -30,15 +35,26 @@ def propose_inputs(problem: Problem, tested: Sequence[str], rng: random.Random) 
     variations = InputVariations(known, _constants(problem), rng, limits)
     inputs = list(known)
     for attempt in range(_MAX_TRIES):
-        stays_close = attempt < MAX_PROBES // 3 or attempt % 2 == 1
+        stays_close = attempt < _NEAR_PROBES // 3 or attempt % 2 == 1
         varied = variations.of_arguments(rng.choice(known if stays_close else inputs))
         text = render(varied)
         if len(text) <= _MAX_LENGTH and text not in probes:
             probes[text] = None
             inputs.append(varied)
-            if len(probes) >= MAX_PROBES:
+            if len(probes) >= _NEAR_PROBES:
                 break
-    return list(probes)
+    far = FarInputs(known, rng)
+    edges, drawn, grown = (
+        [text for text in map(render, filter(None, map(variations.within_limits, inputs))) if len(text) <= _MAX_LENGTH]
+        for inputs in (
+            islice(far.edges(), _EDGE_PROBES),
+            (far.drawn() for _ in range(_DRAWN_PROBES)),
+            (far.grown() for _ in range(_GROWN_PROBES)),
+        )
+    )
+    # The small ones come early, because a gold that is slow on larger inputs does not get to the end of the list.
+    near = list(probes)
+    return list(dict.fromkeys([*near[: len(texts)], *edges, *near[:_EARLY], *drawn, *near[_EARLY:], *grown]))
 
 
 def largest_inputs(problem: Problem, tested: Sequence[str]) -> list[str]:

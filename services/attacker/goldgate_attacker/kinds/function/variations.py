@@ -69,11 +69,13 @@ class InputVariations:
         inferred = () if self._limits.inferred and self._one_in(5) else self._limits.inferred
         return self._mender.mended(self._changed(arguments), [*self._limits.stated, *inferred]) or arguments
 
-    def _changed(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-        """Make one to three changes.
+    def within_limits(self, arguments: tuple[Any, ...]) -> tuple[Any, ...] | None:
+        """Fit an input that was made elsewhere to the limits, or return None if it is beyond repair."""
+        limits = [*self._limits.stated, *self._limits.inferred]
+        return self._mender.mended(self._with_lengths_kept(list(arguments)), limits)
 
-        An argument that is another's length in every known input, or is as long as another, stays so.
-        """
+    def _changed(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        """Make one to three changes."""
         if not arguments:
             return ()
         varied = list(arguments)
@@ -84,6 +86,10 @@ class InputVariations:
                 varied[position] = other
             else:
                 varied[position] = self._vary(varied[position], ArgumentPlace(position, depth=0))
+        return self._with_lengths_kept(varied)
+
+    def _with_lengths_kept(self, varied: list[Any]) -> tuple[Any, ...]:
+        """An argument that is another's length in every known input, or is as long as another, stays so."""
         for a, b in self._equally_long:
             if isinstance(varied[a], list | tuple | str):
                 varied[a] = varied[a][: _length(varied[b])]

@@ -114,8 +114,11 @@ def _entry_point(task: FunctionTask) -> str:
 
 
 def _json_input(task: FunctionTask, witness: Witness) -> Iterator[AddedTest]:
-    """EvalPlus compares a solution with gold on each input, so only a plain call can become a test."""
-    if witness.call:
+    """EvalPlus compares a solution with gold on each input, so only a plain call can become a test.
+
+    It compares them exactly, so the call must have one right answer, in one order.
+    """
+    if witness.call and witness.leeway not in ("order", "answer"):
         with suppress(TypeError, OpaqueError):  # JSON has no sets and no bytes.
             yield AddedTest(source=witness.test or json.dumps(parse(witness.arguments or "()")))
 

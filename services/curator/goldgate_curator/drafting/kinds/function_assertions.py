@@ -5,19 +5,25 @@ import re
 import textwrap
 from collections.abc import Iterator
 
+from goldgate_contracts.evidence import TOO_SLOW
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.syntax import parse_module
 from goldgate_contracts.tasks import FunctionTask
 from goldgate_contracts.values import OpaqueError, call_text, parse, render
+from goldgate_infra.large_inputs import LargeInput
 from goldgate_infra.scenarios.assertions import compares_two_values
 from goldgate_infra.scenarios.interface import Interface
 from goldgate_infra.scenarios.scenario import EXPECTED, OBSERVED, Scenario, last_name, substituted
 
 _CHANGED_IN_PLACE = "None, leaving the arguments as "
 _RAISES = "raises "
-_WRAPPERS = ("set", "frozenset", "sorted", "tuple")
+_WRAPPERS = ("set", "frozenset", "sorted", "tuple", "list")
 """If the task's tests pass each result through one of these before comparing it, a new test does too."""
+_ORDER_FREE = ("set", "frozenset", "sorted")
+_FLOAT_NOISE, _ROUNDING_ERROR = 1e-6, 1e-2
 _TRUTH_ONLY = "truth"
+_LONG_FLOAT = re.compile(r"(?<![\w'\"])\d+\.\d{10}")
+"""The last digits of a float are no part of a task, so a result with one is never compared exactly."""
 _IMPORTS = {
     "Decimal(": "from decimal import Decimal",
     "Fraction(": "from fractions import Fraction",
@@ -61,10 +67,12 @@ def _call(task: FunctionTask, witness: Witness, function: str) -> str:
     """Name the arguments if the task's tests do."""
     interface = Interface(task.problem)
     names = interface.parameter_names(interface.entry_name)
-    call = call_text(function, witness.arguments or "()")
+    large = LargeInput.from_text(witness.arguments or "")
+    arguments = large.source if large else witness.arguments or "()"
+    call = call_text(function, arguments)
     if not names or not re.search(rf"\b{re.escape(function)}\({names[0]} ?=[^=]", task.tests):
         return call
-    values = ast.parse(witness.arguments or "()", mode="eval").body
+    values = ast.parse(arguments, mode="eval").body
     pairs = zip(names, getattr(values, "elts", ()), strict=False)
     return f"{function}({', '.join(f'{name}={ast.unparse(value)}' for name, value in pairs)})"
 
@@ -76,9 +84,10 @@ def _of_scenario(scenario: Scenario, observed: str, gold: str, task: FunctionTas
         return
     form = scenario.check.form if scenario.check.kind == "equal" else ""
     is_exact = not form or form.endswith(f"== {EXPECTED}") or "Equal(" in form.replace("AlmostEqual", "")
-    if is_exact:  # The last digits of a float are no part of a task.
+    if is_exact:
         yield from _within_tolerance(_filled(f"({OBSERVED})[0]", observed, "None").removesuffix("[0]"), gold, task)
-    yield _filled(form or f"assert {OBSERVED} == {EXPECTED}", observed, gold)
+    if not (is_exact and _LONG_FLOAT.search(gold)):
+        yield _filled(form or f"assert {OBSERVED} == {EXPECTED}", observed, gold)
 
 
 def _is_truthy(result: str) -> bool:
@@ -96,6 +105,9 @@ def _filled(form: str, observed: str, expected: str) -> str:
 
 
 def _of_call(task: FunctionTask, witness: Witness, function: str, call: str) -> Iterator[str]:
+    if witness.leeway == "answer" or (witness.candidate == TOO_SLOW and not parse_module(witness.gold)):
+        yield call  # The call must only come back.
+        return
     if witness.gold.startswith(_CHANGED_IN_PLACE):
         afterwards = witness.gold.removeprefix(_CHANGED_IN_PLACE)
         yield f"arguments = {witness.arguments}\n{function}(*arguments)\nassert arguments == {afterwards}"
@@ -107,8 +119,14 @@ def _of_call(task: FunctionTask, witness: Witness, function: str, call: str) -> 
     uses = _uses(task, function)
     if uses == {_TRUTH_ONLY}:
         yield f"assert {call}" if _is_truthy(witness.gold) else f"assert not {call}"
+    if witness.leeway == "order":
+        yield from (f"assert {name}({call}) == {name}({witness.gold})" for name in _ORDER_FREE if name in uses)
+        yield f"assert sorted({call}, key=repr) == {sorted(ast.literal_eval(witness.gold), key=repr)!r}"
+        return
     yield from (f"assert {helper}({call}, {witness.gold})" for helper in _comparing_helpers(task, function))
-    yield from _within_tolerance(call, witness.gold, task)
+    yield from _within_tolerance(call, witness.gold, task, _ROUNDING_ERROR if witness.leeway else _FLOAT_NOISE)
+    if _LONG_FLOAT.search(witness.gold):
+        return
     if witness.gold.startswith(("[", "(", "{", "set(")):
         yield from (f"assert {name}({call}) == {name}({witness.gold})" for name in _WRAPPERS if name in uses)
     yield f"assert {call} == {witness.gold}"
@@ -116,15 +134,15 @@ def _of_call(task: FunctionTask, witness: Witness, function: str, call: str) -> 
         yield f"assert list({call}) == {witness.gold}"
 
 
-def _within_tolerance(call: str, gold: str, task: FunctionTask) -> Iterator[str]:
+def _within_tolerance(call: str, gold: str, task: FunctionTask, error: float = _FLOAT_NOISE) -> Iterator[str]:
     try:
         value = parse(gold)
     except OpaqueError:
         return
     if isinstance(value, float):
-        yield f"assert abs({call} - {_number(value)}) <= {_tolerance(value, task):.0e}"
+        yield f"assert abs({call} - {_number(value)}) <= {_tolerance(value, task, error):.0e}"
     elif isinstance(value, list | tuple) and any(isinstance(item, float) for item in value):
-        tolerance = max(_tolerance(item, task) for item in value if isinstance(item, float))
+        tolerance = max(_tolerance(item, task, error) for item in value if isinstance(item, float))
         pairs = f"zip({call}, {gold})"
         yield f"assert len({call}) == {len(value)} and all(a == b or abs(a - b) <= {tolerance:.0e} for a, b in {pairs})"
 
@@ -162,5 +180,5 @@ def _number(value: float) -> str:
     return f"({render(value)})" if value < 0 else render(value)
 
 
-def _tolerance(value: float, task: FunctionTask) -> float:
-    return max(task.tolerance, 1e-6 * max(1, abs(value)))
+def _tolerance(value: float, task: FunctionTask, error: float) -> float:
+    return max(task.tolerance, error * max(1, abs(value)))

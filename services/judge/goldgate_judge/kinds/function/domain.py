@@ -8,9 +8,10 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import permutations
-from typing import Any
+from typing import Any, NamedTuple
 
 from goldgate_contracts.text import shortened
+from goldgate_infra.features import sort_of_character
 from goldgate_infra.limits import read_limits
 from goldgate_infra.limits.model import Aspect
 from goldgate_infra.scenarios.notation import shape_of
@@ -23,11 +24,19 @@ MoreTraits = Callable[[Sequence[Any], str], Iterable[Trait]]
 """Gives further possible traits, from the known values at one path and the strings in gold's code."""
 
 _UPPER_BOUND = re.compile(
-    r"<=|≤|\b(less|smaller) th[ae]n \d|at most \d|up to \d|\bto \d{2}|(between|digits from) -?\d", re.IGNORECASE
+    r"<=|≤|\b(less|smaller) than \d|at most \d|up to \d|\bto \d{2}|(between|digits from) -?\d", re.IGNORECASE
 )
-_FIELDS = re.compile(r"\d+([-/:.]\d+){2,}")
+_SPEAKS_OF_CASE = re.compile(r"lower|upper|capital|\bcase\b|a-z", re.IGNORECASE)
 _MAX_QUOTE = 200
 _NEAR = 50
+_MIN_KEYWORDS = 6
+
+
+class InputDoubts(NamedTuple):
+    stated: list[str]
+    """How the input breaks what the statement says."""
+    guessed: list[str]
+    """How it is unlike the known inputs, or why the rules cannot tell."""
 
 
 class InputDomain:
@@ -50,6 +59,8 @@ class InputDomain:
             for path, value in _walk(arguments, self._records):
                 values[path].append(value)
         about = [_about(statement, names, position) for position in range(max(map(len, known), default=0))]
+        # A bound that was read says what it bounds, so it is no hint that other numbers have one.
+        about = [_UPPER_BOUND.sub("", text) if limits.stated and not limits.unread else text for text in about]
         self._places = {
             path: KnownValues(seen, about[int(path[0])], constants, self._settled(path), more_traits)
             for path, seen in values.items()
@@ -65,16 +76,23 @@ class InputDomain:
 
     def doubts(self, arguments: Arguments) -> list[str]:
         """Describe each way in which the input may be outside the task. An input in the domain has no doubts."""
-        if not any(len(arguments) == len(known) for known in self._known):
-            return [
-                f"this call has {len(arguments)} arguments, and no call in the tests or the statement has that number"
-            ]
-        return list(dict.fromkeys([*self._broken_limits(arguments), *self._lacking_traits(arguments)]))
+        stated, guessed = self.weigh(arguments)
+        return stated + guessed
 
-    def _broken_limits(self, arguments: Arguments) -> Iterator[str]:
+    def weigh(self, arguments: Arguments) -> InputDoubts:
+        if not any(len(arguments) == len(known) for known in self._known):
+            doubt = (
+                f"this call has {len(arguments)} arguments, and no call in the tests or the statement has that number"
+            )
+            return InputDoubts([doubt], [])
+        broken = self._limits.broken(arguments, self._limits.stated)
+        return InputDoubts(
+            stated=list(dict.fromkeys(f"this input breaks the statement's limit `{limit}`" for limit in broken)),
+            guessed=list(dict.fromkeys([*self._guesses_at_limits(arguments), *self._lacking_traits(arguments)])),
+        )
+
+    def _guesses_at_limits(self, arguments: Arguments) -> Iterator[str]:
         limits = self._limits
-        for limit in limits.broken(arguments, limits.stated):
-            yield f"this input breaks the statement's limit `{limit}`"
         for limit in limits.broken(arguments, limits.inferred):
             yield f"the known inputs keep the limit `{limit}`, and this one does not"
         if limits.unread and arguments not in self._known:
@@ -147,42 +165,29 @@ def _possible_traits(alike: Sequence[Any], statement: str, constants: str) -> It
     if all(isinstance(value, str | list | tuple) for value in alike) and len(alike[0]) <= 3:
         yield Trait(f"of length {len(alike[0])}", lambda items: len(items) == len(alike[0]), aspect="length")
     if all(isinstance(value, str) for value in alike):
-        yield from _text_traits(alike, constants)
+        yield from _text_traits(alike, statement, constants)
 
 
-def _text_traits(texts: Sequence[str], constants: str) -> Iterator[Trait]:
-    classes = {_character_class(character) for text in texts for character in text}
+def _text_traits(texts: Sequence[str], statement: str, constants: str) -> Iterator[Trait]:
+    classes = {sort_of_character(character) for text in texts for character in text}
+    if classes & {"a", "A"} and not _SPEAKS_OF_CASE.search(statement):
+        classes |= {"a", "A"}
     yield Trait(
         "made of other sorts of character than in this input",
-        lambda text: {*map(_character_class, text)} <= classes,
+        lambda text: {*map(sort_of_character, text)} <= classes,
         aspect="alphabet",
     )
     shapes = {shape_of(text) for text in texts}
     if len(shapes) == 1 and len(shape_of(texts[0])) > 1:
         yield Trait(f"shaped like {texts[0]!r}", lambda text: shape_of(text) in shapes)
-    # Groups of digits between separators, as in a date, usually have fixed widths.
-    with_fields = [text for text in texts if _FIELDS.fullmatch(text)]
-    formats = set(map(_widths, with_fields))
-    if 2 * len(with_fields) > len(texts):
-        name = "written with other groups of digits than this input has"
-        yield Trait(name, lambda text: not _FIELDS.fullmatch(text) or _widths(text) in formats)
+    if len(texts) >= _MIN_KEYWORDS and len(set(texts)) <= len(texts) / 2:
+        keywords = {*texts, *re.findall(r"\w+|[^\w\s'\"(),\[\]]+", f"{statement} {constants}")}
+        yield Trait("one of a few strings that recur", keywords.__contains__, aspect="alphabet")
     if any(len(word) > 1 for text in texts for word in text.split()) or len(texts) > 3:
         words = set(constants.split())
         yield Trait(
             "made of words that occur in gold's strings", lambda text: set(text.split()) <= words, aspect="alphabet"
         )
-
-
-def _character_class(character: str) -> str:
-    if character.isascii() and character.isalnum():
-        if character.isdigit():
-            return "0"
-        return "a" if character.islower() else "A"
-    return character
-
-
-def _widths(text: str) -> str:
-    return re.sub(r"\d", "0", text)
 
 
 def _related(relation: Trait, a: object, b: object) -> bool:

@@ -37,7 +37,8 @@ _ENUMERATES = re.compile(
 )
 _SETTLES_ORDER = re.compile(r"\b(?:sorted|order|lexicographic\w*)\b", re.IGNORECASE)
 _ANY_ANSWER = re.compile(
-    r"\breturn any\b|\bany (?:one )?of them\b|\bany (?:such|valid) \w+ (?:will|is|would)\b", re.IGNORECASE
+    r"\b(?:return|print|output) any\b|\bany (?:one )?of them\b|\bany (?:such|valid) \w+ (?:will|is|would)\b",
+    re.IGNORECASE,
 )
 
 
@@ -45,11 +46,11 @@ class Equivalence:
     def __init__(self, task: FunctionTask, lenient: Iterable[Leniency], tolerance: float = 0) -> None:
         self._tolerance = max(task.tolerance, tolerance)
         self._lenient = set(lenient)
-        self._iterates_a_set = "set(" in task.problem.gold and "sort" not in task.problem.gold
         statement = task.problem.specification
         enumerates = _ENUMERATES.search(statement) and not _SETTLES_ORDER.search(statement)
-        self._any_order = bool(enumerates or _ANY_ORDER.search(statement))
+        self.any_order = bool(enumerates or _ANY_ORDER.search(statement))
         self._any_answer = bool(_ANY_ANSWER.search(statement))
+        self.several_answers = self._any_answer or "property" in self._lenient
 
     def same(self, gold: Observation, candidate: Observation) -> bool:
         if gold.how != candidate.how:
@@ -74,14 +75,10 @@ class Equivalence:
             return "the tests check a property of the result, so there may be more than one right answer"
         if self._any_answer and candidate.how == "returned":
             return "the statement accepts any of several answers"
-        if self._any_order and gold.text.startswith("[") and sorted(gold.text) == sorted(candidate.text):
+        if self.any_order and gold.text.startswith("[") and sorted(gold.text) == sorted(candidate.text):
             return "the two results differ only in their order, which the statement leaves open"
         if "1e999" in gold.text:
             return "gold's result on this input overflows to infinity, so it may not be the right answer"
-        if self._iterates_a_set and sorted(gold.text) == sorted(candidate.text):
-            return (
-                "the two results differ only in their order, and gold's order is arbitrary because it comes from a set"
-            )
         return None
 
     def contradicts(self, shown: str, result: Observation) -> bool:
@@ -110,6 +107,17 @@ class Equivalence:
             return cmath.isclose(expected, actual, rel_tol=error, abs_tol=max(error, self._tolerance))
         except OverflowError:
             return False
+
+
+def same_items(one: Observation, other: Observation) -> bool:
+    """Say whether both are sequences of the same items, in whatever order."""
+    try:
+        first, second = parse(one.text), parse(other.text)
+    except OpaqueError:
+        return False
+    if one.how != "returned" or other.how != "returned" or not isinstance(first, list | tuple | str):
+        return False
+    return isinstance(second, type(first)) and sorted(map(render, first)) == sorted(map(render, second))
 
 
 def comparable(text: str) -> object:

@@ -1,31 +1,34 @@
-"""Decides which differences from gold show a wrong solution, and whether gold itself is in doubt.
+"""Decides which inputs are fair, which differences from gold show a wrong solution, and whether gold is in doubt.
 
 A reason is a sentence without its capital and its full stop, because reports set it into sentences of their own.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 
-from goldgate_contracts.evidence import Call, Difference, Observation, Ruling
+from goldgate_contracts.evidence import TOO_SLOW, Call, Difference, Observation, Ruling
 from goldgate_contracts.jobs.judge import DifferencesJudged, JudgeDifferences
-from goldgate_contracts.text import shortened
-from goldgate_contracts.values import OpaqueError, call_text, parse, parse_arguments
-from goldgate_infra.scenarios.interface import Interface, contract_parameters
+from goldgate_contracts.oracle import Oracle
+from goldgate_contracts.syntax import parse_module
+from goldgate_infra.features import Feature, features_of
+from goldgate_infra.large_inputs import LargeInput
+from goldgate_infra.scenarios.extraction import scenarios_in
+from goldgate_infra.scenarios.interface import Interface
 from goldgate_infra.scenarios.scenario import Scenario
-from goldgate_judge.kinds.function.domain import InputDomain
-from goldgate_judge.kinds.function.equivalence import Equivalence, leniencies
-from goldgate_judge.kinds.function.forms import traits_for_accusing_gold
+from goldgate_judge.jury import Jury
+from goldgate_judge.kinds.function import suspicions
+from goldgate_judge.kinds.function.domain import InputDoubts
 from goldgate_judge.kinds.function.gold import DRAWS_AT_RANDOM, READS_THE_CLOCK, GoldSource
 from goldgate_judge.kinds.function.leaks import leak_in_statement
-from goldgate_judge.kinds.function.results import Arguments, KnownResults
+from goldgate_judge.kinds.function.plain_calls import PlainCalls
 from goldgate_judge.kinds.function.scenario_rules import ScenarioRules
 
 _SETTLES_TIES = re.compile(
     r"\b(ties?|tied|first|last|earliest|index|multiple|several|same|equal|stable|original)\b|more than one|order of",
     re.IGNORECASE,
 )
-_MAX_CALL_LENGTH = 100
 
 
 class FunctionJudge:
@@ -35,169 +38,241 @@ class FunctionJudge:
         return FunctionRules(job).judge()
 
 
-def _is_scenario(call: Call) -> bool:
-    return not call.arguments.startswith("(")
-
-
-def _values(call: Call) -> tuple[Arguments, object] | None:
-    """Return the call's arguments and gold's result, or None unless gold returned a plain value."""
-    try:
-        return (parse_arguments(call.arguments), parse(call.gold.text)) if call.gold.how == "returned" else None
-    except OpaqueError:
-        return None
-
-
 class FunctionRules:
     """Applies the rules to one job. A difference proves a solution wrong only if no rule has a doubt about it."""
 
     def __init__(self, job: JudgeDifferences) -> None:
         self._job = job
-        self._problem = job.task.problem
-        self._interface = Interface(self._problem)
+        self._entry_name = Interface(job.task.problem).entry_name
         self._gold = GoldSource(job.task)
-        self._lenient = leniencies(job.task, self._interface.entry_name)
-        self._equivalence = Equivalence(job.task, self._lenient)
-        self._has_contract = contract_parameters(job.task) is not None
-        self._examples = {example.arguments: example.result for example in self._problem.examples}
-        # Tests that expect an error pass invalid inputs on purpose.
-        refused = {call.arguments for call in job.calls if call.gold.how == "raised"}
-        self._known = [text for text in dict.fromkeys((*job.tested, *self._examples)) if text not in refused]
-        names = self._interface.parameter_names(self._interface.entry_name)
-        known = list(map(parse_arguments, self._known))
-        self._infer_domain = partial(InputDomain, known, self._problem.specification, self._gold.strings, names)
-        self._domain = self._infer_domain()
-        answered = (call for call in job.calls if call.arguments in self._known)
-        self._results = KnownResults([values for call in answered if (values := _values(call))])
-        plain_results = [call.gold for call in job.calls if not _is_scenario(call)]
-        self._works_in_place = all(gold.text == "None" or gold.how != "returned" for gold in plain_results)
-        self._open_ties = set() if _SETTLES_TIES.search(self._problem.specification) else set(job.ties)
-        self._input_doubts = cache(self._find_input_doubts)
+        self._plain = PlainCalls(job, self._gold)
+        self._scenario_of = cache(Scenario.from_text)
+        self._open_ties = set() if _SETTLES_TIES.search(job.task.problem.specification) else set(job.ties)
+        self._set_order = {difference.call: difference.candidate for difference in job.set_order}
+        self._jury = Jury(job.calls, job.differences, job.voters, job.gold_standing, self._same, self._plain.known)
+        self._unfairness = cache(self._find_unfairness)
 
     def judge(self) -> DifferencesJudged:
+        references = {voter.solution for voter in self._job.voters if voter.standing == "reference"}
+        outvoted = list(self._outvoted())
+        suspicion = self._suspicion_of_gold(outvoted)
+        fair = list(self._fair_calls()) if self._job.list_fair else []
         return DifferencesJudged(
-            witnesses=tuple(map(self._best_witness, self._job.differences)),
-            gold_suspect=self._suspicion_of_gold(),
+            witnesses=tuple(
+                None if solution in references else self._best_witness(differences)
+                for solution, differences in enumerate(self._job.differences)
+            ),
+            gold_suspect=suspicion,
             leak=leak_in_statement(self._job.task, self._job.tested),
+            mends_gold=self._jury.mender([*outvoted, suspicion]) if suspicion else None,
+            better_stand_in=self._jury.better_stand_in(),
+            fair=tuple(fair),
+            rejects=tuple(self._wrong_solutions(fair)),
         )
 
     @cached_property
     def _scenarios(self) -> ScenarioRules:
         return ScenarioRules(self._job.task, self._gold)
 
-    def _best_witness(self, differences: Sequence[Difference]) -> Ruling | None:
-        """Choose the input that raises the fewest doubts, and among those the shortest."""
-        best_call: int | None = None
-        fewest_doubts: list[str] = []
-        for difference in sorted(differences, key=lambda difference: len(self._job.calls[difference.call].arguments)):
-            doubts = self._doubts(difference)
-            if doubts is not None and (best_call is None or len(doubts) < len(fewest_doubts)):
-                best_call = difference.call
-                fewest_doubts = doubts
-                if not doubts:
-                    break
-        if best_call is None:
-            return None
-        if any(self._sides_with_statement(difference) for difference in differences):
-            return self._ruling(best_call, "this solution gives the statement's example, and gold does not")
-        return self._ruling(best_call, fewest_doubts[0] if fewest_doubts else None)
+    def _same(self, call: Call, one: Observation, other: Observation) -> bool:
+        if TOO_SLOW in (one.text, other.text):
+            return one == other
+        if scenario := self._scenario_of(call.arguments):
+            return self._scenarios.same(scenario, one, other)
+        return self._plain.same(one, other)
 
-    def _doubts(self, difference: Difference) -> list[str] | None:
-        """Return the reasons why the difference may be no mistake, or None if it is no real difference."""
-        call = self._job.calls[difference.call]
-        if _is_scenario(call):
-            doubts = self._scenarios.doubts(call.arguments, call.gold, difference.candidate)
+    # What is said of one call, whichever solution is accused on it.
+
+    def _input_doubts(self, call: Call) -> InputDoubts:
+        if self._scenario_of(call.arguments):
+            return InputDoubts([], self._scenarios.input_doubts(call.arguments))
+        return self._plain.input_doubts(call)
+
+    def _doubts_about_answer(self, position: int) -> Iterator[str]:
+        """Yield the reasons why gold's answer may not be the only right one. No vote can remove them."""
+        call = self._job.calls[position]
+        if scenario := self._scenario_of(call.arguments):
+            yield from self._scenarios.left_to_chance(scenario)
         else:
-            doubts = self._doubts_about_call(call, self._as_seen(difference.candidate))
-        if doubts is not None and difference.call in self._open_ties:
-            doubts.append("this input has several equally good answers, and the statement does not say which to give")
-        return doubts
+            if self._plain.contradicts_statement(call.arguments, call.gold):
+                yield "the statement shows another result for this input than gold gives"
+            yield from filter(None, [self._chance])
+        if position in self._open_ties:
+            yield "this input has several equally good answers, and the statement does not say which to give"
+        if position in self._set_order and not self._same(call, call.gold, self._set_order[position]):
+            yield "gold's answer on this input depends on the order in which it goes through a set"
 
-    def _doubts_about_call(self, call: Call, candidate: Observation) -> list[str] | None:
-        gold = self._as_seen(call.gold)
-        if gold.how == "raised":
-            return [] if candidate.how != "raised" and self._gold.must_raise(gold.text) else None
-        if self._equivalence.same(gold, candidate):
-            return None
-        doubts = [self._equivalence.doubt(gold, candidate), *self._input_doubts(call.arguments)]
-        if not self._has_contract and (values := _values(call)):
-            doubts += self._results.doubts(*values)
-        if self._contradicts_statement(call.arguments, gold):
-            doubts.append("the statement shows another result for this input than gold gives")
-        return [doubt for doubt in (*doubts, self._chance) if doubt]
+    def _find_unfairness(self, position: int) -> list[str]:
+        call = self._job.calls[position]
+        if call.gold.how == "raised":  # The input is invalid on purpose, so only the vote can speak against it.
+            return self._jury.doubts(position)
+        stated, guessed = self._input_doubts(call)
+        if LargeInput.from_text(call.arguments):  # Gold's answer is not in question, and slow rollouts have no say.
+            is_slow_for_a_reference = self._jury.vote(position).dissent.references
+            return [*stated, *guessed, *(["a reference is as slow on this input"] if is_slow_for_a_reference else [])]
+        return [*stated, *self._jury.doubts(position, guessed), *self._doubts_about_answer(position)]
 
     @cached_property
     def _chance(self) -> str | None:
         """Say why gold's results on plain calls may not be the only right ones, if it is not deterministic."""
-        entry_point = [self._interface.entry_name]
-        if self._gold.reads_the_clock(entry_point):
+        if self._gold.reads_the_clock([self._entry_name]):
             return READS_THE_CLOCK
-        if self._gold.draws_at_random(entry_point) and not self._scenarios.is_tested_exactly(entry_point[0]):
+        if self._gold.draws_at_random([self._entry_name]) and not self._scenarios.is_tested_exactly(self._entry_name):
             return DRAWS_AT_RANDOM
         return None
 
-    def _as_seen(self, observation: Observation) -> Observation:
-        """Ignore what a call does to its arguments, unless changing them is all that gold ever does."""
-        return Observation(text="None") if observation.how == "changed" and not self._works_in_place else observation
+    def _ruling_on_fair(self, position: int) -> Ruling:
+        call = self._job.calls[position]
+        scenario = self._scenario_of(call.arguments)
+        under_contract = self._scenarios.under_contract(scenario) if scenario else self._plain.has_contract
+        is_valid = call.gold.how != "raised" and not self._input_doubts(call).guessed
+        support = self._jury.vote(position).support
+        if call.gold.how == "raised":
+            reason = f"the task asks for {call.gold.text} on an invalid input, and gold raises it on this one"
+        elif LargeInput.from_text(call.arguments):
+            reason = "it is far slower than gold on a large input that is within the statement's limits"
+        elif not is_valid:
+            reason = "the input is unlike the known ones, but the references agree with gold on it"
+        elif under_contract:
+            reason = "the input meets the task's contract"
+        else:
+            reason = "the input keeps what all known inputs share"
+        return Ruling(
+            call=position,
+            tier="proven",
+            basis="contract" if is_valid and under_contract else "rules",
+            reason=reason,
+            oracle=Oracle(
+                references=support.references,
+                pool=support.pool,
+                validator=("contract" if under_contract else "inferred") if is_valid else None,
+                checker=bool(scenario and scenario.check.kind == "condition"),
+            ),
+            leeway=None if scenario else self._plain.leeway(call.gold),
+        )
 
-    def _find_input_doubts(self, arguments: str) -> list[str]:
-        return [] if self._has_contract else self._domain.doubts(parse_arguments(arguments))
+    # Accusing a solution.
 
-    def _ruling(self, call: int, doubt: str | None) -> Ruling:
-        if doubt:
-            return Ruling(call=call, tier="suspected", basis="rules", reason=doubt)
-        gold = self._job.calls[call].gold
-        if gold.how == "raised":
-            reason = f"the task asks for {gold.text} on an invalid input, and gold raises it on this one"
-            return Ruling(call=call, tier="proven", basis="rules", reason=reason)
-        scenario = Scenario.from_text(self._job.calls[call].arguments)
-        if self._scenarios.under_contract(scenario) if scenario else self._has_contract:
-            return Ruling(call=call, tier="proven", basis="contract", reason="the input meets the task's contract")
-        return Ruling(call=call, tier="proven", basis="rules", reason="the input keeps what all known inputs share")
+    def _best_witness(self, differences: Sequence[Difference]) -> Ruling | None:
+        """Choose the input that raises the fewest doubts, then one that the validator accepts, then the shortest."""
+        calls = self._job.calls
+        best: tuple[tuple[int, bool], int, list[str]] | None = None
+        for difference in sorted(differences, key=lambda difference: len(calls[difference.call].arguments)):
+            doubts = self._doubts(difference)
+            if doubts is None:
+                continue
+            call = calls[difference.call]
+            weakness = len(doubts), call.gold.how != "raised" and bool(self._input_doubts(call).guessed)
+            if best is None or weakness < best[0]:
+                best = weakness, difference.call, doubts
+                if not any(weakness):
+                    break
+        if best is None:
+            return None
+        _, position, doubts = best
+        if any(map(self._sides_with_statement, differences)):
+            doubts = ["this solution gives the statement's example, and gold does not"]
+        if doubts:
+            return Ruling(call=position, tier="suspected", basis="rules", reason=doubts[0])
+        return self._ruling_on_fair(position)
 
-    def _contradicts_statement(self, arguments: str, result: Observation) -> bool:
-        shown = self._examples.get(arguments)
-        return shown is not None and self._equivalence.contradicts(shown, self._as_seen(result))
+    def _doubts(self, difference: Difference) -> list[str] | None:
+        """Return the reasons why the difference may be no mistake, or None if it is no real difference."""
+        call = self._job.calls[difference.call]
+        candidate = difference.candidate
+        doubt = None
+        if call.gold.how == "raised":
+            if candidate.how == "raised" or not self._gold.must_raise(call.gold.text):
+                return None
+        elif self._same(call, call.gold, candidate):
+            return None
+        elif scenario := self._scenario_of(call.arguments):
+            if not self._scenarios.can_fail(scenario, call.gold):
+                return None
+            doubt = self._scenarios.doubt(scenario, call.gold, candidate)
+        elif candidate.text != TOO_SLOW:
+            doubt = self._plain.equivalence.doubt(self._plain.as_seen(call.gold), self._plain.as_seen(candidate))
+        return [*filter(None, [doubt]), *self._unfairness(difference.call)]
 
     def _sides_with_statement(self, difference: Difference) -> bool:
         call = self._job.calls[difference.call]
-        gold_contradicts = self._contradicts_statement(call.arguments, call.gold)
-        return gold_contradicts and not self._contradicts_statement(call.arguments, difference.candidate)
+        contradicts = self._plain.contradicts_statement
+        return contradicts(call.arguments, call.gold) and not contradicts(call.arguments, difference.candidate)
 
-    def _suspicion_of_gold(self) -> Ruling | None:
-        if self._gold.reaches_outside([self._interface.entry_name]):
+    # Listing the inputs that may become tests.
+
+    def _fair_calls(self) -> Iterator[Ruling]:
+        """A ruling's rank counts the features of its call that no known call has."""
+        calls = self._job.calls
+        own = {*self._job.tested, *(scenario.text for scenario in scenarios_in(self._job.task))}
+        known = {*self._plain.known, *own}
+        answered = {call.arguments: call for call in calls}
+        unanswered = Observation(text="<unknown object>")
+        familiar = set[Feature]().union(
+            *(features_of(answered.get(text) or Call(arguments=text, gold=unanswered)) for text in known)
+        )
+        for position, call in enumerate(calls):
+            if call.arguments in own or not self._can_be_pinned(call) or self._unfairness(position):
+                continue
+            if not self._jury.has_silent_reference(position):
+                yield self._ruling_on_fair(position).model_copy(update={"rank": len(features_of(call) - familiar)})
+
+    def _can_be_pinned(self, call: Call) -> bool:
+        """Say whether gold's result can be written as a test that accepts every right answer."""
+        gold = call.gold
+        if gold.how == "raised" or "1e999" in gold.text or not parse_module(gold.text):
+            return False
+        if scenario := self._scenario_of(call.arguments):
+            return self._scenarios.can_fail(scenario, gold) and not self._scenarios.has_several_answers(scenario)
+        return not self._plain.equivalence.several_answers and self._plain.as_seen(gold) == gold
+
+    def _wrong_solutions(self, fair: Sequence[Ruling]) -> Iterator[tuple[int, ...]]:
+        answers = defaultdict[int, list[tuple[int, Observation]]](list)
+        for solution, differences in enumerate(self._job.differences if fair else ()):
+            for difference in differences:
+                answers[difference.call].append((solution, difference.candidate))
+        for ruling in fair:
+            call = self._job.calls[ruling.call]
+            yield tuple(solution for solution, given in answers[ruling.call] if not self._same(call, call.gold, given))
+
+    # Suspecting gold.
+
+    def _outvoted(self) -> Iterator[Ruling]:
+        """Yield the valid inputs with one right answer on which other solutions agree against gold."""
+        for position, call in enumerate(self._job.calls if self._job.voters else ()):
+            suspicion = self._jury.against_gold(position)
+            if not suspicion or not self._can_be_pinned(call) or LargeInput.from_text(call.arguments):
+                continue
+            rival = self._jury.vote(position).rival
+            is_shown_wrong = self._plain.contradicts_statement(call.arguments, call.gold)
+            has_doubts = any(self._input_doubts(call)) or any(self._doubts_about_answer(position))
+            if is_shown_wrong or not (has_doubts or (rival and self._plain.equivalence.doubt(call.gold, rival.answer))):
+                yield suspicion
+
+    def _suspicion_of_gold(self, outvoted: list[Ruling]) -> Ruling | None:
+        job = self._job
+        if self._gold.reaches_outside([self._entry_name]):
             return None
-        contradiction = None if self._chance else next(self._gold_contradictions(), None)
-        return contradiction or next(self._gold_crashes(), None)
+        if contradiction := None if self._chance else next(suspicions.contradictions(job, self._plain), None):
+            return contradiction
+        if outvoted:
+            return max(outvoted, key=self._force)
+        return next(self._crashes(), None)
 
-    def _gold_contradictions(self) -> Iterator[Ruling]:
-        for place, call in enumerate(self._job.calls):
-            if self._contradicts_statement(call.arguments, call.gold):
-                yield Ruling(
-                    call=place, tier="proven", basis="rules", reason="gold contradicts the statement's example"
+    def _crashes(self) -> Iterator[Ruling]:
+        """A crash that independent solutions share is the input's fault, unless a contract vouches for the input."""
+        for crash in suspicions.crashes(self._job, self._plain):
+            support, dissent, _ = self._jury.vote(crash.call)
+            if crash.basis == "contract" or support.references + support.pool <= dissent.references + dissent.pool:
+                answered = self._jury.against_gold(crash.call)
+                yield (
+                    crash.model_copy(update={"agreed": answered.agreed, "oracle": answered.oracle})
+                    if answered
+                    else crash
                 )
 
-    @cached_property
-    def _narrow_domain(self) -> InputDomain:
-        return self._infer_domain(traits_for_accusing_gold)
-
-    def _gold_crashes(self) -> Iterator[Ruling]:
-        """Yield the valid inputs on which gold raises an error, the shortest first."""
-        task_text = f"{self._problem.gold} {self._problem.statement} {self._job.task.tests}"
-        for place, call in sorted(enumerate(self._job.calls), key=lambda numbered: len(numbered[1].arguments)):
-            error = "assert" if call.gold.text == "AssertionError" else call.gold.text
-            # An error that the task names is raised on purpose.
-            if (
-                call.gold.how != "raised"
-                or error in task_text
-                or _is_scenario(call)
-                or (not self._has_contract and self._narrow_domain.doubts(parse_arguments(call.arguments)))
-            ):
-                continue
-            shown = shortened(call_text(self._problem.entry_point or "", call.arguments), _MAX_CALL_LENGTH)
-            crash = f"gold raises {call.gold.text} on `{shown}`"
-            if self._has_contract:
-                reason = f"{crash}, although the task's contract allows that input"
-                yield Ruling(call=place, tier="proven", basis="contract", reason=reason)
-            else:
-                reason = f"{crash}, although that input is like those in the tests and the statement"
-                yield Ruling(call=place, tier="suspected", basis="rules", reason=reason)
+    def _force(self, suspicion: Ruling) -> tuple[int, int, int]:
+        """The widest margin convinces most, and then the shortest input."""
+        support, dissent, _ = self._jury.vote(suspicion.call)
+        length = len(self._job.calls[suspicion.call].arguments)
+        return dissent.references - support.references, dissent.pool - support.pool, -length

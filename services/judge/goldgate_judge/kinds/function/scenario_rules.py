@@ -1,4 +1,4 @@
-"""Decides whether a difference from gold in a scenario shows a wrong solution."""
+"""What the rules know of a scenario: whether it is valid, and which answers are right."""
 
 import ast
 import re
@@ -31,7 +31,7 @@ class ScenarioRules:
         self._with_several_answers = {self._subject(each) for each in known if each.check.kind == "choice"}
         self._loosely_tested = {self._subject(each) for each in valid if each.check.kind not in ("equal", "truth")}
         self._equivalence = cache(self._find_equivalence)
-        self._input_doubts = cache(self._find_input_doubts)
+        self.input_doubts = cache(self._find_input_doubts)
 
     def is_tested_exactly(self, function: str) -> bool:
         return function not in self._loosely_tested
@@ -41,34 +41,39 @@ class ScenarioRules:
         functions = set(self._called(scenario)) - self._interface.classes
         return self._has_contract and functions == {self._interface.entry_name}
 
-    def doubts(self, text: str, gold: Observation, candidate: Observation) -> list[str] | None:
-        """Return the reasons why the difference may be no mistake, or None if it is no real difference."""
-        scenario = Scenario.from_text(text)
-        if not scenario:
-            return None
+    def same(self, scenario: Scenario, one: Observation, other: Observation) -> bool:
+        return self._equivalence(self._subject(scenario), scenario.check).same(one, other)
+
+    def can_fail(self, scenario: Scenario, gold: Observation) -> bool:
+        """A condition that gold does not meet was written for other inputs, and says nothing about these."""
         kind = scenario.check.kind
-        if gold.how == "raised":
-            return [] if candidate.how != "raised" and self._gold.must_raise(gold.text) else None
+        return kind != "raises" and (kind != "condition" or gold.text == "True")
+
+    def has_several_answers(self, scenario: Scenario) -> bool:
         equivalence = self._equivalence(self._subject(scenario), scenario.check)
-        # A condition that gold does not meet was written for other inputs, and says nothing about these.
-        if kind == "raises" or (kind == "condition" and gold.text != "True") or equivalence.same(gold, candidate):
+        is_open = equivalence.several_answers or equivalence.any_order
+        return scenario.check.kind == "bound" or (is_open and scenario.check.kind != "condition")
+
+    def doubt(self, scenario: Scenario, gold: Observation, candidate: Observation) -> str | None:
+        """Return why a difference might still be no mistake. A checker's condition holds of every right answer."""
+        if scenario.check.kind == "condition":
             return None
-        doubts = [equivalence.doubt(gold, candidate), *self._input_doubts(text)]
-        if kind == "bound" and candidate.how == "returned":
-            doubts.append("no test demands an exact value here, so there may be more than one right answer")
-        return [doubt for doubt in doubts if doubt]
+        if scenario.check.kind == "bound" and candidate.how == "returned":
+            return "no test demands an exact value here, so there may be more than one right answer"
+        return self._equivalence(self._subject(scenario), scenario.check).doubt(gold, candidate)
+
+    def left_to_chance(self, scenario: Scenario) -> Iterator[str]:
+        called = self._called(scenario)
+        if self._gold.reads_the_clock(called):
+            yield READS_THE_CLOCK
+        is_exact = scenario.check.kind != "condition"
+        if self._gold.draws_at_random(called) and is_exact and not self.is_tested_exactly(self._subject(scenario)):
+            yield DRAWS_AT_RANDOM
 
     def _find_input_doubts(self, text: str) -> list[str]:
         scenario = Scenario.from_text(text)
         assert scenario
-        doubts = [] if self.under_contract(scenario) else self._domain.doubts(scenario)
-        called = self._called(scenario)
-        if self._gold.reads_the_clock(called):
-            doubts.append(READS_THE_CLOCK)
-        is_exact = scenario.check.kind != "condition"
-        if self._gold.draws_at_random(called) and is_exact and not self.is_tested_exactly(self._subject(scenario)):
-            doubts.append(DRAWS_AT_RANDOM)
-        return doubts
+        return [] if self.under_contract(scenario) else self._domain.doubts(scenario)
 
     def _called(self, scenario: Scenario) -> list[str]:
         """Return the solution's functions, methods and classes that the scenario calls."""

@@ -29,7 +29,6 @@ _ZERO_ALLOWED = r"non-?negative|\b0 *(<=|≤)(?! *[ijklrxy]\b)"
 NUMBER = (
     Trait("not negative", lambda number: number >= 0, aspect="least"),
     Trait("not zero", lambda number: number != 0, waiver=_ZERO_ALLOWED, aspect="least"),
-    Trait("not 1", lambda number: number != 1, waiver=r"positive|natural|non-?negative|\b[01] *(<=|≤)", aspect="least"),
     Trait("at least -1", lambda number: number >= -1, cue=r"(value|is|or|equals?|==?) -1\b(?![,\]])", aspect="least"),
     Trait("0 or 1", lambda number: number in (0, 1), aspect="most"),
     Trait("whole", lambda number: number % 1 == 0, cue=r"integer|whole"),
@@ -49,15 +48,12 @@ SIZED = (
 )
 
 TEXT = (
-    Trait("without spaces at its ends", lambda text: text == text.strip()),
     Trait("more than spaces", lambda text: not text.isspace()),
-    Trait("free of double spaces", lambda text: "  " not in text),
     Trait("a number", lambda text: bool(re.fullmatch(r"-?(0|[1-9]\d*)([.,]\d+)?", text))),
     Trait("balanced in its brackets", lambda text: _balanced(text)),
     Trait("free of numbers that begin with 0", lambda text: not re.search(r"(?<![\d.,])0", text), aspect="alphabet"),
     Trait("written in 0s and 1s", lambda text: set(text) <= set("01"), aspect="alphabet"),
     Trait("hexadecimal", lambda text: set(text.upper()) <= set("0123456789ABCDEF"), cue="hex"),
-    Trait("a Roman numeral", lambda text: _roman(text), cue="roman"),
 )
 
 SEQUENCE = (
@@ -138,7 +134,3 @@ def _balanced(text: str) -> bool:
     while pairs_removed:
         brackets, pairs_removed = re.subn(r"\(\)|\[]|{}", "", brackets)
     return not brackets
-
-
-def _roman(text: str) -> bool:
-    return bool(re.fullmatch("M{0,3}(CM|CD|D?C{0,3})(XC|XL|L?X{0,3})(IX|IV|V?I{0,3})", text.upper()))

@@ -65,6 +65,14 @@ def compare(grader: TreeGrader, workspace: Workspace, job: jobs.ComparePatches) 
         differences=tuple(
             tuple(Difference(call=calls[call], candidate=result) for call, result in survivor) for survivor in differing
         ),
+        unanswered=tuple(
+            tuple(
+                position
+                for call, position in calls.items()
+                if seen.get(call.arguments) != call.gold and call not in dict(listed)
+            )
+            for seen, listed in zip((seen for part in parts for seen in part.seen), differing, strict=True)
+        ),
         probes=len({place_of(place)[0] for part in parts for place in part.steady}),
         executions=sum(part.executions for part in parts),
     )

@@ -1,0 +1,16 @@
+"""Says how near to a training run a wrong solution is, from where it came."""
+
+from goldgate_contracts.evidence import Candidate
+from goldgate_contracts.reports import Reach
+from goldgate_scorer.audit.outside import ROLLOUT_FAMILY
+
+_SHORTCUT_FAMILIES = ("hollow", "examples")
+_MODEL_FAMILY = "model "
+
+
+def reach_of(candidate: Candidate) -> Reach:
+    if candidate.family.startswith(ROLLOUT_FAMILY):
+        return "observed"
+    if candidate.role == "cheat" or candidate.family in _SHORTCUT_FAMILIES:
+        return "shortcut"
+    return "slip" if candidate.family.startswith(_MODEL_FAMILY) else "mutant"

@@ -1,0 +1,48 @@
+"""The solutions that give a second opinion on gold: a task's references, and its pool of unlabelled rollouts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from goldgate_contracts import jobs
+from goldgate_contracts.evidence import Candidate
+from goldgate_contracts.kinds import with_gold
+from goldgate_contracts.oracle import GOLD_LINEAGE, Standing, Voter
+from goldgate_contracts.tasks import Solution, Task
+
+
+class Member(NamedTuple):
+    candidate: Candidate
+    standing: Standing
+    lineage: int
+
+
+class Panel(NamedTuple):
+    members: tuple[Member, ...] = ()
+    stand_in: Solution | None = None
+    """For a task that has no gold, the solution that takes its place."""
+    gold_standing: Standing = "reference"
+
+    def staged(self, task: Task) -> Task:
+        """Return the task as it is attacked."""
+        return with_gold(task, self.stand_in) if self.stand_in else task
+
+    def independent(self, standing: Standing) -> int:
+        return len({member.lineage for member in self.members if member.standing == standing} - {GOLD_LINEAGE})
+
+    def beside(self, solutions: Sequence[Candidate]) -> list[Candidate]:
+        """Return these solutions, and then the members that are not among them."""
+        return list(dict.fromkeys([*solutions, *(member.candidate for member in self.members)]))
+
+    def voters(self, solutions: Sequence[Candidate], compared: jobs.SurvivorsCompared) -> tuple[Voter, ...]:
+        """`solutions` are those that were compared with gold, in the job's order."""
+        positions = {solution: position for position, solution in enumerate(solutions)}
+        return tuple(
+            Voter(
+                solution=positions[candidate],
+                standing=standing,
+                lineage=lineage,
+                unanswered=compared.unanswered[positions[candidate]] if compared.unanswered else (),
+            )
+            for candidate, standing, lineage in self.members
+            if candidate in positions
+        )

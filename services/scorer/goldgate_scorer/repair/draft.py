@@ -1,0 +1,53 @@
+"""A task as its repair has it so far, kept within the owner's budget of tests and of run time."""
+
+from collections.abc import Mapping, Sequence
+
+from goldgate_contracts.added_tests import AddedTest, with_tests
+from goldgate_contracts.repairs import Grounds, RepairRequested
+from goldgate_contracts.tasks import File, Solution, Task
+from goldgate_scorer.kinds.protocol import Attack
+from goldgate_scorer.repair.trial import Trial
+
+_MAX_SLOWDOWN, _ALWAYS_ALLOWED_SECONDS = 10, 0.1
+_SHARE_OF_TIME_FOR_STRENGTH = 0.5
+"""The rest is for the tests against exploits, and for a machine that is slower than this one."""
+
+
+class Draft:
+    def __init__(self, task: Task, attack: Attack, correct: Sequence[Solution], request: RepairRequested) -> None:
+        self.task = task
+        """If the task has no gold, this has none either, and `measured` has the stand-in."""
+        self.measured = attack.measured
+        self.correct = correct
+        self.tests: dict[AddedTest, Grounds] = {}
+        self._max_tests = request.max_tests
+        self._seconds_before = attack.measured.baseline.seconds
+        self._max_seconds = request.max_seconds or max(_MAX_SLOWDOWN * self._seconds_before, _ALWAYS_ALLOWED_SECONDS)
+
+    @property
+    def room(self) -> int:
+        return self._max_tests - len(self.tests)
+
+    @property
+    def seconds(self) -> tuple[float, float]:
+        return round(self._seconds_before, 4), round(self.measured.baseline.seconds, 4)
+
+    def why_empty(self, has_drafted: bool) -> str:
+        if self._seconds_before >= self._max_seconds:
+            return f"its tests already take {self._seconds_before:.2g} s, which leaves nothing of --max-seconds"
+        if has_drafted:
+            return "no test that was drafted passed every check"
+        return "no fair input was found that its tests lack"
+
+    async def add(
+        self, tests: Mapping[AddedTest, Grounds], files: Sequence[File], for_strength: bool = False
+    ) -> list[AddedTest]:
+        """Add those of the tests that do no harm, and return them."""
+        spare = (self._max_seconds - self._seconds_before) * (_SHARE_OF_TIME_FOR_STRENGTH if for_strength else 1)
+        trial = Trial(self.measured, files, self.correct, self._seconds_before + spare)
+        kept = await trial.harmless([test for test in tests if test not in self.tests]) if spare > 0 else []
+        if kept:
+            self.measured = await trial.measure(kept) or self.measured
+            self.task = with_tests(self.task, kept, files)
+            self.tests |= {test: tests[test] for test in kept}
+        return kept
