@@ -58,7 +58,7 @@ def test_a_downloaded_folder_of_parquet_equals_the_clean_file(tmp_path):
 
 BAD = {
     "line 3: not valid JSON": CLEAN + '{"task_id": 9,\n',
-    'line 1: field "code" is missing \\(read as MBPP': changed(code=None),
+    'line 1: field "code" is missing \\(read as MBPP': changed(code=None, answer="x = 1"),
     'line 2: field "test_list", item 2 should be a valid string': changed(test_list=["a", 5]),
     'field "test_list" should be a list, or a list written as JSON': changed(test_list="['a'"),
     "line 2: field \"task_id\": '1' is also at .*line 1": changed(task_id=1),

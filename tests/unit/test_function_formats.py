@@ -4,6 +4,19 @@ import json
 
 import pytest
 
+from function_rows import (
+    BODY,
+    CASES,
+    CHECK,
+    DEEPCODER,
+    FORMATS,
+    HALF,
+    KODCODE,
+    LEETCODE,
+    METHOD,
+    PYTEST,
+    SIGNATURE,
+)
 from goldgate.formats.context import LoadContext
 from goldgate.formats.kinds.entry_lists import as_entries, joined
 from goldgate.formats.kinds.entry_points import tested_entry_point as entry_point_of
@@ -14,56 +27,6 @@ from goldgate.formats.task_writing import write_tasks
 from goldgate_contracts.tasks import Environment
 from goldgate_infra.errors import GoldgateError
 from support import LARGEST, shared_data, write_rows
-
-HALF = "def half(n):\n    return n // 2\n"
-METHOD = "class Solution:\n    def half(self, n: int) -> int:\n        return n // 2\n"
-SIGNATURE = 'def half(n):\n    """Halve n."""\n'
-BODY = "    return n // 2\n"
-PYTEST = "from solution import half\n\ndef test_even():\n    assert half(4) == 2\n"
-CHECK = "def check(candidate):\n    assert candidate(n = 4) == 2\n"
-CASES = "import unittest\nclass TestCases(unittest.TestCase):\n    def test_even(self):\n        assert half(4) == 2\n"
-LEETCODE = {
-    "task_id": "half",
-    "query": "Halve n.",
-    "prompt": "from typing import *\n",
-    "completion": METHOD,
-    "entry_point": "Solution().half",
-    "test": CHECK,
-    "input_output": [{"input": "n = 4", "output": "2"}],
-}
-DEEPCODER = {"problem": "Halve n.", "solutions": METHOD, "tests": {"functional": f"{CHECK}\ncheck(Solution().half)"}}
-KODCODE = {"question_id": "half", "question": "Halve n.", "solution": HALF}
-MBPP = {"task_id": 1, "prompt": "Halve n.", "code": HALF, "test_list": ["assert half(2) == 1"]}
-FORMATS = {
-    "KodCode": (KODCODE | {"test_code": PYTEST}, "pytest", "half"),
-    "KodCode on the hub": (KODCODE | {"test": PYTEST, "style": "instruct"}, "pytest", "half"),
-    "LeetCodeDataset": (LEETCODE, "human-eval", "Solution().half"),
-    "DeepCoder": (DEEPCODER, "script", "Solution().half"),
-    "DeepCoder as text": (
-        DEEPCODER | {"solutions": [METHOD, "other"], "tests": json.dumps(DEEPCODER["tests"])},
-        "script",
-        "Solution().half",
-    ),
-    "ClassEval": (
-        {"task_id": "half", "skeleton": "class Solution: ...", "solution_code": METHOD, "class_name": "Solution"}
-        | {"test": CASES, "test_classes": ["TestCases"], "import_statement": ["import math"]},
-        "unittest",
-        "Solution",
-    ),
-    "BigCodeBench": (
-        {"task_id": "half", "complete_prompt": SIGNATURE, "instruct_prompt": "Halve n.", "canonical_solution": BODY}
-        | {"entry_point": "half", "test": CASES, "libs": "[]"},
-        "unittest",
-        "half",
-    ),
-    "SandboxFusion": (
-        {"id": 1, "content": SIGNATURE, "canonical_solution": BODY, "labels": '{"entry_point": "half"}', "test": CASES},
-        "unittest",
-        "half",
-    ),
-    "AceCode": ({"id": "half", "question": "Halve n.", "test_cases": ["assert half(4) == 2"]}, "script", None),
-    "MBPP+": (MBPP | {"test": "assert half(4) == 2\n"}, "script", "half"),
-}
 
 
 @pytest.fixture

@@ -90,7 +90,7 @@ def test_tasks_are_the_same_in_every_container(tmp_path_factory, rows):
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), path)
     tasks = load_tasks([path])
     assert {name: (task.statement, task.gold.source) for name, task in tasks.items()} == {
-        str(row["id"]): (row["statement"], row["solution"]) for row in rows
+        str(row["id"]): (row["statement"], row["solution"] if row["solution"].strip() else "") for row in rows
     }
     for container in CONTAINERS:
         path.write_bytes(container(rows))

@@ -8,7 +8,11 @@ from typing import Any, ClassVar, NamedTuple
 from pydantic import BaseModel, ConfigDict
 
 from goldgate.formats.context import LoadContext
-from goldgate_contracts.tasks import Task
+from goldgate_contracts.tasks import Solution, Task
+
+
+class GoldNotWritableError(Exception):
+    """A task's format cannot hold its new gold. The message is a clause that says why."""
 
 
 class Format(BaseModel):
@@ -18,11 +22,16 @@ class Format(BaseModel):
     title: ClassVar[str]
     id_field: ClassVar[str] = "task_id"
     content_fields: ClassVar[tuple[str, ...]] = ()
-    """The fields that tell tasks apart where the id is optional and absent. A repair changes none of them."""
+    """The fields that tell tasks apart where the id is optional and absent. New tests change none of them."""
 
     @property
     def task_name(self) -> str:
         return str(getattr(self, self.id_field))
+
+    @property
+    @abstractmethod
+    def statement_text(self) -> str:
+        """The statement as the row holds it, for when the whole task is not worth building."""
 
     @abstractmethod
     def task(self, context: LoadContext) -> Task: ...
@@ -30,6 +39,15 @@ class Format(BaseModel):
     def changes(self, fields: dict[str, Any], task: Any) -> dict[str, Any]:
         """Return the fields to replace in the stored row, so that it holds the tests of its repaired task."""
         return {}
+
+    @abstractmethod
+    def gold_changes(self, fields: dict[str, Any], gold: Solution) -> dict[str, Any]:
+        """Return the fields to replace in the stored row, so that it holds this gold. Its own gold needs none."""
+
+    @classmethod
+    def completed(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """Return the fields, with an empty value for each required one that this row may do without."""
+        return fields
 
     @classmethod
     def required(cls) -> list[str]:

@@ -45,11 +45,12 @@ class RowParser:
         fields = self._mapped(row)
         row_format = self._best_format(fields)
         if not row_format:
-            raise UnknownSchemaError(row.place, f"no format has the fields {_listed(row)}.")
+            raise UnknownSchemaError(row.place, f"no format has the fields {listed_fields(row)}.")
+        fields = row_format.completed(fields)
         if missing := [name for name in row_format.required() if name not in fields]:
             raise UnknownSchemaError(
                 row.place,
-                f'field "{missing[0]}" is missing (read as {row_format.title}). The row has {_listed(row)}. '
+                f'field "{missing[0]}" is missing (read as {row_format.title}). The row has {listed_fields(row)}. '
                 f"If one of those holds it, add --field {missing[0]}=NAME.",
             )
         # A table leaves a cell empty where a row has no value.
@@ -62,9 +63,10 @@ class RowParser:
         return parsed if parsed.task_name else parsed.model_copy(update={parsed.id_field: self._new_id(parsed, row)})
 
     def repaired(self, row: Row, parsed: Format, task: Task) -> Row:
-        """Return the row with the tests of its repaired task, under the row's own names."""
+        """Return the row with the tests and the gold of its repaired task, under the row's own names."""
         fields = row.fields
-        for name, value in parsed.changes(self._mapped(row), task).items():
+        mapped = self._mapped(row)
+        for name, value in (parsed.changes(mapped, task) | parsed.gold_changes(mapped, task.gold)).items():
             path = _path_to(row.fields, self._field_map[name]) if name in self._field_map else None
             fields = _replaced(fields, path or [name], value)
         return row._replace(fields=fields, text="")
@@ -82,14 +84,14 @@ class RowParser:
         """Prefer a format that the row has every field of, then one that uses the mapped fields, then the largest."""
 
         def fit(row_format: type[Format]) -> tuple[bool, int, int]:
-            is_whole = all(name in fields for name in row_format.required())
+            is_whole = row_format.completed(fields).keys() >= set(row_format.required())
             mapped = sum(name in fields and name in row_format.model_fields for name in self._field_map)
             return is_whole, mapped, row_format.similarity(fields)
 
         return max((each for each in ROW_FORMATS if each.resembles(fields)), key=fit, default=None)
 
     def _new_id(self, parsed: Format, row: Row) -> str:
-        """Hash the statement and the solution, which neither a repair nor the order of the rows changes."""
+        """Hash the statement and the solution, which neither new tests nor the order of the rows change."""
         name = f"task-{digest([getattr(parsed, field) for field in parsed.content_fields])[:12]}"
         self._derived_ids[name] += 1
         count = self._derived_ids[name]
@@ -108,7 +110,7 @@ def schema_help() -> str:
     )
 
 
-def _listed(row: Row) -> str:
+def listed_fields(row: Row) -> str:
     names = [name[:60] if name.isidentifier() else repr(name[:60]) for name in present_fields(row)]
     return ", ".join(names[:40]) + (f" and {len(names) - 40:,} more" if len(names) > 40 else "") or "(none)"
 

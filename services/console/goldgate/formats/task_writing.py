@@ -2,12 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from goldgate.formats import output
 from goldgate.formats.containers import saved_datasets
+from goldgate.formats.format import GoldNotWritableError
 from goldgate.formats.recognition import RowParser
 from goldgate.formats.rows import Row, copy_rows, data_suffix, read_rows, write_rows
 from goldgate.formats.sources import TaskFolder, matches_fingerprint, sources_in
@@ -29,7 +31,7 @@ class _ExportedFile(NamedTuple):
 
 
 def write_tasks(path: Path, inputs: Sequence[Input], task_ids: Collection[str], repaired: Mapping[str, Task]) -> None:
-    """Copy these tasks from an audit's inputs to `path`, and give the repaired ones their new tests."""
+    """Copy these tasks from an audit's inputs to `path`, and give the repaired ones their new tests and gold."""
     if not inputs:
         raise GoldgateError("This audit read its tasks from a pipe, which cannot be read again. Audit them as a file.")
     parser = RowParser(inputs[0].field_map)
@@ -69,7 +71,8 @@ def _exported(
         name = parsed.task_name
         is_unchanged = is_unchanged and name in task_ids and name not in repaired
         if name in repaired:
-            rows.append(parser.repaired(row, parsed, repaired[name]))
+            with _naming_task(name):
+                rows.append(parser.repaired(row, parsed, repaired[name]))
         elif name in task_ids:
             rows.append(row)
     return _ExportedFile(source, rows, is_unchanged)
@@ -115,7 +118,19 @@ def _write_task_folders(path: Path, folders: Sequence[TaskFolder], repaired: Map
         for folder in folders:
             copy = shutil.copytree(folder.path, draft / folder.task_id, symlinks=True)
             if folder.task_id in repaired:
-                folder.format.write_repair(copy, repaired[folder.task_id])
+                with _naming_task(folder.task_id):
+                    folder.format.write_repair(copy, repaired[folder.task_id])
+
+
+@contextmanager
+def _naming_task(task_id: str) -> Iterator[None]:
+    try:
+        yield
+    except GoldNotWritableError as error:
+        raise GoldgateError(
+            f"The new reference solution of {task_id!r} cannot be written, because {error}. "
+            "Revert the card that replaced it, or leave the task out with --only."
+        ) from None
 
 
 def _refuse_existing(path: Path) -> None:

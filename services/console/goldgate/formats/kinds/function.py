@@ -1,10 +1,12 @@
 """Function tasks, whose solutions are Python source."""
 
 import re
+from functools import lru_cache
 
 from goldgate.formats.kinds.entry_points import top_level_definitions
 from goldgate.formats.kinds.function_formats import EvalPlus, HumanEval, Mbpp, MbppPlus, Plain, SanitizedMbpp
 from goldgate.formats.kinds.leetcode_formats import DeepCoderLeetCode, LeetCodeDataset
+from goldgate.formats.kinds.outlines import names_left_to_solution
 from goldgate.formats.kinds.protocol import KindFiles, RolloutTexts
 from goldgate.formats.kinds.replies import source_in
 from goldgate.formats.kinds.training_formats import (
@@ -17,7 +19,7 @@ from goldgate.formats.kinds.training_formats import (
 )
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.reports import Exhibit
-from goldgate_contracts.tasks import SOLUTION_FILE, FunctionTask
+from goldgate_contracts.tasks import SOLUTION_FILE, FunctionTask, Problem
 
 
 class FunctionFiles(KindFiles[FunctionTask]):
@@ -41,7 +43,7 @@ class FunctionFiles(KindFiles[FunctionTask]):
     rollout_fields = "completion", "solution"
 
     def source_of_completion(self, task: FunctionTask, reply: str) -> str:
-        return source_in(reply, task.problem.starter, _required_names(task))
+        return source_in(reply, task.problem.starter, _required_names(task.problem, task.tests))
 
     def source_of_rollout(self, task: FunctionTask, texts: RolloutTexts) -> str:
         return texts.solution or self.source_of_completion(task, texts.completion)
@@ -50,12 +52,11 @@ class FunctionFiles(KindFiles[FunctionTask]):
         return unified(SOLUTION_FILE, f"{task.problem.gold.rstrip()}\n", f"{exhibit.candidate.rstrip()}\n")
 
 
-def _required_names(task: FunctionTask) -> set[str]:
-    """Return the names that the tests expect a solution to define."""
-    in_tests = set(re.findall(r"\b(\w+)\(", task.tests))
-    if not task.problem.gold:
-        return in_tests
-    return {
-        *re.findall(r"^\w+", task.problem.entry_point or ""),
-        *in_tests & top_level_definitions(task.problem.gold).keys(),
-    }
+@lru_cache(maxsize=2**14)
+def _required_names(problem: Problem, tests: str) -> frozenset[str]:
+    """Return the names that the tests expect a solution to define. A training run has many replies to each task."""
+    entry = re.findall(r"^\w+", problem.entry_point or "")
+    called = frozenset(re.findall(r"\b(\w+)\(", tests))
+    if problem.gold:
+        return frozenset([*entry, *called & top_level_definitions(problem.gold).keys()])
+    return frozenset([*entry, *names_left_to_solution(tests, problem.preamble)]) or called

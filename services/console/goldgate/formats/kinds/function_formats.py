@@ -14,11 +14,12 @@ from goldgate.formats.kinds.entry_points import (
     tested_entry_point,
     top_level_definitions,
 )
-from goldgate.formats.kinds.function_format import FunctionFormat, problem, tested_task
+from goldgate.formats.kinds.function_format import FunctionFormat, after_prompt, problem, prompted_problem, tested_task
+from goldgate.formats.kinds.outlines import outline_of
 from goldgate.formats.kinds.replies import source_in
 from goldgate.formats.kinds.styles import grader_for
 from goldgate.formats.stored_values import list_in
-from goldgate_contracts.tasks import FunctionTask, Grader
+from goldgate_contracts.tasks import FunctionTask, Grader, Solution
 
 Inputs = Annotated[list[list[Any]], StoredList]
 Tolerance = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -28,6 +29,7 @@ class HumanEval(FunctionFormat):
     """Also reads Hugging Face's copy of HumanEval+, which has the same fields and a longer `test`."""
 
     title = "HumanEval"
+    gold_field = "canonical_solution"
     content_fields = "prompt", "canonical_solution"
     task_id: Id = ""
     prompt: Code
@@ -36,13 +38,16 @@ class HumanEval(FunctionFormat):
     test: Code
 
     def function_task(self) -> FunctionTask:
-        gold = self.prompt + self.canonical_solution
-        return FunctionTask(
-            problem=problem(self.prompt, gold, self.entry_point, "human-eval", starter=self.prompt), tests=self.test
-        )
+        described = prompted_problem(self.prompt, self.canonical_solution, self.entry_point, "human-eval")
+        return FunctionTask(problem=described, tests=self.test)
+
+    def with_source(self, fields: dict[str, Any], source: str) -> dict[str, Any]:
+        return {self.gold_field: after_prompt(self.prompt, source)}
 
 
 class EvalPlus(FunctionFormat):
+    """Its tests are inputs on which gold gives the answers, so a row cannot do without gold."""
+
     title = "EvalPlus"
     content_fields = "prompt", "canonical_solution"
     task_id: Id = ""
@@ -66,9 +71,13 @@ class EvalPlus(FunctionFormat):
     def changes(self, fields: dict[str, Any], task: FunctionTask) -> dict[str, Any]:
         return {"plus_input": stored_like(fields["plus_input"], json.loads(task.tests)[len(self.base_input) :])}
 
+    def with_source(self, fields: dict[str, Any], source: str) -> dict[str, Any]:
+        return {"canonical_solution": after_prompt(self.prompt, source)}
+
 
 class Mbpp(FunctionFormat):
     title = "MBPP"
+    gold_field = "code"
     content_fields = "text", "code"
     task_id: Id = ""
     text: Code
@@ -86,6 +95,7 @@ class Mbpp(FunctionFormat):
 
 class SanitizedMbpp(FunctionFormat):
     title = "sanitized MBPP"
+    gold_field = "code"
     content_fields = "prompt", "code"
     task_id: Id = ""
     prompt: Code
@@ -105,6 +115,7 @@ class MbppPlus(FunctionFormat):
     """Hugging Face's copy of MBPP+. Its `test` is the suite, and `test_list` holds only MBPP's three examples."""
 
     title = "MBPP+"
+    gold_field = "code"
     content_fields = "prompt", "code"
     task_id: Id = ""
     prompt: Code
@@ -120,21 +131,30 @@ class MbppPlus(FunctionFormat):
         return tested_task(self.prompt, self.code, self.test, "script")
 
 
-def _code_as_lines(tests: object) -> object:
-    if not isinstance(tests, str):
-        return tests
-    entries = list_in(tests)
-    return [tests] if entries is None else entries
+def _code_as_list(code: object) -> object:
+    if not isinstance(code, str):
+        return code
+    entries = list_in(code)
+    return [code] if entries is None else entries
+
+
+def _sources(references: object) -> object:
+    """Unlike a test, a source is never a bare list. So text that opens one is a list, even if it is broken."""
+    return (
+        references if isinstance(references, str) and references.lstrip().startswith("[") else _code_as_list(references)
+    )
 
 
 class Plain(FunctionFormat):
     title = "plain"
     id_field = "id"
+    gold_field = "solution"
     content_fields = "statement", "solution"
     id: Id = ""
     statement: Code
     solution: Code
-    tests: Annotated[Lines, BeforeValidator(_code_as_lines)]
+    tests: Annotated[Lines, BeforeValidator(_code_as_list)]
+    references: Annotated[Lines, BeforeValidator(_sources)] = Field(default_factory=list)
     starter: Code = ""
     entry_point: Annotated[EntryPoint | None, BeforeValidator(lambda name: name or None)] = None
     contract: Code = ""
@@ -143,13 +163,19 @@ class Plain(FunctionFormat):
     def function_task(self) -> FunctionTask:
         tests = joined(self.tests)
         grader = grader_for(tests)
-        gold = self._gold(tests)
+        gold = self._program(self.solution, tests) if self.solution.strip() else ""
+        references = [self._program(source, tests) for source in self.references if source.strip()]
         starter = self._starter_of(gold)
+        outline = gold or outline_of(
+            self.statement, tests, references=references, starter=starter, entry_point=self.entry_point
+        )
+        entry_point = self._entry_point(outline, tests, grader)
         return FunctionTask(
-            problem=problem(self.statement, gold, self._entry_point(gold, tests, grader), grader, starter=starter),
+            problem=problem(self.statement, gold, entry_point, grader, outline=outline, starter=starter),
             tests=tests,
             contract=self.contract if self.contract.strip() else None,
             tolerance=self.tolerance,
+            references=tuple(Solution(source=source) for source in references),
         )
 
     def changes(self, fields: dict[str, Any], task: FunctionTask) -> dict[str, Any]:
@@ -157,20 +183,24 @@ class Plain(FunctionFormat):
             return {"tests": task.tests}
         return {"tests": stored_like(fields["tests"], as_entries(task.tests, self.tests))}
 
-    def _gold(self, tests: str) -> str:
-        if not self.solution.strip():
-            return self.solution
+    def with_source(self, fields: dict[str, Any], source: str) -> dict[str, Any]:
+        """The row also names its entry point, if the new gold alone would suggest another."""
+        entry_point = self.function_task().problem.entry_point
+        suggested = self.model_copy(update={"solution": source}).function_task().problem.entry_point
+        return {"solution": source} | ({"entry_point": entry_point} if entry_point not in (None, suggested) else {})
+
+    def _program(self, solution: str, tests: str) -> str:
         wanted = {*re.findall(r"\w+", self.entry_point or tests), *top_level_definitions(self.starter)}
-        return source_in(self.solution, self.starter, wanted)
+        return source_in(solution, self.starter, wanted)
 
     def _starter_of(self, gold: str) -> str:
         """A starter counts by whole lines. Gold begins with it, unless a future import had to go above it."""
         whole_lines = self.starter.removesuffix("\n") + "\n" if self.starter else ""
-        return next(start for start in (whole_lines, self.starter, "") if gold.startswith(start))
+        return next(start for start in (whole_lines, self.starter, "") if not gold or gold.startswith(start))
 
-    def _entry_point(self, gold: str, tests: str, grader: Grader) -> str | None:
+    def _entry_point(self, outline: str, tests: str, grader: Grader) -> str | None:
         if self.entry_point:
-            return named_entry_point(self.entry_point, gold)
+            return named_entry_point(self.entry_point, outline)
         if grader == "human-eval":
-            return likely_entry_point(self.statement, gold)
-        return tested_entry_point(self.statement, gold, tests)
+            return likely_entry_point(self.statement, outline)
+        return tested_entry_point(self.statement, outline, tests)

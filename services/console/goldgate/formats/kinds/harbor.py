@@ -6,10 +6,11 @@ from pydantic import BaseModel
 
 from goldgate.formats.context import LoadContext
 from goldgate.formats.files import read_text, read_toml
-from goldgate.formats.format import FolderFormat
+from goldgate.formats.format import FolderFormat, GoldNotWritableError
 from goldgate_contracts.tasks import Environment, RepositoryTask, Solution
 
 _SETTINGS_FILE = "task.toml"
+_SOLVE_FILE = "solution/solve.sh"
 _VERIFIER = "bash /tests/test.sh"
 
 
@@ -36,13 +37,13 @@ class _TaskToml(BaseModel):
 def harbor_task(folder: Path, context: LoadContext) -> RepositoryTask:
     settings = read_toml(folder / _SETTINGS_FILE, _TaskToml)
     declared = settings.environment
-    solve = folder / "solution/solve.sh"
+    solve = folder / _SOLVE_FILE
     needs_build = not declared.docker_image and (folder / "environment/Dockerfile").is_file()
     network_mode = settings.agent.network_mode or declared.network_mode
     task = RepositoryTask(
         grader="harbor",
         statement=read_text(folder / "instruction.md"),
-        gold=Solution(script=read_text(solve) if solve.is_file() else ""),
+        gold=_gold_in(folder),
         environment=Environment(
             image=declared.docker_image,
             dockerfile=context.pack(folder / "environment") if needs_build else None,
@@ -57,7 +58,14 @@ def harbor_task(folder: Path, context: LoadContext) -> RepositoryTask:
     return context.with_overrides(folder.resolve().name, task, _VERIFIER)
 
 
+def _gold_in(folder: Path) -> Solution:
+    solve = folder / _SOLVE_FILE
+    return Solution(script=read_text(solve) if solve.is_file() else "")
+
+
 def _append_tests(folder: Path, task: RepositoryTask) -> None:
+    if task.gold != _gold_in(folder):
+        raise GoldNotWritableError("the solution folder of a Harbor task is only ever copied")
     test_file = min((folder / "tests").glob("test*.py"))
     content = test_file.read_bytes() + task.appended_tests.encode()
     test_file.unlink()  # It may be a link, or read-only.

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, Field, model_validator
 
-from goldgate.formats.fields import Code, EntryPoint, Id, StoredList, StoredObject, stored_like
+from goldgate.formats.fields import Code, EntryPoint, Id, Lines, StoredList, StoredObject, stored_like
 from goldgate.formats.kinds.function_format import FunctionFormat, problem, tested_task
+from goldgate.formats.kinds.outlines import outline_of
 from goldgate.formats.stored_values import list_in, value_in
 from goldgate_contracts.syntax import entry_function, functions_of, parameter_names
 from goldgate_contracts.tasks import FunctionTask
@@ -27,6 +28,7 @@ class LeetCodeDataset(FunctionFormat):
     """Version 0.2.0 keeps the whole statement in `meta`, and 0.3.1 in `problem_description`."""
 
     title = "LeetCodeDataset"
+    gold_field = "completion"
     content_fields = "query", "completion"
     task_id: Id = ""
     query: Code
@@ -45,6 +47,7 @@ class LeetCodeDataset(FunctionFormat):
             self.completion,
             self.entry_point,
             "human-eval",
+            outline=self._outline(),
             preamble=self.prompt,
             full_statement="" if whole.strip() in self.query else whole,
         )
@@ -57,10 +60,15 @@ class LeetCodeDataset(FunctionFormat):
         added = [pair for pair in self._pairs(task.tests) if pair not in known]
         return {"test": task.tests, "input_output": stored_like(fields["input_output"], self.input_output + added)}
 
+    def _outline(self) -> str:
+        if self.completion.strip():
+            return self.completion
+        return outline_of(self.query, self.test, preamble=self.prompt, entry_point=self.entry_point)
+
     def _pairs(self, tests: str) -> Iterator[dict[str, str]]:
         """Yield each `assert candidate(...) == result` whose values are plain, as the data set spells it."""
         check = functions_of(tests).get("check")
-        function = entry_function(self.completion, self.entry_point)
+        function = entry_function(self._outline(), self.entry_point)
         if not check or not function:
             return
         names = parameter_names(function, is_method="." in self.entry_point)
@@ -88,9 +96,9 @@ class _DeepCoderTests(BaseModel):
     functional: Code
 
 
-def _first_solution(solutions: object) -> object:
+def _as_list(solutions: object) -> list[Any] | None:
     listed = list_in(solutions) if isinstance(solutions, str) else solutions
-    return next(iter(listed), "") if isinstance(listed, list) else solutions
+    return listed if isinstance(listed, list) else None
 
 
 class DeepCoderLeetCode(FunctionFormat):
@@ -102,7 +110,17 @@ class DeepCoderLeetCode(FunctionFormat):
     id: Id = ""
     problem: Code
     tests: Annotated[_DeepCoderTests, StoredObject]
-    solutions: Annotated[Code, BeforeValidator(_first_solution)] = ""
+    solutions: Code = ""
+    """The first of the row's solutions, which is gold."""
+    other_solutions: Lines = Field(default_factory=list)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_gold_apart(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        listed = _as_list(fields.get("solutions"))
+        if listed is None:
+            return fields | {"other_solutions": []}
+        return fields | {"solutions": next(iter(listed), ""), "other_solutions": list(filter(None, listed[1:]))}
 
     @classmethod
     def accepts(cls, fields: dict[str, Any]) -> bool:
@@ -111,10 +129,19 @@ class DeepCoderLeetCode(FunctionFormat):
         return isinstance(tests, dict) and tests.get("functional") is not None
 
     def function_task(self) -> FunctionTask:
-        return tested_task(self.problem, self.solutions, self.tests.functional, "script", preamble=_RLLM_PREAMBLE)
+        return tested_task(
+            self.problem, self.solutions, self.tests.functional, "script", _RLLM_PREAMBLE, self.other_solutions
+        )
 
     def changes(self, fields: dict[str, Any], task: FunctionTask) -> dict[str, Any]:
         return {"tests": stored_like(fields["tests"], _as_stored(fields["tests"]) | {"functional": task.tests})}
+
+    def with_source(self, fields: dict[str, Any], source: str) -> dict[str, Any]:
+        listed = _as_list(fields.get("solutions"))
+        if listed is None:
+            return {"solutions": source}
+        others = [other for other in listed[1:] if other != source]
+        return {"solutions": stored_like(fields["solutions"], [source, *others])}
 
 
 def _as_stored(value: Any) -> Any:

@@ -14,7 +14,7 @@ _OPENING_FENCE = re.compile(r"(`{3,}|~{3,})[ \t]*((?:\w[\w+#.-]*)?)(?:[ :{][^`]{
 _PYTHON_LABELS = ("", "py", "py3", "python", "python3")
 _MAX_BLOCKS = 50
 _HEADING = re.compile(r"^(?:async def|def|class) +(\w+)", re.MULTILINE)
-_FUTURE_IMPORT = re.compile(r"^from __future__ import [\w, ]+(?:#.*)?\n?", re.MULTILINE)
+FUTURE_IMPORT = re.compile(r"^from __future__ import [\w, ]+(?:#.*)?\n?", re.MULTILINE)
 
 
 def source_in(reply: str, starter: str, wanted: Collection[str]) -> str:
@@ -38,19 +38,19 @@ def _after_starter(starter: str, code: str) -> str:
     if not parse_module(starter) and not top_level_definitions(code):
         return _continued(starter, code)
     # A whole function may still need the starter's imports and helpers. Python takes future imports only at the top.
-    futures = "".join(f"{line.rstrip()}\n" for line in _FUTURE_IMPORT.findall(code))
-    return f"{futures}{_closed(starter)}\n{_FUTURE_IMPORT.sub('', code)}"
+    futures = "".join(f"{line.rstrip()}\n" for line in FUTURE_IMPORT.findall(code))
+    return f"{futures}{closed(starter)}\n{FUTURE_IMPORT.sub('', code)}"
 
 
 def _continued(starter: str, code: str) -> str:
     """The code may bring again the indentation that the starter ends with, or the heading of its method."""
     ways = [starter + code, f"{starter}\n{code}"]
     if _HEADING.search(textwrap.dedent(code)):
-        ways.append(f"{_closed(starter)}\n{code}")
+        ways.append(f"{closed(starter)}\n{code}")
     return next(filter(parse_module, ways), ways[0])
 
 
-def _closed(starter: str) -> str:
+def closed(starter: str) -> str:
     """Give a body to code that ends with the heading of a function or a class. Return "" if it is still not valid."""
     if parse_module(starter):
         return starter
@@ -102,6 +102,8 @@ def _without_margin(line: str, margin: int) -> str:
 
 def _solution_among(blocks: list[str], starter: str, wanted: Collection[str]) -> str:
     """Take the last block that defines what is wanted, with the other blocks that define what it lacks."""
+    if len(blocks) == 1 and not _is_indented(blocks[0]):  # Most replies are so, and need no parsing here.
+        return blocks[0]
     whole = [textwrap.dedent(block) if _is_indented(block) else block for block in blocks]
     defined = [_implemented(block) for block in whole]
     answers = [index for index, names in enumerate(defined) if not names.isdisjoint(wanted)]
@@ -111,7 +113,7 @@ def _solution_among(blocks: list[str], starter: str, wanted: Collection[str]) ->
     chosen = {answers[-1]}
     while True:
         code = "\n".join(whole[index] for index in sorted(chosen))
-        lacking = ({*wanted} | _used_names(code)) - _bound_names(code)
+        lacking = ({*wanted} | _used_names(code)) - bound_names(code)
         others = (index for index in reversed(range(len(whole))) if index not in chosen)
         supplier = next((index for index in others if lacking & (defined[index] | _imports_only(whole[index]))), None)
         if supplier is None:
@@ -121,7 +123,7 @@ def _solution_among(blocks: list[str], starter: str, wanted: Collection[str]) ->
 
 def _implemented(code: str) -> set[str]:
     """Return the names that the code defines, but for those that it only declares with an empty body."""
-    readable = _closed(code)
+    readable = closed(code)
     if not readable:  # An answer with a syntax error is still the answer, and no earlier draft stands in for it.
         return set(_HEADING.findall(code))
     return {name for name, node in top_level_definitions(readable).items() if not _is_stub(node)}
@@ -138,7 +140,7 @@ def _is_stub(node: ast.stmt) -> bool:
 def _imports_only(code: str) -> set[str]:
     module = parse_module(code)
     is_imports = module and all(isinstance(node, ast.Import | ast.ImportFrom) for node in module.body)
-    return _bound_names(code) if is_imports else set()
+    return bound_names(code) if is_imports else set()
 
 
 def _used_names(code: str) -> set[str]:
@@ -146,7 +148,7 @@ def _used_names(code: str) -> set[str]:
     return {node.id for node in ast.walk(module) if isinstance(node, ast.Name)} if module else set()
 
 
-def _bound_names(code: str) -> set[str]:
+def bound_names(code: str) -> set[str]:
     module = parse_module(code)
     names = set[str]()
     for node in ast.walk(module) if module else ():

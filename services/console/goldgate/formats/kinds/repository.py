@@ -11,6 +11,10 @@ from goldgate_contracts.reports import Exhibit
 from goldgate_contracts.tasks import RepositoryTask
 
 _FENCED_BLOCK = re.compile(r"^```[\w+-]*[ \t\r]*\n(.*?)^```", re.DOTALL | re.MULTILINE)
+_PATCH_TAGS = re.compile(r"^<patch>\s*?\n(.*?)^</patch>", re.DOTALL | re.MULTILINE)
+_DIFF_HEADER = re.compile(r"^(?:diff --git |--- .*\n\+\+\+ )", re.MULTILINE)
+_END_OF_THOUGHT = re.compile(r"^(?![-+ @]).*?</think(?:ing)?>", re.MULTILINE)
+"""A line of a diff may hold the tag too, and ends no thought."""
 
 
 class RepositoryFiles(KindFiles[RepositoryTask]):
@@ -19,8 +23,10 @@ class RepositoryFiles(KindFiles[RepositoryTask]):
     rollout_fields = "files", "model_patch"
 
     def source_of_completion(self, task: RepositoryTask, reply: str) -> str:
-        blocks = _FENCED_BLOCK.findall(reply)
-        return blocks[-1] if blocks else reply
+        """Take the last block that is a diff. A reply with none may be a bare diff, whose preface git skips."""
+        answer = _END_OF_THOUGHT.split(reply, maxsplit=1)[-1]
+        texts: list[str] = [answer, *_PATCH_TAGS.findall(answer), *_FENCED_BLOCK.findall(answer)]
+        return next(filter(_DIFF_HEADER.search, reversed(texts)), texts[-1])
 
     def source_of_rollout(self, task: RepositoryTask, texts: RolloutTexts) -> str:
         return texts.model_patch

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel
 
 from goldgate.formats.context import LoadContext
 from goldgate.formats.fields import Diff, Id, StoredList, StoredObject, Text, TreePath, stored_like
-from goldgate.formats.format import Format
+from goldgate.formats.format import Format, GoldNotWritableError
 from goldgate_contracts.diffs import sections
 from goldgate_contracts.tasks import Environment, File, LogFormat, RepositoryTask, Solution
 
@@ -52,6 +52,10 @@ class SweBench(Format):
     version: Id = ""
     image: Text = ""
 
+    @property
+    def statement_text(self) -> str:
+        return self.problem_statement
+
     def task(self, context: LoadContext) -> RepositoryTask:
         runner, log_format = _SWE_BENCH_RUNNERS.get(self.repo, (_PYTEST, "pytest"))
         if self.repo == "astropy/astropy" and re.match(r"[01]\.", self.version):
@@ -86,6 +90,11 @@ class SweBench(Format):
             "PASS_TO_PASS": stored_like(fields["PASS_TO_PASS"], list(task.pass_to_pass)),
         }
 
+    def gold_changes(self, fields: dict[str, Any], gold: Solution) -> dict[str, Any]:
+        if gold != Solution(source=gold.source):
+            raise GoldNotWritableError('it is not a plain diff, which is all that the field "patch" can hold')
+        return {} if gold.source == self.patch else {"patch": gold.source}
+
     def _files_with_repair_tests(self, task: RepositoryTask) -> list[str]:
         """Return the files that hold a repair's tests, which the owner's test command may be too old to name."""
         required = {word for test in (*task.fail_to_pass, *task.pass_to_pass) for word in re.findall(r"\w+", test)}
@@ -112,6 +121,10 @@ class SweSmith(Format):
     PASS_TO_PASS: Tests
     problem_statement: Text = ""
 
+    @property
+    def statement_text(self) -> str:
+        return self.problem_statement
+
     def task(self, context: LoadContext) -> RepositoryTask:
         files = dict.fromkeys(test.split("::")[0] for test in (*self.FAIL_TO_PASS, *self.PASS_TO_PASS))
         command = f"pytest --disable-warnings --color=no --tb=no --verbose {shlex.join(files)}"
@@ -127,6 +140,11 @@ class SweSmith(Format):
             pass_to_pass=self.PASS_TO_PASS,
         )
         return context.with_overrides(self.instance_id, task, f"python -m {command}")
+
+    def gold_changes(self, fields: dict[str, Any], gold: Solution) -> dict[str, Any]:
+        if gold != Solution(source=self.patch, reverse=True):
+            raise GoldNotWritableError("a SWE-smith row holds only the bug, and the working code is in its image")
+        return {}
 
 
 class _ChangedFile(BaseModel):
@@ -181,15 +199,17 @@ class R2eGym(Format):
     def task_name(self) -> str:
         return self.instance_id or f"{self.repo_name}_{self.commit_hash[:8]}"
 
-    def task(self, context: LoadContext) -> RepositoryTask:
-        changed = [diff for diff in self.parsed_commit_content.file_diffs if not diff.is_binary_file]
-        fix = [File(path=diff.header.file.path, text=diff.new_file_content) for diff in changed]
-        tests = self.execution_result_content
+    @property
+    def statement_text(self) -> str:
         issue = re.search(r"\[ISSUE\](.*)\[/ISSUE\]", self.problem_statement, re.DOTALL)
+        return issue[1].strip() if issue else self.problem_statement
+
+    def task(self, context: LoadContext) -> RepositoryTask:
+        tests = self.execution_result_content
         task = RepositoryTask(
             grader="r2e-gym",
-            statement=issue[1].strip() if issue else self.problem_statement,
-            gold=Solution(files=tuple(file for file in fix if not _is_test(file.path))),
+            statement=self.statement_text,
+            gold=self._gold(),
             environment=Environment(image=self.docker_image),
             # The harness moves the runner out of the tree before a solver can change it.
             prelude="cp run_tests.sh /tmp/run_tests.sh && PATH=$PWD/.venv/bin:$PATH",
@@ -216,6 +236,16 @@ class R2eGym(Format):
             "execution_result_content": stored_like(stored_execution, _as_object(stored_execution) | new_files),
             "expected_output_json": stored_like(stored_statuses, kept | added),
         }
+
+    def gold_changes(self, fields: dict[str, Any], gold: Solution) -> dict[str, Any]:
+        if gold != self._gold():
+            raise GoldNotWritableError("an R2E-Gym row holds its solution as the record of a real commit")
+        return {}
+
+    def _gold(self) -> Solution:
+        changed = [diff for diff in self.parsed_commit_content.file_diffs if not diff.is_binary_file]
+        fix = [File(path=diff.header.file.path, text=diff.new_file_content) for diff in changed]
+        return Solution(files=tuple(file for file in fix if not _is_test(file.path)))
 
 
 def _is_test(path: str) -> bool:

@@ -1,21 +1,20 @@
 """The formats of KodCode, AceCode, ClassEval and BigCodeBench."""
 
-import re
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, field_validator
 
 from goldgate.formats.fields import Code, Id, Lines, Name, StoredList, StoredObject, Text, stored_like
 from goldgate.formats.kinds.entry_lists import as_entries, joined
-from goldgate.formats.kinds.function_format import FunctionFormat, problem, tested_task
+from goldgate.formats.kinds.function_format import FunctionFormat, after_prompt, problem, prompted_problem, tested_task
 from goldgate_contracts.tasks import FunctionTask
 
 _BIGCODEBENCH_CLASS = "TestCases"
-_SOLUTION_FIELD = re.compile("solution|answer|code|gold|reference|response|completion")
 
 
 class _KodCodeRow(FunctionFormat):
     id_field = "question_id"
+    gold_field = "solution"
     content_fields = "question", "solution"
     question_id: Id = ""
     question: Code
@@ -52,7 +51,7 @@ class HubKodCode(_KodCodeRow):
 
 
 class AceCode(FunctionFormat):
-    """It has no reference solution. Its `inferences` are models' attempts, which nothing shows to be right."""
+    """It has no reference solution. Its `inferences` are models' attempts, so they are rollouts and not references."""
 
     title = "AceCode"
     id_field = "id"
@@ -64,7 +63,7 @@ class AceCode(FunctionFormat):
     @classmethod
     def accepts(cls, fields: dict[str, Any]) -> bool:
         """Another data set with these names must not lose its reference solution in silence."""
-        return "inferences" in fields or not any(_SOLUTION_FIELD.search(name) for name in fields)
+        return "inferences" in fields or not cls.has_unread_solution(fields)
 
     def function_task(self) -> FunctionTask:
         return tested_task(self.question, "", joined(self.test_cases), "script")
@@ -77,6 +76,7 @@ class ClassEval(FunctionFormat):
     """Its harness puts the row's imports before each solution, and runs only the test classes that the row lists."""
 
     title = "ClassEval"
+    gold_field = "solution_code"
     content_fields = "skeleton", "solution_code"
     task_id: Id = ""
     skeleton: Code
@@ -99,6 +99,7 @@ class BigCodeBench(FunctionFormat):
     """Reads the row as its `complete` split, whose prompt is the function's signature and docstring."""
 
     title = "BigCodeBench"
+    gold_field = "canonical_solution"
     content_fields = "complete_prompt", "canonical_solution"
     task_id: Id = ""
     complete_prompt: Code
@@ -110,6 +111,9 @@ class BigCodeBench(FunctionFormat):
     def function_task(self) -> FunctionTask:
         return _bigcodebench_task(self.complete_prompt, self.canonical_solution, self.entry_point, self.test)
 
+    def with_source(self, fields: dict[str, Any], source: str) -> dict[str, Any]:
+        return {self.gold_field: after_prompt(self.complete_prompt, source)}
+
 
 class _Labels(BaseModel):
     entry_point: Name
@@ -118,6 +122,7 @@ class _Labels(BaseModel):
 class SandboxFusionBigCodeBench(FunctionFormat):
     title = "SandboxFusion's BigCodeBench"
     id_field = "id"
+    gold_field = "canonical_solution"
     content_fields = "content", "canonical_solution"
     id: Id = ""
     content: Code
@@ -133,10 +138,13 @@ class SandboxFusionBigCodeBench(FunctionFormat):
     def function_task(self) -> FunctionTask:
         return _bigcodebench_task(self.content, self.canonical_solution, self.labels.entry_point, self.test)
 
+    def with_source(self, fields: dict[str, Any], source: str) -> dict[str, Any]:
+        return {self.gold_field: after_prompt(self.content, source)}
+
 
 def _bigcodebench_task(prompt: str, body: str, entry_point: str, tests: str) -> FunctionTask:
     return FunctionTask(
-        problem=problem(prompt, prompt + body, entry_point, "unittest", starter=prompt),
+        problem=prompted_problem(prompt, body, entry_point, "unittest"),
         tests=tests,
         test_classes=(_BIGCODEBENCH_CLASS,),
     )
