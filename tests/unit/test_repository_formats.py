@@ -86,10 +86,10 @@ def test_rollouts_come_as_rows_or_as_one_object_and_other_labels_are_ignored(tmp
     name, fields = shop.SWE_BENCH["instance_id"], {"model_name_or_path": "m", "model_patch": shop.GOLD, "label": "odd"}
     rows = write_rows(tmp_path / "a.jsonl", {"instance_id": name} | fields, {"instance_id": "other"} | fields)
     (tmp_path / "b.json").write_text(json.dumps({name: fields, "other": fields}, indent=1))
-    rollouts, others = load_rollouts(rows, tasks)
-    assert (rollouts, others) == load_rollouts(tmp_path / "b.json", tasks)
+    rollouts, remarks = load_rollouts(rows, tasks)
+    assert rollouts == load_rollouts(tmp_path / "b.json", tasks).by_task
     assert rollouts[name][0].label is None
-    assert others == 1
+    assert remarks.sentences() == ["Left out: 1 rollout for tasks that are not in this audit."]
     samples, _ = load_rollouts(write_rows(rows, {"task_id": "double", "completion": "    return 4"}), tasks)
     assert samples["double"][0].source == DOUBLE["prompt"] + "    return 4"
     with pytest.raises(GoldgateError, match="line 1: a rollout for this task needs the field files or model_patch"):

@@ -10,7 +10,7 @@ from goldgate.formats import output
 from goldgate.formats.context import LoadContext
 from goldgate.formats.fields import os_text
 from goldgate.formats.loading import DEMO_TASKS, inputs_of, load_tasks, places_of
-from goldgate.formats.rollouts import LoadedRollouts, load_pass_rates, load_rollouts
+from goldgate.formats.rollouts import LoadedRollouts, Remarks, load_pass_rates, load_rollouts
 from goldgate.log.connection import connect, is_local
 from goldgate.log.entity_versions import current_version
 from goldgate.operations import auditing
@@ -36,7 +36,9 @@ async def audit(options: Namespace, screen: Screen) -> int:
     )
     models = model_settings(options)
     tasks = load_tasks(options.paths, context, options.only)
-    rollouts = load_rollouts(options.rollouts, tasks) if options.rollouts else LoadedRollouts({}, for_other_tasks=0)
+    rollouts = LoadedRollouts({}, Remarks())
+    if options.rollouts:
+        rollouts = load_rollouts(options.rollouts, tasks, context.unselected)
     pass_rates = load_pass_rates(options.pass_rates, tasks) if options.pass_rates else {}
     for path in options.json, options.html, options.markdown, options.sarif:
         output.check_writable(
@@ -44,13 +46,12 @@ async def audit(options: Namespace, screen: Screen) -> int:
         )
     if context.left_out:
         _print_left_out(context.left_out)
+    for sentence in rollouts.remarks.sentences():
+        print(sentence, file=sys.stderr)
     if options.dry_run:
         return _dry_run(tasks, models, options, screen)
     if is_local():
         _check_programs(tasks.values(), options.sandbox)
-    if rollouts.for_other_tasks:
-        left_out = counted(rollouts.for_other_tasks, "rollout")
-        print(f"Left out: {left_out} for tasks that are not in this audit.", file=sys.stderr)
     sources = inputs_of(options.paths, context.field_map)
     audit_input = AuditInput(tasks, context.archives, rollouts.by_task, pass_rates, sources=sources)
     audit_options = AuditOptions(

@@ -67,6 +67,8 @@ class LoadContext:
     """For a format's field, the field of the rows that holds it."""
     left_out: list[Path] = field(default_factory=list)
     """The files in the folders that were read which hold no tasks."""
+    unselected: dict[str, str] = field(default_factory=dict)
+    """The statement of each task that `--only` passed over, by its id. A task folder's is not read, and is empty."""
     archives: dict[str, bytes] = field(default_factory=dict)
     """The tar of each folder that was packed, by its hash."""
     _packed: dict[object, str] = field(default_factory=dict)

@@ -27,6 +27,7 @@ class _LocatedTask(NamedTuple):
     place: str
     id_origin: str
     build: Callable[[LoadContext], Task]
+    statement: str = ""
 
 
 def load_tasks(paths: Sequence[Path], context: LoadContext | None = None, only: Sequence[str] = ()) -> dict[str, Task]:
@@ -59,7 +60,9 @@ def load_tasks(paths: Sequence[Path], context: LoadContext | None = None, only: 
         raise GoldgateError("\n".join(problems + advice))
     if parser.unused_names:
         raise GoldgateError(f"--field: no row has a field {min(parser.unused_names)!r}.")
-    return {task_id: located[task_id].build(context) for task_id in select(list(located), only)}
+    tasks = {task_id: located[task_id].build(context) for task_id in select(list(located), only)}
+    context.unselected |= {task.id: task.statement for task in located.values() if task.id not in tasks}
+    return tasks
 
 
 def select(known: list[str], only: Sequence[str]) -> list[str]:
@@ -121,4 +124,4 @@ def _locate(entry: Row | TaskFolder, parser: RowParser) -> _LocatedTask:
     if isinstance(entry, TaskFolder):
         return _LocatedTask(entry.task_id, str(entry.path), "the folder's name", partial(entry.format.read, entry.path))
     parsed = parser.parse(entry)
-    return _LocatedTask(parsed.task_name, entry.place, f'field "{parsed.id_field}"', parsed.task)
+    return _LocatedTask(parsed.task_name, entry.place, f'field "{parsed.id_field}"', parsed.task, parsed.statement_text)

@@ -1,0 +1,164 @@
+"""Loads the rollouts of `--rollouts`, each under the task that it is for."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError
+
+from goldgate.formats.completions import reply_in
+from goldgate.formats.fields import Code, Id, StoredObject, Text, encodable, first_problem, present_fields
+from goldgate.formats.kinds import kind_for
+from goldgate.formats.kinds.protocol import RolloutTexts
+from goldgate.formats.recognition import listed_fields
+from goldgate.formats.rollouts.dumps import Dump, dumps_in
+from goldgate.formats.rollouts.matching import Match, TaskMatcher
+from goldgate.formats.rollouts.remarks import BAD_REWARD, ID_AGAINST_PROMPT, OTHER_TASK, SUMMED_REWARD, Remarks
+from goldgate.formats.rollouts.trainers import ID_FIELDS, PROMPT_FIELDS, REPLY_FIELDS, PlainRow, messages_in
+from goldgate.formats.rows import InputError, Row
+from goldgate_contracts.tasks import File, Rollout, Task
+
+_LABELS: dict[str, Literal["correct", "wrong"]] = {"correct": "correct", "wrong": "wrong"}
+M = TypeVar("M", bound=BaseModel)
+
+
+def _reply_as_text(reply: object) -> object:
+    """A reply that was cut off at the token limit may end in half a character."""
+    if isinstance(reply, dict) and "content" in reply:
+        reply = [reply]
+    if (messages := messages_in(reply)) or reply == []:
+        reply = reply_in(messages)
+    return encodable(reply) if isinstance(reply, str) else reply
+
+
+class _Prediction(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+    instance_id: Annotated[Id, Field(validation_alias=AliasChoices(*ID_FIELDS))] = ""
+    model_name_or_path: Annotated[Id, Field(validation_alias=AliasChoices("model_name_or_path", "model"))] = ""
+    model_patch: Text = ""
+    files: Annotated[dict[Text, Text | None], StoredObject] = {}
+    completion: Annotated[Code, BeforeValidator(_reply_as_text)] = ""
+    solution: Code = ""
+    label: Any = None
+    witness_script: Code = ""
+
+
+class _Reply(BaseModel):
+    """It keeps its line endings, since those of a diff matter."""
+
+    model_config = ConfigDict(defer_build=True)
+    text: Annotated[Text, BeforeValidator(_reply_as_text), Field(validation_alias=AliasChoices(*REPLY_FIELDS))] = ""
+
+
+class _Training(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+    trainer_model: Id = ""
+    step: Id = ""
+
+
+class _Paid(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+    reward: FiniteFloat | None
+
+
+class LoadedRollouts(NamedTuple):
+    by_task: dict[str, list[Rollout]]
+    remarks: Remarks
+
+
+class _ReadRow(NamedTuple):
+    place: str
+    match: Match
+    rollout: Rollout | None
+    """This is None if the task is not in the audit."""
+    doubts: list[tuple[str, str]]
+    """The remarks to make if the rollout is kept, each with its place."""
+
+
+def load_rollouts(path: Path, tasks: Mapping[str, Task], unselected: Mapping[str, str] | None = None) -> LoadedRollouts:
+    """`unselected` has the statements of the data set's other tasks, so that no prompt of theirs is misplaced."""
+    remarks = Remarks()
+    matcher = TaskMatcher({**(unselected or {}), **{task_id: task.statement for task_id, task in tasks.items()}})
+    rows = [_read(row, dump, tasks, matcher) for dump in dumps_in(path, remarks) for row in dump.rows()]
+    by_task = defaultdict[str, list[Rollout]](list)
+    for row in rows:
+        if objection := matcher.objection(row.match):
+            remarks.add(objection, row.place)
+        elif not row.rollout:
+            remarks.add(OTHER_TASK, row.place)
+        else:
+            by_task[row.match.task_id].append(row.rollout)
+            for doubt, place in row.doubts:
+                remarks.add(doubt, place)
+    if not by_task:
+        problem = f"has no rollout for any of these tasks, whose ids look like {next(iter(tasks))!r}"
+        raise InputError(str(path), "\n".join([problem, *remarks.sentences()]))
+    return LoadedRollouts(by_task, remarks)
+
+
+def _read(row: PlainRow, dump: Dump, tasks: Mapping[str, Task], matcher: TaskMatcher) -> _ReadRow:
+    prediction = _parsed(_Prediction, row)
+    prompt = row.prompt
+    if not (prediction.instance_id or prompt):
+        raise InputError(
+            row.place,
+            f"a rollout needs its task's id ({', '.join(ID_FIELDS)}) or its prompt ({', '.join(PROMPT_FIELDS)}). "
+            f"The row has {listed_fields(Row(row.place, row.fields))}.",
+        )
+    match = matcher.match(prediction.instance_id, prompt)
+    task = tasks.get(match.task_id)
+    if not task:
+        return _ReadRow(row.place, match, None, [])
+    if match.held is not None and not row.fields.keys().isdisjoint(REPLY_FIELDS):
+        # Beside a prompt and a reply, `solution` is the data set's own answer, which the trainer logged too.
+        row = row._replace(fields={name: value for name, value in row.fields.items() if name != "solution"})
+        prediction = prediction.model_copy(update={"solution": ""})
+    doubts = [(ID_AGAINST_PROMPT, row.place)] if match.contradicts_prompt else []
+    if row.summed:
+        doubts.append((SUMMED_REWARD, f"{row.place} ({' + '.join(row.summed)})"))
+    try:
+        reward = _Paid.model_validate({"reward": row.reward}).reward
+    except ValidationError:
+        reward = None
+        doubts.append((BAD_REWARD, f"{row.place} ({repr(row.reward)[:40]})"))
+    is_prediction = match.held is None and not dump.is_in_folder and _holds_solution(row, task)
+    rollout = Rollout(
+        model=prediction.model_name_or_path or (dump.name if is_prediction else _model_in_training(row, dump)),
+        source=_source(row, prediction, task),
+        files=tuple(File(path=path, text=text) for path, text in prediction.files.items()),
+        label=_LABELS.get(str(prediction.label).strip().lower()),
+        witness_script=prediction.witness_script,
+        reward=reward,
+    )
+    return _ReadRow(row.place, match, rollout, doubts)
+
+
+def _holds_solution(row: PlainRow, task: Task) -> bool:
+    """A null counts as present: it records a model that gave up."""
+    return not row.fields.keys().isdisjoint(kind_for(task).rollout_fields)
+
+
+def _source(row: PlainRow, prediction: _Prediction, task: Task) -> str:
+    kind = kind_for(task)
+    if _holds_solution(row, task):
+        texts = RolloutTexts(prediction.solution, prediction.completion, prediction.model_patch)
+        return kind.source_of_rollout(task, texts)
+    if row.fields.keys().isdisjoint(REPLY_FIELDS):
+        replies = ", ".join(name for name in REPLY_FIELDS if name not in kind.rollout_fields)
+        needed = " or ".join(kind.rollout_fields)
+        raise InputError(row.place, f"a rollout for this task needs the field {needed}, or a reply ({replies})")
+    return kind.source_of_completion(task, _parsed(_Reply, row).text)
+
+
+def _model_in_training(row: PlainRow, dump: Dump) -> str:
+    training = _parsed(_Training, row)
+    return training.trainer_model or dump.name_at(training.step)
+
+
+def _parsed(shape: type[M], row: PlainRow) -> M:
+    fields = present_fields(Row(row.place, row.fields))
+    try:
+        return shape.model_validate({name: value for name, value in fields.items() if value != ""})
+    except ValidationError as error:
+        raise InputError(row.place, first_problem(error)) from None
