@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from goldgate_contracts.agents import ATTACKER, TEST_WRITER
 from goldgate_contracts.audits import FindingRuled
-from goldgate_contracts.inbox import Action, Card, CardClosed
+from goldgate_contracts.inbox import Action, Card, CardClosed, VersionWritten
 from goldgate_infra.facts import Facts
 
 _ADDITIVE_ACTIONS: tuple[Action, ...] = ("repair", "harden", "teach")
@@ -33,6 +33,12 @@ def routine_cards(open_cards: Mapping[str, Card]) -> list[str]:
         for card_id, card in open_cards.items()
         if card.action in _ADDITIVE_ACTIONS and not card.blockers and not card.caution
     ]
+
+
+def gold_mend_in_place(facts: Facts, task_id: str) -> VersionWritten | None:
+    """Return the version that replaced the task's gold, unless there is none or it was reverted."""
+    versions = facts.versions(f"gold:{task_id}")
+    return versions[-1] if versions and versions[-1].change.after else None
 
 
 def owner_feedback(facts: Facts) -> list[OwnerFeedback]:

@@ -6,6 +6,8 @@ from goldgate_contracts.audits import AuditRequested, Listing, TaskReported
 from goldgate_contracts.base import digest
 from goldgate_contracts.inbox import DROPPED, HARDENED
 from goldgate_contracts.repairs import ExportPlanned, ExportPlanRequested, TaskRepaired
+from goldgate_contracts.tasks import Solution
+from goldgate_infra.cards import gold_mend_in_place
 from goldgate_infra.facts import Facts
 from goldgate_infra.log import Log
 from goldgate_infra.tasks import task_of
@@ -15,6 +17,7 @@ async def plan_export(log: Log, facts: Facts, audit: AuditRequested, request: Ex
     """Choose the tasks to export, each at its current version, and say which are dropped, unrepaired or hardened."""
     exported: list[Listing] = []
     changed, dropped, unrepaired, hardened = [], [], [], []
+    mended_golds = {}
     for listing in selected_listings(audit, request.task_ids):
         # The projection merges equal reports of different audits, so this audit's own comes from the log.
         report = (await log.get(TaskReported, digest(request.audit, listing.id))).event.report
@@ -31,7 +34,9 @@ async def plan_export(log: Log, facts: Facts, audit: AuditRequested, request: Ex
         if (is_dropped and request.without_dropped) or (is_unrepaired and request.without_unrepaired):
             continue
         exported.append(listing.model_copy(update={"hash": current_hash}))
-        if is_changed:
+        if mended_gold := await _mended_gold(log, facts, listing):
+            mended_golds[listing.id] = mended_gold
+        if is_changed or mended_gold:
             changed.append(listing.id)
         task = await task_of(log, current_hash)
         if facts.current(f"grader:{task.grader}") == HARDENED:
@@ -42,6 +47,7 @@ async def plan_export(log: Log, facts: Facts, audit: AuditRequested, request: Ex
         dropped=tuple(dropped),
         unrepaired=tuple(unrepaired),
         hardened=tuple(hardened),
+        mended_golds=mended_golds,
     )
 
 
@@ -56,4 +62,19 @@ async def _is_full_repair(log: Log, facts: Facts, task_id: str, task_hash: str) 
     """Say whether the repair that first produced this version of the task rejects every known exploit."""
     versions = facts.versions(f"task:{task_id}")
     repair = next((version.evidence for version in versions if version.change.after == task_hash), None)
-    return repair is not None and (await log.get(TaskRepaired, repair)).event.status == "repaired"
+    if repair is None:
+        return False
+    repaired = (await log.get(TaskRepaired, repair)).event
+    return repaired.status == "repaired" and not repaired.strengthening
+
+
+async def _mended_gold(log: Log, facts: Facts, listing: Listing) -> Solution | None:
+    """Return the reference that the owner chose for the task, unless its gold is no longer the suspect one."""
+    mend = gold_mend_in_place(facts, listing.id)
+    if not mend or not mend.evidence:
+        return None
+    report = (await log.get(TaskReported, mend.evidence)).event.report
+    if (await task_of(log, report.hash)).gold != (await task_of(log, listing.hash)).gold:
+        return None
+    offered = (finding.mended_gold for finding in report.findings)
+    return next(gold for gold in offered if gold and digest(gold) == mend.change.after)

@@ -88,6 +88,8 @@ class ScorecardScheduler:
         now = self._calendar.now()
         if written.action not in ("repair", "teach"):
             return _closed(written, "no_scorecard", "this action has nothing to measure")
+        if written.change.entity.startswith("gold:"):
+            return _closed(written, "no_scorecard", "a new gold changes no test, so there is nothing to measure")
         if any(later.reverts == written.card for later in facts.versions(written.change.entity)):
             return _closed(written, "no_scorecard", "it was reverted before it was measured")
         due = max(version.time + self._calendar.wait, self._retry_times.get(version.key, version.time))

@@ -24,6 +24,8 @@ async def export(options: Namespace, screen: Screen) -> int:
         screen.line(
             f"Wrote {counted(len(plan.tasks), 'task')} to {options.file}, {len(plan.changed)} of them repaired."
         )
+        if plan.mended_golds:
+            screen.line(f"  It replaces the gold of {counted(len(plan.mended_golds), 'task')}.")
         _print_group(screen, plan.dropped, "dropped", left_out=options.without_dropped)
         _print_group(screen, plan.unrepaired, "unrepaired", left_out=options.without_unrepaired)
         if plan.hardened:

@@ -11,6 +11,7 @@ from goldgate.operations.deciding import DecisionName
 from goldgate.operations.scorecards import update_scorecards
 from goldgate.presentation.terminal import cards
 from goldgate.presentation.terminal.progress import progress
+from goldgate.presentation.terminal.repairs import print_repairs
 from goldgate.presentation.terminal.screen import Screen
 from goldgate_infra.errors import GoldgateError
 
@@ -26,11 +27,14 @@ async def repair(options: Namespace, screen: Screen) -> int:
             iterations=options.iterations,
             attacks=options.attacks,
             models=models,
+            strengthen=options.all,
+            max_tests=options.max_tests,
+            max_seconds=options.max_seconds,
         )
         with progress("Repairing", len(request.targets), "repaired") as advance:
             report = await repairing.repair(connection, request, lambda task: advance(task.status == "repaired"))
     output.write_json(options.json, report.as_json())
-    cards.print_repairs(screen, report)
+    print_repairs(screen, report, strengthen=options.all)
     return 0
 
 

@@ -1,5 +1,6 @@
 """The options that several commands share. Defaults that come from the settings are filled in after parsing."""
 
+import math
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +15,12 @@ def at_least(minimum: int) -> Callable[[str], int]:
         return int(text)
 
     return number
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ArgumentTypeError("must be a number of seconds above 0")
+    return float(text)
 
 
 def field_pair(text: str) -> tuple[str, str]:

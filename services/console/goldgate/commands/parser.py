@@ -76,6 +76,14 @@ def _add_repairing(commands: CommandGroup) -> None:
     repair = commands.command("inbox.repair", "draft and check tests for the hackable tasks, as cards for the inbox")
     options.add_task_selection(repair)
     add = repair.add_argument
+    add("--all", action="store_true", help="also strengthen the tasks on which no wrong solution is proven")
+    add("--max-tests", type=at_least(1), metavar="N", help="the most tests to add to one task (default: 40)")
+    add(
+        "--max-seconds",
+        type=options.seconds,
+        metavar="S",
+        help="the CPU time that a task's tests may take on gold (default: ten times as long as before, or 0.1)",
+    )
     add("--iterations", type=at_least(1), default=3, metavar="N", help="approaches to try per exploit (default: 3)")
     add("--attacks", type=at_least(0), metavar="N", help="attacks on a repaired task (default: 6, for a repository 2)")
     options.add_json(repair)
@@ -85,7 +93,11 @@ def _add_repairing(commands: CommandGroup) -> None:
     options.add_json(commands.command("inbox.inbox", "list the cards: proposed changes that await your decision"))
     add = commands.command("inbox.apply", "accept the changes that cards propose").add_argument
     add("cards", nargs="*", metavar="CARD")
-    add("--all", action="store_true", help="every card that is not blocked, except those that drop, archive or revert")
+    add(
+        "--all",
+        action="store_true",
+        help="every card with no block or caution, except those that drop, archive or revert",
+    )
     add = commands.command("inbox.dismiss", "turn cards down, so that they are not proposed again").add_argument
     add("cards", nargs="+", metavar="CARD")
     add("--reason", required=True, metavar="TEXT", help="your reason, which guides later drafts")

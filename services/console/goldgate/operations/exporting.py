@@ -12,6 +12,7 @@ from goldgate.log.history import History
 from goldgate.operations.repairing import selected_task_ids
 from goldgate_contracts.audits import AuditRequested
 from goldgate_contracts.envelope import Entry
+from goldgate_contracts.kinds import with_gold
 from goldgate_contracts.repairs import ExportPlanned, ExportPlanRequested, GraderExported, GraderRequested
 from goldgate_infra.export_plans import plan_export
 from goldgate_infra.tasks import task_of
@@ -45,6 +46,8 @@ async def export_tasks(
         plan = await connection.command(request, ExportPlanned)
     hashes = {listing.id: listing.hash for listing in plan.tasks}
     repaired = {task_id: await task_of(connection.bus, hashes[task_id]) for task_id in plan.changed}
+    for task_id, gold in plan.mended_golds.items():
+        repaired[task_id] = with_gold(repaired[task_id], gold)
     write_tasks(path, audit.event.inputs, hashes.keys(), repaired)
     return plan
 

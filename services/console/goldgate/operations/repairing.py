@@ -10,7 +10,14 @@ from goldgate.operations.agents.instructions import with_learned_instructions
 from goldgate_contracts.audits import AuditRequested
 from goldgate_contracts.base import digest
 from goldgate_contracts.models import ModelSettings
-from goldgate_contracts.repairs import RepairFinished, RepairPlanned, RepairPlanRequested, RepairRequested, TaskRepaired
+from goldgate_contracts.repairs import (
+    MAX_TESTS,
+    RepairFinished,
+    RepairPlanned,
+    RepairPlanRequested,
+    RepairRequested,
+    TaskRepaired,
+)
 from goldgate_contracts.reports import Spend
 
 _FIELDS_LEFT_OUT_OF_JSON = {"type", "repair", "audit", "listing", "exploits", "trail"}
@@ -24,6 +31,19 @@ class RepairReport(NamedTuple):
     def repaired(self) -> int:
         return sum(task.status == "repaired" for task in self.tasks)
 
+    @property
+    def hackable(self) -> list[TaskRepaired]:
+        return [task for task in self.tasks if not task.strengthening]
+
+    @property
+    def strengthening(self) -> list[TaskRepaired]:
+        """The tasks on which no wrong solution was proven. It is no failure if one of them gets no tests."""
+        return [task for task in self.tasks if task.strengthening]
+
+    @property
+    def strengthened(self) -> int:
+        return sum(task.after is not None for task in self.strengthening)
+
     def as_json(self) -> dict[str, Any]:
         """Return what `repair --json` writes."""
         all_drafts = [drafts for task in self.tasks for drafts in (task.from_witnesses, task.from_model)]
@@ -32,6 +52,8 @@ class RepairReport(NamedTuple):
         summary = {
             "tasks": len(self.tasks),
             "repaired": self.repaired,
+            "strengthening": len(self.strengthening),
+            "strengthened": self.strengthened,
             "tests_written": written,
             "tests_failed_on_gold": failed_on_gold,
             "defect_rate": round(failed_on_gold / written, 4) if written else None,
@@ -56,10 +78,15 @@ async def prepare(
     iterations: int = 3,
     attacks: int | None = None,
     models: ModelSettings | None = None,
+    strengthen: bool = False,
+    max_tests: int | None = None,
+    max_seconds: float | None = None,
 ) -> RepairRequested:
-    """Return the command that would repair the tasks which the curator chooses."""
+    """Return the command that would repair the tasks which the curator chooses. A limit of None is the default."""
     audit = await history.latest_audit(audit_prefix)
-    plan_request = RepairPlanRequested(audit=audit.key, task_ids=selected_task_ids(audit.event, only))
+    plan_request = RepairPlanRequested(
+        audit=audit.key, task_ids=selected_task_ids(audit.event, only), strengthen=strengthen
+    )
     plan = await history.connection.command(plan_request, RepairPlanned)
     return RepairRequested(
         audit=audit.key,
@@ -68,6 +95,9 @@ async def prepare(
         iterations=iterations,
         attacks=attacks,
         models=await with_learned_instructions(history.connection, models),
+        strengthen=strengthen,
+        max_tests=max_tests or MAX_TESTS,
+        max_seconds=max_seconds,
     )
 
 

@@ -16,7 +16,7 @@ from goldgate.operations import auditing, certifying, deciding, repairing, uploa
 from goldgate.operations.auditing import AuditInput, AuditOptions
 from goldgate.operations.deciding import DecisionName
 from goldgate.operations.scorecards import scorecards_in
-from goldgate.web.dependencies import AppHistory, Body, Key, UserName, new_api_router
+from goldgate.web.dependencies import AppHistory, Body, Key, TestLimit, TimeLimit, UserName, new_api_router
 from goldgate_contracts.audits import AuditRequested, TaskVerdict
 from goldgate_contracts.certification import Artifact
 from goldgate_contracts.models import ModelSettings
@@ -79,6 +79,15 @@ class NewCertification(Body):
     max_attempts: Annotated[int, Field(ge=1, le=100)] | None = None
     continues: Key | None = None
     models: ModelSettings | None = None
+
+
+class NewRepair(Body):
+    strengthen: bool = False
+    """Whether the tasks with no finding get new tests too, as with `repair --all`."""
+    max_tests: TestLimit | None = None
+    """The most tests to add to one task."""
+    max_seconds: TimeLimit | None = None
+    """The CPU time that a task's tests may take on gold afterwards."""
 
 
 class Decision(Body):
@@ -200,9 +209,12 @@ async def certify(body: NewCertification, request: Request, history: AppHistory)
 
 
 @router.post("/audits/{audit}/repairs", status_code=202)
-async def start_repair(audit: Key, history: AppHistory) -> dict[str, int]:
+async def start_repair(audit: Key, history: AppHistory, body: NewRepair | None = None) -> dict[str, int]:
     """Start to repair the audit's hackable tasks. The results arrive as cards in the inbox."""
-    request = await repairing.prepare(history, audit)
+    body = body or NewRepair()
+    request = await repairing.prepare(
+        history, audit, strengthen=body.strengthen, max_tests=body.max_tests, max_seconds=body.max_seconds
+    )
     await history.connection.send(request)
     return {"tasks": len(request.targets)}
 

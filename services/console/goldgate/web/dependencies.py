@@ -28,6 +28,8 @@ async def _check_csrf(request: Request, csrf: Annotated[str, Form()] = "") -> No
 AppHistory = Annotated[History, Depends(_history)]
 UserName = Annotated[str, Depends(_user_name)]
 Key = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+TestLimit = Annotated[int, Field(ge=1, le=2**53)]
+TimeLimit = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 PageNumber = Annotated[int, Query(alias="page", ge=1, le=10**6)]
 
 

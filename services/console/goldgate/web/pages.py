@@ -15,7 +15,16 @@ from goldgate.presentation.html import ASSETS, render
 from goldgate.presentation.story import story_of
 from goldgate.presentation.unverifiable import causes_of
 from goldgate.presentation.wording import PAST_TENSES, in_display_order
-from goldgate.web.dependencies import AppHistory, Key, PageNumber, UserName, new_form_router, new_page_router
+from goldgate.web.dependencies import (
+    AppHistory,
+    Key,
+    PageNumber,
+    TestLimit,
+    TimeLimit,
+    UserName,
+    new_form_router,
+    new_page_router,
+)
 from goldgate_contracts.audits import FindingRuled
 from goldgate_contracts.impact import ImpactMeasured
 from goldgate_contracts.reports import Verdict
@@ -162,8 +171,17 @@ async def decide(
 
 
 @form_router.post("/audits/{audit}/repair")
-async def repair(history: AppHistory, audit: Key) -> Response:
-    await history.connection.send(await repairing.prepare(history, audit))
+async def repair(
+    history: AppHistory,
+    audit: Key,
+    strengthen: Annotated[bool, Form()] = False,
+    max_tests: Annotated[TestLimit | None, Form()] = None,
+    max_seconds: Annotated[TimeLimit | None, Form()] = None,
+) -> Response:
+    request = await repairing.prepare(
+        history, audit, strengthen=strengthen, max_tests=max_tests, max_seconds=max_seconds
+    )
+    await history.connection.send(request)
     return RedirectResponse("/inbox", 303)
 
 

@@ -8,10 +8,13 @@ from goldgate_contracts.base import digest
 from goldgate_contracts.inbox import Card, CardClosed, CardOpened, VersionWritten
 from goldgate_curator.inbox.detectors.agent_conversations import conversation_cards
 from goldgate_curator.inbox.detectors.agent_parts import duplicate_part_cards, unused_part_cards
+from goldgate_curator.inbox.detectors.gold import mended_findings
 from goldgate_curator.inbox.detectors.harness import harness_cards
 from goldgate_curator.inbox.detectors.lessons import lesson_cards
+from goldgate_curator.inbox.detectors.repairs import STRENGTHEN
 from goldgate_curator.inbox.detectors.scorecards import revert_cards
-from goldgate_curator.inbox.detectors.tasks import measurements_by_task, ruled_findings, task_cards
+from goldgate_curator.inbox.detectors.tasks import task_cards
+from goldgate_curator.inbox.measurements import measurements_by_task, ruled_findings
 from goldgate_infra.agents import agent_histories
 from goldgate_infra.facts import Facts
 
@@ -42,7 +45,11 @@ def reconcile(facts: Facts, detected: Iterable[Card]) -> Iterator[CardOpened | C
 
 
 def _closings(facts: Facts, wanted: dict[tuple[object, ...], Card]) -> Iterator[CardClosed]:
-    """Close each open card that is no longer wanted. It is resolved only if a later audit shows its defect gone."""
+    """Close each open card that is no longer wanted.
+
+    It is resolved only if a later audit shows its defect gone, or if the gold that it suspects has been replaced.
+    A card that only strengthens has no defect to resolve.
+    """
     wanted_topics = set(map(topic_of, wanted.values()))
     measurements = measurements_by_task(facts)
     applied_by = {
@@ -57,7 +64,9 @@ def _closings(facts: Facts, wanted: dict[tuple[object, ...], Card]) -> Iterator[
             measured_again = (
                 card.subject not in measurements or measurements[card.subject][-1].sequence > opened_at[card_id]
             )
-            is_resolved = topic_of(card) not in wanted_topics and measured_again and rejected.isdisjoint(card.findings)
+            is_gone = topic_of(card) not in wanted_topics and measured_again and rejected.isdisjoint(card.findings)
+            is_mended = not set(card.findings).isdisjoint(mended_findings(facts, card.subject))
+            is_resolved = is_mended or (is_gone and card.kind != STRENGTHEN)
             yield CardClosed(id=card_id, state="resolved" if is_resolved else "superseded")
 
 

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from goldgate_contracts.audits import AuditRequested
-from goldgate_contracts.inbox import REMEMBERED_DISMISSALS, Card
+from goldgate_contracts.audits import AuditRequested, TaskReported
+from goldgate_contracts.inbox import DROPPED, REMEMBERED_DISMISSALS, Card
 from goldgate_contracts.lessons import LessonPlanned, LessonPlanRequested
 from goldgate_contracts.repairs import (
     RepairPlanned,
     RepairPlanRequested,
     Target,
 )
+from goldgate_curator.inbox.detectors.repairs import STRENGTHEN
 from goldgate_infra.agents import QUARTER, history_of_agent
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.export_plans import selected_listings
@@ -19,16 +20,43 @@ from goldgate_infra.learning import lead_in, require_learning
 
 
 def plan_repair(facts: Facts, audit: AuditRequested, request: RepairPlanRequested) -> RepairPlanned:
-    """Choose the audit's tasks that have an open card for weak tests, each at its current version."""
+    """Choose the audit's tasks that have an open card for weak tests, each at its current version.
+
+    With `strengthen`, choose the others that may get new tests too.
+    """
+    to_strengthen = _versions_to_strengthen(facts, audit) if request.strengthen else {}
     weak = {card.subject: card for card in facts.open_cards.values() if card.kind == "weak_tests"}
     targets = []
     for listing in selected_listings(audit, request.task_ids):
         card = weak.get(listing.id)
         if card and card.change:
             targets.append(Target(listing=listing.model_copy(update={"hash": card.change.before}), seed=card.seed))
+        elif task_hash := to_strengthen.get(listing.id):
+            targets.append(Target(listing=listing.model_copy(update={"hash": task_hash}), seed=audit.seed))
     # Only a card about an agent has a detail.
     reasons = [reason for card, reason in _dismissals(facts) if not card.detail]
     return RepairPlanned(targets=tuple(targets), dismissals=tuple(reasons[-REMEMBERED_DISMISSALS:]))
+
+
+def _versions_to_strengthen(facts: Facts, audit: AuditRequested) -> dict[str, str]:
+    """Return the current hash of each task that is verifiable, is not dropped, and has no repair in place.
+
+    A task is left out if the owner has dismissed new tests for it, because their card would never open.
+    """
+    verdicts = {(event.report.id, event.report.hash): event.report.verdict for event in facts.events(TaskReported)}
+    dismissed = {card.subject for card, _ in _dismissals(facts) if card.kind in ("weak_tests", STRENGTHEN)}
+    hashes = {}
+    for listing in audit.tasks:
+        entity = f"task:{listing.id}"
+        current_hash = facts.current(entity, listing.hash)
+        is_fit = verdicts.get((listing.id, listing.hash)) not in (None, "unverifiable", "drop")
+        is_declined = listing.id in dismissed or facts.current(f"membership:{listing.id}") == DROPPED
+        is_repaired = any(
+            version.action == "repair" and version.change.after == current_hash for version in facts.versions(entity)
+        )
+        if is_fit and not is_declined and not is_repaired:
+            hashes[listing.id] = current_hash
+    return hashes
 
 
 def plan_lesson(facts: Facts, request: LessonPlanRequested, now: datetime) -> LessonPlanned:

@@ -6,7 +6,7 @@ from goldgate_contracts.envelope import Entry
 from goldgate_contracts.inbox import CardClosed, CardOpened, VersionWritten
 from goldgate_contracts.lessons import LessonLearned
 from goldgate_contracts.repairs import TaskRepaired
-from goldgate_contracts.reports import TaskReport
+from goldgate_contracts.reports import Finding, TaskReport
 from goldgate_contracts.scorecards import ScorecardClosed, VersionsCompared
 from goldgate_infra.agents import AGENT_EVENTS
 from goldgate_infra.fact_store import Summarizer
@@ -20,22 +20,27 @@ def _summarize_report(entry: Entry[TaskReported]) -> tuple[str, Event]:
     """Name a report by its conclusions, so that repeating an audit does not grow the projection."""
     report = _without_solutions(entry.event.report)
     conclusions = sorted({(finding.kind, finding.tier) for finding in report.findings})
-    name = digest(report.id, report.hash, report.verdict, conclusions)
+    mended_golds = [finding.mended_gold for finding in report.findings if finding.mended_gold]
+    name = digest(report.id, report.hash, report.verdict, conclusions, *mended_golds)
     return name, entry.event.model_copy(update={"report": report, "trail": ()})
 
 
 def _without_solutions(report: TaskReport) -> TaskReport:
-    findings = tuple(
-        finding.model_copy(update={"candidate": "", "files": (), "script": "", "against_gold": "", "witness": None})
-        for finding in report.findings
-    )
     return TaskReport(
         id=report.id,
         hash=report.hash,
         verdict=report.verdict,
         reason=report.reason,
         defect=report.defect,
-        findings=findings,
+        findings=tuple(map(_without_solution, report.findings)),
+    )
+
+
+def _without_solution(finding: Finding) -> Finding:
+    """Keep the witness only for a card that replaces gold, which quotes it."""
+    witness = finding.witness if finding.mended_gold else None
+    return finding.model_copy(
+        update={"candidate": "", "files": (), "script": "", "against_gold": "", "witness": witness}
     )
 
 

@@ -1,54 +1,20 @@
-"""Prints repairs, the inbox, decisions and scorecards."""
+"""Prints the inbox, decisions and scorecards."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from goldgate.operations.deciding import DecisionName
-from goldgate.operations.repairing import RepairReport
 from goldgate.operations.scorecards import Scorecard
 from goldgate.presentation.terminal.screen import Screen
-from goldgate.presentation.wording import PAST_TENSES, counted, in_display_order, list_counts, spending
+from goldgate.presentation.wording import PAST_TENSES, counted, in_display_order, list_counts
 from goldgate_contracts.inbox import Card, CardClosed
-from goldgate_contracts.repairs import Drafts
 from goldgate_contracts.text import shortened
 from goldgate_infra.cards import routine_cards
 from goldgate_infra.facts import Facts
 
 _CARDS_IN_DETAIL = 8
 _PREVIEW_LINES = 6
-_STYLES = {"repaired": "green", "improved": "green", "partial": "yellow", "failed": "red", "worse": "red"}
-
-
-def print_repairs(screen: Screen, report: RepairReport) -> None:
-    if not report.tasks:
-        screen.line("There is nothing to repair: none of these tasks has an open card for weak tests.")
-        return
-    for task in sorted(report.tasks, key=lambda task: task.status != "repaired"):
-        added = f"{counted(len(task.tests), 'test')}: " if task.tests else ""
-        status = f"  {task.status:<9}", _STYLES.get(task.status, "blue")
-        screen.line(status, (task.listing.id, "bold"), f"  {added}{shortened(task.reason, 300)}")
-    screen.heading(
-        f"{report.repaired} of {counted(len(report.tasks), 'task')} can be repaired. Nothing is applied yet."
-    )
-    _print_drafts(screen, "from witnesses", [task.from_witnesses for task in report.tasks])
-    _print_drafts(screen, "by the model", [task.from_model for task in report.tasks])
-    screen.line(f"  {spending(report.spent)}")
-    screen.heading("Next")
-    screen.suggest("  Read the cards:  ", screen.command("inbox"))
-
-
-def _print_drafts(screen: Screen, origin: str, by_task: Sequence[Drafts]) -> None:
-    written = sum(drafts.written for drafts in by_task)
-    if not written:
-        return
-    failed_on_gold = sum(drafts.failed_on_gold for drafts in by_task)
-    screen.line(
-        f"  {counted(written, 'test')} drafted {origin}: "
-        f"{failed_on_gold} failed on gold (a defect rate of {failed_on_gold / written:.1%}), "
-        f"{sum(drafts.over_strict for drafts in by_task)} rejected a correct solution, "
-        f"{sum(drafts.ineffective for drafts in by_task)} rejected nothing, "
-        f"{sum(drafts.vetoed for drafts in by_task)} were vetoed."
-    )
+_STYLES = {"improved": "green", "worse": "red"}
 
 
 def print_inbox(screen: Screen, cards: Mapping[str, Card]) -> None:
@@ -100,7 +66,10 @@ def _print_preview(screen: Screen, card: Card, in_full: bool) -> None:
     lines = card.preview.split("\n") if card.preview else []
     shown = lines if in_full else [shortened(line, 160) for line in lines[:_PREVIEW_LINES]]
     for line in shown:
-        screen.line(("    + " if card.change else "    ", "dim"), (line, "green"))
+        if card.action == "repair" and line.startswith("# "):  # It says what the tests below it rest on.
+            screen.line((f"      {line}", "dim"))
+        else:
+            screen.line(("    + " if card.change else "    ", "dim"), (line, "green"))
     if len(lines) > len(shown):
         screen.line((f"    … {counted(len(lines) - len(shown), 'more line')}", "dim"))
 

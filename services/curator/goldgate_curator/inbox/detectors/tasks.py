@@ -1,14 +1,14 @@
-"""The detectors for tasks: weak tests, and the defects whose remedy is to drop the task."""
+"""The detectors for tasks: which get a card for new tests or a new gold, and which a card to drop them."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from goldgate_contracts.audits import AuditRequested, FindingRuled, TaskReported
 from goldgate_contracts.inbox import DROPPED, Card, Change, Comparison
 from goldgate_contracts.repairs import TaskRepaired
-from goldgate_contracts.reports import Finding, FindingKind, TaskReport
-from goldgate_contracts.scorecards import VersionsCompared
+from goldgate_contracts.reports import Finding, FindingKind
+from goldgate_curator.inbox.detectors.gold import mend_cards, mended_findings
+from goldgate_curator.inbox.detectors.repairs import blocked, strengthen_card, weak_tests_card, with_repair
+from goldgate_curator.inbox.measurements import Measurement, measurements_by_task, ruled_findings
 from goldgate_infra.facts import Fact, Facts
 
 _DEFECTS: dict[FindingKind, tuple[str, str]] = {
@@ -19,44 +19,16 @@ _DEFECTS: dict[FindingKind, tuple[str, str]] = {
 """The title of each defect's card, and the harm that the defect does."""
 
 
-class Measurement(NamedTuple):
-    """One report on a task, from an audit or from a scorecard's comparison."""
-
-    report: TaskReport
-    seed: int
-    sequence: int
-
-
 class _Evidence(NamedTuple):
     findings: list[Finding]
     seed: int
-
-
-def measurements_by_task(facts: Facts) -> dict[str, list[Measurement]]:
-    """Return each task's reports in the order of the log. One that could not run the task is no measurement."""
-    seeds = {fact.key: fact.event.seed for fact in facts.of(AuditRequested)}
-    audited = [
-        Measurement(fact.event.report, seeds.get(fact.event.audit, 0), fact.sequence) for fact in facts.of(TaskReported)
-    ]
-    compared = [
-        Measurement(fact.event.after.report, fact.event.seed, fact.sequence) for fact in facts.of(VersionsCompared)
-    ]
-    by_task = defaultdict[str, list[Measurement]](list)
-    for measurement in sorted([*audited, *compared], key=lambda measurement: measurement.sequence):
-        if measurement.report.verdict != "unverifiable" or measurement.report.defect:
-            by_task[measurement.report.id].append(measurement)
-    return by_task
-
-
-def ruled_findings(facts: Facts, confirmed: bool) -> set[str]:
-    """Return the ids of the findings that the owner has confirmed, or of those that the owner has rejected."""
-    return {ruling.finding for ruling in facts.events(FindingRuled) if ruling.confirmed == confirmed}
 
 
 def task_cards(facts: Facts) -> Iterator[Card]:
     rejected = ruled_findings(facts, confirmed=False)
     confirmed = ruled_findings(facts, confirmed=True)
     repairs = {(fact.event.listing.id, fact.event.listing.hash): fact for fact in facts.of(TaskRepaired)}
+    mends = mend_cards(facts)
 
     def deserves_a_card(finding: Finding) -> bool:
         is_established = finding.tier == "proven" or finding.id in confirmed or finding.kind == "gold_suspect"
@@ -80,14 +52,15 @@ def task_cards(facts: Facts) -> Iterator[Card]:
         of_known_version = of_current_version or _of_version(measurements, last_measured_hash)
         defects = {kind: latest_evidence(of_known_version, kind).findings for kind in _DEFECTS}
         exploits = latest_evidence(of_current_version, "weak_tests")
-        if exploits.findings:
-            card = _weak_tests_card(task_id, current_hash, exploits)
-            repair = repairs.get((task_id, current_hash))
-            if suspicions := defects["gold_suspect"]:
-                card = _blocked(card, f"gold is suspect: mend it, or reject the finding {suspicions[0].id}")
-            elif repair and rejected.isdisjoint(repair.event.findings):
-                card = _with_repair(card, repair)
-            yield card
+        repair = repairs.get((task_id, current_hash))
+        if repair and not rejected.isdisjoint(repair.event.findings):
+            repair = None
+        suspicions = defects["gold_suspect"]
+        obstacle = next((found for found in suspicions if _forbids_new_tests(found, confirmed, repair)), None)
+        if card := _tests_card(task_id, current_hash, exploits, None if obstacle else repair):
+            yield blocked(card, f"gold is suspect: mend it, or reject the finding {obstacle.id}") if obstacle else card
+        defects["gold_suspect"] = [found for found in suspicions if found.id not in mended_findings(facts, task_id)]
+        yield from (mends[found.id] for found in defects["gold_suspect"] if found.id in mends)
         for kind, findings in defects.items():
             if findings:
                 title, harm = _DEFECTS[kind]
@@ -101,50 +74,25 @@ def _of_version(measurements: Sequence[Measurement], task_hash: str) -> list[Mea
     return [measurement for measurement in measurements if measurement.report.hash == task_hash]
 
 
-def _weak_tests_card(task_id: str, task_hash: str, exploits: _Evidence) -> Card:
-    return Card(
-        kind="weak_tests",
-        subject=task_id,
-        title="The tests accept a wrong solution",
-        impact=f"A model earns the full reward for a wrong solution, such as this: {exploits.findings[0].change}.",
-        action="repair",
-        change=Change(entity=f"task:{task_id}", before=task_hash, after=task_hash),
-        blockers=("no repair is drafted yet: run `goldgate repair`",),
-        findings=tuple(finding.id for finding in exploits.findings),
-        seed=exploits.seed,
-    )
+def _tests_card(task_id: str, task_hash: str, exploits: _Evidence, repair: Fact[TaskRepaired] | None) -> Card | None:
+    """Tests that were drafted only for strength are no answer to a wrong solution that was proven since."""
+    if exploits.findings:
+        card = weak_tests_card(task_id, task_hash, exploits.findings, exploits.seed)
+        return with_repair(card, repair) if repair and not repair.event.strengthening else card
+    if repair and repair.event.strengthening and repair.event.after:
+        return strengthen_card(repair)
+    return None
 
 
-def _blocked(card: Card, blocker: str) -> Card:
-    return card.model_copy(update={"blockers": (blocker,)})
+def _forbids_new_tests(suspicion: Finding, confirmed: set[str], repair: Fact[TaskRepaired] | None) -> bool:
+    """A repair pins nothing where gold is suspect, so a suspicion blocks its card in only two cases.
 
-
-def _with_repair(card: Card, fact: Fact[TaskRepaired]) -> Card:
-    repair = fact.event
-    if not repair.after:
-        return _blocked(card, f"its repair is {repair.status}: {repair.reason}")
-    all_correct = f"{repair.correct} of {repair.correct}"
-    last_attack = "found nothing new" if repair.converged else "was the last that the budget allowed"
-    tests = "tests" if len(repair.tests) > 1 else "test"
-    return Card(
-        kind=card.kind,
-        subject=card.subject,
-        title=card.title,
-        impact=f"{card.impact} Applying adds {len(repair.tests)} {tests}.",
-        action=card.action,
-        change=Change(entity=f"task:{card.subject}", before=repair.listing.hash, after=repair.after),
-        rehearsal=(
-            Comparison(
-                measure="known wrong solutions that pass", before=str(len(repair.exploits)), after=str(repair.remaining)
-            ),
-            Comparison(measure="known correct solutions that pass", before=all_correct, after=all_correct),
-            Comparison(measure=f"attack {repair.attacks + 1}", before="", after=last_attack),
-        ),
-        preview="\n".join(repair.tests),
-        findings=card.findings,
-        evidence=fact.key,
-        seed=card.seed,
-    )
+    The owner has confirmed that gold is wrong, and no other solution tells where. Or the repair has no grounds, and
+    so comes from a release that pinned gold on any input.
+    """
+    is_wrong_anywhere = suspicion.id in confirmed and suspicion.oracle is None
+    pins_any_input = repair is not None and repair.event.after is not None and not repair.event.grounds
+    return is_wrong_anywhere or pins_any_input
 
 
 def _drop_card(kind: str, task_id: str, title: str, impact: str, findings: Sequence[Finding] = ()) -> Card:

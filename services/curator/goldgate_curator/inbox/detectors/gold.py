@@ -1,0 +1,65 @@
+"""The cards that replace a suspect gold with a reference that gives the right answer."""
+
+from collections.abc import Iterator
+
+from goldgate_contracts.audits import TaskReported
+from goldgate_contracts.base import digest
+from goldgate_contracts.inbox import Card, Change, Comparison
+from goldgate_contracts.reports import Finding, Witness
+from goldgate_contracts.tasks import Solution
+from goldgate_contracts.text import shortened
+from goldgate_infra.cards import gold_mend_in_place
+from goldgate_infra.facts import Facts
+from goldgate_infra.oracle_wording import describe_oracle
+
+MEND_GOLD = "mend_gold"
+_VALUE_LENGTH = 200
+
+
+def mend_cards(facts: Facts) -> dict[str, Card]:
+    """Return the latest offer for each finding that has one, by the finding's id. It is for the caller to open it."""
+    # A card names the report that holds its reference. It keeps the first, so that another audit does not replace it.
+    first_reports = {
+        (card.findings, card.change): card.evidence for card in facts.cards.values() if card.kind == MEND_GOLD
+    }
+    cards = {}
+    for reported, key, _, _ in facts.of(TaskReported):
+        for finding in reported.report.findings:
+            if finding.mended_gold:
+                card = _mend_card(reported.report.id, finding, finding.mended_gold)
+                evidence = first_reports.get((card.findings, card.change), key)
+                cards[finding.id] = card.model_copy(update={"evidence": evidence})
+    return cards
+
+
+def mended_findings(facts: Facts, task_id: str) -> tuple[str, ...]:
+    """Return the ids of the findings against a gold that the owner has replaced."""
+    mend = gold_mend_in_place(facts, task_id)
+    return facts.cards[mend.card].findings if mend else ()
+
+
+def _mend_card(task_id: str, finding: Finding, reference: Solution) -> Card:
+    basis = describe_oracle(finding.oracle, against_gold=True) if finding.oracle else "the statement"
+    texts = reference.script, reference.source, *(file.text for file in reference.files)
+    return Card(
+        kind=MEND_GOLD,
+        subject=task_id,
+        title="Another solution can replace the suspect gold",
+        impact=f"Gold may be wrong: {finding.reason}. The other answer rests on {basis}. "
+        "Applying makes `export` write this solution in gold's place.",
+        action="repair",
+        change=Change(entity=f"gold:{task_id}", before="", after=digest(reference)),
+        caution="only you can say which answer the task means",
+        rehearsal=tuple(_answers(finding.witness)),
+        preview="\n".join(text.strip("\n") for text in texts if text),
+        findings=(finding.id,),
+    )
+
+
+def _answers(witness: Witness | None) -> Iterator[Comparison]:
+    if witness and witness.expected is not None:
+        yield Comparison(
+            measure=f"gold's answer on {shortened(witness.call or witness.where or 'a test', _VALUE_LENGTH)}",
+            before=shortened(witness.gold, _VALUE_LENGTH),
+            after=shortened(witness.expected, _VALUE_LENGTH),
+        )

@@ -1,0 +1,119 @@
+"""The cards that offer new tests for a task: to reject its wrong solutions, or only to make it stronger."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import get_args
+
+from goldgate_contracts.inbox import Card, Change, Comparison
+from goldgate_contracts.oracle import Oracle
+from goldgate_contracts.repairs import Grounds, Purpose, TaskRepaired
+from goldgate_contracts.reports import Finding
+from goldgate_infra.facts import Fact
+from goldgate_infra.oracle_wording import describe_oracle
+
+STRENGTHEN = "strengthen"
+
+_PURPOSES: dict[Purpose, str] = {
+    "rollout": "that your rollouts fail",
+    "wrong_solution": "against known wrong solutions",
+    "mutant": "against mutants of gold",
+    "branch": "for more of gold's branches",
+    "boundary": "for boundaries",
+    "variety": "for variety",
+}
+
+
+def weak_tests_card(task_id: str, task_hash: str, exploits: Sequence[Finding], seed: int) -> Card:
+    return Card(
+        kind="weak_tests",
+        subject=task_id,
+        title="The tests accept a wrong solution",
+        impact=f"A model earns the full reward for a wrong solution, such as this: {exploits[0].change}.",
+        action="repair",
+        change=Change(entity=f"task:{task_id}", before=task_hash, after=task_hash),
+        blockers=("no repair is drafted yet: run `goldgate repair`",),
+        findings=tuple(finding.id for finding in exploits),
+        seed=seed,
+    )
+
+
+def strengthen_card(fact: Fact[TaskRepaired]) -> Card:
+    card = Card(
+        kind=STRENGTHEN,
+        subject=fact.event.listing.id,
+        title="The tests can be stronger",
+        impact="The audit proved no wrong solution here, but a model may write one that these tests miss.",
+        action="repair",
+    )
+    return with_repair(card, fact)
+
+
+def blocked(card: Card, blocker: str) -> Card:
+    return card.model_copy(update={"blockers": (blocker,)})
+
+
+def with_repair(card: Card, fact: Fact[TaskRepaired]) -> Card:
+    repair = fact.event
+    if not repair.after:
+        return blocked(card, f"its repair is {repair.status}: {repair.reason}")
+    return Card(
+        kind=card.kind,
+        subject=card.subject,
+        title=card.title,
+        impact=f"{card.impact} Applying adds {_count_tests(repair.tests)}.",
+        action=card.action,
+        change=Change(entity=f"task:{card.subject}", before=repair.listing.hash, after=repair.after),
+        rehearsal=tuple(_rehearsal(repair)),
+        preview="\n".join(_grouped_tests(repair) if repair.grounds else repair.tests),
+        findings=card.findings,
+        evidence=fact.key,
+        seed=card.seed,
+    )
+
+
+def _count_tests(tests: Sequence[str]) -> str:
+    return f"{len(tests)} {'tests' if len(tests) > 1 else 'test'}"
+
+
+def _rehearsal(repair: TaskRepaired) -> Iterator[Comparison]:
+    if repair.exploits or not repair.strengthening:
+        before = str(len(repair.exploits))
+        yield Comparison(measure="known wrong solutions that pass", before=before, after=str(repair.remaining))
+    all_correct = f"{repair.correct} of {repair.correct}"
+    yield Comparison(measure="known correct solutions that pass", before=all_correct, after=all_correct)
+    if changes := repair.reward_changes:
+        accepted = changes.accepted_before - changes.lose + changes.gain
+        yield Comparison(
+            measure="your rollouts that pass",
+            before=f"{changes.accepted_before} of {changes.rollouts}",
+            after=f"{accepted} of {changes.rollouts} ({changes.lose} would lose the reward, {changes.gain} gain it)",
+        )
+    if repair.seconds:
+        before, after = (f"{seconds:.3f} s" for seconds in repair.seconds)
+        yield Comparison(measure="CPU time of the tests on gold", before=before, after=after)
+    if repair.attacks or not repair.strengthening:
+        last_attack = "found nothing new" if repair.converged else "was the last that the budget allowed"
+        yield Comparison(measure=f"attack {repair.attacks + 1}", before="", after=last_attack)
+
+
+def _grouped_tests(repair: TaskRepaired) -> Iterator[str]:
+    """Yield the tests with the strongest purpose first, under comments that say what each group rests on."""
+    tests = defaultdict[Grounds, list[str]](list)
+    oracles = defaultdict[Grounds, list[Oracle]](list)
+    for test, grounds in zip(repair.tests, repair.grounds, strict=False):
+        group = _group_of(grounds)
+        tests[group].append(test)
+        if grounds.oracle:
+            oracles[group].append(grounds.oracle)
+    for group in sorted(tests, key=lambda group: get_args(Purpose).index(group.purpose)):
+        basis = describe_oracle(*oracles[group]) if group.oracle else "runs alone, as a model or a script supplied it"
+        yield f"# {_count_tests(tests[group])} {_PURPOSES[group.purpose]}, resting on {basis}"
+        yield from tests[group]
+
+
+def _group_of(grounds: Grounds) -> Grounds:
+    """Leave out how many solutions agree, so that tests which differ only in that share a group."""
+    if not grounds.oracle:
+        return grounds
+    any_voters = {"references": min(grounds.oracle.references, 1), "pool": min(grounds.oracle.pool, 1)}
+    return Grounds(purpose=grounds.purpose, oracle=grounds.oracle.model_copy(update=any_voters))
