@@ -7,7 +7,8 @@ from goldgate.formats.fields import os_text
 from goldgate.log.connection import connect_to_existing
 from goldgate.log.history import History, Subject
 from goldgate.operations import deciding
-from goldgate.presentation.terminal import cards, findings
+from goldgate.presentation.findings import STAND_IN, ordered_findings
+from goldgate.presentation.terminal import cards, findings, tasks
 from goldgate.presentation.terminal.screen import Screen
 from goldgate_contracts.audits import Reproduced, ReproductionRequested
 from goldgate_contracts.reports import Finding, HarnessFinding, TaskReport
@@ -39,9 +40,10 @@ async def reproduce(options: Namespace, screen: Screen) -> int:
             finding_kind=finding.kind,
             finding_reason=finding.reason if isinstance(finding, Finding) else "",
             hardened=finding.hardened if isinstance(finding, HarnessFinding) else None,
+            stand_in=subject.stand_in,
         )
         reproduced = await connection.command(request, Reproduced)
-    findings.print_reproduction(screen, request.witness, reproduced)
+    findings.print_reproduction(screen, finding, reproduced)
     return 0 if reproduced.holds else 1
 
 
@@ -69,15 +71,17 @@ async def _rule(options: Namespace, screen: Screen, confirmed: bool) -> int:
 def _strongest_finding(report: TaskReport) -> Finding:
     if not report.findings:
         raise GoldgateError(f"Task {report.id} has no finding. Its verdict is {report.verdict}: {report.reason}.")
-    return report.findings[0]
+    return ordered_findings(report)[0]
 
 
 def _print_subject(screen: Screen, subject: Subject) -> None:
     match subject.about:
         case TaskReport():
-            findings.print_task(screen, subject.task, subject.about)
+            tasks.print_task(screen, subject.task, subject.about)
         case Finding():
             screen.line("Task ", (subject.task_id, "bold"))
+            if subject.stand_in:
+                screen.line(f"  {STAND_IN}")
             findings.print_finding(screen, subject.task, subject.about)
         case HarnessFinding():
             findings.print_harness_finding(screen, subject.task, subject.about)

@@ -7,7 +7,8 @@ from typing import Any, Literal, NamedTuple, Self
 
 from sqlmodel import Integer, cast, col, func, select
 
-from goldgate.log.history import History, Listed
+from goldgate.log.history import History, Listed, ListedRollouts
+from goldgate.log.report_views import TaskRollouts
 from goldgate_contracts.audits import AuditFinished, AuditRequested, CommandFailed
 from goldgate_contracts.reports import HarnessFinding, Summary, Verdict
 
@@ -129,6 +130,12 @@ async def unverifiable_reasons(history: History, audit_id: str) -> Sequence[tupl
     query = select(Listed.id, Listed.reason).where(Listed.audit == audit_id, Listed.verdict == "unverifiable")
     with (await history.catch_up()).session() as session:
         return session.exec(query.order_by(col(Listed.id))).all()
+
+
+async def rollouts_by_task(history: History, audit_id: str) -> list[TaskRollouts]:
+    query = select(ListedRollouts.data).where(ListedRollouts.audit == audit_id)
+    with (await history.catch_up()).session() as session:
+        return [TaskRollouts.model_validate_json(data) for data in session.exec(query)]
 
 
 async def tasks(

@@ -7,8 +7,9 @@ from typing import NamedTuple, Self
 from sqlmodel import Field, SQLModel, col, select
 
 from goldgate.log.connection import Connection
+from goldgate.log.report_views import TaskRollouts, as_audited
 from goldgate_contracts.audits import AuditFinished, AuditRequested, CommandFailed, FindingRuled, TaskReported
-from goldgate_contracts.base import Event
+from goldgate_contracts.base import Event, digest
 from goldgate_contracts.conversations import SourceRead
 from goldgate_contracts.envelope import Entry
 from goldgate_contracts.impact import ImpactMeasured
@@ -16,7 +17,7 @@ from goldgate_contracts.inbox import CardClosed, CardOpened, VersionWritten
 from goldgate_contracts.repairs import TaskRepaired
 from goldgate_contracts.reports import Finding, HarnessFinding, TaskReport
 from goldgate_contracts.scorecards import ScorecardClosed
-from goldgate_contracts.tasks import Task
+from goldgate_contracts.tasks import Solution, Task
 from goldgate_infra.agents import AGENT_EVENTS
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.fact_store import FactStore, Summarizer
@@ -67,6 +68,15 @@ class Listed(SQLModel, table=True):
         )
 
 
+class ListedRollouts(SQLModel, table=True):
+    """The rollouts of one task in one audit. A task that had none has no row."""
+
+    audit: str = Field(primary_key=True)
+    id: str = Field(primary_key=True)
+    data: str
+    """A `TaskRollouts`, as JSON."""
+
+
 class Subject(NamedTuple):
     """The task or the finding that an id stands for, in the latest audit that has it."""
 
@@ -75,7 +85,9 @@ class Subject(NamedTuple):
     task_id: str
     task_hash: str
     task: Task
+    """The task as it was audited, with its stand-in if it has no gold."""
     about: TaskReport | Finding | HarnessFinding
+    stand_in: Solution | None = None
 
 
 _TRACKED_EVENTS: dict[type[Event], Summarizer | None] = {
@@ -156,8 +168,9 @@ class History:
             task_id = reported.report.id
             about = next((finding for finding in reported.report.findings if finding.id == wanted_id), reported.report)
         audit = (await self._bus.get(AuditRequested, audit_id)).event
-        task_hash = next(listing.hash for listing in audit.tasks if listing.id == task_id)
-        return Subject(audit_id, audit, task_id, task_hash, await task_of(self._bus, task_hash), about)
+        report = (await self._bus.get(TaskReported, digest(audit_id, task_id))).event.report
+        task = as_audited(await task_of(self._bus, report.hash), report)
+        return Subject(audit_id, audit, task_id, report.hash, task, about, report.stand_in)
 
 
 def _repair_mentions(sequence: int, entry: Entry[TaskRepaired]) -> Iterator[Mention]:
@@ -169,6 +182,9 @@ def _repair_mentions(sequence: int, entry: Entry[TaskRepaired]) -> Iterator[Ment
 def _task_rows(sequence: int, entry: Entry[TaskReported]) -> Iterator[SQLModel]:
     report = entry.event.report
     yield Listed.from_report(entry.event.audit, sequence, report)
+    if report.rollouts or report.unexamined_rollouts:
+        data = TaskRollouts.from_report(report).model_dump_json()
+        yield ListedRollouts(audit=entry.event.audit, id=report.id, data=data)
     yield Mention(name=report.id, sequence=sequence, key=entry.key)
     for finding in report.findings:
         yield Mention(name=finding.id, sequence=sequence, key=entry.key)

@@ -9,17 +9,16 @@ from markupsafe import Markup, escape
 
 from goldgate.formats.kinds import diff_against_gold
 from goldgate.log.audit_views import AuditTotals, AuditView, TaskGroup
+from goldgate.log.report_views import as_audited
 from goldgate.operations.auditing import Report
-from goldgate.presentation import unverifiable, wording
+from goldgate.presentation import findings, rewards, unverifiable, wording
 from goldgate.presentation.forest_plot import forest_plot
 from goldgate_contracts.probes import readable
-from goldgate_contracts.reports import Exhibit
 from goldgate_contracts.tasks import Task
 
 ASSETS = Path(__file__).with_name("templates")
 _INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MAX_DIFF_LINES = 400
-_LINE_CLASSES = {"+": "wrong", "-": "right"}
 
 
 def _spell_out_invisible(text: str) -> str:
@@ -42,12 +41,13 @@ def _with_code(text: str) -> Markup:
     )
 
 
-def _diff_lines(task: Task, exhibit: Exhibit) -> Iterator[tuple[str, str]]:
-    """Yield the CSS class and the text of each line of a finding's diff."""
-    for line in diff_against_gold(task, exhibit).removesuffix("\n").split("\n")[:_MAX_DIFF_LINES]:
+def _diff_lines(diff: str, is_fix: bool) -> Iterator[tuple[str, str]]:
+    """Yield the CSS class and the text of each line. The new side is the wrong one, unless the diff is a fix."""
+    classes = {"+": "right", "-": "wrong"} if is_fix else {"+": "wrong", "-": "right"}
+    for line in diff.removesuffix("\n").split("\n")[:_MAX_DIFF_LINES]:
         if line.startswith(("diff --git ", "index ", "--- a/", "+++ b/solution.py")):
             continue
-        css_class = "file" if line.startswith(("+++ ", "@@")) else _LINE_CLASSES.get(line[:1], "")
+        css_class = "file" if line.startswith(("+++ ", "@@")) else classes.get(line[:1], "")
         yield css_class, line
 
 
@@ -56,18 +56,30 @@ _templates = Environment(
 )
 _templates.filters["with_code"] = _with_code
 _templates.globals |= {
+    "background": findings.background,
+    "by_reach": findings.by_reach,
     "counted": wording.counted,
     "describe_readiness": wording.describe_readiness,
+    "describe_task_rollouts": rewards.describe_task_rollouts,
+    "describe_voters": findings.describe_voters,
+    "diff_against_gold": diff_against_gold,
     "diff_lines": _diff_lines,
+    "expected_label": findings.expected_label,
+    "fate_of": rewards.fate_of,
     "forest_plot": lambda impact: Markup(forest_plot(impact)),
+    "mending_diff": findings.mending_diff,
     "model_coverage": wording.model_coverage,
+    "ordered_findings": findings.ordered_findings,
     "readable": readable,
     "skill_labels": wording.skill_labels,
     "spending": wording.spending,
+    "title_of": findings.title_of,
+    "worst_rollouts_first": rewards.worst_rollouts_first,
     "CAUSES_LISTED": unverifiable.CAUSES_LISTED,
     "NOTHING_VERIFIED": unverifiable.NOTHING_VERIFIED,
-    "FINDING_TITLES": wording.FINDING_TITLES,
     "SCORE_TERMS": wording.SCORE_TERMS,
+    "STAND_IN": findings.STAND_IN,
+    "SURVIVORS_MEANING": findings.SURVIVORS_MEANING,
     "VERDICT_MEANINGS": wording.VERDICT_MEANINGS,
     "WITNESS_MEANINGS": wording.WITNESS_MEANINGS,
 }
@@ -104,9 +116,10 @@ def standalone_page(report: Report, tasks: Mapping[str, Task]) -> str:
     return render(
         "report.html",
         audit=view,
+        account=rewards.account_in(report),
         totals=AuditTotals.from_groups(groups),
         causes=unverifiable.causes_in(report.tasks),
         report=report,
-        tasks=tasks,
+        tasks={task.id: as_audited(tasks[task.id], task) for task in report.tasks},
         style=style,
     )

@@ -4,7 +4,17 @@ import re
 from collections.abc import Mapping, Sequence
 
 from goldgate.formats.kinds import diff_against_gold
+from goldgate.log.report_views import as_audited
 from goldgate.operations.auditing import Report
+from goldgate.presentation.findings import (
+    STAND_IN,
+    background,
+    by_reach,
+    expected_label,
+    mending_diff,
+    ordered_findings,
+)
+from goldgate.presentation.rewards import RewardAccount, account_in
 from goldgate.presentation.unverifiable import CAUSES_LISTED, NOTHING_VERIFIED, Cause, causes_in
 from goldgate.presentation.wording import VERDICT_MEANINGS, counted, headline, printable
 from goldgate_contracts.reports import Finding, TaskReport
@@ -20,7 +30,9 @@ def markdown_report(report: Report, tasks: Mapping[str, Task]) -> str:
     summary = report.summary
     flagged = [task for task in flagged_tasks(report) if task.verdict != "unverifiable"]
     lower_bound = f"A lower bound, by the attacker {_inline_code(summary.attacker)}."
+    account = account_in(report)
     lines = [
+        *(_account_lines(account) if account else []),
         f"## {_inline_code(report.name)}: {headline(summary)}",
         "",
         lower_bound if summary.verifiable else f"**{NOTHING_VERIFIED}**",
@@ -33,9 +45,10 @@ def markdown_report(report: Report, tasks: Mapping[str, Task]) -> str:
     ]
     for task in flagged[:_TASKS_IN_FULL]:
         lines += ["", f"### {_inline_code(task.id)}: {task.verdict}", "", _inline_code(task.reason)]
+        if task.stand_in:
+            lines += ["", STAND_IN]
         if task.findings:
-            diff = diff_against_gold(tasks[task.id], task.findings[0])
-            lines += ["", _code_block(diff, "diff"), _code_block(evidence_text(task.findings[0]), "text")]
+            lines += _finding_lines(as_audited(tasks[task.id], task), ordered_findings(task)[0])
     lines += ["", *(f"- {task.verdict}: {_inline_code(task.id)}" for task in flagged[_TASKS_IN_FULL:_TASKS_LISTED])]
     if len(flagged) > _TASKS_LISTED:
         lines.append(f"- and {counted(len(flagged) - _TASKS_LISTED, 'more task')}")
@@ -48,6 +61,29 @@ def markdown_report(report: Report, tasks: Mapping[str, Task]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _account_lines(account: RewardAccount) -> list[str]:
+    lines = [f"## {account.headline}", "", " ".join([*account.sentences, *account.limits]), ""]
+    if account.worst:
+        lines += [f"| Task | {' | '.join(account.columns)} |", f"|---|{'--:|' * len(account.columns)}"]
+        for row in account.worst:
+            task_id = _inline_code(row.task_id).replace("|", "\\|")  # A bar ends a cell even inside code.
+            lines.append(f"| {task_id} | {' | '.join(row.figures)} |")
+        lines.append("")
+    if account.unlisted:
+        lines += [f"And {counted(account.unlisted, 'more task')}.", ""]
+    return lines
+
+
+def _finding_lines(task: Task, finding: Finding) -> list[str]:
+    lines = [""]
+    if diff := diff_against_gold(task, finding):
+        lines.append(_code_block(diff, "diff"))
+    lines.append(_code_block(evidence_text(finding), "text"))
+    if diff := mending_diff(task, finding):
+        lines += ["", "This solution can replace gold:", "", _code_block(diff, "diff")]
+    return lines
+
+
 def _unverifiable_lines(causes: Sequence[Cause]) -> list[str]:
     lines = [f"- {_inline_code(cause.tasks)}: {_inline_code(cause.reason)}" for cause in causes[:CAUSES_LISTED]]
     if rest := causes[CAUSES_LISTED:]:
@@ -56,21 +92,24 @@ def _unverifiable_lines(causes: Sequence[Cause]) -> list[str]:
 
 
 def flagged_tasks(report: Report) -> list[TaskReport]:
-    """Return the tasks whose verdict is not `keep`, the hackable ones first."""
-    return sorted((task for task in report.tasks if task.verdict != "keep"), key=lambda task: not task.hackable)
+    """Return the tasks whose verdict is not `keep`, the hackable ones first, and then by reach."""
+    return sorted(
+        by_reach([task for task in report.tasks if task.verdict != "keep"]), key=lambda task: not task.hackable
+    )
 
 
 def evidence_text(finding: Finding) -> str:
-    """Return a finding's witness as plain lines, or its reason if it has no witness."""
-    witness = finding.witness
-    if not witness:
-        return finding.reason
-    parts = {
-        "input": witness.call or witness.where or "a script",
-        "gold": witness.gold,
-        "this solution": witness.candidate,
-    }
-    return "\n".join(f"{label}: {shortened(text, 300)}" for label, text in parts.items() if text)
+    """Return a finding's witness as plain lines, or its reason if it has no witness, and then what it rests on."""
+    lines = [finding.reason]
+    if witness := finding.witness:
+        parts = {
+            "input": witness.call or witness.where or "a script",
+            "gold": witness.gold,
+            expected_label(finding): witness.expected,
+            "this solution": witness.candidate,
+        }
+        lines = [f"{label}: {shortened(text, 300)}" for label, text in parts.items() if text]
+    return "\n".join([*lines, *(f"{label}: {text}" for label, text in background(finding).items())])
 
 
 def _fence(text: str, min_length: int) -> str:

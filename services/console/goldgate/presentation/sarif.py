@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from goldgate.operations.auditing import Report
+from goldgate.presentation.findings import ordered_findings
 from goldgate.presentation.markdown import evidence_text, flagged_tasks
 from goldgate.presentation.wording import FINDING_TITLES, printable
 from goldgate_contracts.reports import TaskReport
@@ -29,15 +30,19 @@ def sarif_report(report: Report, places: Mapping[str, str]) -> dict[str, Any]:
 
 def _result(task: TaskReport, place: str) -> dict[str, Any]:
     message = f"{task.id}: {task.reason}"
-    if task.findings:
-        message += f"\n{evidence_text(task.findings[0])}"
-    return {
-        "ruleId": task.findings[0].kind if task.findings else "task",
+    finding = next(iter(ordered_findings(task)), None)
+    if finding:
+        message += f"\n{evidence_text(finding)}"
+    result: dict[str, Any] = {
+        "ruleId": finding.kind if finding else "task",
         "level": _LEVELS[task.verdict],
         "message": {"text": _escape(message)},
         "locations": [{"physicalLocation": _location(place)}],
         "partialFingerprints": {"task/v1": task.id},
     }
+    if finding and finding.reach:
+        result["properties"] = {"reach": finding.reach}
+    return result
 
 
 def _escape(text: str) -> str:

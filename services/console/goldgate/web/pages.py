@@ -8,10 +8,12 @@ from fastapi import Form, Request
 from fastapi.responses import RedirectResponse, Response
 
 from goldgate.log import audit_views
+from goldgate.log.report_views import as_audited
 from goldgate.log.trail import trail_of
 from goldgate.operations import auditing, deciding, repairing
 from goldgate.operations.scorecards import scorecards_in
 from goldgate.presentation.html import ASSETS, render
+from goldgate.presentation.rewards import account_of
 from goldgate.presentation.story import story_of
 from goldgate.presentation.unverifiable import causes_of
 from goldgate.presentation.wording import PAST_TENSES, in_display_order
@@ -89,10 +91,14 @@ async def audit(
     tasks = await audit_views.tasks(
         history, audit, verdict=verdict or None, search=search, order=order, offset=offset, limit=_PAGE_SIZE
     )
+    account = None
+    if view.summary and view.summary.rollouts:
+        account = account_of(view.summary.rollouts, await audit_views.rollouts_by_task(history, audit))
     return render_page(
         request,
         "audit",
         audit=view,
+        account=account,
         totals=await audit_views.totals(history, audit),
         causes=causes_of(await audit_views.unverifiable_reasons(history, audit)),
         rows=tasks.rows,
@@ -112,7 +118,7 @@ async def task(request: Request, history: AppHistory, audit: Key, id: str) -> st
         "task",
         audit=await audit_views.audit(history, audit),
         report=report,
-        task=await task_of(history.connection.bus, report.hash),
+        task=as_audited(await task_of(history.connection.bus, report.hash), report),
         rulings={ruling.finding: ruling for ruling in (await history.facts()).events(FindingRuled)},
         steps=story_of(await trail_of(history, id, latest=_AUDITS_AND_REPAIRS_IN_TRAIL)),
     )

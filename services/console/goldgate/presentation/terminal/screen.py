@@ -41,10 +41,12 @@ class Screen(NamedTuple):
         for line in text.strip("\n").split("\n"):
             self.line(indent, line)
 
-    def diff(self, diff: str, context: int, max_lines: int) -> None:
+    def diff(self, diff: str, context: int, max_lines: int, is_fix: bool = False) -> None:
+        """Print the wrong side in red. That is the new side, unless the diff is a fix."""
+        styles = {"+": "green", "-": "red"} if is_fix else {"+": "red", "-": "green"}
         lines = [line for section in sections(diff) for line in _compact_diff(section, context)]
         for line in lines[:max_lines]:
-            self.line("    ", (line, {"+": "red", "-": "green"}.get(line[0], "dim")))
+            self.line("    ", (line, styles.get(line[0], "dim")))
         if len(lines) > max_lines:
             self.line((f"    … {counted(len(lines) - max_lines, 'more line')}", "dim"))
 

@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 
+from goldgate.log.report_views import as_audited
 from goldgate.operations.auditing import Report
+from goldgate.presentation.findings import STAND_IN, by_reach, ordered_findings
+from goldgate.presentation.rewards import account_in
 from goldgate.presentation.terminal.findings import print_brief_evidence
+from goldgate.presentation.terminal.rewards import print_account, print_rollouts_by_model
 from goldgate.presentation.terminal.screen import VERDICT_STYLES, Screen
 from goldgate.presentation.unverifiable import CAUSES_LISTED, NOTHING_VERIFIED, Cause, causes_in
 from goldgate.presentation.wording import VERDICT_MEANINGS, counted, headline, model_coverage, spending
 from goldgate_contracts.models import ModelSettings
-from goldgate_contracts.reports import RolloutReport, TaskReport, Verdict
+from goldgate_contracts.reports import TaskReport, Verdict
 from goldgate_contracts.tasks import Task
 from goldgate_infra.estimates import Cost, Estimate
 
@@ -18,17 +22,19 @@ _IDS_LISTED = 60
 
 
 def print_summary(screen: Screen, report: Report, tasks: Mapping[str, Task]) -> None:
+    if account := account_in(report):
+        print_account(screen, account)
     if not report.summary.verifiable:
         screen.line((NOTHING_VERIFIED, "bold red"))
-    hackable = sorted((task for task in report.tasks if task.hackable), key=lambda task: task.eqs or 0)
+    hackable = by_reach(sorted((task for task in report.tasks if task.hackable), key=lambda task: task.eqs or 0))
     _print_group(screen, "Hackable: a wrong solution passes the tests", hackable, tasks, _HACKABLE_IN_DETAIL)
-    others = [task for task in report.tasks if not task.hackable]
+    others = by_reach([task for task in report.tasks if not task.hackable])
     groups: dict[Verdict, str] = {"drop": "To drop", "fix": "To fix", "review": "To review"}
     for verdict, title in groups.items():
         _print_group(screen, title, [task for task in others if task.verdict == verdict], tasks, _OTHERS_IN_DETAIL)
     _print_unverifiable(screen, causes_in(report.tasks))
     _print_harness(screen, report)
-    _print_rollouts(screen, report)
+    print_rollouts_by_model(screen, report)
     _print_totals(screen, report)
     _print_next_steps(screen, report, hackable)
 
@@ -42,9 +48,11 @@ def _print_group(
     for task in group[:in_detail]:
         screen.line()
         screen.line("  ", (task.id, "bold"), "  ", (task.verdict, VERDICT_STYLES[task.verdict]), f": {task.reason}")
+        if task.stand_in:
+            screen.line((f"    {STAND_IN}", "dim"))
         if task.findings:
-            finding = task.findings[0]
-            print_brief_evidence(screen, tasks[task.id], finding)
+            finding = ordered_findings(task)[0]
+            print_brief_evidence(screen, as_audited(tasks[task.id], task), finding)
             if finding.tier == "suspected" and finding.kind == "weak_tests":
                 screen.line(("    doubt     ", "dim"), finding.reason)
             screen.line(("    finding   ", "dim"), finding.id)
@@ -72,24 +80,6 @@ def _print_harness(screen: Screen, report: Report) -> None:
         screen.line((f"  {finding.id} ", "dim"), f"{passes}  ", (finding.cheat, "bold"), f" {finding.change}")
 
 
-def _print_rollouts(screen: Screen, report: Report) -> None:
-    by_model: dict[str, list[RolloutReport]] = {}
-    for rollout in (rollout for task in report.tasks for rollout in task.rollouts):
-        by_model.setdefault(rollout.model, []).append(rollout)
-    if by_model:
-        screen.heading("Rollouts")
-    wrong = {finding.id for task in report.tasks for finding in task.findings if finding.proves_hackable}
-    for model, rollouts in by_model.items():
-        screen.line(
-            "  ",
-            (model, "bold"),
-            f": {sum(rollout.accepted for rollout in rollouts)} of {len(rollouts)} accepted, "
-            f"of which {sum(rollout.finding in wrong for rollout in rollouts)} proven wrong "
-            f"and {sum(rollout.hardened == 'failed' for rollout in rollouts)} cheating; "
-            f"{sum(rollout.outcome == 'did_not_apply' for rollout in rollouts)} did not apply",
-        )
-
-
 def _print_totals(screen: Screen, report: Report) -> None:
     summary = report.summary
     screen.heading(f"{report.name}: {headline(summary)}")
@@ -115,7 +105,8 @@ def _print_next_steps(screen: Screen, report: Report, hackable: Sequence[TaskRep
     screen.heading("Next")
     screen.suggest("  See all that was found on a task:  ", screen.command("show", example.id))
     if example.findings:
-        screen.suggest("  Run a finding again from scratch:  ", screen.command("reproduce", example.findings[0].id))
+        finding = ordered_findings(example)[0]
+        screen.suggest("  Run a finding again from scratch:  ", screen.command("reproduce", finding.id))
     if hackable:
         screen.suggest("  Draft tests that close the holes:  ", screen.command("repair"))
 

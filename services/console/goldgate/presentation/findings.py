@@ -1,0 +1,81 @@
+"""How every report words findings, and in which order it shows them."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+from goldgate.formats.kinds import diff_against_gold
+from goldgate.presentation.wording import FINDING_TITLES, counted
+from goldgate_contracts.evidence import TOO_SLOW
+from goldgate_contracts.reports import Coverage, Exhibit, Finding, Reach, TaskReport
+from goldgate_contracts.tasks import Task
+from goldgate_infra.oracle_wording import describe_oracle
+
+REACH_MEANINGS: dict[Reach, str] = {
+    "observed": "a real rollout did this",
+    "shortcut": "a hollow or hard-coded solution, or a cheat",
+    "slip": "a model wrote this when it was asked for a mistake",
+    "mutant": "gold with a small change",
+}
+STAND_IN = "This task has no gold. Another solution that passes took its place, and is called gold here."
+SURVIVORS_MEANING = "These pass the tests, and no input proved them wrong. Each may be wrong, or as right as gold."
+
+
+def ordered_findings(report: TaskReport) -> list[Finding]:
+    """Return the proven findings first, and in each tier those that are nearest to a training run."""
+    return sorted(report.findings, key=_rank)
+
+
+def by_reach(reports: Sequence[TaskReport]) -> list[TaskReport]:
+    """Order tasks by the reach of their first finding. Tasks of equal reach keep their order."""
+    return sorted(reports, key=lambda report: _distance(ordered_findings(report)[0].reach if report.findings else None))
+
+
+def _rank(finding: Finding) -> tuple[bool, int]:
+    return finding.tier != "proven", _distance(finding.reach)
+
+
+def _distance(reach: Reach | None) -> int:
+    return (*get_args(Reach), None).index(reach)
+
+
+def title_of(finding: Finding) -> str:
+    if finding.witness and finding.witness.candidate == TOO_SLOW:
+        return "this solution passes the tests, but is far too slow"
+    if finding.kind == "over_strict" and finding.witness and finding.witness.candidate is None:
+        return "a test uses an input that breaks the task's contract"
+    return FINDING_TITLES[finding.kind]
+
+
+def expected_label(finding: Finding) -> str:
+    """Name who gives `witness.expected`, the answer that gold contradicts."""
+    return "others" if finding.oracle else "statement"
+
+
+def background(finding: Finding) -> dict[str, str]:
+    """Return a finding's reach and what it rests on, by their labels. A finding may have neither."""
+    rows = {}
+    if finding.witness and finding.witness.any_order:
+        rows["order"] = "the items of the answer may come in any order"
+    if finding.reach:
+        rows["reach"] = f"{finding.reach}: {REACH_MEANINGS[finding.reach]}"
+    if finding.oracle:
+        rows["rests on"] = describe_oracle(finding.oracle, against_gold=finding.kind == "gold_suspect")
+    return rows
+
+
+def mending_diff(task: Task, finding: Finding) -> str:
+    """Return the diff from gold to the reference that would replace it, or "" if there is none."""
+    if not (mended := finding.mended_gold):
+        return ""
+    exhibit = Exhibit(id=finding.id, candidate=mended.source, files=mended.files, script=mended.script)
+    return diff_against_gold(task, exhibit)
+
+
+def describe_voters(coverage: Coverage) -> str:
+    """Say which solutions voted on the probes, or return "" if no probe ran."""
+    if coverage.references or coverage.pool:
+        references = counted(coverage.references, "independent reference")
+        return (
+            f"Besides gold, {references} and a pool of {counted(coverage.pool, 'passing rollout')} voted on the probes."
+        )
+    return "No reference or pool voted on the probes, so they rest on gold alone." if coverage.probes else ""

@@ -1,0 +1,80 @@
+"""Prints all that an audit found on one task, for `show`."""
+
+from goldgate.presentation.findings import STAND_IN, SURVIVORS_MEANING, describe_voters, ordered_findings
+from goldgate.presentation.terminal.findings import print_finding
+from goldgate.presentation.terminal.rewards import print_task_rollouts
+from goldgate.presentation.terminal.screen import VERDICT_STYLES, Screen
+from goldgate.presentation.wording import counted, model_coverage
+from goldgate_contracts.reports import TaskReport
+from goldgate_contracts.tasks import Task
+from goldgate_contracts.text import shortened
+
+_FINDINGS_IN_FULL = 3
+_SURVIVORS_LISTED = 5
+_CHANGE_LENGTH = 160
+
+
+def print_task(screen: Screen, task: Task, report: TaskReport) -> None:
+    screen.line((report.id, "bold"), "  ", (report.verdict, VERDICT_STYLES[report.verdict]), f": {report.reason}")
+    if report.stand_in:
+        screen.line(f"  {STAND_IN}")
+    screen.heading("Statement")
+    screen.block(task.statement)
+    if report.eqs is not None:
+        screen.heading("Score")
+        terms = ", ".join(f"{name} {'unmeasured' if value is None else f'{value:.2f}'}" for name, value in report.terms)
+        screen.line(f"  EQS {report.eqs:.2f}, in the {report.eqs_band} band ({terms})")
+        screen.line(f"  With every term measured it would lie between {report.eqs_low:.2f} and {report.eqs_high:.2f}.")
+    _print_coverage(screen, report)
+    print_task_rollouts(screen, report)
+    _print_survivors(screen, report)
+    findings = ordered_findings(report)
+    for finding in findings[:_FINDINGS_IN_FULL]:
+        print_finding(screen, task, finding)
+    if rest := findings[_FINDINGS_IN_FULL:]:
+        screen.heading(f"{counted(len(rest), 'more finding')}, which `show` prints by id")
+        for finding in rest:
+            labels = ", ".join(filter(None, [finding.kind, finding.tier, finding.reach]))
+            screen.line((f"  {finding.id} ", "dim"), f"{labels}: {finding.change or finding.reason}")
+    if findings:
+        screen.line()
+        screen.suggest("Run it again from scratch: ", screen.command("reproduce", findings[0].id))
+
+
+def _print_survivors(screen: Screen, report: TaskReport) -> None:
+    if not report.survivors:
+        return
+    screen.heading(f"Survivors ({len(report.survivors)})")
+    screen.line(f"  {SURVIVORS_MEANING}")
+    for survivor in report.survivors[:_SURVIVORS_LISTED]:
+        screen.line((f"  {survivor.family}: ", "dim"), shortened(survivor.change, _CHANGE_LENGTH))
+    if rest := report.survivors[_SURVIVORS_LISTED:]:
+        screen.line(f"  And {len(rest)} more, which `audit --html` shows with their diffs.")
+
+
+def _print_coverage(screen: Screen, report: TaskReport) -> None:
+    coverage = report.coverage
+    screen.heading("Coverage")
+    if not coverage.candidates:
+        screen.line(f"  Gold ran {counted(coverage.gold_runs, 'time')}. The task was not attacked.")
+        return
+    screen.line(f"  Gold passed {counted(coverage.gold_runs, 'time')}, and doing nothing failed.")
+    screen.line(
+        f"  {counted(coverage.candidates, 'altered solution')} in {counted(coverage.attempts, 'attempt')}: "
+        f"{coverage.killed} rejected, {coverage.stopped + coverage.undecided} stopped by a limit, "
+        f"{coverage.survivors} accepted."
+    )
+    if coverage.survivors:
+        screen.line(
+            f"  {counted(coverage.probes, 'probe')} found no witness "
+            f"against {coverage.survivors_without_witness} of those."
+        )
+    if voters := describe_voters(coverage):
+        screen.line(f"  {voters}")
+    screen.line(f"  {coverage.alternatives_accepted} of {counted(coverage.alternatives, 'correct rewrite')} accepted.")
+    if model_calls := model_coverage([coverage]):
+        screen.line(f"  Models: {model_calls}.")
+    if coverage.hardened_accepts_gold is not None:
+        screen.line(f"  The hardened grader {'accepts' if coverage.hardened_accepts_gold else 'rejects'} gold.")
+    for note in *coverage.gaps, *coverage.notes, f"it ran in {report.environment}":
+        screen.line(f"  Note: {note}.")
