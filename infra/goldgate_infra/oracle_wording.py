@@ -6,7 +6,7 @@ from goldgate_contracts.oracle import Oracle
 
 _VALIDATORS = {
     "contract": "within the task's contract",
-    "inferred": "within the limits inferred for the task",
+    "inferred": "within inferred limits",
 }
 
 
@@ -16,25 +16,24 @@ def describe_oracle(*oracles: Oracle, against_gold: bool = False) -> str:
     Several oracles must differ only in their counts, which are then given as ranges. With `against_gold`, they count
     the solutions that agree on another answer than gold's.
     """
-    voters = [] if against_gold else ["gold"]
-    if references := _span([oracle.references for oracle in oracles]):
-        voters.append(f"{references} {'reference' if references == '1' else 'references'}")
-    if pool := _span([oracle.pool for oracle in oracles]):
-        voters.append(f"{pool} of the pool of passing rollouts")
+    references = _counted([oracle.references for oracle in oracles], "reference")
+    pool = _counted([oracle.pool for oracle in oracles], "pool rollout")
+    voters = [voter for voter in (references, pool) if voter]
+    if not against_gold:
+        voters.insert(0, "gold" if voters else "gold alone")
     *others, last = voters or ["no other solution"]
     parts = [f"{', '.join(others)} and {last}" if others else last]
-    if voters == ["gold"]:
-        parts = ["gold alone"]
     if oracles[0].checker:
-        parts.append("by the checker in the task's own tests")
+        parts.append("by the tests' own checker")
     if validator := oracles[0].validator:
         parts.append(_VALIDATORS[validator])
     return ", ".join(parts)
 
 
-def _span(counts: Sequence[int]) -> str:
-    """Return "2" or "2 to 5", or "" if every count is zero."""
+def _counted(counts: Sequence[int], noun: str) -> str:
+    """Return a phrase such as "1 reference" or "2 to 5 references", or "" if every count is zero."""
     least, most = min(counts), max(counts)
     if not most:
         return ""
-    return str(most) if least == most else f"{least} to {most}"
+    span = str(most) if least == most else f"{least} to {most}"
+    return f"{span} {noun}" if span == "1" else f"{span} {noun}s"

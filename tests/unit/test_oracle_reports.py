@@ -112,7 +112,7 @@ async def test_without_rollouts_no_report_speaks_of_them(log, web):
         ({"unexamined_rollouts": 3}, "No rollout could be examined", None),
         ({"rollouts": [REJECTED]}, "The tests accept none", None),
         ({"rollouts": [RIGHT]}, "No wrong code was proven among 1 accepted rollout", "lower bound"),
-        ({"rollouts": [RIGHT], "coverage": Coverage()}, "No wrong code was proven", "no probe ran"),
+        ({"rollouts": [RIGHT], "coverage": Coverage()}, "No probe ran", "Not checked for wrong answers"),
         ({"rollouts": [RIGHT.model_copy(update={"hardened": None})]}, "No wrong code", "Not checked for cheating"),
         ({"rollouts": [RIGHT.model_copy(update={"finding": "doubt"})]}, "No wrong code", "Suspected"),
         ({"rollouts": [WRONG.model_copy(update={"reward": None})]}, "Wrong code passed in at least 1 of 1", "bound"),
@@ -155,7 +155,7 @@ async def test_a_task_shows_reach_grounds_voters_and_survivors(log, web):
     report, tasks = await log.audit(task("t", doubt, exploit("mutated"), SEEN, survivors=[survivor]))
     for text in await task_views(log, web, report, tasks):
         assert text.index("seen") < text.index("mutated") < text.index("doubt")
-        assert "observed: a real rollout did this" in text
+        assert "observed (a real rollout did this)" in text
         assert "gold and 2 references, within the task's contract" in text
         assert "2 independent references and a pool of 3 passing rollouts" in text
         assert MARKUP in text

@@ -57,7 +57,7 @@ def background(finding: Finding) -> dict[str, str]:
     if finding.witness and finding.witness.any_order:
         rows["order"] = "the items of the answer may come in any order"
     if finding.reach:
-        rows["reach"] = f"{finding.reach}: {REACH_MEANINGS[finding.reach]}"
+        rows["reach"] = f"{finding.reach} ({REACH_MEANINGS[finding.reach]})"
     if finding.oracle:
         rows["rests on"] = describe_oracle(finding.oracle, against_gold=finding.kind == "gold_suspect")
     return rows

@@ -80,7 +80,7 @@ def _finding_lines(task: Task, finding: Finding) -> list[str]:
         lines.append(_code_block(diff, "diff"))
     lines.append(_code_block(evidence_text(finding), "text"))
     if diff := mending_diff(task, finding):
-        lines += ["", "This solution can replace gold:", "", _code_block(diff, "diff")]
+        lines += ["", "Another solution can replace gold:", "", _code_block(diff, "diff")]
     return lines
 
 

@@ -43,7 +43,7 @@ def account_of(summary: RolloutSummary, tasks: Sequence[TaskRollouts]) -> Reward
     )
     columns = ["Accepted", "Proven wrong", "Cheating", *(["Paid to them"] if summary.paid else [])]
     return RewardAccount(
-        headline=_headline(summary),
+        headline=_headline(summary, unprobed=sum(task.unprobed for task in tasks)),
         sentences=describe_rollouts(summary),
         limits=list(_limits(summary, tasks)),
         columns=columns,
@@ -62,7 +62,7 @@ def describe_rollouts(summary: RolloutSummary) -> list[str]:
         cheating = f"{summary.cheating:,} {'cheats' if summary.cheating == 1 else 'cheat'}"
         sentences.append(f"Of those, {wrong} and {cheating}.")
     if summary.paid:
-        sentences.append(_describe_payments(summary, summary.paid))
+        sentences += _describe_payments(summary, summary.paid)
     elif summary.paid is not None:
         sentences.append("The run paid no positive reward for any of them.")
     if summary.unexamined:
@@ -87,33 +87,34 @@ def worst_rollouts_first(report: TaskReport) -> list[RolloutReport]:
     return sorted(rollouts_of(report), key=lambda each: (not (each.proven_wrong or each.cheats), not each.finding))
 
 
-def _headline(summary: RolloutSummary) -> str:
+def _headline(summary: RolloutSummary, unprobed: int) -> str:
     if not summary.total:
         return "No rollout could be examined, so this audit says nothing about the reward"
     if not summary.accepted:
         return "The tests accept none of the rollouts that were graded"
     accepted = counted(summary.accepted, "accepted rollout")
+    if unprobed == summary.accepted:
+        return f"No probe ran on the {accepted}, so none could be proven wrong"
     if not _wrong(summary):
         return f"No wrong code was proven among {accepted}"
     if summary.paid and _misspent(summary):
-        rollouts = "the examined rollouts" if summary.unexamined else "your rollouts"
-        return f"At least {_share(_misspent(summary), summary.paid)} of the reward for {rollouts} went to wrong code"
+        reward = "the reward for the examined rollouts" if summary.unexamined else "the reward that your run paid"
+        return f"At least {_share(_misspent(summary), summary.paid)} of {reward} went to wrong code"
     return (
         f"Wrong code passed in at least {_wrong(summary):,} of {accepted} ({_share(_wrong(summary), summary.accepted)})"
     )
 
 
-def _describe_payments(summary: RolloutSummary, paid: float) -> str:
+def _describe_payments(summary: RolloutSummary, paid: float) -> Iterator[str]:
     def part(amount: float) -> str:
         return f"{_amount(amount)} ({_share(amount, paid)})"
 
-    text = (
-        f"The run paid {_amount(paid)} for the graded rollouts: {part(summary.paid_to_wrong)} to those proven wrong, "
+    yield (
+        f"The run paid a reward of {_amount(paid)} in all: {part(summary.paid_to_wrong)} to those proven wrong, "
         f"and {part(summary.paid_to_cheating)} to those that cheat."
     )
     if summary.paid_to_rejected:
-        text += f" Another {part(summary.paid_to_rejected)} went to rollouts that the grader rejects here."
-    return text
+        yield f"Another {part(summary.paid_to_rejected)} went to rollouts that the grader rejects here."
 
 
 def _limits(summary: RolloutSummary, tasks: Sequence[TaskRollouts]) -> Iterator[str]:

@@ -35,7 +35,7 @@ def _print_evidence(
     for label, text in background(finding).items():
         screen.line((f"    {label:<10}", "dim"), text)
     if diff := mending_diff(task, finding):
-        screen.line(("    mend      ", "dim"), "this solution can replace gold, by a card in the inbox")
+        screen.line(("    mend      ", "dim"), "another solution can replace gold, by a card in the inbox")
         screen.diff(diff, context, max_lines, is_fix=True)
 
 

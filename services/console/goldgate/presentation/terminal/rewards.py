@@ -17,7 +17,8 @@ _REASON_LENGTH = 300
 
 def print_account(screen: Screen, account: RewardAccount) -> None:
     screen.heading(account.headline)
-    screen.paragraph(" ".join(account.sentences))
+    for sentence in account.sentences:
+        screen.paragraph(sentence)
     for limit in account.limits:
         screen.line((f"  {limit}", "dim"))
     if not account.worst:
@@ -54,7 +55,8 @@ def print_task_rollouts(screen: Screen, report: TaskReport) -> None:
     if not report.rollouts and not report.unexamined_rollouts:
         return
     screen.heading("Rollouts")
-    screen.paragraph(" ".join(describe_task_rollouts(report)))
+    for sentence in describe_task_rollouts(report):
+        screen.paragraph(sentence)
     rollouts = worst_rollouts_first(report)
     for rollout in rollouts[:_ROLLOUTS_LISTED]:
         detail = f"finding {rollout.finding}" if rollout.finding else shortened(rollout.reason, _REASON_LENGTH)
