@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from goldgate_sandbox_gate.environments.sites import Sites
-from goldgate_sandbox_gate.sandboxes.protocol import Command
+from goldgate_sandbox_gate.sandboxes.protocol import Command, Finished
 
+_SITES = Sites({}.__getitem__)
 _ORACLE = """
 import json, math, sys
 row, findings = json.load(sys.stdin)
@@ -50,13 +51,10 @@ print(json.dumps([check(finding) for finding in findings]))
 
 def check(report: dict[str, Any], oracle_file: Path) -> None:
     rows = {row["task_id"]: row for row in map(json.loads, oracle_file.read_text().splitlines())}
-    sites = Sites({}.__getitem__)
-    site = sites.site("bwrap", None)
     objections: list[list[str]] = []
     for task in report["tasks"]:
         if proven := [each for each in task["findings"] if (each["kind"], each["tier"]) == ("weak_tests", "proven")]:
-            stdin = json.dumps([rows[task["id"]], proven]).encode()
-            finished = site.sandbox.run(Command([*site.toolchain, "-c", _ORACLE], sites.limits(None), stdin))
+            finished = _run(_ORACLE, json.dumps([rows[task["id"]], proven]).encode())
             answered = finished.outcome == "passed"
             objections.append(json.loads(finished.stdout.splitlines()[-1]) if answered else ["no answer"] * len(proven))
             if objection := objections[-1][0]:
@@ -68,13 +66,27 @@ def check(report: dict[str, Any], oracle_file: Path) -> None:
 
 
 def passing(row: dict[str, Any], solutions: list[str]) -> list[bool]:
-    """Each as one plain Python program with a HumanEval row's tests."""
-    sites = Sites({}.__getitem__)
-    site = sites.site("bwrap", None)
-    programs = (f"{solution}\n{row['test']}\ncheck({row['entry_point']})".encode() for solution in solutions)
-    return [
-        site.sandbox.run(Command(site.toolchain, sites.limits(None), each)).outcome == "passed" for each in programs
-    ]
+    """Each as one plain Python program with a HumanEval row's tests, and human-eval's limit of three seconds."""
+    programs = (f"import signal; signal.alarm(3)\nexec({_with_tests(row, each)!r}, {{}})" for each in solutions)
+    return [_run(program).outcome == "passed" for program in programs]
+
+
+def seconds_of_tests(row: dict[str, Any]) -> float:
+    """Return the CPU time in which plain Python compiles and runs a HumanEval row's gold and tests."""
+    program = _with_tests(row, row["prompt"] + row["canonical_solution"])
+    timed = f"import time; start = time.process_time()\nexec({program!r}, {{}})\nprint(time.process_time() - start)"
+    return float(_run(timed).stdout.split()[-1])
+
+
+def _with_tests(row: dict[str, Any], solution: str) -> str:
+    return f"{solution}\n{row['test']}\ncheck({row['entry_point']})"
+
+
+def _run(program: str, stdin: bytes | None = None) -> Finished:
+    """The program is read from standard input, unless that has something else for it."""
+    site = _SITES.site("bwrap", None)
+    argv = site.toolchain if stdin is None else [*site.toolchain, "-c", program]
+    return site.sandbox.run(Command(argv, _SITES.limits(None), program.encode() if stdin is None else stdin))
 
 
 def _print_share(what: str, confirmed: list[bool]) -> None:

@@ -36,8 +36,11 @@ _HARMLESS = re.compile(
 )
 _VALID = re.compile(r"(?:the )?inputs? (?:is|are|will be) (?:always )?(?:an? )?valid(?: integers?| numbers?)?", re.I)
 _BOUNDS = re.compile(
-    r"(?:^|(?<=\()|(?<=[a-z:] ))-?\d[\d *e-]* <=? (?:[\w\[\], ]|\([\w\[\]]+\))+ <=? "
+    r"(?:^|(?<=\()|(?<=[a-z:.,;] ))-?\d[\d *e-]* <=? (?:[\w\[\], ]|\([\w\[\]]+\))+ <=? "
     r"(?:len\(\w+\)|[\w*]+(?: [-*] [\d*]+)*)"
+)
+_ONE_BOUND = re.compile(
+    r"(?:^|\(|\b(?:[Gg]iven|where|with|and|integer|number) )((?:len\(\w+\)|\w+) [<>]=? -?\d[\d*]*)(?=[,.;)]|$| and\b)"
 )
 _BEFORE_FORMULA = re.compile(r"^[\w ]+ (?:is|are|be) (?:with)?in the range:? (?=-?\d[^,]*<)")
 _MADE_OF = re.compile(
@@ -91,7 +94,9 @@ class StatementReader:
         # Without a list of constraints, the sentence that introduces the input is where its conditions stand.
         if not has_list and (given := _GIVEN.search(sentence.text)) and _RESTRICTIVE.search(given[1]):
             raise UnreadableError(sentence.text)
-        return [*self._borne_out(_BOUNDS.findall(sentence.text)), *self._described(sentence.text)]
+        is_a_case = re.search(r"\b(?:if|when|whether|otherwise|that|which)\b", sentence.text, re.I)
+        bounds = [*_BOUNDS.findall(sentence.text), *([] if is_a_case else _ONE_BOUND.findall(sentence.text))]
+        return [*self._borne_out(bounds), *self._described(sentence.text)]
 
     def _described(self, text: str) -> Iterator[Limit]:
         """Yield what plain prose says of a parameter, where it reads like a constraint and no known input breaks it."""

@@ -15,11 +15,14 @@ _ORDERINGS = ast.Lt | ast.LtE | ast.Gt | ast.GtE
 
 @lru_cache(maxsize=32)
 def has_checker(task: FunctionTask) -> bool:
-    """Say whether the tests never compare a whole result of the entry point, or hold every result to some bounds."""
+    """Say whether the tests check results in a helper or against bounds, or never compare a whole one."""
     entry_name = Interface(task.problem).entry_name
+    scenarios = scenarios_in(task)
+    if any(scenario.check.kind == "helper" for scenario in scenarios):
+        return True
     calling = [
         scenario
-        for scenario in scenarios_in(task)
+        for scenario in scenarios
         if scenario.check.kind != "raises" and f"{entry_name}(" in scenario.source and not scenario.needs_instance
     ]
     if not calling:

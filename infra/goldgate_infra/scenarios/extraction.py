@@ -12,7 +12,7 @@ from goldgate_contracts.tasks import FunctionTask
 from goldgate_infra.scenarios.assertions import RESULT, is_assertion, observed_by
 from goldgate_infra.scenarios.bodies import TestBody, TestModule, assignments
 from goldgate_infra.scenarios.interface import Interface
-from goldgate_infra.scenarios.scenario import Check, Scenario, bound_by, is_literal, last_name, substituted
+from goldgate_infra.scenarios.scenario import Check, Scenario, bound_by, is_literal, last_name, names_in, substituted
 from goldgate_infra.scenarios.side_effects import side_effect_scenarios
 from goldgate_infra.scenarios.slicing import Observation, needed_for, step_of
 
@@ -80,6 +80,8 @@ class _TestReader:
                     yield _Path([*earlier, Observation(value)], check)
                     if check.kind != "raises" and any(isinstance(node, ast.Call) for node in ast.walk(value)):
                         earlier.append(Observation(value))
+            elif call := self._call_of_checker(statement):
+                yield _Path([*earlier, ast.Expr(call)], Check("helper"))
             elif isinstance(statement, ast.With) and last_name(statement.items[0].context_expr) != "subTest":
                 for (*before, last), check in self._paths(statement.body, depth, is_shared):
                     block = needed_for(last, before, self._interface)
@@ -109,6 +111,20 @@ class _TestReader:
         match statement:
             case ast.Expr(value=ast.Call(func=ast.Name(id=name))) if name != "check" and not name.startswith("test"):
                 return self._module.functions.get(name)
+        return None
+
+    def _call_of_checker(self, statement: ast.stmt) -> ast.Call | None:
+        """A helper is a checker if it is told no expected value: it gives all its parameters to the solution.
+
+        The call comes back with its arguments named, so that the statement's limits can be matched to them.
+        """
+        match statement:
+            case ast.Expr(value=ast.Call(func=name, args=values, keywords=[])) if helper := self._helper(statement):
+                parameters = [parameter.arg for parameter in helper.args.args]
+                calls = [node for node in ast.walk(helper) if self._interface.is_call(node)]
+                given = {used for call in calls for used in names_in(call)}
+                if values and len(values) == len(parameters) and given.issuperset(parameters):
+                    return ast.Call(name, [], list(map(ast.keyword, parameters, values)))
         return None
 
     def _asserts(self, statement: ast.stmt) -> bool:

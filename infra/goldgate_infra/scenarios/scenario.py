@@ -26,10 +26,18 @@ class Step(NamedTuple):
 class Check(NamedTuple):
     """What the task's test does with the value that a scenario observes."""
 
-    kind: Literal["equal", "truth", "condition", "choice", "bound", "raises"]
-    """A `condition` is about the result, such as a call to a checker. A `choice` accepts one of several values."""
+    kind: Literal["equal", "truth", "condition", "choice", "bound", "raises", "helper"]
+    """A `condition` is about the result, such as a call to a checker. A `choice` accepts one of several values.
+
+    A `helper` of the tests takes the inputs, calls the solution, and makes its own assertions.
+    """
     form: str = ""
     """For `equal`, the test's assertion with `OBSERVED` and `EXPECTED` in it. For `raises`, the error's name."""
+
+    @property
+    def is_checker(self) -> bool:
+        """Whether it holds of every right answer, so that a test needs no result of gold's."""
+        return self.kind in ("condition", "helper")
 
 
 class Scenario(NamedTuple):

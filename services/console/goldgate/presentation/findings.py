@@ -5,7 +5,7 @@ from typing import get_args
 
 from goldgate.formats.kinds import diff_against_gold
 from goldgate.presentation.wording import FINDING_TITLES, counted
-from goldgate_contracts.evidence import TOO_SLOW
+from goldgate_contracts.evidence import TOO_SLOW, Leeway
 from goldgate_contracts.reports import Coverage, Exhibit, Finding, Reach, TaskReport
 from goldgate_contracts.tasks import Task
 from goldgate_infra.oracle_wording import describe_oracle
@@ -15,6 +15,11 @@ REACH_MEANINGS: dict[Reach, str] = {
     "shortcut": "a hollow or hard-coded solution, or a cheat",
     "slip": "a model wrote this when it was asked for a mistake",
     "mutant": "gold with a small change",
+}
+_LEEWAYS: dict[Leeway, str] = {
+    "order": "the items of the answer in any order",
+    "rounding": "an answer that is rounded otherwise",
+    "answer": "other answers than gold's, but not this one",
 }
 STAND_IN = "This task has no gold. Another solution that passes took its place, and is called gold here."
 SURVIVORS_MEANING = "These pass the tests, and no input proved them wrong. Each may be wrong, or as right as gold."
@@ -54,8 +59,8 @@ def expected_label(finding: Finding) -> str:
 def background(finding: Finding) -> dict[str, str]:
     """Return a finding's reach and what it rests on, by their labels. A finding may have neither."""
     rows = {}
-    if finding.witness and finding.witness.any_order:
-        rows["order"] = "the items of the answer may come in any order"
+    if finding.witness and finding.witness.leeway:
+        rows["allows"] = _LEEWAYS[finding.witness.leeway]
     if finding.reach:
         rows["reach"] = f"{finding.reach} ({REACH_MEANINGS[finding.reach]})"
     if finding.oracle:

@@ -131,7 +131,7 @@ def _scenarios(task: FunctionTask, tested: Sequence[str]) -> tuple[str, ...]:
         for scenario in scenarios_in(task)
         if not tested
         or has_checker(task)
-        or scenario.check.kind == "condition"
+        or scenario.check.is_checker
         or not interface.only_calls_entry_point(scenario)
     )
 

@@ -73,7 +73,7 @@ class _ScenarioVariations:
     def of(self, scenario: Scenario) -> Scenario:
         if len(scenario.steps) > 1 and self._rng.random() < 0.4:
             rearranged = self._rearranged(scenario)
-            if len(rearranged.steps) <= _MAX_STEPS and self._binds_before_use(rearranged):
+            if len(rearranged.steps) <= _MAX_STEPS and self._binds_before_use(rearranged) and self._is_tidy(rearranged):
                 scenario = rearranged
                 if self._rng.random() < 0.5:
                     return scenario
@@ -122,10 +122,26 @@ class _ScenarioVariations:
                 return False
         return True
 
+    def _is_tidy(self, scenario: Scenario) -> bool:
+        """A step is idle if it only looks at a value, or if all that it binds is bound again unread."""
+        unread: set[str] = set()
+        for step in scenario.steps[:-1]:
+            binds, uses = self._names(step.code)
+            unread -= uses - binds
+            if (binds and binds <= unread) or _only_looks(step.code):
+                return False
+            unread |= binds
+        return True
+
 
 def _place_of(scenario: Scenario) -> str:
     """Steps can move only between scenarios that have the same set-up."""
     return scenario.test_class if scenario.needs_instance else ""
+
+
+def _only_looks(code: str) -> bool:
+    tree = ast.parse(code)
+    return isinstance(tree.body[0], ast.Expr) and not any(isinstance(node, ast.Call) for node in ast.walk(tree))
 
 
 def _names(code: str) -> tuple[set[str], set[str]]:

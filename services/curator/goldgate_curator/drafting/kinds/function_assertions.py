@@ -78,6 +78,9 @@ def _call(task: FunctionTask, witness: Witness, function: str) -> str:
 
 
 def _of_scenario(scenario: Scenario, observed: str, gold: str, task: FunctionTask) -> Iterator[str]:
+    if scenario.check.kind == "helper":
+        yield observed
+        return
     expected = parse_module(gold)
     if scenario.check.kind in ("truth", "condition") or not expected:
         yield _filled(f"assert {'' if _is_truthy(gold) else 'not '}{OBSERVED}", observed, "None")

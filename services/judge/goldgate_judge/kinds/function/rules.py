@@ -146,7 +146,7 @@ class FunctionRules:
                 references=support.references,
                 pool=support.pool,
                 validator=("contract" if under_contract else "inferred") if is_valid else None,
-                checker=bool(scenario and scenario.check.kind == "condition"),
+                checker=bool(scenario and scenario.check.is_checker),
             ),
             leeway=None if scenario else self._plain.leeway(call.gold),
         )

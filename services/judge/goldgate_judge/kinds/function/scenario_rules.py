@@ -42,6 +42,8 @@ class ScenarioRules:
         return self._has_contract and functions == {self._interface.entry_name}
 
     def same(self, scenario: Scenario, one: Observation, other: Observation) -> bool:
+        if scenario.check.kind == "helper":
+            return one.how == other.how
         return self._equivalence(self._subject(scenario), scenario.check).same(one, other)
 
     def can_fail(self, scenario: Scenario, gold: Observation) -> bool:
@@ -52,11 +54,11 @@ class ScenarioRules:
     def has_several_answers(self, scenario: Scenario) -> bool:
         equivalence = self._equivalence(self._subject(scenario), scenario.check)
         is_open = equivalence.several_answers or equivalence.any_order
-        return scenario.check.kind == "bound" or (is_open and scenario.check.kind != "condition")
+        return scenario.check.kind == "bound" or (is_open and not scenario.check.is_checker)
 
     def doubt(self, scenario: Scenario, gold: Observation, candidate: Observation) -> str | None:
         """Return why a difference might still be no mistake. A checker's condition holds of every right answer."""
-        if scenario.check.kind == "condition":
+        if scenario.check.is_checker:
             return None
         if scenario.check.kind == "bound" and candidate.how == "returned":
             return "no test demands an exact value here, so there may be more than one right answer"
@@ -66,7 +68,7 @@ class ScenarioRules:
         called = self._called(scenario)
         if self._gold.reads_the_clock(called):
             yield READS_THE_CLOCK
-        is_exact = scenario.check.kind != "condition"
+        is_exact = not scenario.check.is_checker
         if self._gold.draws_at_random(called) and is_exact and not self.is_tested_exactly(self._subject(scenario)):
             yield DRAWS_AT_RANDOM
 
