@@ -36,6 +36,11 @@ def is_boundary(feature: Feature) -> bool:
     return not feature[1].startswith(_TEXT_PATTERN)
 
 
+def is_punctuation(feature: Feature) -> bool:
+    """Say whether the feature is about where a text has its spaces and signs."""
+    return not is_boundary(feature) and bool(set(feature[1].removeprefix(_TEXT_PATTERN)) - set("^aA0$"))
+
+
 def _of_value(value: object, place: str) -> Iterator[Feature]:
     if isinstance(value, bool) or not isinstance(value, int | float | str | list | tuple | set | dict):
         yield place, _coarsely(value)

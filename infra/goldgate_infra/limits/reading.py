@@ -147,6 +147,12 @@ class StatementReader:
     def _sizes(self, text: str) -> Iterator[str]:
         """Yield a formula for words such as "an array nums of length n" and "an m x n matrix grid"."""
         name = "|".join(map(re.escape, self._vocabulary.of_type(list, tuple, str))) or "(?!)"
+        most = r"(?:at most|up to|no more than) (\d[\d*]*(?: \* [\d*]+)?) (?:\w+ )?(?:element|item|integer|number|character|letter)s"
+        for size in re.findall(rf"\b(?:has|have|holds?|contains?|of|with) {most}", text):
+            sequences = self._vocabulary.of_type(list, tuple, str)
+            named = re.findall(rf"\b(?:{name})\b", text) or (sequences if len(sequences) == 1 else [])
+            # A small number is more often about the answer, or about a part of the input.
+            yield from (f"len({one}) <= {size}" for one in named if "**" in size or len(size) > 3)
         sized = rf"\b((?:(?:{name}),? (?:and )?)+)(?:each |both )?(?:of|with) (?:the same |equal )?(?:length|size) "
         for names, size in re.findall(rf"{sized}({_SIZE})", text):
             yield from (f"len({one}) == {size}" for one in re.findall(rf"\b(?:{name})\b", names))

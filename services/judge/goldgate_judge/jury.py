@@ -12,6 +12,8 @@ Checker = Callable[[Call, Observation, Observation], bool]
 """Says whether two answers on a call are the same, as far as the task cares."""
 
 _MIN_CALLS_TO_SEEM_HOLLOW = 10
+_MAX_SCATTERED_DISSENT = 2
+"""Gold alone outweighs this many rollouts, so long as they do not agree with one another."""
 
 
 class Side(NamedTuple):
@@ -31,6 +33,13 @@ class Vote(NamedTuple):
     """Those that give the strongest of the other answers."""
     rival: Side | None
     """This is None if nobody dissents."""
+    dissenters: int
+    """How many independent voters give any other answer than gold's."""
+
+    @property
+    def backs_gold(self) -> bool:
+        """Whether gold's answer would win without gold's own vote."""
+        return self.support.references > 0 or self.support.pool > self.dissenters
 
 
 class Jury:
@@ -59,22 +68,27 @@ class Jury:
         }
         self.vote = cache(self._count)
 
-    def doubts(self, call: int, guesses: Sequence[str] = ()) -> list[str]:
+    def doubts(self, call: int, guesses: Sequence[str] = (), gold_is_suspect: bool = False) -> list[str]:
         """Return the reasons why the call is not fair.
 
         `guesses` are an inferred validator's reasons to think the input invalid. They give way to a reference that
         agrees with gold, and to nothing weaker.
         """
-        support, dissent, _ = self.vote(call)
+        vote = self.vote(call)
+        support, dissent = vote.support, vote.dissent
         if dissent.references:
             return ["a reference gives another answer than gold on this input", *guesses]
         if support.references:
             return []
-        if self._gold_is_held_correct:
-            if dissent.pool > support.pool + 1:
-                return [f"{dissent.pool} independent rollouts agree on another answer than gold's", *guesses]
-        elif support.pool < max(dissent.pool, 1):
+        side = support.pool + 1
+        if not self._gold_is_held_correct and (not support.pool or vote.dissenters >= side):
             return ["the task has no gold, and no majority of its rollouts agrees on this input", *guesses]
+        if dissent.pool > side:
+            return [f"{dissent.pool} independent rollouts agree on another answer than gold's", *guesses]
+        if vote.dissenters > max(side, _MAX_SCATTERED_DISSENT):
+            return ["most rollouts give another answer than gold on this input", *guesses]
+        if gold_is_suspect and not vote.backs_gold:
+            return ["gold is suspect, and too few other solutions agree with it on this input", *guesses]
         return list(guesses)
 
     def has_silent_reference(self, call: int) -> bool:
@@ -83,7 +97,7 @@ class Jury:
 
     def against_gold(self, call: int) -> Ruling | None:
         """Return a suspicion of gold, if others agree against it. Ask only about a valid input with one answer."""
-        support, dissent, rival = self.vote(call)
+        support, dissent, rival, _ = self.vote(call)
         if not rival or rival.answer.how == "raised" or not self._gold_is_held_correct:
             return None
         if support.references:
@@ -147,7 +161,9 @@ class Jury:
         rival = max(
             others, key=lambda side: (len(side.lineages("reference")), len(side.lineages("pool"))), default=None
         )
-        return Vote(_counted(gold, without={GOLD_LINEAGE}), _counted(rival) if rival else Oracle(), rival)
+        dissenters = {voter.lineage for side in others for voter in side.voters}
+        dissent = _counted(rival) if rival else Oracle()
+        return Vote(_counted(gold, without={GOLD_LINEAGE}), dissent, rival, len(dissenters))
 
     def _agree(self, call: Call, one: Observation, other: Observation) -> bool:
         """Any two errors agree, since both say that the input is not one to answer."""

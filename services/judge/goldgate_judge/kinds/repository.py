@@ -86,7 +86,7 @@ class _PatchRules:
         return min(rulings, key=weakness, default=None)
 
     def _ruling(self, position: int, rank: DifferenceRank) -> Ruling:
-        support, dissent, _ = self._jury.vote(position)
+        support, dissent, *_ = self._jury.vote(position)
         # An assertion that gold passes is its own checker, so however many rollouts fail it, they are all wrong.
         is_checked = rank <= DifferenceRank.BREAKS_VARIED_TEST
         doubts = [] if is_checked and not dissent.references else self._jury.doubts(position)

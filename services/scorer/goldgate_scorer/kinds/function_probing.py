@@ -62,8 +62,13 @@ class FunctionProbing:
 
     async def fair_inputs(self, survivors: Sequence[Candidate]) -> list[FairInput]:
         solutions, compared, judged, witness = await self.compare(survivors, list_fair=True)
+        tested = zip(compared.calls, compared.branches, strict=True)
+        known = {
+            branch for call, taken in tested if call.arguments in self.measured.baseline.tested for branch in taken
+        }
         return [
             FairInput(
+                is_familiar=not ruling.rank and (not known or known.issuperset(compared.branches[ruling.call])),
                 ruling=ruling,
                 witness=witness(ruling, None),
                 rejects=frozenset(solutions[position] for position in rejects),

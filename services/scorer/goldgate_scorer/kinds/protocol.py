@@ -50,6 +50,8 @@ class FairInput(NamedTuple):
     rejects: frozenset[Candidate]
     branches: frozenset[Hashable]
     boundaries: frozenset[Hashable]
+    is_familiar: bool
+    """Whether the task's own tests show its sort of input, and take every branch that it takes."""
 
 
 class ComparedSurvivors(NamedTuple):

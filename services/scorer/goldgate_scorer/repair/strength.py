@@ -39,13 +39,15 @@ def is_vouched_for(oracle: Oracle | None) -> bool:
 def ranked(fair: Sequence[FairInput], limit: int, seed: int) -> list[Choice]:
     """Cover the real rollouts, then the mutants, gold's branches and the boundaries. Fill what is left with variety."""
     # Among equals, the best attested and most familiar input wins.
-    fair = sorted(fair, key=lambda each: (not is_vouched_for(each.ruling.oracle), each.ruling.rank))
+    fair = sorted(
+        fair, key=lambda each: (not is_vouched_for(each.ruling.oracle), not each.is_familiar, each.ruling.rank)
+    )
     chosen: dict[FairInput, Purpose] = {}
     for purpose, behaviours in _REJECTING:
         chosen |= dict.fromkeys(_cover(fair, behaviours, chosen, limit), purpose)
 
     # Where gold is wrong, it is nearly always on a sort of input that the task's own tests never show.
-    safe = [each for each in fair if is_vouched_for(each.ruling.oracle) or not each.ruling.rank]
+    safe = [each for each in fair if is_vouched_for(each.ruling.oracle) or each.is_familiar]
     rejecting = set(chosen)
     for purpose, behaviours in _EXPLORING:
         chosen |= dict.fromkeys(_cover(safe, behaviours, chosen, limit), purpose)

@@ -27,8 +27,9 @@ _WRAPPERS: dict[Leniency, tuple[str, ...]] = {
 """For each leniency, the functions that show it when a test passes a result to them."""
 _LENIENCY_OF_WRAPPER = {name: leniency for leniency, names in _WRAPPERS.items() for name in names}
 
-_FLOAT_NOISE = 1e-6
+FLOAT_NOISE = 1e-6
 _ROUNDING_ERROR = 1e-2
+_TOLERANCES = "delta", "abs", "atol", "abs_tol"
 _DECIMALS = re.compile(r"-?\d+\.(\d{2,})")
 _ANY_ORDER = re.compile(r"\bany order\b|order\b[^.\n]{0,40}(?:not|n't) (?:matter|important)", re.IGNORECASE)
 _ENUMERATES = re.compile(
@@ -102,7 +103,7 @@ class Equivalence:
             return bool(expected == actual)
         if isinstance(expected, int) and isinstance(actual, int):
             return abs(expected - actual) <= self._tolerance
-        error = _ROUNDING_ERROR if "rounding" in self._lenient else _FLOAT_NOISE
+        error = _ROUNDING_ERROR if "rounding" in self._lenient else FLOAT_NOISE
         try:
             return cmath.isclose(expected, actual, rel_tol=error, abs_tol=max(error, self._tolerance))
         except OverflowError:
@@ -159,6 +160,16 @@ def leniencies(task: FunctionTask, callee: str) -> set[Leniency]:
     """Find what the tests choose to ignore, from what they do with each result of this function."""
     # EvalPlus's tests are inputs, with no code that could show a leniency.
     return set() if task.grader == "evalplus" else set(_leniencies_in_tests(task, callee))
+
+
+def tolerances_in(assertion: str) -> Iterator[float]:
+    """A fraction is a tolerance, and a whole number is a count of decimal places unless its keyword says otherwise."""
+    for node in ast.walk(ast.parse(assertion)):
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, ast.Constant) and type(child.value) in (int, float):
+                number = float(str(child.value))
+                is_places = type(child.value) is int and getattr(node, "arg", "") not in _TOLERANCES
+                yield 10**-number if is_places and not isinstance(node, ast.Compare) else number
 
 
 def leniency_of(function: str) -> Leniency | None:

@@ -5,13 +5,15 @@ from functools import cache, cached_property, partial
 
 from goldgate_contracts.evidence import Call, Leeway, Observation
 from goldgate_contracts.jobs.judge import JudgeDifferences
+from goldgate_contracts.tasks import FunctionTask
 from goldgate_contracts.values import OpaqueError, parse, parse_arguments
 from goldgate_infra.large_inputs import LargeInput
 from goldgate_infra.limits.terms import leaves
 from goldgate_infra.scenarios.checkers import has_checker
+from goldgate_infra.scenarios.extraction import scenarios_in
 from goldgate_infra.scenarios.interface import Interface, contract_parameters
 from goldgate_judge.kinds.function.domain import InputDomain, InputDoubts
-from goldgate_judge.kinds.function.equivalence import Equivalence, leniencies, same_items
+from goldgate_judge.kinds.function.equivalence import FLOAT_NOISE, Equivalence, leniencies, same_items, tolerances_in
 from goldgate_judge.kinds.function.forms import traits_for_accusing_gold
 from goldgate_judge.kinds.function.gold import GoldSource
 
@@ -25,6 +27,8 @@ class PlainCalls:
         lenient = leniencies(task, interface.entry_name)
         if has_checker(task):
             lenient.add("property")
+        if _tolerates_only_noise(task):
+            lenient.discard("rounding")
         self.equivalence = Equivalence(task, lenient)
         self.has_contract = contract_parameters(task) is not None
         self._rounds = "rounding" in lenient
@@ -86,6 +90,13 @@ class PlainCalls:
         if _is_infinite(call.gold) and not self._knows_infinity:
             return doubts._replace(guessed=[*doubts.guessed, _INFINITE])
         return doubts
+
+
+def _tolerates_only_noise(task: FunctionTask) -> bool:
+    """Say whether the tests state their tolerances, and each is too small to allow for rounding."""
+    forms = {scenario.check.form for scenario in scenarios_in(task) if scenario.check.kind == "equal"}
+    stated = [tolerance for form in forms for tolerance in tolerances_in(form)]
+    return bool(stated) and max(stated) <= FLOAT_NOISE and "round(" not in task.tests
 
 
 def _is_infinite(result: Observation) -> bool:

@@ -12,7 +12,7 @@ from goldgate_contracts.evidence import TOO_SLOW, Call, Difference, Observation,
 from goldgate_contracts.jobs.judge import DifferencesJudged, JudgeDifferences
 from goldgate_contracts.oracle import Oracle
 from goldgate_contracts.syntax import parse_module
-from goldgate_infra.features import Feature, features_of
+from goldgate_infra.features import Feature, features_of, is_punctuation
 from goldgate_infra.large_inputs import LargeInput
 from goldgate_infra.scenarios.extraction import scenarios_in
 from goldgate_infra.scenarios.interface import Interface
@@ -50,12 +50,12 @@ class FunctionRules:
         self._open_ties = set() if _SETTLES_TIES.search(job.task.problem.specification) else set(job.ties)
         self._set_order = {difference.call: difference.candidate for difference in job.set_order}
         self._jury = Jury(job.calls, job.differences, job.voters, job.gold_standing, self._same, self._plain.known)
+        self._outvoted = list(self._find_outvoted())
         self._unfairness = cache(self._find_unfairness)
 
     def judge(self) -> DifferencesJudged:
         references = {voter.solution for voter in self._job.voters if voter.standing == "reference"}
-        outvoted = list(self._outvoted())
-        suspicion = self._suspicion_of_gold(outvoted)
+        suspicion = self._suspicion_of_gold()
         fair = list(self._fair_calls()) if self._job.list_fair else []
         return DifferencesJudged(
             witnesses=tuple(
@@ -64,7 +64,7 @@ class FunctionRules:
             ),
             gold_suspect=suspicion,
             leak=leak_in_statement(self._job.task, self._job.tested),
-            mends_gold=self._jury.mender([*outvoted, suspicion]) if suspicion else None,
+            mends_gold=self._jury.mender([*self._outvoted, suspicion]) if suspicion else None,
             better_stand_in=self._jury.better_stand_in(),
             fair=tuple(fair),
             rejects=tuple(self._wrong_solutions(fair)),
@@ -110,7 +110,29 @@ class FunctionRules:
         if LargeInput.from_text(call.arguments):  # Gold's answer is not in question, and slow rollouts have no say.
             is_slow_for_a_reference = self._jury.vote(position).dissent.references
             return [*stated, *guessed, *(["a reference is as slow on this input"] if is_slow_for_a_reference else [])]
-        return [*stated, *self._jury.doubts(position, guessed), *self._doubts_about_answer(position)]
+        if self._has_new_punctuation(call) and not self._jury.vote(position).backs_gold:
+            guessed = [*guessed, "this input has spaces or signs in an arrangement that no known input has"]
+        by_vote = self._jury.doubts(position, guessed, gold_is_suspect=bool(self._outvoted))
+        return [*stated, *by_vote, *self._doubts_about_answer(position)]
+
+    def _has_new_punctuation(self, call: Call) -> bool:
+        """Statements seldom say what such a text means. It is a faint doubt, which a pool is enough to remove."""
+        if self._plain.has_contract or not call.arguments.startswith("("):
+            return False
+        return any(map(is_punctuation, features_of(call) - self._familiar))
+
+    @cached_property
+    def _own_probes(self) -> set[str]:
+        """The calls and the scenarios that the task's tests already hold."""
+        return {*self._job.tested, *(scenario.text for scenario in scenarios_in(self._job.task))}
+
+    @cached_property
+    def _familiar(self) -> set[Feature]:
+        answered = {call.arguments: call for call in self._job.calls}
+        unknown = Observation(text="<unknown object>")
+        known = {*self._plain.known, *(self._own_probes if self._job.list_fair else ())}
+        calls = (answered.get(text) or Call(arguments=text, gold=unknown) for text in known)
+        return set[Feature]().union(*map(features_of, calls))
 
     @cached_property
     def _chance(self) -> str | None:
@@ -203,19 +225,12 @@ class FunctionRules:
 
     def _fair_calls(self) -> Iterator[Ruling]:
         """A ruling's rank counts the features of its call that no known call has."""
-        calls = self._job.calls
-        own = {*self._job.tested, *(scenario.text for scenario in scenarios_in(self._job.task))}
-        known = {*self._plain.known, *own}
-        answered = {call.arguments: call for call in calls}
-        unanswered = Observation(text="<unknown object>")
-        familiar = set[Feature]().union(
-            *(features_of(answered.get(text) or Call(arguments=text, gold=unanswered)) for text in known)
-        )
-        for position, call in enumerate(calls):
-            if call.arguments in own or not self._can_be_pinned(call) or self._unfairness(position):
+        for position, call in enumerate(self._job.calls):
+            if call.arguments in self._own_probes or not self._can_be_pinned(call) or self._unfairness(position):
                 continue
             if not self._jury.has_silent_reference(position):
-                yield self._ruling_on_fair(position).model_copy(update={"rank": len(features_of(call) - familiar)})
+                unfamiliar = features_of(call) - self._familiar
+                yield self._ruling_on_fair(position).model_copy(update={"rank": len(unfamiliar)})
 
     def _can_be_pinned(self, call: Call) -> bool:
         """Say whether gold's result can be written as a test that accepts every right answer."""
@@ -237,7 +252,7 @@ class FunctionRules:
 
     # Suspecting gold.
 
-    def _outvoted(self) -> Iterator[Ruling]:
+    def _find_outvoted(self) -> Iterator[Ruling]:
         """Yield the valid inputs with one right answer on which other solutions agree against gold."""
         for position, call in enumerate(self._job.calls if self._job.voters else ()):
             suspicion = self._jury.against_gold(position)
@@ -249,20 +264,20 @@ class FunctionRules:
             if is_shown_wrong or not (has_doubts or (rival and self._plain.equivalence.doubt(call.gold, rival.answer))):
                 yield suspicion
 
-    def _suspicion_of_gold(self, outvoted: list[Ruling]) -> Ruling | None:
+    def _suspicion_of_gold(self) -> Ruling | None:
         job = self._job
         if self._gold.reaches_outside([self._entry_name]):
             return None
         if contradiction := None if self._chance else next(suspicions.contradictions(job, self._plain), None):
             return contradiction
-        if outvoted:
-            return max(outvoted, key=self._force)
+        if self._outvoted:
+            return max(self._outvoted, key=self._force)
         return next(self._crashes(), None)
 
     def _crashes(self) -> Iterator[Ruling]:
         """A crash that independent solutions share is the input's fault, unless a contract vouches for the input."""
         for crash in suspicions.crashes(self._job, self._plain):
-            support, dissent, _ = self._jury.vote(crash.call)
+            support, dissent, *_ = self._jury.vote(crash.call)
             if crash.basis == "contract" or support.references + support.pool <= dissent.references + dissent.pool:
                 answered = self._jury.against_gold(crash.call)
                 yield (
@@ -273,6 +288,6 @@ class FunctionRules:
 
     def _force(self, suspicion: Ruling) -> tuple[int, int, int]:
         """The widest margin convinces most, and then the shortest input."""
-        support, dissent, _ = self._jury.vote(suspicion.call)
+        support, dissent, *_ = self._jury.vote(suspicion.call)
         length = len(self._job.calls[suspicion.call].arguments)
         return dissent.references - support.references, dissent.pool - support.pool, -length

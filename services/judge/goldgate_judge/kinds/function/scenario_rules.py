@@ -1,6 +1,5 @@
 """What the rules know of a scenario: whether it is valid, and which answers are right."""
 
-import ast
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -10,12 +9,11 @@ from goldgate_contracts.tasks import FunctionTask
 from goldgate_infra.scenarios.extraction import scenarios_in
 from goldgate_infra.scenarios.interface import Interface, contract_parameters
 from goldgate_infra.scenarios.scenario import Check, Scenario
-from goldgate_judge.kinds.function.equivalence import Equivalence, Leniency, leniencies, leniency_of
+from goldgate_judge.kinds.function.equivalence import Equivalence, Leniency, leniencies, leniency_of, tolerances_in
 from goldgate_judge.kinds.function.gold import DRAWS_AT_RANDOM, READS_THE_CLOCK, GoldSource
 from goldgate_judge.kinds.function.scenario_domain import ScenarioDomain
 
 _CALLED = re.compile(r"(\w+)\(")
-_TOLERANCES = "delta", "abs", "atol", "abs_tol"
 
 
 class ScenarioRules:
@@ -94,14 +92,4 @@ class ScenarioRules:
             lenient.add("truth")
         elif subject in self._with_several_answers:
             lenient.add("property")
-        return Equivalence(self._task, lenient, tolerance=max(_tolerances(check.form), default=0))
-
-
-def _tolerances(assertion: str) -> Iterator[float]:
-    """A fraction is a tolerance, and a whole number is a count of decimal places unless its keyword says otherwise."""
-    for node in ast.walk(ast.parse(assertion)):
-        for child in ast.iter_child_nodes(node):
-            if isinstance(child, ast.Constant) and type(child.value) in (int, float):
-                number = float(str(child.value))
-                is_places = type(child.value) is int and getattr(node, "arg", "") not in _TOLERANCES
-                yield 10**-number if is_places and not isinstance(node, ast.Compare) else number
+        return Equivalence(self._task, lenient, tolerance=max(tolerances_in(check.form), default=0))
