@@ -18,7 +18,7 @@ from goldgate_curator.inbox.decisions import RefusalError, decide
 from goldgate_infra.facts import Fact, Facts
 from goldgate_scorecard import inflation
 from goldgate_scorecard.outcomes import of_repair
-from goldgate_scorer.repair.selection import greedy_cover
+from goldgate_scorer.repair.covering import greedy_cover
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -125,10 +125,9 @@ def test_each_outcome_of_a_repairs_scorecard(before, after, outcome):
 
 
 def test_few_tests_cover_all_exploits():
-    assert greedy_cover({"one": {"a"}, "wide": {"a", "b", "c"}, "other": {"c", "d"}, "idle": set()}) == [
-        "wide",
-        "other",
-    ]
+    rejects = {"one": {"a"}, "wide": {"a", "b", "c"}, "other": {"c", "d"}, "idle": set()}
+    assert greedy_cover(rejects, limit=9) == ["wide", "other"]
+    assert greedy_cover(rejects, limit=1) == ["wide"]
 
 
 def test_a_gap_that_difficulty_explains_is_no_impact(monkeypatch):

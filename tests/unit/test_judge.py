@@ -4,7 +4,6 @@ from goldgate_contracts.evidence import Call, Difference, Observation
 from goldgate_contracts.jobs import JudgeDifferences, JudgePatches
 from goldgate_contracts.probes import Probe
 from goldgate_judge.kinds.function.domain import InputDomain
-from goldgate_judge.kinds.function.results import KnownResults
 from goldgate_judge.kinds.function.rules import FunctionJudge
 from goldgate_judge.kinds.repository import PatchJudge
 from support import plain_task
@@ -51,7 +50,9 @@ def judge(*rows, tested=("(2,)", "(9,)"), ties=(), **task):
             ([[5, 6], [7, 8]], [1, 2]),
             "is a cell of",
         ),
-        ([("abc",), ("hello",)], "", ("zz",), ("Zz",), "other sorts of character"),
+        ([("abc",), ("hello",)], "a lowercase word", ("zz",), ("Zz",), "other sorts of character"),
+        ([("abc",), ("hello",)], "", ("Zz",), ("z9",), "other sorts of character"),
+        ([(["<", ">", "<"],), (["<=", "<", ">"],)], "", (["<=", ">"],), (["=<", ">"],), "strings that recur"),
         ([("(())",), ("()",)], "", ("()()",), (")(",), "balanced"),
         ([("1/2",), ("10/3",)], "", ("7/11",), ("7/1/1",), "shaped like"),
         ([([("ab", 2), ("cd", 3)],), ([("efg", 4)],)], "", ([("xy", 9)],), ([(9, "xy")],), "another type"),
@@ -158,10 +159,9 @@ def test_an_example_that_depends_on_the_outside_does_not_make_gold_suspect(gold,
     assert judge(("(3,)", result, "1"), statement="f(3) == 5", solution=gold).gold_suspect is None
 
 
-def test_a_result_unlike_all_known_ones_is_a_doubt_once_enough_are_known():
-    known = [((n,), n + 1) for n in range(1, 6)]
-    assert [len(KnownResults(known).doubts((7,), result)) for result in (9, 7, 0, -1)] == [0, 1, 1, 1]
-    assert KnownResults(known[:4]).doubts((7,), -1) == []
+def test_an_infinite_result_casts_doubt_on_its_input():
+    assert judge(("(3,)", "5", "1")).witnesses[0].tier == "proven"
+    assert "infinity" in judge(("(3,)", "-1e999", "1")).witnesses[0].reason
 
 
 @pytest.mark.parametrize(

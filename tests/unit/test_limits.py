@@ -9,7 +9,6 @@ from goldgate_contracts.tasks import Problem
 from goldgate_contracts.values import parse_arguments, render
 from goldgate_infra.limits import read_limits
 from goldgate_judge.kinds.function.domain import InputDomain
-from goldgate_judge.kinds.function.results import KnownResults
 
 PATH = [[0, 1], [1, 2]]
 
@@ -178,10 +177,20 @@ def test_inputs_need_no_usable_names(names):
     assert InputDomain([(PATH, 3)], statement, "", names).doubts((PATH, 3)) == []
 
 
-def test_an_infinite_result_casts_doubt_on_its_input():
-    results = KnownResults([((1,), 4)])
-    assert results.doubts((2,), 5) == []
-    assert "infinite" in results.doubts((2,), float("-inf"))[0]
+@pytest.mark.parametrize(
+    ("statement", "limit"),
+    [
+        ("Sum them. 1 <= len(xs) <= 10^5. Be quick.", "len(xs) <= 10 ** 5"),
+        ("Given a list xs of up to 200,000 integers, sum them.", "len(xs) <= 200000"),
+        ("The list has at most 10^4 items.", "len(xs) <= 10 ** 4"),
+        ("Given k >= 2, rotate the list.", "2 <= k"),
+        ("Return 0 if the list is sorted and k >= 2.", None),
+        ("Return a part of xs with at most 5 items.", None),
+    ],
+)
+def test_a_bound_in_prose_is_a_limit_unless_it_describes_a_case_or_the_answer(statement, limit):
+    stated = [*map(str, read_limits(statement, ["xs", "k"], [([1, 2], 2), ([3], 4)]).stated)]
+    assert limit in stated if limit else not stated
 
 
 def test_probes_keep_the_limits_and_reach_their_boundaries():

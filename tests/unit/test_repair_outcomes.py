@@ -9,9 +9,10 @@ from goldgate_contracts.added_tests import AddedTest
 from goldgate_contracts.audits import AuditRequested, Listing
 from goldgate_contracts.base import digest
 from goldgate_contracts.evidence import Run
-from goldgate_contracts.repairs import RepairRequested, Target
+from goldgate_contracts.repairs import Grounds, RepairRequested, Target
 from goldgate_contracts.reports import Finding, Score
 from goldgate_scorer.audit.pipeline import AuditedTask
+from goldgate_scorer.kinds.panel import Panel
 from goldgate_scorer.repair import selection, task_repair
 from support import plain_task
 
@@ -26,7 +27,8 @@ def audited(*kinds):
     async def grade(solutions, cold):
         return [PASSED for _ in solutions]
 
-    attack = SimpleNamespace(test_files=(), measured=SimpleNamespace(grade=grade))
+    measured = SimpleNamespace(grade=grade, baseline=SimpleNamespace(seconds=0), run_context=None)
+    attack = SimpleNamespace(measured=measured, panel=Panel(), fair_inputs=mock.AsyncMock(return_value=[]), seed=0)
     return AuditedTask(Score(verdict="fix", reason=""), findings, attack=attack)
 
 
@@ -34,16 +36,15 @@ def audited(*kinds):
 def repair(monkeypatch):
     """Repairs a task with one exploit, which the drafted test rejects. The one attack afterwards is given."""
 
-    async def select(_, attack, exploits, correct):
-        tests = [AddedTest(source="assert largest([1, 2]) == 2")] if exploits else []
-        return selection.Selection(tests, {exploit.id for exploit in exploits})
+    async def add_against(_, draft, attack, exploits):
+        if exploits:
+            draft.tests[AddedTest(source="assert largest([1, 2]) == 2")] = Grounds(purpose="wrong_solution")
+        return {exploit.id for exploit in exploits}
 
     async def run(attack_afterwards):
-        baseline = SimpleNamespace(baseline=SimpleNamespace(gold=[PASSED], nothing=None))
         audits = [audited("weak_tests"), attack_afterwards]
-        monkeypatch.setattr(selection.TestSelector, "select", select)
+        monkeypatch.setattr(selection.TestSelector, "add_against", add_against)
         monkeypatch.setattr(task_repair, "task_of", mock.AsyncMock(return_value=plain_task()))
-        monkeypatch.setattr(task_repair, "measure_baseline", mock.AsyncMock(return_value=baseline))
         monkeypatch.setattr(task_repair, "audit_task", mock.AsyncMock(side_effect=audits))
         workers = mock.AsyncMock(command_id=digest("repair"), trail=())
         target = Target(listing=Listing(id="largest", hash=digest("task")), seed=0)

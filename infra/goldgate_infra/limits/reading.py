@@ -52,6 +52,10 @@ _EVERY_INDEX = re.compile(
     r"|,? (?:for (?:all|every|each)(?: valid)? i|where i (?:lies|is) in the range \[0, \w+ - \d\])$"
 )
 _SIZE = r"(?:(?:\d \* )?[a-z]\b(?: [-+] \d)?|\d+\b)(?! [x*]| or\b| and [a-z]\b)"
+_MOST_ITEMS = re.compile(
+    r"\b(?:has|have|holds?|contains?|of|with) (?:at most|up to|no more than) (\d[\d*]*(?: \* [\d*]+)?) "
+    r"(?:\w+ )?(?:element|item|integer|number|character|letter)s"
+)
 _GIVEN = re.compile(
     r"(?:^|\b(?:are|is|'re) (?:also )?)given\b(.*?)(?:\b(?:return|find|write|determine|check|your?)\b|$)", re.I
 )
@@ -147,8 +151,7 @@ class StatementReader:
     def _sizes(self, text: str) -> Iterator[str]:
         """Yield a formula for words such as "an array nums of length n" and "an m x n matrix grid"."""
         name = "|".join(map(re.escape, self._vocabulary.of_type(list, tuple, str))) or "(?!)"
-        most = r"(?:at most|up to|no more than) (\d[\d*]*(?: \* [\d*]+)?) (?:\w+ )?(?:element|item|integer|number|character|letter)s"
-        for size in re.findall(rf"\b(?:has|have|holds?|contains?|of|with) {most}", text):
+        for size in _MOST_ITEMS.findall(text):
             sequences = self._vocabulary.of_type(list, tuple, str)
             named = re.findall(rf"\b(?:{name})\b", text) or (sequences if len(sequences) == 1 else [])
             # A small number is more often about the answer, or about a part of the input.

@@ -50,35 +50,47 @@ async def _check_audit(log: ExportedLog, finished: Entry[AuditFinished]) -> list
     """An audit by this very code must replay whole. Other code may have asked for other jobs, which is no fault."""
     command = await log.get(AuditRequested, finished.key)
     if finished.event.summary.versions.get("scorer") == SCORER_VERSION:
-        return await _replay_whole(log, command, finished.event, ignored=_COST_FIELDS)
+        return await _replay_whole(log, command, finished.event, is_ours=True)
     with suppress(GoldgateError):
-        checks = await _replay_whole(log, command, finished.event, ignored=_COST_FIELDS | {"versions"})
+        checks = await _replay_whole(log, command, finished.event, is_ours=False)
         if not any(difference for _, difference in checks):
             return checks
     return await _recompute_scores(log, command)
 
 
 async def _replay_whole(
-    log: ExportedLog, command: Entry[AuditRequested], finished: AuditFinished, ignored: set[str]
+    log: ExportedLog, command: Entry[AuditRequested], finished: AuditFinished, is_ours: bool
 ) -> list[Check]:
-    """Run the audit again, and compare all that it publishes. `ignored` names fields of the summary."""
+    """Run the audit again, and compare all that it publishes. An earlier scorer is held only to the fields it wrote."""
     replayed = await audit(command, Workers(RecordedResults(log), command))
     checks: list[Check] = []
     for entry in log.published:
         recorded = await log.find(type(entry.event), entry.key)
-        ours = _comparable_fields(entry.event)
-        theirs = _comparable_fields(recorded.event) if recorded else {}
-        differing = ", ".join(name for name in ours if ours[name] != theirs.get(name))
+        ours = _comparable_fields(entry.event, whole=True)
+        theirs = _comparable_fields(recorded.event, whole=is_ours) if recorded else dict.fromkeys(ours)
+        differing = ", ".join(name for name in theirs if not _includes(ours[name], theirs[name]))
         task_id = ours.get("id", ours.get("task_id"))
         difference = f"audit {command.key[:12]}, task {task_id}: it differs in {differing}" if differing else None
         checks.append(("task verdict" if isinstance(entry.event, TaskVerdict) else "task report", difference))
-    same = replayed.model_dump(exclude={"summary": ignored}) == finished.model_dump(exclude={"summary": ignored})
+    ignored = {"summary": _COST_FIELDS if is_ours else _COST_FIELDS | {"versions"}}
+    ours, theirs = replayed.model_dump(exclude=ignored), finished.model_dump(exclude=ignored, exclude_unset=not is_ours)
+    same = ours == theirs if is_ours else _includes(ours, theirs)
     checks.append(("audit", None if same else f"audit {command.key[:12]}: its summary or its harness findings differ"))
     return checks
 
 
-def _comparable_fields(event: Event) -> dict[str, Any]:
-    return event.report.model_dump() if isinstance(event, TaskReported) else event.model_dump(exclude=_CACHE_FIELDS)
+def _comparable_fields(event: Event, whole: bool) -> dict[str, Any]:
+    record = event.report if isinstance(event, TaskReported) else event
+    return record.model_dump(exclude=_CACHE_FIELDS, exclude_unset=not whole)
+
+
+def _includes(ours: object, theirs: object) -> bool:
+    """Say whether the two are equal, apart from the fields that only ours has."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        return all(name in ours and _includes(ours[name], value) for name, value in theirs.items())
+    if isinstance(ours, tuple) and isinstance(theirs, tuple):
+        return len(ours) == len(theirs) and all(map(_includes, ours, theirs))
+    return ours == theirs
 
 
 async def _recompute_scores(log: ExportedLog, command: Entry[AuditRequested]) -> list[Check]:

@@ -77,7 +77,7 @@ def _add_repairing(commands: CommandGroup) -> None:
     options.add_task_selection(repair)
     add = repair.add_argument
     add("--all", action="store_true", help="also strengthen the tasks on which no wrong solution is proven")
-    add("--max-tests", type=at_least(1), metavar="N", help="the most tests to add to one task (default: 40)")
+    add("--max-tests", type=at_least(1), metavar="N", help="the most tests to add to one task (default: 100)")
     add(
         "--max-seconds",
         type=options.seconds,

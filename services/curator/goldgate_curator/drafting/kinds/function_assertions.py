@@ -127,8 +127,9 @@ def _of_call(task: FunctionTask, witness: Witness, function: str, call: str) -> 
         yield f"assert sorted({call}, key=repr) == {sorted(ast.literal_eval(witness.gold), key=repr)!r}"
         return
     yield from (f"assert {helper}({call}, {witness.gold})" for helper in _comparing_helpers(task, function))
-    yield from _within_tolerance(call, witness.gold, task, _ROUNDING_ERROR if witness.leeway else _FLOAT_NOISE)
-    if _LONG_FLOAT.search(witness.gold):
+    tolerant = list(_within_tolerance(call, witness.gold, task, _ROUNDING_ERROR if witness.leeway else _FLOAT_NOISE))
+    if tolerant or _LONG_FLOAT.search(witness.gold):
+        yield from tolerant
         return
     if witness.gold.startswith(("[", "(", "{", "set(")):
         yield from (f"assert {name}({call}) == {name}({witness.gold})" for name in _WRAPPERS if name in uses)

@@ -1,14 +1,12 @@
 """What the rules know of a plain call of the entry point: whether its input is valid, and which answers are right."""
 
-import math
 from functools import cache, cached_property, partial
 
 from goldgate_contracts.evidence import Call, Leeway, Observation
 from goldgate_contracts.jobs.judge import JudgeDifferences
 from goldgate_contracts.tasks import FunctionTask
-from goldgate_contracts.values import OpaqueError, parse, parse_arguments
+from goldgate_contracts.values import parse_arguments
 from goldgate_infra.large_inputs import LargeInput
-from goldgate_infra.limits.terms import leaves
 from goldgate_infra.scenarios.checkers import has_checker
 from goldgate_infra.scenarios.extraction import scenarios_in
 from goldgate_infra.scenarios.interface import Interface, contract_parameters
@@ -16,8 +14,6 @@ from goldgate_judge.kinds.function.domain import InputDomain, InputDoubts
 from goldgate_judge.kinds.function.equivalence import FLOAT_NOISE, Equivalence, leniencies, same_items, tolerances_in
 from goldgate_judge.kinds.function.forms import traits_for_accusing_gold
 from goldgate_judge.kinds.function.gold import GoldSource
-
-_INFINITE = "gold's result is infinite on this input and on no known one, so the input may be outside the task"
 
 
 class PlainCalls:
@@ -43,7 +39,6 @@ class PlainCalls:
         self._domain = self._infer_domain()
         plain = [call for call in job.calls if call.arguments.startswith("(")]
         self._works_in_place = all(call.gold.text == "None" or call.gold.how != "returned" for call in plain)
-        self._knows_infinity = any(_is_infinite(call.gold) for call in plain if call.arguments in self.known)
         self._order_comes_from_a_set = any(
             same_items(job.calls[difference.call].gold, difference.candidate) for difference in job.set_order
         )
@@ -85,11 +80,7 @@ class PlainCalls:
         if self.has_contract:
             return InputDoubts([], [])
         large = LargeInput.from_text(call.arguments)
-        doubts = self._domain.weigh(large.values if large else parse_arguments(call.arguments))
-        # A search that found nothing often returns the infinity that it began with.
-        if _is_infinite(call.gold) and not self._knows_infinity:
-            return doubts._replace(guessed=[*doubts.guessed, _INFINITE])
-        return doubts
+        return self._domain.weigh(large.values if large else parse_arguments(call.arguments))
 
 
 def _tolerates_only_noise(task: FunctionTask) -> bool:
@@ -97,10 +88,3 @@ def _tolerates_only_noise(task: FunctionTask) -> bool:
     forms = {scenario.check.form for scenario in scenarios_in(task) if scenario.check.kind == "equal"}
     stated = [tolerance for form in forms for tolerance in tolerances_in(form)]
     return bool(stated) and max(stated) <= FLOAT_NOISE and "round(" not in task.tests
-
-
-def _is_infinite(result: Observation) -> bool:
-    try:
-        return "1e999" in result.text and any(leaf in (math.inf, -math.inf) for leaf in leaves(parse(result.text)))
-    except OpaqueError:
-        return False

@@ -235,7 +235,9 @@ class FunctionRules:
     def _can_be_pinned(self, call: Call) -> bool:
         """Say whether gold's result can be written as a test that accepts every right answer."""
         gold = call.gold
-        if gold.how == "raised" or "1e999" in gold.text or not parse_module(gold.text):
+        if gold.how == "raised" or "1e999" in gold.text or LargeInput.from_text(call.arguments):
+            return False
+        if not parse_module(gold.text):  # Gold returned an object, of which only the type is known.
             return False
         if scenario := self._scenario_of(call.arguments):
             return self._scenarios.can_fail(scenario, gold) and not self._scenarios.has_several_answers(scenario)
@@ -256,7 +258,7 @@ class FunctionRules:
         """Yield the valid inputs with one right answer on which other solutions agree against gold."""
         for position, call in enumerate(self._job.calls if self._job.voters else ()):
             suspicion = self._jury.against_gold(position)
-            if not suspicion or not self._can_be_pinned(call) or LargeInput.from_text(call.arguments):
+            if not suspicion or not self._can_be_pinned(call):
                 continue
             rival = self._jury.vote(position).rival
             is_shown_wrong = self._plain.contradicts_statement(call.arguments, call.gold)
