@@ -2,7 +2,7 @@
 
     python scripts/benchmark_functions.py FOLDER [SCRATCH]
 
-FOLDER holds HumanEval.jsonl, HumanEvalPlus.jsonl and sanitized-mbpp.json. SCRATCH, a new folder, keeps the logs.
+FOLDER holds HumanEval.jsonl and HumanEvalPlus.jsonl. SCRATCH, a new folder, keeps the logs.
 """
 
 import json
@@ -27,8 +27,6 @@ def benchmark(data: Path, scratch: Path) -> None:
         again = measure(*audit, **settings)
         print(f"HumanEval {name}: {again}, identical: {again.report['tasks'] == first.report['tasks']}")
     repair(data, scratch, first.report)
-    mbpp = measure(scratch / "mbpp", "audit", data / "sanitized-mbpp.json")
-    print("sanitized MBPP:", mbpp, mbpp.report["summary"]["verdicts"])
 
 
 def repair(data: Path, scratch: Path, report: dict[str, Any]) -> None:

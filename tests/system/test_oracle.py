@@ -182,7 +182,7 @@ def test_a_task_with_no_gold_is_audited_from_its_pool(journey):
     task = journey.tasks["no gold"]
     assert task["stand_in"]["source"] in SPANS
     assert [rollout["proven_wrong"] for rollout in task["rollouts"]] == [False, True, False, False, False]
-    assert "holds" in journey.goldgate.succeed("reproduce", task["rollouts"][1]["finding"])
+    assert "Reproduced" in journey.goldgate.succeed("reproduce", task["rollouts"][1]["finding"])
     assert journey.exported["no gold"]["solution"] == ""
     assert [journey.accepts("no gold", source) for source in (*SPANS, SPAN_OF_ENDS)] == [True, True, True, False]
 
