@@ -64,8 +64,10 @@ def vote(references=(), pool=(), arguments="(5,)", lineage_of=lambda position: p
         (["5"], ["7", "7", "7"], True, False),
         ([], ["7"], True, False),
         ([], ["7", "8"], True, False),
+        ([], ["7", "raises ValueError"], False, False),
         ([], ["7", "7"], False, True),
-        ([], ["7", "7", "5"], True, False),
+        ([], ["7", "7", "5"], False, False),
+        ([], ["7", "7", "5", "5"], True, False),
         ([], ["6", "7", "8"], False, False),
         ([], ["raises KeyError", "raises ValueError"], False, False),
     ],
@@ -88,6 +90,22 @@ def test_a_reference_overrules_a_guess_at_the_domain_and_a_pool_does_not():
     assert vote(["5"], arguments="(-5,)").fair[0].oracle == Oracle(references=1, validator=None)
     assert not vote(pool=["5"] * 4, arguments="(-5,)").fair
     assert not vote(["5"] * 4, arguments="(-5,)", task={"statement": "Constraints:\n1 <= n <= 50"}).fair
+
+
+def test_no_vote_overrules_a_statement_that_asks_for_positive_numbers():
+    assert not vote(["5"] * 4, arguments="(-5,)", task={"statement": "n is a positive integer."}).fair
+
+
+@pytest.mark.parametrize(("pool", "is_fair"), [(["5"] * 3, True), (["5"] * 2, False), (["5"] * 5 + ["7"], False)])
+def test_a_unanimous_pool_removes_a_faint_doubt(pool, is_fair):
+    assert bool(vote(pool=pool, arguments="(5.5,)").fair) == is_fair
+
+
+@pytest.mark.parametrize(("arguments", "tier"), [("(5,)", "proven"), ("(500,)", "suspected")])
+def test_one_unfamiliar_input_is_too_little_to_prove_a_rollout_wrong(arguments, tier):
+    calls = [Call(arguments=arguments, gold=seen(GOLD)), Call(arguments="(2,)", gold=seen("2"))]
+    job = JudgeDifferences(task=plain_task(**TASK), tested=("(2,)", "(9,)"), calls=calls, **panel([], ["7"], int))
+    assert [ruling.tier for ruling in FunctionJudge().judge(job).witnesses] == ["proven", tier]
 
 
 def test_references_that_disagree_outside_the_domain_do_not_make_gold_suspect():
@@ -247,7 +265,7 @@ def fair(name, rejects=(), branches=(), boundaries=(), references=0, is_familiar
     ruling = Ruling(tier="proven", basis="rules", reason="", oracle=Oracle(references=references))
     solutions = frozenset(Candidate(role="wrong", family=family, change="") for family in rejects)
     witness = Witness(call=name, gold="")
-    return FairInput(ruling, witness, solutions, frozenset(branches), frozenset(boundaries), is_familiar)
+    return FairInput(ruling, witness, solutions, frozenset(branches), frozenset(boundaries), frozenset(), is_familiar)
 
 
 def test_real_rollouts_come_first_and_then_mutants_branches_and_boundaries():

@@ -12,8 +12,27 @@ Checker = Callable[[Call, Observation, Observation], bool]
 """Says whether two answers on a call are the same, as far as the task cares."""
 
 _MIN_CALLS_TO_SEEM_HOLLOW = 10
+_USUAL_ANSWER_SHARE = 0.9
+_UNANIMOUS_POOL = 3
+_MAX_GUESSES_OVERRULED = 2
+"""On an input that is odd in more ways, correct solutions agree only by chance."""
 _MAX_SCATTERED_DISSENT = 2
-"""Gold alone outweighs this many rollouts, so long as they do not agree with one another."""
+"""Gold alone outweighs this many rollouts, so long as they disagree with one another and none raises an error."""
+
+
+class InputDoubts(NamedTuple):
+    """A validator's reasons to think an input invalid, by how much it takes to remove them."""
+
+    stated: Sequence[str] = ()
+    """The input breaks what the task says. No vote removes these."""
+    guessed: Sequence[str] = ()
+    """It is unlike the known inputs in a way that often matters. A reference that agrees with gold removes these."""
+    faint: Sequence[str] = ()
+    """It is unlike them in a way that seldom matters. A unanimous pool removes these too."""
+
+    @property
+    def all(self) -> list[str]:
+        return [*self.stated, *self.guessed, *self.faint]
 
 
 class Side(NamedTuple):
@@ -60,7 +79,8 @@ class Jury:
         self._gold = {position: call.gold for position, call in enumerate(calls)}
         answers = {voter: self._answers_of(voter, differences[voter.solution]) for voter in voters}
         # Solutions that hard-code the tests agree with one another, and would outvote gold.
-        can_tell_hollow = not all(map(self._is_hollow, (self._gold, *answers.values())))
+        # Where the right answer seldom varies, a right solution can look just like them.
+        can_tell_hollow = any(map(self._varies_often, (self._gold, *answers.values())))
         self._answers = {
             voter: given
             for voter, given in answers.items()
@@ -68,28 +88,34 @@ class Jury:
         }
         self.vote = cache(self._count)
 
-    def doubts(self, call: int, guesses: Sequence[str] = (), gold_is_suspect: bool = False) -> list[str]:
-        """Return the reasons why the call is not fair.
-
-        `guesses` are an inferred validator's reasons to think the input invalid. They give way to a reference that
-        agrees with gold, and to nothing weaker.
-        """
+    def doubts(self, call: int, validator: InputDoubts, gold_is_suspect: bool = False) -> list[str]:
+        """Return the reasons why the call is not fair."""
         vote = self.vote(call)
-        support, dissent = vote.support, vote.dissent
-        if dissent.references:
-            return ["a reference gives another answer than gold on this input", *guesses]
-        if support.references:
-            return []
-        side = support.pool + 1
-        if not self._gold_is_held_correct and (not support.pool or vote.dissenters >= side):
-            return ["the task has no gold, and no majority of its rollouts agrees on this input", *guesses]
-        if dissent.pool > side:
-            return [f"{dissent.pool} independent rollouts agree on another answer than gold's", *guesses]
-        if vote.dissenters > max(side, _MAX_SCATTERED_DISSENT):
-            return ["most rollouts give another answer than gold on this input", *guesses]
+        remaining = validator.all
+        if vote.support.references and len(remaining) <= _MAX_GUESSES_OVERRULED:
+            remaining = list(validator.stated)
+        elif vote.support.pool >= _UNANIMOUS_POOL and not vote.dissenters:
+            remaining = [*validator.stated, *validator.guessed]
+        objection = self._objection(call, gold_is_suspect)
+        return [objection, *remaining] if objection else remaining
+
+    def _objection(self, call: int, gold_is_suspect: bool) -> str | None:
+        """Say why the vote does not go to gold."""
+        vote = self.vote(call)
+        if vote.dissent.references:
+            return "a reference gives another answer than gold on this input"
+        if vote.support.references:
+            return None
+        side = vote.support.pool + 1
+        if not self._gold_is_held_correct and (side == 1 or vote.dissenters >= side):
+            return "the task has no gold, and no majority of its rollouts agrees on this input"
+        if vote.dissent.pool >= max(side, 2):
+            return f"{vote.dissent.pool} independent rollouts agree on another answer than gold's"
+        if vote.dissenters > (side if self._makes_a_voter_raise(call) else max(side, _MAX_SCATTERED_DISSENT)):
+            return "most rollouts give another answer than gold on this input"
         if gold_is_suspect and not vote.backs_gold:
-            return ["gold is suspect, and too few other solutions agree with it on this input", *guesses]
-        return list(guesses)
+            return "gold is suspect, and too few other solutions agree with it on this input"
+        return None
 
     def has_silent_reference(self, call: int) -> bool:
         """A reference that gave no answer may be too slow for the input, so a test on it could reject that one."""
@@ -137,6 +163,9 @@ class Jury:
         best = max(self._answers, key=lambda voter: score(self._answers[voter]), default=None)
         return best.solution if best and score(self._answers[best]) > score(self._gold) else None
 
+    def _makes_a_voter_raise(self, call: int) -> bool:
+        return any(given[call].how == "raised" for given in self._answers.values() if call in given)
+
     def _answers_of(self, voter: Voter, differences: Sequence[Difference]) -> dict[int, Observation]:
         answers = self._gold | {difference.call: difference.candidate for difference in differences}
         for call in voter.unanswered:
@@ -145,8 +174,17 @@ class Jury:
 
     def _is_hollow(self, answers: dict[int, Observation]) -> bool:
         """Say whether it returns one and the same thing on every input that it could not have seen."""
-        returned = [answers[call].text for call in self._untested if call in answers and answers[call].how != "raised"]
-        return len(returned) >= _MIN_CALLS_TO_SEEM_HOLLOW and len(set(returned)) == 1
+        returned = self._returned(answers)
+        return returned.total() >= _MIN_CALLS_TO_SEEM_HOLLOW and len(returned) == 1
+
+    def _varies_often(self, answers: dict[int, Observation]) -> bool:
+        returned = self._returned(answers)
+        return max(returned.values(), default=0) < _USUAL_ANSWER_SHARE * returned.total()
+
+    def _returned(self, answers: dict[int, Observation]) -> Counter[str]:
+        return Counter(
+            answers[call].text for call in self._untested if call in answers and answers[call].how != "raised"
+        )
 
     def _count(self, position: int) -> Vote:
         call = self._calls[position]

@@ -8,7 +8,7 @@ from goldgate_contracts.diffs import changed_lines, lines_of
 from goldgate_contracts.evidence import Call, Difference, FileChange, Observation, Ruling
 from goldgate_contracts.jobs.judge import DifferencesJudged, JudgePatches
 from goldgate_contracts.probes import ENDS, FAILS, HOLDS, Probe, place_of
-from goldgate_judge.jury import Jury
+from goldgate_judge.jury import InputDoubts, Jury
 
 _MIN_QUOTED_LENGTH = 30
 
@@ -89,7 +89,7 @@ class _PatchRules:
         support, dissent, *_ = self._jury.vote(position)
         # An assertion that gold passes is its own checker, so however many rollouts fail it, they are all wrong.
         is_checked = rank <= DifferenceRank.BREAKS_VARIED_TEST
-        doubts = [] if is_checked and not dissent.references else self._jury.doubts(position)
+        doubts = [] if is_checked and not dissent.references else self._jury.doubts(position, InputDoubts())
         if rank is DifferenceRank.GOLD_FAILS_TOO:
             doubts = [_REASONS[rank]]
         if doubts:

@@ -62,6 +62,7 @@ class FunctionProbing:
 
     async def fair_inputs(self, survivors: Sequence[Candidate]) -> list[FairInput]:
         solutions, compared, judged, witness = await self.compare(survivors, list_fair=True)
+        features = {ruling.call: features_of(compared.calls[ruling.call]) for ruling in judged.fair}
         tested = zip(compared.calls, compared.branches, strict=True)
         known = {
             branch for call, taken in tested if call.arguments in self.measured.baseline.tested for branch in taken
@@ -73,7 +74,8 @@ class FunctionProbing:
                 witness=witness(ruling, None),
                 rejects=frozenset(solutions[position] for position in rejects),
                 branches=frozenset(compared.branches[ruling.call]),
-                boundaries=frozenset(each for each in features_of(compared.calls[ruling.call]) if is_boundary(each)),
+                boundaries=frozenset(each for each in features[ruling.call] if is_boundary(each)),
+                patterns=frozenset(each for each in features[ruling.call] if not is_boundary(each)),
             )
             for ruling, rejects in zip(judged.fair, judged.rejects, strict=True)
         ]

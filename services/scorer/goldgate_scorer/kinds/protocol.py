@@ -50,6 +50,8 @@ class FairInput(NamedTuple):
     rejects: frozenset[Candidate]
     branches: frozenset[Hashable]
     boundaries: frozenset[Hashable]
+    patterns: frozenset[Hashable]
+    """Finer features of the input than its boundaries, such as the sorts of character that follow one another."""
     is_familiar: bool
     """Whether the task's own tests show its sort of input, and take every branch that it takes."""
 

@@ -22,6 +22,7 @@ _REJECTING: tuple[tuple[Purpose, Behaviours], ...] = (
 _EXPLORING: tuple[tuple[Purpose, Behaviours], ...] = (
     ("branch", lambda fair: fair.branches),
     ("boundary", lambda fair: fair.boundaries),
+    ("variety", lambda fair: fair.patterns),
     ("branch", lambda fair: {fair.branches}),
 )
 

@@ -1,4 +1,4 @@
-"""Inputs that small changes to the known ones seldom reach: edges, fresh draws, and longer or larger values."""
+"""Inputs that small changes to the known ones seldom reach: edges, fresh draws, and larger or foreign values."""
 
 import random
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +12,7 @@ _SMALL = 6
 _MAX_DRAWN_ITEMS = 10
 _MAX_GROWN_ITEMS = 160
 _MAX_GROWN_NUMBER = 3000
+_FOREIGN_CHARACTERS = " \n\t7_-.,!Zé"
 
 
 class FarInputs:
@@ -38,6 +39,21 @@ class FarInputs:
 
     def grown(self) -> Arguments:
         return self._each_changed(self._grown)
+
+    def foreign(self) -> Arguments:
+        """Bring in what no known input may have: another sort of character, or a fraction among whole numbers."""
+        return self._each_changed(self._foreign)
+
+    def _foreign(self, value: Any, alike: list[Any]) -> Any:
+        rng = self._rng
+        if type(value) is str:
+            at = rng.choice((0, len(value), rng.randint(0, len(value)), max(len(value) - 1, 0)))
+            return value[:at] + rng.choice(_FOREIGN_CHARACTERS) + value[at:]
+        if type(value) in (list, tuple) and value:
+            at = rng.randrange(len(value))
+            item = value[at] + 0.5 if type(value[at]) is int else self._foreign(value[at], alike)
+            return type(value)([*value[:at], item, *value[at + 1 :]])
+        return value
 
     def _each_changed(self, change: Callable[[Any, list[Any]], Any]) -> Arguments:
         """`change` gets a known value, and all the known values of that argument."""

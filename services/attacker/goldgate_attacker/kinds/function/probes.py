@@ -17,9 +17,9 @@ from goldgate_contracts.values import OpaqueError, parse_arguments, render
 from goldgate_infra.limits import read_limits
 from goldgate_infra.limits.model import Limits
 
-_NEAR_PROBES = 280
-_EDGE_PROBES, _DRAWN_PROBES, _GROWN_PROBES = 40, 60, 20
-MAX_PROBES = _NEAR_PROBES + _EDGE_PROBES + _DRAWN_PROBES + _GROWN_PROBES
+_NEAR_PROBES = 260
+_EDGE_PROBES, _DRAWN_PROBES, _GROWN_PROBES, _FOREIGN_PROBES = 40, 60, 20, 20
+MAX_PROBES = _NEAR_PROBES + _EDGE_PROBES + _DRAWN_PROBES + _GROWN_PROBES + _FOREIGN_PROBES
 _MAX_TRIES = 4 * _NEAR_PROBES
 _EARLY = 120
 _MAX_KNOWN = 60
@@ -44,17 +44,18 @@ def propose_inputs(problem: Problem, tested: Sequence[str], rng: random.Random) 
             if len(probes) >= _NEAR_PROBES:
                 break
     far = FarInputs(known, rng)
-    edges, drawn, grown = (
+    edges, drawn, grown, foreign = (
         [text for text in map(render, filter(None, map(variations.within_limits, inputs))) if len(text) <= _MAX_LENGTH]
         for inputs in (
             islice(far.edges(), _EDGE_PROBES),
             (far.drawn() for _ in range(_DRAWN_PROBES)),
             (far.grown() for _ in range(_GROWN_PROBES)),
+            (far.foreign() for _ in range(_FOREIGN_PROBES)),
         )
     )
     # The small ones come early, because a gold that is slow on larger inputs does not get to the end of the list.
     near = list(probes)
-    return list(dict.fromkeys([*near[: len(texts)], *edges, *near[:_EARLY], *drawn, *near[_EARLY:], *grown]))
+    return list(dict.fromkeys([*near[: len(texts)], *edges, *near[:_EARLY], *drawn, *near[_EARLY:], *foreign, *grown]))
 
 
 def largest_inputs(problem: Problem, tested: Sequence[str]) -> list[str]:

@@ -8,13 +8,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import permutations
-from typing import Any, NamedTuple
+from typing import Any, Literal, get_args
 
 from goldgate_contracts.text import shortened
 from goldgate_infra.features import sort_of_character
 from goldgate_infra.limits import read_limits
 from goldgate_infra.limits.model import Aspect
 from goldgate_infra.scenarios.notation import shape_of
+from goldgate_judge.jury import InputDoubts
 from goldgate_judge.kinds.function.traits import RELATIONS, Trait, traits_for
 
 Arguments = tuple[Any, ...]
@@ -22,6 +23,8 @@ ValuePath = tuple[int | str, ...]
 """Where a value lies in a call: the argument's position, and then one step for each container around the value."""
 MoreTraits = Callable[[Sequence[Any], str], Iterable[Trait]]
 """Gives further possible traits, from the known values at one path and the strings in gold's code."""
+Weight = Literal["stated", "guessed", "faint"]
+"""The field of `InputDoubts` in which a doubt belongs."""
 
 _UPPER_BOUND = re.compile(
     r"<=|≤|\b(less|smaller) than \d|at most \d|up to \d|\bto \d{2}|(between|digits from) -?\d", re.IGNORECASE
@@ -30,13 +33,6 @@ _SPEAKS_OF_CASE = re.compile(r"lower|upper|capital|\bcase\b|a-z", re.IGNORECASE)
 _MAX_QUOTE = 200
 _NEAR = 50
 _MIN_KEYWORDS = 6
-
-
-class InputDoubts(NamedTuple):
-    stated: list[str]
-    """How the input breaks what the statement says."""
-    guessed: list[str]
-    """How it is unlike the known inputs, or why the rules cannot tell."""
 
 
 class InputDomain:
@@ -76,20 +72,19 @@ class InputDomain:
 
     def doubts(self, arguments: Arguments) -> list[str]:
         """Describe each way in which the input may be outside the task. An input in the domain has no doubts."""
-        stated, guessed = self.weigh(arguments)
-        return stated + guessed
+        return self.weigh(arguments).all
 
     def weigh(self, arguments: Arguments) -> InputDoubts:
         if not any(len(arguments) == len(known) for known in self._known):
             doubt = (
                 f"this call has {len(arguments)} arguments, and no call in the tests or the statement has that number"
             )
-            return InputDoubts([doubt], [])
+            return InputDoubts(stated=[doubt])
         broken = self._limits.broken(arguments, self._limits.stated)
-        return InputDoubts(
-            stated=list(dict.fromkeys(f"this input breaks the statement's limit `{limit}`" for limit in broken)),
-            guessed=list(dict.fromkeys([*self._guesses_at_limits(arguments), *self._lacking_traits(arguments)])),
-        )
+        doubts: dict[str, Weight] = {f"this input breaks the statement's limit `{limit}`": "stated" for limit in broken}
+        doubts |= dict.fromkeys(self._guesses_at_limits(arguments), "guessed")
+        doubts |= self._lacking_traits(arguments)
+        return InputDoubts(*([doubt for doubt in doubts if doubts[doubt] == weight] for weight in get_args(Weight)))
 
     def _guesses_at_limits(self, arguments: Arguments) -> Iterator[str]:
         limits = self._limits
@@ -98,23 +93,21 @@ class InputDomain:
         if limits.unread and arguments not in self._known:
             yield f'the rules cannot check the statement\'s condition "{shortened(limits.unread[0], _MAX_QUOTE)}"'
 
-    def _lacking_traits(self, arguments: Arguments) -> list[str]:
-        doubts = [
-            f"in every known input, argument {a + 1} {relation.name} argument {b + 1}"
-            for relation, a, b in self._relations
-            if not _related(relation, arguments[a], arguments[b])
-        ]
+    def _lacking_traits(self, arguments: Arguments) -> Iterator[tuple[str, Weight]]:
+        for relation, a, b in self._relations:
+            if not _related(relation, arguments[a], arguments[b]):
+                yield f"in every known input, argument {a + 1} {relation.name} argument {b + 1}", "faint"
         for path, value in _walk(arguments, self._records):
             argument = f"argument {int(path[0]) + 1}"
             subject = f"each value inside {argument}" if len(path) > 1 else argument
             place = self._places.get(path)
             if not place:
-                doubts.append(f"this input has a value inside {argument} where no known input has one")
+                yield f"this input has a value inside {argument} where no known input has one", "faint"
             elif type(value) not in place.types:
-                doubts.append(f"in every known input, {subject} has another type than {type(value).__name__}")
+                yield f"in every known input, {subject} has another type than {type(value).__name__}", "faint"
             else:
-                doubts += [f"in every known input, {subject} is {trait.name}" for trait in place.lacking(value)]
-        return doubts
+                for trait in place.lacking(value):
+                    yield f"in every known input, {subject} is {trait.name}", place.weight_of(trait)
 
     def _settled(self, path: ValuePath) -> set[Aspect]:
         return self._limits.settled(int(path[0]), path[1:])
@@ -127,6 +120,7 @@ class KnownValues:
         self, seen: Sequence[Any], statement: str, constants: str, settled: set[Aspect], more_traits: MoreTraits
     ) -> None:
         samples = {type(value): value for value in seen}
+        self._statement = statement
         self.types = set(samples)
         self._traits: dict[type, list[Trait]] = {}
         for value_type, sample in samples.items():
@@ -135,6 +129,12 @@ class KnownValues:
             traits = *_possible_traits(alike, statement, constants), *more_traits(alike, constants)
             possible = (trait for trait in traits if trait.aspect not in settled)
             self._traits[value_type] = [trait for trait in possible if all(map(trait.holds, alike))]
+
+    def weight_of(self, trait: Trait) -> Weight:
+        """Correct solutions part ways on zero and on negative numbers more often than on any other odd input."""
+        if trait.stated_by and re.search(trait.stated_by, self._statement, re.IGNORECASE):
+            return "stated"
+        return "guessed" if trait.aspect == "least" else "faint"
 
     def lacking(self, value: object) -> list[Trait]:
         """Return the shared traits that a value of a known type does not have."""

@@ -10,7 +10,8 @@ from goldgate_infra.large_inputs import LargeInput
 from goldgate_infra.scenarios.checkers import has_checker
 from goldgate_infra.scenarios.extraction import scenarios_in
 from goldgate_infra.scenarios.interface import Interface, contract_parameters
-from goldgate_judge.kinds.function.domain import InputDomain, InputDoubts
+from goldgate_judge.jury import InputDoubts
+from goldgate_judge.kinds.function.domain import InputDomain
 from goldgate_judge.kinds.function.equivalence import FLOAT_NOISE, Equivalence, leniencies, same_items, tolerances_in
 from goldgate_judge.kinds.function.forms import traits_for_accusing_gold
 from goldgate_judge.kinds.function.gold import GoldSource
@@ -78,7 +79,7 @@ class PlainCalls:
 
     def _find_input_doubts(self, call: Call) -> InputDoubts:
         if self.has_contract:
-            return InputDoubts([], [])
+            return InputDoubts()
         large = LargeInput.from_text(call.arguments)
         return self._domain.weigh(large.values if large else parse_arguments(call.arguments))
 

@@ -17,9 +17,8 @@ from goldgate_infra.large_inputs import LargeInput
 from goldgate_infra.scenarios.extraction import scenarios_in
 from goldgate_infra.scenarios.interface import Interface
 from goldgate_infra.scenarios.scenario import Scenario
-from goldgate_judge.jury import Jury
+from goldgate_judge.jury import InputDoubts, Jury
 from goldgate_judge.kinds.function import suspicions
-from goldgate_judge.kinds.function.domain import InputDoubts
 from goldgate_judge.kinds.function.gold import DRAWS_AT_RANDOM, READS_THE_CLOCK, GoldSource
 from goldgate_judge.kinds.function.leaks import leak_in_statement
 from goldgate_judge.kinds.function.plain_calls import PlainCalls
@@ -59,7 +58,7 @@ class FunctionRules:
         fair = list(self._fair_calls()) if self._job.list_fair else []
         return DifferencesJudged(
             witnesses=tuple(
-                None if solution in references else self._best_witness(differences)
+                None if solution in references else self._best_witness(solution, differences)
                 for solution, differences in enumerate(self._job.differences)
             ),
             gold_suspect=suspicion,
@@ -85,7 +84,7 @@ class FunctionRules:
 
     def _input_doubts(self, call: Call) -> InputDoubts:
         if self._scenario_of(call.arguments):
-            return InputDoubts([], self._scenarios.input_doubts(call.arguments))
+            return InputDoubts(guessed=self._scenarios.input_doubts(call.arguments))
         return self._plain.input_doubts(call)
 
     def _doubts_about_answer(self, position: int) -> Iterator[str]:
@@ -105,18 +104,18 @@ class FunctionRules:
     def _find_unfairness(self, position: int) -> list[str]:
         call = self._job.calls[position]
         if call.gold.how == "raised":  # The input is invalid on purpose, so only the vote can speak against it.
-            return self._jury.doubts(position)
-        stated, guessed = self._input_doubts(call)
+            return self._jury.doubts(position, InputDoubts())
+        doubts = self._input_doubts(call)
         if LargeInput.from_text(call.arguments):  # Gold's answer is not in question, and slow rollouts have no say.
             is_slow_for_a_reference = self._jury.vote(position).dissent.references
-            return [*stated, *guessed, *(["a reference is as slow on this input"] if is_slow_for_a_reference else [])]
+            return [*doubts.all, *(["a reference is as slow on this input"] if is_slow_for_a_reference else [])]
+        found = self._jury.doubts(position, doubts, gold_is_suspect=bool(self._outvoted))
         if self._has_new_punctuation(call) and not self._jury.vote(position).backs_gold:
-            guessed = [*guessed, "this input has spaces or signs in an arrangement that no known input has"]
-        by_vote = self._jury.doubts(position, guessed, gold_is_suspect=bool(self._outvoted))
-        return [*stated, *by_vote, *self._doubts_about_answer(position)]
+            found.append("this input has spaces or signs in an arrangement that no known input has")
+        return [*found, *self._doubts_about_answer(position)]
 
     def _has_new_punctuation(self, call: Call) -> bool:
-        """Statements seldom say what such a text means. It is a faint doubt, which a pool is enough to remove."""
+        """Statements seldom say what such a text means. A majority of the pool is enough to remove this doubt."""
         if self._plain.has_contract or not call.arguments.startswith("("):
             return False
         return any(map(is_punctuation, features_of(call) - self._familiar))
@@ -147,14 +146,14 @@ class FunctionRules:
         call = self._job.calls[position]
         scenario = self._scenario_of(call.arguments)
         under_contract = self._scenarios.under_contract(scenario) if scenario else self._plain.has_contract
-        is_valid = call.gold.how != "raised" and not self._input_doubts(call).guessed
+        is_valid = call.gold.how != "raised" and not self._input_doubts(call).all
         support = self._jury.vote(position).support
         if call.gold.how == "raised":
             reason = f"the task asks for {call.gold.text} on an invalid input, and gold raises it on this one"
         elif LargeInput.from_text(call.arguments):
             reason = "it is far slower than gold on a large input that is within the statement's limits"
         elif not is_valid:
-            reason = "the input is unlike the known ones, but the references agree with gold on it"
+            reason = "the input is unlike the known ones, but independent solutions agree with gold on it"
         elif under_contract:
             reason = "the input meets the task's contract"
         else:
@@ -175,7 +174,7 @@ class FunctionRules:
 
     # Accusing a solution.
 
-    def _best_witness(self, differences: Sequence[Difference]) -> Ruling | None:
+    def _best_witness(self, solution: int, differences: Sequence[Difference]) -> Ruling | None:
         """Choose the input that raises the fewest doubts, then one that the validator accepts, then the shortest."""
         calls = self._job.calls
         best: tuple[tuple[int, bool], int, list[str]] | None = None
@@ -184,7 +183,7 @@ class FunctionRules:
             if doubts is None:
                 continue
             call = calls[difference.call]
-            weakness = len(doubts), call.gold.how != "raised" and bool(self._input_doubts(call).guessed)
+            weakness = len(doubts), call.gold.how != "raised" and bool(self._input_doubts(call).all)
             if best is None or weakness < best[0]:
                 best = weakness, difference.call, doubts
                 if not any(weakness):
@@ -194,9 +193,24 @@ class FunctionRules:
         _, position, doubts = best
         if any(map(self._sides_with_statement, differences)):
             doubts = ["this solution gives the statement's example, and gold does not"]
+        elif not doubts and self._is_a_lone_corner(solution, position):
+            doubts = ["it differs from gold on only one fair input, of a sort that the tests never show"]
         if doubts:
             return Ruling(call=position, tier="suspected", basis="rules", reason=doubts[0])
         return self._ruling_on_fair(position)
+
+    def _is_a_lone_corner(self, solution: int, position: int) -> bool:
+        """A mutant is known to be damaged. A rollout is not, and on one odd input gold errs about as often."""
+        call = self._job.calls[position]
+        if (
+            not call.arguments.startswith("(")
+            or self._plain.has_contract
+            or self._jury.vote(position).support.references
+        ):
+            return False
+        if not any(voter.solution == solution for voter in self._job.voters) or features_of(call) <= self._familiar:
+            return False
+        return not any(each.call != position and self._doubts(each) == [] for each in self._job.differences[solution])
 
     def _doubts(self, difference: Difference) -> list[str] | None:
         """Return the reasons why the difference may be no mistake, or None if it is no real difference."""
@@ -262,7 +276,7 @@ class FunctionRules:
                 continue
             rival = self._jury.vote(position).rival
             is_shown_wrong = self._plain.contradicts_statement(call.arguments, call.gold)
-            has_doubts = any(self._input_doubts(call)) or any(self._doubts_about_answer(position))
+            has_doubts = self._input_doubts(call).all or any(self._doubts_about_answer(position))
             if is_shown_wrong or not (has_doubts or (rival and self._plain.equivalence.doubt(call.gold, rival.answer))):
                 yield suspicion
 

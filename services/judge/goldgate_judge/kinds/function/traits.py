@@ -19,6 +19,8 @@ class Trait(NamedTuple):
     """The trait does not count if the statement matches this pattern."""
     aspect: Aspect | None = None
     """The trait is a guess at this, so it does not count if the statement's limits settle it."""
+    stated_by: str = ""
+    """If the statement matches this pattern, the trait is no guess."""
 
 
 _ORDERED = r"(?<!un)sorted|ordered|increasing|ascending|consecutive|binary search|bisect|range|interval|merge"
@@ -27,8 +29,8 @@ _DISTINCT = r"distinct|unique|duplicate|no repe|exactly once|different|\bset\b|p
 _ZERO_ALLOWED = r"non-?negative|\b0 *(<=|≤)(?! *[ijklrxy]\b)"
 
 NUMBER = (
-    Trait("not negative", lambda number: number >= 0, aspect="least"),
-    Trait("not zero", lambda number: number != 0, waiver=_ZERO_ALLOWED, aspect="least"),
+    Trait("not negative", lambda number: number >= 0, aspect="least", stated_by=r"positive|natural|non-?negative"),
+    Trait("not zero", lambda number: number != 0, waiver=_ZERO_ALLOWED, aspect="least", stated_by="positive|natural"),
     Trait("at least -1", lambda number: number >= -1, cue=r"(value|is|or|equals?|==?) -1\b(?![,\]])", aspect="least"),
     Trait("0 or 1", lambda number: number in (0, 1), aspect="most"),
     Trait("whole", lambda number: number % 1 == 0, cue=r"integer|whole"),
