@@ -19,6 +19,7 @@ CRASHES = {
     "statement": "Return 12 divided by one less than n, rounded down, and 0 from 50 on.",
     "solution": "def share(n):\n    if n >= 50:\n        return 0\n    return 12 // (n - 3)\n",
     "tests": ["assert share(2) == -12", "assert share(4) == 12", "assert share(60) == 0"],
+    "contract": "assert n > 1",
 }
 MBPP = {"task_id": 7, "text": "Largest.", "code": LARGEST["solution"], "test_list": json.dumps(LARGEST["tests"])}
 HUMAN_EVAL = {

@@ -16,7 +16,7 @@ from goldgate_scorer.audit.excerpts import solution_text
 from goldgate_scorer.kinds.protocol import Attack, FairInput
 from goldgate_scorer.repair.covering import greedy_cover
 from goldgate_scorer.repair.draft import Draft
-from goldgate_scorer.repair.strength import ranked
+from goldgate_scorer.repair.strength import is_vouched_for, ranked
 from goldgate_scorer.workers.consultant import Consultant
 
 Origin = Literal["witnesses", "model"]
@@ -86,9 +86,14 @@ class TestSelector:
                 test: Grounds(purpose=choices[position].purpose, oracle=choices[position].fair.ruling.oracle)
                 for test, position in zip(drafted.tests, drafted.witnesses, strict=True)
             }
+            # The model judge sees, in one question, the tests that have only gold's word for them.
+            doubtful = [test for test, grounds in tests.items() if not is_vouched_for(grounds.oracle)]
+            if doubtful and await self._veto(attack, "\n".join(test.source for test in doubtful)):
+                self._outcomes["witnesses"]["vetoed"] += len(doubtful)
+                tests = {test: grounds for test, grounds in tests.items() if test not in doubtful}
             kept = await draft.add(tests, attack.test_files, for_strength=True)
             self._outcomes["witnesses"].update({"usable": len(kept), "left_out": len(tests) - len(kept)})
-            if kept:
+            if kept or not tests:
                 return
 
     async def add_against(self, draft: Draft, attack: Attack, exploits: Sequence[Finding]) -> set[str]:
@@ -115,7 +120,7 @@ class TestSelector:
                 # There are no runs of the exploits if gold failed.
                 runs = zip(exploits, checked.exploits, strict=False)
                 rejected = {exploit.id for exploit, run in runs if rejects(exploit, run)}
-                defect = _defect_in_runs(checked, rejected) or await self._veto(attack, test)
+                defect = _defect_in_runs(checked, rejected) or await self._veto(attack, test.source)
                 self._outcomes[origin][defect.outcome if defect else "usable"] += 1
                 if defect:
                     self._discarded.append(f"{test.source}\nDiscarded, because {defect.reason}")
@@ -151,12 +156,12 @@ class TestSelector:
                 drafts.append(_DraftedTest(written.test, "model"))
         return drafts
 
-    async def _veto(self, attack: Attack, test: AddedTest) -> _Defect | None:
+    async def _veto(self, attack: Attack, test: str) -> _Defect | None:
         """Ask the model judge whether the test demands more than the statement does."""
         if self._consultant is None:
             return None
         opinion = await self._consultant.majority_opinion(
-            jobs.JudgeTest(model=self._consultant.settings.judge_model, brief=attack.prompt_context, test=test.source)
+            jobs.JudgeTest(model=self._consultant.settings.judge_model, brief=attack.prompt_context, test=test)
         )
         if opinion and opinion.conclusion == "unfair":
             return _Defect("vetoed", f"it is unfair: {opinion.reason}")

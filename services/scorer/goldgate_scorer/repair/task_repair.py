@@ -229,9 +229,10 @@ async def _check_soundness(audited: AuditedTask, original: MeasuredTask[Task], a
 
 
 def _doubt_of_golds_answers(audited: AuditedTask) -> Finding | None:
-    """Return a finding that gold answers wrongly. One that it crashes casts no doubt on the answers that it gives."""
+    """Return a finding against gold, unless it is a crash on an input that may be invalid, which no test would pin."""
     for finding in audited.findings:
-        if finding.kind == "gold_suspect" and not (finding.witness and finding.witness.gold.startswith("raises ")):
+        is_a_crash = finding.witness is not None and finding.witness.gold.startswith("raises ")
+        if finding.kind == "gold_suspect" and (finding.tier == "proven" or not is_a_crash):
             return finding
     return None
 
