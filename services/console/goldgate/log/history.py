@@ -14,6 +14,7 @@ from goldgate_contracts.conversations import SourceRead
 from goldgate_contracts.envelope import Entry
 from goldgate_contracts.impact import ImpactMeasured
 from goldgate_contracts.inbox import CardClosed, CardOpened, VersionWritten
+from goldgate_contracts.kinds import lacks_gold
 from goldgate_contracts.repairs import TaskRepaired
 from goldgate_contracts.reports import Finding, HarnessFinding, TaskReport
 from goldgate_contracts.scorecards import ScorecardClosed
@@ -168,9 +169,12 @@ class History:
             task_id = reported.report.id
             about = next((finding for finding in reported.report.findings if finding.id == wanted_id), reported.report)
         audit = (await self._bus.get(AuditRequested, audit_id)).event
+        task_hash = next(listing.hash for listing in audit.tasks if listing.id == task_id)
+        task = await task_of(self._bus, task_hash)
+        if not lacks_gold(task):
+            return Subject(audit_id, audit, task_id, task_hash, task, about, stand_in=None)
         report = (await self._bus.get(TaskReported, digest(audit_id, task_id))).event.report
-        task = as_audited(await task_of(self._bus, report.hash), report)
-        return Subject(audit_id, audit, task_id, report.hash, task, about, report.stand_in)
+        return Subject(audit_id, audit, task_id, task_hash, as_audited(task, report), about, report.stand_in)
 
 
 def _repair_mentions(sequence: int, entry: Entry[TaskRepaired]) -> Iterator[Mention]:
