@@ -1,6 +1,6 @@
 """The figures of docs/benchmarks.md for what a repair does to solutions that models really wrote.
 
-    python scripts/benchmark_oracle.py FOLDER [--numbers even odd] [--given references pool gold] [--scratch NEW_FOLDER]
+    python scripts/benchmark_oracle.py FOLDER [--numbers even odd] [--given references pool gold] [--costs]
 
 FOLDER holds HumanEval.jsonl and HumanEval.samples.jsonl. Within each task and `truth`, every third sample from the
 first is the exam, which goldgate never sees. The exported tests grade it as plain Python programs.
@@ -47,6 +47,24 @@ def benchmark(data: Path, numbers: str, given: str, scratch: Path) -> None:
     _print_times(tasks, _read(exported))
     if given == "pool":
         _print_precision(audited.report, shown)
+
+
+def costs(data: Path, scratch: Path) -> None:
+    """Set what a rollout adds to an audit beside what the audit costs for each wrong solution that it proposes."""
+    plain = measure(scratch / "plain", "audit", data / "HumanEval.jsonl")
+    rollouts = [
+        {name: row[name] for name in ("task_id", "solution")} for row in _read(data / "HumanEval.samples.jsonl")
+    ]
+    path = _written(scratch / "all.jsonl", rollouts)
+    given = measure(scratch / "given", "audit", data / "HumanEval.jsonl", "--rollouts", path)
+    mutants = sum(task["coverage"]["candidates"] for task in plain.report["tasks"])
+    added = given.cost.cpu_seconds - plain.cost.cpu_seconds
+    print(
+        f"without rollouts: {plain.cost}\n{plain.cost.in_detail()}\nwith them: {given.cost}\n{given.cost.in_detail()}"
+    )
+    print(
+        f"a mutant: {1000 * plain.cost.cpu_seconds / mutants:.1f} ms; a rollout: {1000 * added / len(rollouts):.1f} ms"
+    )
 
 
 def _split(samples: list[Row]) -> tuple[list[Row], list[Row]]:
@@ -110,10 +128,13 @@ if __name__ == "__main__":
     sources = ["references", "pool", "gold"]
     parser.add_argument("--given", nargs="+", choices=sources, default=sources)
     parser.add_argument("--scratch", type=Path)
+    parser.add_argument("--costs", action="store_true", help="measure only what a rollout costs")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         folder = arguments.scratch or Path(temporary)
         folder.mkdir(exist_ok=True)
-        for each_numbers in arguments.numbers:
+        if arguments.costs:
+            costs(arguments.folder, folder)
+        for each_numbers in () if arguments.costs else arguments.numbers:
             for each_given in arguments.given:
                 benchmark(arguments.folder, each_numbers, each_given, folder)

@@ -151,6 +151,8 @@ class GradeCandidates(Job[CandidatesGraded]):
     excused: dict[str, str] = {}
     cold: bool = False
     """Whether to give each solution a sandbox of its own. A repository task's solutions always get one."""
+    passed_own_grader: bool = False
+    """Whether all the solutions are known to pass the own grader, so that the hardened one need not run it first."""
 
 
 Screened = Literal["passed", "failed", "timed_out", "unsure", "unseen"]

@@ -56,13 +56,16 @@ async def grade_outside(measured: MeasuredTask[Task], candidates: Sequence[Candi
 async def grade_in_batches(
     measured: MeasuredTask[Task], solutions: Sequence[Solution], hardened: bool = False
 ) -> list[Run]:
-    """The batches follow the solutions' order, so that adding some to an audit repeats only the last batch."""
+    """The batches follow the solutions' order, so that adding some to an audit repeats only the last batch.
+
+    Give the hardened grader only solutions that have passed the own one.
+    """
     size = kind_for(measured.task).solutions_per_job
-    return [
-        run
-        for start in range(0, len(solutions), size)
-        for run in await measured.grade(solutions[start : start + size], hardened=hardened)
-    ]
+    runs: list[Run] = []
+    for start in range(0, len(solutions), size):
+        job = measured.grading_job(solutions[start : start + size], hardened=hardened)
+        runs += (await measured.ask(job.model_copy(update={"passed_own_grader": hardened}))).runs
+    return runs
 
 
 async def _hardened_accepts_gold(measured: MeasuredTask[Task]) -> bool:

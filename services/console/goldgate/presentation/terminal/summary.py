@@ -32,6 +32,9 @@ def print_summary(screen: Screen, report: Report, tasks: Mapping[str, Task]) -> 
     groups: dict[Verdict, str] = {"drop": "To drop", "fix": "To fix", "review": "To review"}
     for verdict, title in groups.items():
         _print_group(screen, title, [task for task in others if task.verdict == verdict], tasks, _OTHERS_IN_DETAIL)
+    if suspect := [task for task in hackable if any(found.kind == "gold_suspect" for found in task.findings)]:
+        screen.heading(f"Hackable, and gold itself may be wrong ({len(suspect)})")
+        screen.paragraph(_list_ids(suspect, _IDS_LISTED))
     _print_unverifiable(screen, causes_in(report.tasks))
     _print_harness(screen, report)
     print_rollouts_by_model(screen, report)

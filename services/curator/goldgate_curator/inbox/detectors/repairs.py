@@ -24,11 +24,12 @@ _PURPOSES: dict[Purpose, str] = {
 
 
 def weak_tests_card(task_id: str, task_hash: str, exploits: Sequence[Finding], seed: int) -> Card:
+    example = f"a rollout {exploits[0].change}" if exploits[0].reach == "observed" else exploits[0].change
     return Card(
         kind="weak_tests",
         subject=task_id,
         title="The tests accept a wrong solution",
-        impact=f"A model earns the full reward for a wrong solution, such as this: {exploits[0].change}.",
+        impact=f"A model earns the full reward for a wrong solution, such as this: {example}.",
         action="repair",
         change=Change(entity=f"task:{task_id}", before=task_hash, after=task_hash),
         blockers=("no repair is drafted yet: run `goldgate repair`",),

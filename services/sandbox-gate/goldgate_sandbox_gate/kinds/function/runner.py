@@ -85,6 +85,9 @@ class FunctionRunner:
 
     def grade(self, job: jobs.GradeCandidates) -> jobs.CandidatesGraded:
         """The hardened grader accepts only what the own grader does, so it sees only the solutions that pass that."""
+        if job.hardened and job.passed_own_grader:
+            runs = self._run_all(job.solutions, job.seconds, True, job.cold)
+            return jobs.CandidatesGraded(runs=tuple(runs), executions=len(runs))
         runs = self._run_all(job.solutions, job.seconds, cold=job.cold)
         passing = [position for position, run in enumerate(runs) if job.hardened and run.outcome == "passed"]
         if passing:
