@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from goldgate_contracts.evidence import TOO_SLOW, Call, Difference, Observation
+from goldgate_contracts.evidence import Call, Difference, Observation
 from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.tasks import FunctionTask
 from goldgate_contracts.values import MAX_LENGTH, OpaqueError, parse_arguments
@@ -46,9 +46,6 @@ _SURVIVOR_LINES_IN_ALL, _SURVIVOR_LINES_EACH = 2_000_000, 400_000
 _FIRST_TRY = ProbeLimits(seconds_in_all=0.04, seconds_each=0.003)
 """No survivor gets through its budget of lines in this time. So the budget decides, and the machine's load does not."""
 _SECONDS_EACH_WHILE_COUNTING = 0.12
-# A solution is too slow on a large input if it needs this much time, and this many times gold's.
-_SLOW_SECONDS, _SLOW_FACTOR = 1, 30
-_GOLD_SECONDS_ON_LARGE_INPUT = 0.3
 
 
 class _ChosenProbe(NamedTuple):
@@ -93,8 +90,8 @@ class Prober:
             return jobs.SurvivorsCompared(calls=(), differences=no_differences, probes=0, executions=executions)
 
         sources = self._task.problem.gold, *job.sources
-        steps = [self._step(source, range(len(chosen)), first_try, last_try) for source in sources]
-        results = self._run(steps, [probe.arguments for probe in chosen])
+        steps = [self.step(source, range(len(chosen)), first_try, last_try) for source in sources]
+        results = self.run(steps, [probe.arguments for probe in chosen])
         gold, *survivors = (result.report_lines for result in results)
         steady = [position for position, line in enumerate(gold[: len(chosen)]) if line == chosen[position].gold_line]
         return jobs.SurvivorsCompared(
@@ -107,57 +104,23 @@ class Prober:
             executions=executions + len(steps),
         )
 
-    def time(self, probes: Sequence[str], sources: Sequence[str]) -> jobs.SurvivorsCompared:
-        """Only the inputs that gold answers quickly are tried. A solution stops at the first on which it is late."""
-        probes = [probe for probe in probes if LargeInput.from_text(probe)]
-        limits = ProbeLimits(_GOLD_SECONDS_ON_LARGE_INPUT, _GOLD_SECONDS_ON_LARGE_INPUT)
-        gold_steps = [
-            self._step(self._task.problem.gold, [position], limits, limits, contract=contract_function(self._task))
-            for position in range(len(probes))
-        ]
-        answered = [
-            (Call(arguments=probe, gold=gold), result.seconds)
-            for probe, result in zip(probes, self._run(gold_steps, probes), strict=True)
-            if (gold := _observation("".join(result.report_lines[:1]))) and gold.how != "raised"
-        ]
-        calls = [call for call, _ in answered]
-        seconds = max([_SLOW_SECONDS, *(_SLOW_FACTOR * seconds for _, seconds in answered)])
-        limits = ProbeLimits(seconds * (len(calls) + 1), seconds)
-        steps = [self._step(source, range(len(calls)), limits, limits.generous(), max_overruns=1) for source in sources]
-        results = self._run(steps, [call.arguments for call in calls]) if calls else [StepResult() for _ in steps]
-        return jobs.SurvivorsCompared(
-            calls=tuple(calls),
-            differences=tuple(_lateness(result, len(calls)) for result in results),
-            probes=len(calls),
-            executions=len(gold_steps) + (len(steps) if calls else 0),
-        )
-
     def call_each(self, calls: Sequence[tuple[str, str]], seconds: float) -> dict[tuple[str, str], Observation | None]:
         """Make each call, which is a source and its arguments, as the only call of a fresh process."""
-        timed = {call: self._call_on_large_input(*call) for call in calls if LargeInput.from_text(call[1])}
         calls = [
             (source, arguments)
             for source, arguments in dict.fromkeys(calls)
             if is_plain(arguments) or _scenario(arguments)
         ]
         limits = ProbeLimits(seconds, seconds)
-        steps = [
-            self._step(source, [position], limits, limits.generous()) for position, (source, _) in enumerate(calls)
-        ]
-        results = self._run(steps, [arguments for _, arguments in calls])
-        return timed | {
-            call: _observation("".join(result.report_lines[:1])) for call, result in zip(calls, results, strict=True)
+        steps = [self.step(source, [position], limits, limits.generous()) for position, (source, _) in enumerate(calls)]
+        results = self.run(steps, [arguments for _, arguments in calls])
+        return {
+            call: observation("".join(result.report_lines[:1])) for call, result in zip(calls, results, strict=True)
         }
-
-    def _call_on_large_input(self, source: str, probe: str) -> Observation | None:
-        """A solution that is not late is taken to give gold's result, since only its time is in question."""
-        timed = self.time([probe], [] if source == self._task.problem.gold else [source])
-        late = [difference.candidate for differences in timed.differences for difference in differences]
-        return next(iter([*late, *(call.gold for call in timed.calls)]), None)
 
     def _choose(self, probes: list[str], limits: ProbeLimits, with_branches: bool = False) -> list[_ChosenProbe]:
         """Return the probes that meet the contract and that gold answers within the limits."""
-        step = self._step(
+        step = self.step(
             self._task.problem.gold,
             range(len(probes)),
             limits,
@@ -167,7 +130,7 @@ class Prober:
             with_branches=with_branches,
             contract=contract_function(self._task),
         )
-        (result,) = self._run([step], probes)
+        (result,) = self.run([step], probes)
         answered = zip(probes, (line.partition(REACHED) for line in result.report_lines), strict=False)
         return [_ChosenProbe(probe, line, reached.split()) for probe, (reached, _, line) in answered if _is_whole(line)]
 
@@ -180,13 +143,13 @@ class Prober:
             if (own.allow(scenarios[probe]) if own and probe in scenarios else is_plain(probe))
         ]
 
-    def _run(self, steps: Sequence[Step], probes: Sequence[str]) -> list[StepResult]:
+    def run(self, steps: Sequence[Step], probes: Sequence[str]) -> list[StepResult]:
         codes = list(map(_code, probes))
         definitions = definitions_for({code for code in codes if code[0] != "("}, self._task.tests)
         steps = [replace(step, settings={**step.settings, "definitions": definitions}) for step in steps]
         return replace(self._batch, probes=codes).warm(steps)
 
-    def _step(
+    def step(
         self, source: str, probes: Sequence[int], first_try: ProbeLimits, last_try: ProbeLimits, **unusual: object
     ) -> Step:
         settings = {
@@ -237,7 +200,7 @@ def _differences(gold: list[str], survivor: list[str], steady: list[int]) -> tup
         for call, position in enumerate(steady)
         if position < len(survivor) and survivor[position] != gold[position]
     ]
-    observed = [(call, _observation(line)) for call, line in differing]
+    observed = [(call, observation(line)) for call, line in differing]
     return tuple(Difference(call=call, candidate=observation) for call, observation in observed if observation)
 
 
@@ -246,14 +209,7 @@ def _unanswered(survivor: list[str], steady: list[int]) -> tuple[int, ...]:
     return tuple(call for call, position in enumerate(steady) if position not in answered)
 
 
-def _lateness(result: StepResult, calls: int) -> tuple[Difference, ...]:
-    """No timer can interrupt one long call into a library, so the whole step then runs out of time."""
-    lines = [*result.report_lines, *([wire.LATE] if result.stopped == "timed_out" else [])][:calls]
-    late = Observation(text=TOO_SLOW)
-    return (Difference(call=lines.index(wire.LATE), candidate=late),) if wire.LATE in lines else ()
-
-
-def _observation(line: str) -> Observation | None:
+def observation(line: str) -> Observation | None:
     """Return None for a probe that was skipped."""
     return _read(line) if line[:1] in _HOW else None
 

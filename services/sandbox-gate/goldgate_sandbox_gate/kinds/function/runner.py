@@ -6,6 +6,7 @@ from dataclasses import replace
 from goldgate_contracts.evidence import Call, Observation, Run
 from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.tasks import FunctionTask, Solution
+from goldgate_infra.large_inputs import LargeInput
 from goldgate_infra.sets import may_make_a_set
 from goldgate_sandbox_gate.graders import function_grader
 from goldgate_sandbox_gate.graders.function import FunctionGrader, ScriptGrader
@@ -16,6 +17,7 @@ from goldgate_sandbox_gate.kinds.function.budget import batch_for
 from goldgate_sandbox_gate.kinds.function.doing_nothing import doing_nothing
 from goldgate_sandbox_gate.kinds.function.gaps import with_gap_named
 from goldgate_sandbox_gate.kinds.function.probing import Prober, contract_function, is_plain
+from goldgate_sandbox_gate.kinds.function.timing import Timer
 from goldgate_sandbox_gate.kinds.protocol import GOLD_RUNS_OF_A_NEW_TEST, checked_test
 from goldgate_sandbox_gate.running.batches import Step
 from goldgate_sandbox_gate.running.workspace import Workspace
@@ -33,6 +35,7 @@ class FunctionRunner:
         self._gold_seconds = workspace.limits.seconds
         self._batch = batch_for(self._grader, workspace)
         self._prober = Prober(task, self._batch)
+        self._timer = Timer(task, self._prober)
 
     def baseline(self) -> jobs.BaselineMeasured:
         return with_gap_named(self._measure_baseline(), self._task, self._batch)
@@ -100,7 +103,7 @@ class FunctionRunner:
         return self._prober.compare(job)
 
     def time(self, job: jobs.TimeSolutions) -> jobs.SurvivorsCompared:
-        return self._prober.time(job.probes, job.sources)
+        return self._timer.time(job.probes, job.sources)
 
     def rerun(self, job: jobs.RerunClaims) -> jobs.ClaimsRerun:
         gold = self._task.gold
@@ -115,6 +118,8 @@ class FunctionRunner:
         def observe(claim: jobs.Claim, solution: Solution) -> Observation | None:
             if claim.test:
                 return self._run_witness_script(claim.test, solution, job.seconds)
+            if claim.arguments and LargeInput.from_text(claim.arguments):
+                return self._timer.call(solution.source, claim.arguments)
             return answers.get((solution.source, claim.arguments or ""))
 
         runs = self._run_all([claim.solution for claim in job.claims], job.seconds, cold=job.cold, seed=1)
