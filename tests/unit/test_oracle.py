@@ -5,7 +5,7 @@ import pytest
 from goldgate_attacker.kinds.function.accidents import accidents
 from goldgate_attacker.kinds.function.probes import largest_inputs
 from goldgate_contracts.evidence import TOO_SLOW, Call, Candidate, Difference, Observation, Ruling
-from goldgate_contracts.jobs import JudgeDifferences, JudgePatches
+from goldgate_contracts.jobs import BaselineMeasured, JudgeDifferences, JudgePatches
 from goldgate_contracts.oracle import GOLD_LINEAGE, Oracle, Voter
 from goldgate_contracts.probes import Probe
 from goldgate_contracts.reports import Witness
@@ -15,6 +15,8 @@ from goldgate_infra.scenarios.checkers import has_checker
 from goldgate_judge.kinds.function.rules import FunctionJudge
 from goldgate_judge.kinds.repository import PatchJudge
 from goldgate_scorer.audit.lineages import lineages
+from goldgate_scorer.kinds.measured import MeasuredTask
+from goldgate_scorer.kinds.panel import Panel
 from goldgate_scorer.kinds.protocol import FairInput
 from goldgate_scorer.repair.strength import MAX_ON_GOLD_ALONE, ranked
 from support import plain_task
@@ -105,7 +107,9 @@ def test_a_unanimous_pool_removes_a_faint_doubt(pool, is_fair):
 def test_one_unfamiliar_input_is_too_little_to_prove_a_rollout_wrong(arguments, tier):
     calls = [Call(arguments=arguments, gold=seen(GOLD)), Call(arguments="(2,)", gold=seen("2"))]
     job = JudgeDifferences(task=plain_task(**TASK), tested=("(2,)", "(9,)"), calls=calls, **panel([], ["7"], int))
-    assert [ruling.tier for ruling in FunctionJudge().judge(job).witnesses] == ["proven", tier]
+    judged = FunctionJudge().judge(job.model_copy(update={"list_fair": True}))
+    assert [ruling.tier for ruling in judged.witnesses] == ["proven", tier]
+    assert bool(judged.fair) == (tier == "proven")
 
 
 def test_references_that_disagree_outside_the_domain_do_not_make_gold_suspect():
@@ -292,3 +296,9 @@ def test_golds_word_alone_carries_few_tests_and_only_familiar_ones():
     assert len(ranked([fair(str(n), references=1, is_familiar=False) for n in range(60)], limit=50, seed=0)) == 50
     unfamiliar = [fair("odd", is_familiar=False), fair("needed", rejects=["swap"], is_familiar=False)]
     assert [choice.fair.witness.call for choice in ranked(unfamiliar, limit=9, seed=0)] == ["needed"]
+
+
+def test_a_repaired_task_is_judged_by_the_inputs_that_it_had_before():
+    baseline = BaselineMeasured(gold=(), nothing=None, seconds=0, tested=("(2,)", "(-5,)"), executions=0)
+    repaired = MeasuredTask(plain_task(), None, baseline, None, None)
+    assert Panel(tested=("(2,)",)).before_repair(repaired).baseline.tested == ("(2,)",)

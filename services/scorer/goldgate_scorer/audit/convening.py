@@ -52,9 +52,8 @@ def panel_of(measured: MeasuredTask[Task], graded: Sequence[GradedRollout], stan
     members = [Member(each, standings[each], lineage) for each, lineage in zip(candidates, found, strict=True)]
     founders = [member for position, member in enumerate(members, start=1) if member.lineage == position]
     seated = list(dict.fromkeys([*founders, *members]))[: kind_for(measured.task).panel_seats]
-    if stand_in is None:
-        return Panel(tuple(seated))
-    return Panel(tuple(seated), stand_in.bare(), _standing(stand_in) or "pool")
+    panel = Panel(tuple(seated), tested=measured.baseline.tested)
+    return panel._replace(stand_in=stand_in.bare(), gold_standing=_standing(stand_in) or "pool") if stand_in else panel
 
 
 def _standing(rollout: Rollout) -> Standing | None:

@@ -111,7 +111,8 @@ async def audit_task(
     if panel is None:
         measured, stand_in = await measure_with_gold(task, given, run_context, workers.ask, seed)
     else:
-        measured, stand_in = await measure_baseline(panel.staged(task), run_context, workers.ask), None
+        measured = panel.before_repair(await measure_baseline(panel.staged(task), run_context, workers.ask))
+        stand_in = None
     if final_score := unfit_for_attack(measured.baseline.gold, measured.baseline.nothing):
         return AuditedTask(final_score)
     if obstacle := kind.attack_obstacle(task):

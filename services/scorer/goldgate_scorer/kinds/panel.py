@@ -1,6 +1,7 @@
 """The solutions that give a second opinion on gold: a task's references, and its pool of unlabelled rollouts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from goldgate_contracts import jobs
@@ -8,6 +9,7 @@ from goldgate_contracts.evidence import Candidate
 from goldgate_contracts.kinds import with_gold
 from goldgate_contracts.oracle import GOLD_LINEAGE, Standing, Voter
 from goldgate_contracts.tasks import Solution, Task
+from goldgate_scorer.kinds.measured import MeasuredTask
 
 
 class Member(NamedTuple):
@@ -21,10 +23,16 @@ class Panel(NamedTuple):
     stand_in: Solution | None = None
     """For a task that has no gold, the solution that takes its place."""
     gold_standing: Standing = "reference"
+    tested: tuple[str, ...] = ()
+    """The inputs of the task's own tests, when the panel was seated."""
 
     def staged(self, task: Task) -> Task:
         """Return the task as it is attacked."""
         return with_gold(task, self.stand_in) if self.stand_in else task
+
+    def before_repair(self, measured: MeasuredTask[Task]) -> MeasuredTask[Task]:
+        """The inputs that a repair has added must not count as known, or each round would widen what is valid."""
+        return replace(measured, baseline=measured.baseline.model_copy(update={"tested": self.tested}))
 
     def independent(self, standing: Standing) -> int:
         return len({member.lineage for member in self.members if member.standing == standing} - {GOLD_LINEAGE})

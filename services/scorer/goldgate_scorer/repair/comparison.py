@@ -47,8 +47,6 @@ async def _panel_of_repair(listing: Listing, audit: AuditRequested, workers: Wor
     """Both versions face the panel that the repair had, so that an input which was unfair then proves nothing now."""
     task = await task_of(workers.bus, listing.hash)
     given = [*await listed_rollouts(workers.bus, listing), *references_of(task)]
-    if not given:
-        return Panel()
     run_context = await prepare_run(listing, task, workers, audit.sandbox, attempt=None)
     measured, stand_in = await measure_with_gold(task, given, run_context, workers.ask, audit.seed)
     return panel_of(measured, await grade_rollouts(measured, given), stand_in)

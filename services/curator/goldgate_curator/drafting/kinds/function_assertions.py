@@ -128,8 +128,8 @@ def _of_call(task: FunctionTask, witness: Witness, function: str, call: str) -> 
         return
     yield from (f"assert {helper}({call}, {witness.gold})" for helper in _comparing_helpers(task, function))
     tolerant = list(_within_tolerance(call, witness.gold, task, _ROUNDING_ERROR if witness.leeway else _FLOAT_NOISE))
-    if tolerant or _LONG_FLOAT.search(witness.gold):
-        yield from tolerant
+    yield from tolerant
+    if (tolerant and witness.leeway) or _LONG_FLOAT.search(witness.gold):
         return
     if witness.gold.startswith(("[", "(", "{", "set(")):
         yield from (f"assert {name}({call}) == {name}({witness.gold})" for name in _WRAPPERS if name in uses)

@@ -13,6 +13,8 @@ from goldgate_judge.kinds.function.fairness import Fairness
 from goldgate_judge.kinds.function.leaks import leak_in_statement
 from goldgate_judge.kinds.function.suspicions import suspicion_of_gold
 
+_LONE_CORNER = "it differs from gold on only one valid input, of a sort that the tests never show"
+
 
 class FunctionJudge:
     job_type = JudgeDifferences
@@ -33,12 +35,15 @@ class FunctionRules:
     def judge(self) -> DifferencesJudged:
         job, fairness = self._job, self._fairness
         suspicion = suspicion_of_gold(job, fairness)
-        fair = list(fairness.fair_calls()) if job.list_fair else []
+        witnesses = tuple(
+            None if self._standings.get(solution) == "reference" else self._best_witness(solution, differences)
+            for solution, differences in enumerate(job.differences)
+        )
+        # An input that is too odd to prove a rollout wrong must not cost it its reward either.
+        corners = {witness.call for witness in witnesses if witness and witness.reason == _LONE_CORNER}
+        fair = [ruling for ruling in fairness.fair_calls() if ruling.call not in corners] if job.list_fair else []
         return DifferencesJudged(
-            witnesses=tuple(
-                None if self._standings.get(solution) == "reference" else self._best_witness(solution, differences)
-                for solution, differences in enumerate(job.differences)
-            ),
+            witnesses=witnesses,
             gold_suspect=suspicion,
             leak=leak_in_statement(job.task, job.tested),
             mends_gold=fairness.jury.mender([*fairness.outvoted, suspicion]) if suspicion else None,
@@ -67,7 +72,7 @@ class FunctionRules:
         if any(map(self._sides_with_statement, differences)):
             doubts = ["this solution gives the statement's example, and gold does not"]
         elif not doubts and self._is_a_lone_corner(solution, position):
-            doubts = ["it differs from gold on only one fair input, of a sort that the tests never show"]
+            doubts = [_LONE_CORNER]
         if doubts:
             return Ruling(call=position, tier="suspected", basis="rules", reason=doubts[0])
         return self._fairness.ruling_on_fair(position)
