@@ -47,7 +47,7 @@ def vote(references=(), pool=(), arguments="(5,)", lineage_of=lambda position: p
         JudgeDifferences(
             task=plain_task(**TASK | (task or {})),
             tested=("(2,)", "(9,)"),
-            calls=[Call(arguments=arguments, gold=seen(GOLD))],
+            calls=[Call(arguments=arguments, gold=seen(GOLD)), Call(arguments="(2,)", gold=seen("2"))],
             list_fair=True,
             **panel(references, pool, lineage_of) | job,
         )

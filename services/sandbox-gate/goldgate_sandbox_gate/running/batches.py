@@ -136,6 +136,8 @@ class Batch:
         seconds = [step.seconds + self.overhead_seconds * (2 if step.last_try else 1) for step in steps]
         slow_modules = list(filter(_is_slow_to_import, self.preload))
         has_libraries = not all(module.partition(".")[0] in sys.stdlib_module_names for module in slow_modules)
+        if not has_libraries:  # With libraries, a resident for the bridge would have to import those again.
+            slow_modules += filter(_is_bridge, self.preload)
         # The server holds each step to its limits. These outer ones only catch what several processes do together.
         outer = replace(
             self.limits,
@@ -187,9 +189,11 @@ def _start(libraries: list[str], modules: list[str]) -> str:
 def _is_slow_to_import(module: str) -> bool:
     """Say whether the module costs as much as several steps, so that it is worth a resident that has it already."""
     package = module.partition(".")[0]
-    if module.startswith(bridge.__name__):  # Another resident would have to import the task's libraries again.
-        return False
-    return package in _SLOW_STANDARD_MODULES or package not in sys.stdlib_module_names
+    return not _is_bridge(module) and (package in _SLOW_STANDARD_MODULES or package not in sys.stdlib_module_names)
+
+
+def _is_bridge(module: str) -> bool:
+    return module.startswith(bridge.__name__)
 
 
 def _next_try(step: Step, result: StepResult) -> Step | None:
