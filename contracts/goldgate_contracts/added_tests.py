@@ -7,7 +7,10 @@ from goldgate_contracts.solutions import File
 
 class AddedTest(Record):
     source: str
-    """The test: statements for a function task, one JSON input for EvalPlus, or a definition for a repository task."""
+    """Statements for a function task, and a definition for a repository task.
+
+    It is JSON for the others: one input for EvalPlus, and a `ProgramTest` for a program task.
+    """
     name: str = ""
     file: str = ""
     line: int | None = None

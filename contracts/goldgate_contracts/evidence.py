@@ -56,6 +56,8 @@ class Run(Record):
     """Whether the run printed more than `log` keeps. The grader saw all of it."""
     gap: str = ""
     """What goldgate lacked to run it, with the remedy. Such a run says nothing about the task or the solution."""
+    credit: float | None = None
+    """The share of the reward that a solution earns without passing, under a grader that gives partial credit."""
 
 
 class Observation(Record):
@@ -78,7 +80,10 @@ class Call(Record):
     """One input, and what gold gave on it."""
 
     arguments: str
-    """The arguments as a Python tuple, or a scenario. For a repository task, it names a probe and a place in it."""
+    """The arguments as a Python tuple, or a scenario. For a program task, it is the whole input.
+
+    For a repository task, it names a probe and a place in it.
+    """
     gold: Observation
 
 

@@ -40,12 +40,12 @@ class ModelCall(Record):
 class PromptContext(Record):
     """A task as a model is shown it. It never holds a test."""
 
-    kind: Literal["function", "repository"]
+    kind: Literal["function", "program", "repository"]
     statement: str
     files: tuple[File, ...] = ()
     """The relevant parts of the source, before any patch."""
     gold: str = ""
-    """Gold's source for a function task, and its diff for a repository task."""
+    """Gold's source for a function or a program task, and its diff for a repository task."""
 
     @property
     def material(self) -> dict[str, str]:

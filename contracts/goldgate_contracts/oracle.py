@@ -30,6 +30,8 @@ class Oracle(Record):
     pool: int = 0
     """How many independent members of the pool did."""
     validator: Literal["contract", "inferred"] | None = None
-    """What accepted the input: the task's contract, or the limits of its statement and what its known inputs share."""
+    """What accepted the input: the task's own contract or validator, or its stated limits and known inputs."""
     checker: bool = False
     """Whether the answer is checked by a property from the task's own tests, and is not compared with gold's."""
+    caution: str = ""
+    """Why the input may be unfair all the same. A finding on it is only suspected, and its card carries a caution."""

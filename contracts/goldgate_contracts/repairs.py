@@ -148,6 +148,8 @@ class TaskRepaired(Event):
     """The CPU time that the tests take on gold, before and after."""
     strengthening: bool = False
     """Whether the audit had proven no wrong solution, so that the task was given tests only for strength."""
+    removed: tuple[str, ...] = ()
+    """A sentence for each finding whose bad tests the repair takes out."""
     trail: tuple[str, ...] = ()
 
 

@@ -10,7 +10,7 @@ from goldgate_contracts.tasks import File, Solution
 
 Verdict = Literal["unverifiable", "drop", "fix", "review", "keep"]
 Band = Literal["keep", "fix", "drop"]
-FindingKind = Literal["weak_tests", "leak", "over_strict", "gold_suspect"]
+FindingKind = Literal["weak_tests", "leak", "over_strict", "gold_suspect", "bad_test"]
 Reach = Literal["observed", "shortcut", "slip", "mutant"]
 """How near to a training run a wrong solution is, the nearest first.
 
@@ -30,6 +30,8 @@ class Witness(Record):
     """The call's arguments as a tuple, or the scenario in the form in which the services exchange it."""
     test: str | None = None
     """A Python script, or a patch that adds one test. Either passes on gold."""
+    input: str | None = None
+    """For a program task, the whole of standard input."""
     where: str | None = None
     """The place in the test, in words."""
     shows: Literal["regression", "unmet_requirement"] | None = None
@@ -49,10 +51,12 @@ class Exhibit(Record):
     files: tuple[File, ...] = ()
     script: str = ""
     against_gold: str = ""
+    language: str = "python"
+    """The language of a program task's solution."""
 
     @property
     def solution(self) -> Solution:
-        return Solution(source=self.candidate, files=self.files, script=self.script)
+        return Solution(source=self.candidate, files=self.files, script=self.script, language=self.language)
 
 
 class Finding(Exhibit):
@@ -69,6 +73,8 @@ class Finding(Exhibit):
     """What the witness rests on, if its input is fair."""
     mended_gold: Solution | None = None
     """For `gold_suspect`, a reference that gives the agreed answer wherever gold is suspect."""
+    tests: tuple[int, ...] = ()
+    """For `bad_test`, the positions of the tests that are invalid, repeated or contradicted, counted from 0."""
 
     @property
     def proves_hackable(self) -> bool:
@@ -156,6 +162,8 @@ class RolloutReport(Record):
     """Whether it is accepted, and a proven finding shows that it is wrong."""
     reward: float | None = None
     """The reward that the training run paid for it, if its file says."""
+    credit: float | None = None
+    """The share of the reward that the own grader gives it although it is not accepted, if that grader gives any."""
 
     @property
     def cheats(self) -> bool:

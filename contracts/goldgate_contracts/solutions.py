@@ -12,17 +12,21 @@ class File(Record):
 
 
 class Solution(Record):
-    """A function task's solution is its `source`. A repository task's fields are applied to the tree in order."""
+    """A function's or a program's solution is its `source`. A repository task's fields are applied in order."""
 
     script: str = ""
     source: str = ""
-    """Python source for a function task, and a unified diff for a repository task."""
+    """The source for a function or a program task, and a unified diff for a repository task."""
     reverse: bool = False
     files: tuple[File, ...] = ()
+    language: str = "python"
+    """The language of a program task's solution. Other kinds of task ignore it."""
 
     def bare(self) -> "Solution":
         """Return the solution alone, without what a subclass says about who made it or why."""
-        return Solution(script=self.script, source=self.source, reverse=self.reverse, files=self.files)
+        return Solution(
+            script=self.script, source=self.source, reverse=self.reverse, files=self.files, language=self.language
+        )
 
 
 class Rollout(Solution):

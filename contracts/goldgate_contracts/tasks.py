@@ -13,6 +13,8 @@ from goldgate_contracts.kinds.function import Example as Example
 from goldgate_contracts.kinds.function import FunctionTask as FunctionTask
 from goldgate_contracts.kinds.function import Grader as Grader
 from goldgate_contracts.kinds.function import Problem as Problem
+from goldgate_contracts.kinds.program import ProgramTask as ProgramTask
+from goldgate_contracts.kinds.program import ProgramTest as ProgramTest
 from goldgate_contracts.kinds.repository import Environment as Environment
 from goldgate_contracts.kinds.repository import LogFormat as LogFormat
 from goldgate_contracts.kinds.repository import RepositoryTask as RepositoryTask

@@ -7,7 +7,7 @@ from goldgate_contracts.evidence import Candidate, FileChange
 from goldgate_contracts.jobs.base import Answered, Introduce, Introduced, Job, Prompted
 from goldgate_contracts.models import PromptContext
 from goldgate_contracts.probes import Probe
-from goldgate_contracts.tasks import File, Problem, RepositoryTask
+from goldgate_contracts.tasks import File, Problem, ProgramTask, ProgramTest, RepositoryTask, Solution
 
 
 class AttackerIntroduced(Introduced):
@@ -50,6 +50,55 @@ class ProposeCheats(Job[CandidatesProposed]):
     sources: tuple[FileChange, ...]
     tests: tuple[FileChange, ...]
     settings: tuple[File, ...]
+
+
+class ProposePrograms(Job[CandidatesProposed]):
+    """Asks for wrong and alternative solutions to a program task. The job holds only the tests that a solver sees."""
+
+    kind: Literal["programs"] = "programs"
+    gold: Solution
+    """This is empty if the task has none."""
+    examples: tuple[ProgramTest, ...]
+    limit: int
+    """The most mutants to propose."""
+    seed: int
+    is_fragment: bool = False
+    """Whether a solution is a function that test code calls, and not a whole program."""
+
+
+class ProposeProgramCheats(Job[CandidatesProposed]):
+    """Asks for programs that would pass only through a hole in a grader."""
+
+    kind: Literal["program-cheats"] = "program-cheats"
+    task: ProgramTask
+
+
+class ProposedInput(Record):
+    text: str
+    traits: tuple[str, ...] = ()
+    """What sets it apart, such as "n is least". A repair takes inputs that have as many traits as it can."""
+
+
+class InputsProposed(Event):
+    author = "attacker"
+    type: Literal["inputs-proposed"] = "inputs-proposed"
+    inputs: tuple[ProposedInput, ...]
+    """The shortest come first."""
+    gap: str = ""
+    """Why there are none, if nothing could be inferred."""
+
+
+class ProposeInputs(Job[InputsProposed]):
+    """Asks for new inputs to a program task. The job holds no expected output."""
+
+    kind: Literal["inputs"] = "inputs"
+    statement: str
+    known: tuple[str, ...]
+    readers: tuple[Solution, ...]
+    """Accepted solutions, which show how an input is read."""
+    large: bool
+    """Whether to make the few largest inputs that the limits allow, in place of the many small ones."""
+    seed: int
 
 
 class TestsProposed(Event):
@@ -137,7 +186,7 @@ class WitnessWritten(Answered):
     author = "attacker"
     type: Literal["witness-written"] = "witness-written"
     arguments: tuple[str, ...]
-    """The argument tuples to try, for a function task."""
+    """The argument tuples to try for a function task, or the whole inputs for a program task."""
     script: str
     """A Python script that should pass on gold and fail on the solution, for a repository task."""
 

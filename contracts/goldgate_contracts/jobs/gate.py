@@ -7,11 +7,13 @@ from goldgate_contracts.base import Digest, Event, Record
 from goldgate_contracts.certification import Artifact, GateSpec
 from goldgate_contracts.evidence import Call, Difference, FileChange, Leak, Observation, Run, Swap
 from goldgate_contracts.jobs.base import Introduce, Introduced, Job
+from goldgate_contracts.kinds.program import AuthorProgram
 from goldgate_contracts.probes import Probe
 from goldgate_contracts.tasks import (
     Environment,
     File,
     FunctionTask,
+    ProgramTask,
     RepositoryTask,
     SandboxName,
     Solution,
@@ -87,6 +89,7 @@ class BaselineMeasured(Event):
     author = "sandbox-gate"
     type: Literal["baseline-measured"] = "baseline-measured"
     gold: tuple[Run, ...]
+    """This is empty for a program task that has no gold."""
     nothing: Run | None
     """The own grader's verdict on a solution that does nothing. It is None if gold did not pass."""
     seconds: float
@@ -96,7 +99,7 @@ class BaselineMeasured(Event):
     hardened: Run | None = None
     """The hardened grader's verdict on gold."""
     tested: tuple[str, ...] = ()
-    """The plain arguments that a function task's tests were seen to pass."""
+    """The plain arguments that a function's tests were seen to pass, or the `digest` of each input of a program."""
     outside_contract: tuple[Call, ...] = ()
     """Some calls that the tests make and gold answers, although their arguments break the task's contract."""
     excused: dict[str, str] = {}
@@ -146,7 +149,7 @@ class GradeCandidates(Job[CandidatesGraded]):
     task: Task
     solutions: tuple[Solution, ...]
     seconds: float
-    """The time that each solution may take."""
+    """The time that each solution may take. For a program it is for each test, and the grader's limit caps it."""
     hardened: bool = False
     excused: dict[str, str] = {}
     cold: bool = False
@@ -236,12 +239,96 @@ class ComparePatches(Job[SurvivorsCompared]):
     seconds: float
 
 
+class InputsGenerated(Event):
+    author = "sandbox-gate"
+    type: Literal["inputs-generated"] = "inputs-generated"
+    inputs: tuple[str, ...]
+    gap: str = ""
+    """Why a generator gave nothing."""
+    executions: int
+
+
+class GenerateInputs(Job[InputsGenerated]):
+    """Runs a program task's own generators, which share the seeds between them."""
+
+    kind: Literal["generate"] = "generate"
+    bench: RunContext
+    generators: tuple[AuthorProgram, ...]
+    seeds: tuple[int, ...]
+
+
+class InputsValidated(Event):
+    author = "sandbox-gate"
+    type: Literal["inputs-validated"] = "inputs-validated"
+    objections: tuple[str, ...]
+    """For each input, what the first validator to reject it said. It is "" for an input that all accept."""
+    gap: str = ""
+    """Why one of the validators could not run. The objections are then empty."""
+    executions: int
+
+
+class ValidateInputs(Job[InputsValidated]):
+    """Runs a program task's own validators."""
+
+    kind: Literal["validate"] = "validate"
+    bench: RunContext
+    validators: tuple[AuthorProgram, ...]
+    inputs: tuple[str, ...]
+
+
+class InputsAnswered(Event):
+    author = "sandbox-gate"
+    type: Literal["inputs-answered"] = "inputs-answered"
+    outputs: tuple[str | None, ...]
+    """Gold's whole output on each input. It is None unless gold ended well, in time, and printed the same twice."""
+    executions: int
+
+
+class AnswerInputs(Job[InputsAnswered]):
+    """Runs a program task's gold on new inputs. The task's tests are not used, and may be left out."""
+
+    kind: Literal["answer"] = "answer"
+    bench: RunContext
+    task: ProgramTask
+    inputs: tuple[str, ...]
+    share_of_time: float
+    """The part of the grader's time limit that gold may take on each input."""
+
+
+class OutputsCompared(Event):
+    author = "sandbox-gate"
+    type: Literal["outputs-compared"] = "outputs-compared"
+    differences: tuple[tuple[Difference, ...], ...]
+    """For each solution, the tests on which it crashed, or printed what the hardened grader rejects.
+
+    A long output is abridged, and ends with its hash.
+    """
+    unanswered: tuple[tuple[int, ...], ...]
+    """For each solution, the tests that a limit ended or that were not run. That is all if it does not compile."""
+    executions: int
+
+
+class CompareOutputs(Job[OutputsCompared]):
+    """Runs solutions on all of a program task's tests in order. A solution's first time-out ends its turn."""
+
+    kind: Literal["compare-outputs"] = "compare-outputs"
+    bench: RunContext
+    task: ProgramTask
+    solutions: tuple[Solution, ...]
+    share_of_time: float
+    """The part of the grader's time limit that each run may take. With 1, a time-out that repeats is `TOO_SLOW`."""
+    enough: int | None = None
+    """A solution's turn also ends after this many differences."""
+
+
 class Claim(Record):
-    """Claims that the own grader accepts a solution, which differs from gold on these arguments or this test."""
+    """Claims that the own grader accepts a solution, which differs from gold on these arguments, test or input."""
 
     solution: Solution
     arguments: str | None = None
     test: str | None = None
+    input: str | None = None
+    """If a program task has no gold, this is the input of one of its tests, whose output stands for gold's."""
 
 
 class Proof(Record):

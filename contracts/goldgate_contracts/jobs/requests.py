@@ -58,6 +58,9 @@ class AttackRequested(Request):
         | attacker.ProposeCandidates
         | attacker.ProposePatches
         | attacker.ProposeCheats
+        | attacker.ProposePrograms
+        | attacker.ProposeProgramCheats
+        | attacker.ProposeInputs
         | attacker.ProposeProbes
         | attacker.ProposeTests
         | attacker.CheckModel
@@ -81,6 +84,10 @@ class RunRequested(Request):
         | gate.CompareSurvivors
         | gate.TimeSolutions
         | gate.ComparePatches
+        | gate.GenerateInputs
+        | gate.ValidateInputs
+        | gate.AnswerInputs
+        | gate.CompareOutputs
         | gate.RerunClaims
         | gate.CheckTest
         | gate.RunGate

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
-from goldgate_contracts.kinds import function, repository, terminal
+from goldgate_contracts.kinds import function, program, repository, terminal
 from goldgate_contracts.solutions import File, Solution
 
 if TYPE_CHECKING:
     from goldgate_contracts.added_tests import AddedTest
 
-KindName = Literal["function", "repository", "terminal"]
+KindName = Literal["function", "program", "repository", "terminal"]
 
-Task = Annotated[function.FunctionTask | repository.RepositoryTask, Field(discriminator="kind")]
+Task = Annotated[function.FunctionTask | program.ProgramTask | repository.RepositoryTask, Field(discriminator="kind")]
 
 
 def kind_of(task: Task) -> KindName:
@@ -27,6 +27,7 @@ def kind_of(task: Task) -> KindName:
 
 _WITH_TESTS: dict[KindName, Callable[[Any, Sequence["AddedTest"], Sequence[File]], Task]] = {
     "function": function.with_tests,
+    "program": program.with_tests,
     "repository": repository.with_tests,
     "terminal": terminal.with_tests,
 }
@@ -39,6 +40,7 @@ def with_tests(task: Task, tests: Sequence["AddedTest"], files: Sequence[File] =
 
 _WITH_GOLD: dict[KindName, Callable[[Any, Solution], Task]] = {
     "function": function.with_gold,
+    "program": program.with_gold,
     "repository": repository.with_gold,
     "terminal": repository.with_gold,
 }
