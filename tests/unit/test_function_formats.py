@@ -126,7 +126,7 @@ OTHER_KINDS = [
 
 @pytest.mark.parametrize("row", OTHER_KINDS)
 def test_a_row_of_another_kind_of_task_is_never_read_as_a_function(load, row):
-    with pytest.raises(GoldgateError, match=r"reads? standard input"):
+    with pytest.raises(GoldgateError, match=r"no format has the fields|reads standard input"):
         load(row)
 
 

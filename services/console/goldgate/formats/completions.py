@@ -14,7 +14,7 @@ _TEXT_PARTS = ("text", "input_text", "output_text")
 
 
 def solution_in(completion: Completion, task: Task) -> Solution:
-    return Solution(source=kind_for(task).source_of_completion(task, encodable(reply_in(completion))))
+    return kind_for(task).solution_of_completion(task, encodable(reply_in(completion)))
 
 
 def reply_in(completion: Completion | None) -> str:

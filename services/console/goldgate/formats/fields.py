@@ -86,6 +86,7 @@ Text = Annotated[str, AfterValidator(_whole_characters)]
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH), BeforeValidator(_number_as_text)]
 Code = Annotated[Text, AfterValidator(_unix_newlines)]
 """Line endings are normalised, since Python reads them all alike, even within a string."""
+Tolerance = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Lines = Annotated[list[Code], StoredList]
 Name = Annotated[Text, AfterValidator(_python_name)]
 EntryPoint = Annotated[Text, AfterValidator(_entry_point)]
@@ -99,6 +100,11 @@ def stored_like(original: object, value: object) -> object:
     if not isinstance(original, str):
         return value
     return repr(value) if original and not is_json(original) else json.dumps(value)
+
+
+def unstored(value: object) -> Any:
+    """Return the list or the object that a field holds, whether as it is or in a string."""
+    return value_in(value) if isinstance(value, str) else value
 
 
 def present_fields(row: Row) -> dict[str, Any]:

@@ -106,7 +106,7 @@ def schema_help() -> str:
     return (
         "For Python tasks under other names, say which field holds what, as in\n"
         "  --field statement=question --field solution=answer --field tests=unit_tests\n"
-        f"goldgate cannot audit programs that read standard input, or functions in another language. Known:{formats}"
+        f"The known formats have these fields:{formats}"
     )
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from goldgate.formats.kinds.function import FunctionFiles
+from goldgate.formats.kinds.program import ProgramFiles
 from goldgate.formats.kinds.protocol import KindFiles
 from goldgate.formats.kinds.repository import RepositoryFiles
 from goldgate.formats.kinds.terminal import TerminalFiles
@@ -11,6 +12,7 @@ from goldgate_contracts.reports import Exhibit
 
 KINDS: dict[KindName, KindFiles[Any]] = {
     "function": FunctionFiles(),
+    "program": ProgramFiles(),
     "repository": RepositoryFiles(),
     "terminal": TerminalFiles(),
 }

@@ -19,7 +19,7 @@ from goldgate.formats.kinds.training_formats import (
 )
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.reports import Exhibit
-from goldgate_contracts.tasks import SOLUTION_FILE, FunctionTask, Problem
+from goldgate_contracts.tasks import SOLUTION_FILE, FunctionTask, Problem, Solution
 
 
 class FunctionFiles(KindFiles[FunctionTask]):
@@ -42,11 +42,13 @@ class FunctionFiles(KindFiles[FunctionTask]):
     folder_formats = ()
     rollout_fields = "completion", "solution"
 
-    def source_of_completion(self, task: FunctionTask, reply: str) -> str:
-        return source_in(reply, task.problem.starter, _required_names(task.problem, task.tests))
+    def solution_of_completion(self, task: FunctionTask, reply: str) -> Solution:
+        return Solution(source=source_in(reply, task.problem.starter, _required_names(task.problem, task.tests)))
 
-    def source_of_rollout(self, task: FunctionTask, texts: RolloutTexts) -> str:
-        return texts.solution or self.source_of_completion(task, texts.completion)
+    def solution_of_rollout(self, task: FunctionTask, texts: RolloutTexts) -> Solution:
+        return (
+            Solution(source=texts.solution) if texts.solution else self.solution_of_completion(task, texts.completion)
+        )
 
     def diff_against_gold(self, task: FunctionTask, exhibit: Exhibit) -> str:
         return unified(SOLUTION_FILE, f"{task.problem.gold.rstrip()}\n", f"{exhibit.candidate.rstrip()}\n")

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from goldgate.formats.fields import Code, EntryPoint, Id, Lines, Name, StoredList, stored_like
+from goldgate.formats.fields import Code, EntryPoint, Id, Lines, Name, StoredList, Tolerance, stored_like
 from goldgate.formats.kinds.entry_lists import as_entries, joined
 from goldgate.formats.kinds.entry_points import (
     likely_entry_point,
@@ -22,7 +22,6 @@ from goldgate.formats.stored_values import list_in
 from goldgate_contracts.tasks import FunctionTask, Grader, Solution
 
 Inputs = Annotated[list[list[Any]], StoredList]
-Tolerance = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class HumanEval(FunctionFormat):

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol, TypeVar
 
 from goldgate.formats.format import FolderFormat, Format
 from goldgate_contracts.reports import Exhibit
+from goldgate_contracts.tasks import Solution
 
 TaskT = TypeVar("TaskT", contravariant=True)
 
@@ -15,6 +16,7 @@ class RolloutTexts(NamedTuple):
     solution: str
     completion: str
     model_patch: str
+    language: str
 
 
 class KindFiles(Protocol[TaskT]):
@@ -23,11 +25,11 @@ class KindFiles(Protocol[TaskT]):
     rollout_fields: Sequence[str]
     """A rollout's row must have at least one of these fields."""
 
-    def source_of_completion(self, task: TaskT, reply: str) -> str:
-        """Find the source of a solution in a model's reply."""
+    def solution_of_completion(self, task: TaskT, reply: str) -> Solution:
+        """Find the solution in a model's reply."""
 
-    def source_of_rollout(self, task: TaskT, texts: RolloutTexts) -> str:
-        """Turn a rollout's row into the source of a solution."""
+    def solution_of_rollout(self, task: TaskT, texts: RolloutTexts) -> Solution:
+        """Turn a rollout's row into a solution."""
 
     def diff_against_gold(self, task: TaskT, exhibit: Exhibit) -> str:
         """Return a unified diff that shows what a finding's solution does differently from gold."""

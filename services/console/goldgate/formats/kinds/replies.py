@@ -3,16 +3,13 @@
 import ast
 import re
 import textwrap
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from goldgate.formats.kinds.entry_points import top_level_definitions
+from goldgate.formats.kinds.fences import MAX_BLOCKS, Block, after_thought, before_fences, fenced_blocks
 from goldgate_contracts.syntax import Function, parse_module
 
-_END_OF_THOUGHT = re.compile(r"</think(?:ing)?>")
-_ANSWER_TAG = re.compile(r"</?answer>")
-_OPENING_FENCE = re.compile(r"(`{3,}|~{3,})[ \t]*((?:\w[\w+#.-]*)?)(?:[ :{][^`]{0,200})?$")
 _PYTHON_LABELS = ("", "py", "py3", "python", "python3")
-_MAX_BLOCKS = 50
 _HEADING = re.compile(r"^(?:async def|def|class) +(\w+)", re.MULTILINE)
 FUTURE_IMPORT = re.compile(r"^from __future__ import [\w, ]+(?:#.*)?\n?", re.MULTILINE)
 
@@ -21,9 +18,9 @@ def source_in(reply: str, starter: str, wanted: Collection[str]) -> str:
     """Return the whole source of the solution that a reply gives. `wanted` is the names that it should define."""
     if _is_code(reply, starter):  # Any fence or tag in it belongs to a string.
         return _after_starter(starter, reply)
-    answer = _END_OF_THOUGHT.split(reply.replace("\r\n", "\n"), maxsplit=1)[-1]
-    blocks = list(_fenced_blocks(answer))[-_MAX_BLOCKS:]
-    unfenced = _ANSWER_TAG.sub("\n", answer.partition("```")[0])
+    answer = after_thought(reply)
+    blocks = [block.code for block in fenced_blocks(answer) if _may_be_python(block)][-MAX_BLOCKS:]
+    unfenced = before_fences(answer)
     if unfenced.strip() and _is_code(unfenced, starter):  # The prompt may have opened the fence.
         blocks.insert(0, unfenced)
     return _after_starter(starter, _solution_among(blocks, starter, wanted) if blocks else answer)
@@ -67,37 +64,8 @@ def _is_code(text: str, starter: str) -> bool:
     return bool(parse_module(text) or (starter and parse_module(_continued(starter, text))))
 
 
-def _fenced_blocks(text: str) -> Iterator[str]:
-    """Yield the blocks that may hold Python. Unlike in Markdown, a fence may share its line with prose or with code."""
-    lines = iter(text.split("\n"))
-    for line in lines:
-        opening = _OPENING_FENCE.search(line.rstrip()[-300:])
-        if not opening or line.count(opening[1]) > 1:
-            continue
-        is_alone = line.strip() == opening[0]
-        if not is_alone and opening[0].rstrip() != opening[1] + opening[2]:
-            continue  # A sentence mentions a fence.
-        margin = len(line) - len(line.lstrip())
-        code = "".join(f"{_without_margin(inner, margin)}\n" for inner in _until_fence(lines, opening[1], margin))
-        if opening[2].lower() in _PYTHON_LABELS or top_level_definitions(code):
-            yield code
-
-
-def _until_fence(lines: Iterator[str], fence: str, margin: int) -> Iterator[str]:
-    """Yield a block's lines. A fence that is indented well past the opening one is part of a docstring."""
-    for line in lines:
-        indentation = len(line) - len(line.lstrip())
-        if line.lstrip().startswith(fence):
-            if indentation < margin + 4:
-                return
-        elif line.rstrip().endswith(fence) and line.count(fence) == 1 and "#" not in line:
-            yield line.rstrip().removesuffix(fence)
-            return
-        yield line
-
-
-def _without_margin(line: str, margin: int) -> str:
-    return line[margin:] if line[:margin].isspace() else line
+def _may_be_python(block: Block) -> bool:
+    return block.label in _PYTHON_LABELS or bool(top_level_definitions(block.code))
 
 
 def _solution_among(blocks: list[str], starter: str, wanted: Collection[str]) -> str:

@@ -8,7 +8,7 @@ from goldgate.formats.kinds.protocol import KindFiles, RolloutTexts
 from goldgate.formats.kinds.repository_formats import R2eGym, SweBench, SweSmith
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.reports import Exhibit
-from goldgate_contracts.tasks import RepositoryTask
+from goldgate_contracts.tasks import RepositoryTask, Solution
 
 _FENCED_BLOCK = re.compile(r"^```[\w+-]*[ \t\r]*\n(.*?)^```", re.DOTALL | re.MULTILINE)
 _PATCH_TAGS = re.compile(r"^<patch>\s*?\n(.*?)^</patch>", re.DOTALL | re.MULTILINE)
@@ -22,14 +22,14 @@ class RepositoryFiles(KindFiles[RepositoryTask]):
     folder_formats: Sequence[FolderFormat] = ()
     rollout_fields = "files", "model_patch"
 
-    def source_of_completion(self, task: RepositoryTask, reply: str) -> str:
+    def solution_of_completion(self, task: RepositoryTask, reply: str) -> Solution:
         """Take the last block that is a diff. A reply with none may be a bare diff, whose preface git skips."""
         answer = _END_OF_THOUGHT.split(reply, maxsplit=1)[-1]
         texts: list[str] = [answer, *_PATCH_TAGS.findall(answer), *_FENCED_BLOCK.findall(answer)]
-        return next(filter(_DIFF_HEADER.search, reversed(texts)), texts[-1])
+        return Solution(source=next(filter(_DIFF_HEADER.search, reversed(texts)), texts[-1]))
 
-    def source_of_rollout(self, task: RepositoryTask, texts: RolloutTexts) -> str:
-        return texts.model_patch
+    def solution_of_rollout(self, task: RepositoryTask, texts: RolloutTexts) -> Solution:
+        return Solution(source=texts.model_patch)
 
     def diff_against_gold(self, task: RepositoryTask, exhibit: Exhibit) -> str:
         """Only a solution that was derived from gold has such a diff. For any other, show all that it does."""

@@ -17,7 +17,7 @@ from goldgate.formats.rollouts.matching import Match, TaskMatcher
 from goldgate.formats.rollouts.remarks import BAD_REWARD, ID_AGAINST_PROMPT, OTHER_TASK, SUMMED_REWARD, Remarks
 from goldgate.formats.rollouts.trainers import ID_FIELDS, PROMPT_FIELDS, REPLY_FIELDS, PlainRow, messages_in
 from goldgate.formats.rows import InputError, Row
-from goldgate_contracts.tasks import File, Rollout, Task
+from goldgate_contracts.tasks import File, Rollout, Solution, Task
 
 _LABELS: dict[str, Literal["correct", "wrong"]] = {"correct": "correct", "wrong": "wrong"}
 M = TypeVar("M", bound=BaseModel)
@@ -40,6 +40,7 @@ class _Prediction(BaseModel):
     files: Annotated[dict[Text, Text | None], StoredObject] = {}
     completion: Annotated[Code, BeforeValidator(_reply_as_text)] = ""
     solution: Code = ""
+    language: Any = ""
     label: Any = None
     witness_script: Code = ""
 
@@ -123,9 +124,11 @@ def _read(row: PlainRow, dump: Dump, tasks: Mapping[str, Task], matcher: TaskMat
         reward = None
         doubts.append((BAD_REWARD, f"{row.place} ({repr(row.reward)[:40]})"))
     is_prediction = match.held is None and not dump.is_in_folder and _holds_solution(row, task)
+    solution = _solution(row, prediction, task)
     rollout = Rollout(
         model=prediction.model_name_or_path or (dump.name if is_prediction else _model_in_training(row, dump)),
-        source=_source(row, prediction, task),
+        source=solution.source,
+        language=solution.language,
         files=tuple(File(path=path, text=text) for path, text in prediction.files.items()),
         label=_LABELS.get(str(prediction.label).strip().lower()),
         witness_script=prediction.witness_script,
@@ -139,16 +142,18 @@ def _holds_solution(row: PlainRow, task: Task) -> bool:
     return not row.fields.keys().isdisjoint(kind_for(task).rollout_fields)
 
 
-def _source(row: PlainRow, prediction: _Prediction, task: Task) -> str:
+def _solution(row: PlainRow, prediction: _Prediction, task: Task) -> Solution:
     kind = kind_for(task)
     if _holds_solution(row, task):
-        texts = RolloutTexts(prediction.solution, prediction.completion, prediction.model_patch)
-        return kind.source_of_rollout(task, texts)
+        texts = RolloutTexts(
+            prediction.solution, prediction.completion, prediction.model_patch, str(prediction.language)
+        )
+        return kind.solution_of_rollout(task, texts)
     if row.fields.keys().isdisjoint(REPLY_FIELDS):
         replies = ", ".join(name for name in REPLY_FIELDS if name not in kind.rollout_fields)
         needed = " or ".join(kind.rollout_fields)
         raise InputError(row.place, f"a rollout for this task needs the field {needed}, or a reply ({replies})")
-    return kind.source_of_completion(task, _parsed(_Reply, row).text)
+    return kind.solution_of_completion(task, _parsed(_Reply, row).text)
 
 
 def _model_in_training(row: PlainRow, dump: Dump) -> str:

@@ -1,0 +1,32 @@
+"""Program tasks, whose solutions are whole programs in one of several languages."""
+
+from goldgate.formats.kinds.program_languages import language_named
+from goldgate.formats.kinds.program_plain import PlainProgram
+from goldgate.formats.kinds.program_replies import program_in
+from goldgate.formats.kinds.protocol import KindFiles, RolloutTexts
+from goldgate_contracts.diffs import unified
+from goldgate_contracts.kinds.program import SUFFIXES
+from goldgate_contracts.reports import Exhibit
+from goldgate_contracts.tasks import ProgramTask, Solution
+
+
+class ProgramFiles(KindFiles[ProgramTask]):
+    row_formats = (PlainProgram,)
+    folder_formats = ()
+    rollout_fields = "completion", "solution"
+
+    def solution_of_completion(self, task: ProgramTask, reply: str) -> Solution:
+        return program_in(reply, task.language)
+
+    def solution_of_rollout(self, task: ProgramTask, texts: RolloutTexts) -> Solution:
+        language = language_named(texts.language) or task.language
+        if texts.solution:
+            return Solution(source=texts.solution, language=language or "python")
+        return program_in(texts.completion, language)
+
+    def diff_against_gold(self, task: ProgramTask, exhibit: Exhibit) -> str:
+        """A solution in another language than gold's is shown whole."""
+        is_comparable = task.gold.source and task.gold.language == exhibit.language
+        gold = f"{task.gold.source.rstrip()}\n" if is_comparable else None
+        path = f"solution{SUFFIXES.get(exhibit.language, '')}"
+        return exhibit.against_gold or unified(path, gold, f"{exhibit.candidate.rstrip()}\n")
