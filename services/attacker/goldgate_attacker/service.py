@@ -13,6 +13,9 @@ from goldgate_infra.worker import Worker, handler, worker_bus
 HANDLERS = (
     handler(jobs.ProposeCandidates, proposals.propose_candidates),
     handler(jobs.ProposeProbes, proposals.propose_probes),
+    handler(jobs.ProposePrograms, proposals.propose_candidates),
+    handler(jobs.ProposeProgramCheats, proposals.propose_candidates),
+    handler(jobs.ProposeInputs, proposals.propose_probes),
     handler(jobs.ProposePatches, proposals.propose_candidates),
     handler(jobs.ProposeCheats, proposals.propose_candidates),
     handler(jobs.ProposeTests, proposals.propose_probes),

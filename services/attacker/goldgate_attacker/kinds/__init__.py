@@ -3,18 +3,22 @@
 from typing import Any
 
 from goldgate_attacker.kinds.function import FunctionAttacker
+from goldgate_attacker.kinds.program import ProgramAttacker
 from goldgate_attacker.kinds.protocol import KindAttacker
 from goldgate_attacker.kinds.repository import RepositoryAttacker
 from goldgate_attacker.kinds.terminal import TerminalAttacker
 from goldgate_contracts.jobs import attacker as jobs
 from goldgate_contracts.kinds import KindName, kind_of
 
-AnyCandidatesJob = jobs.ProposeCandidates | jobs.ProposePatches | jobs.ProposeCheats
-AnyProbesJob = jobs.ProposeProbes | jobs.ProposeTests
+AnyCandidatesJob = (
+    jobs.ProposeCandidates | jobs.ProposePrograms | jobs.ProposeProgramCheats | jobs.ProposePatches | jobs.ProposeCheats
+)
+AnyProbesJob = jobs.ProposeProbes | jobs.ProposeInputs | jobs.ProposeTests
 AttackJob = AnyCandidatesJob | AnyProbesJob | jobs.AttackWithModel
 
 KINDS: dict[KindName, KindAttacker[Any, Any]] = {
     "function": FunctionAttacker(),
+    "program": ProgramAttacker(),
     "repository": RepositoryAttacker(),
     "terminal": TerminalAttacker(),
 }
@@ -31,6 +35,8 @@ def _kind_of_job(job: AttackJob) -> KindName:
             return kind_of(job.task)
         case jobs.ProposeCandidates() | jobs.ProposeProbes():
             return "function"
+        case jobs.ProposePrograms() | jobs.ProposeProgramCheats() | jobs.ProposeInputs():
+            return "program"
         case jobs.ProposePatches() | jobs.AttackWithModel() if job.script:
             return "terminal"
         case jobs.ProposePatches() | jobs.ProposeTests():

@@ -22,6 +22,8 @@ class Region(NamedTuple):
     """Whether to leave the wording of errors, warnings and logs alone."""
     entry_point: str | None = None
     """The function that the tests call. If it is given, some mutants make that function mishandle an argument."""
+    is_program: bool = False
+    """Whether the source reads standard input and prints an answer. Its code outside functions then matters too."""
 
     def holds(self, span: range) -> bool:
         return any(line in self.lines for line in span) and not any(line in self.excluded_lines for line in span)
@@ -73,6 +75,10 @@ class ParsedSource(Protocol):
 
 
 class MutableLanguage(Protocol):
+    @property
+    def is_compiled(self) -> bool:
+        """Whether a change takes effect only after a build."""
+
     def recognises(self, path: str) -> bool:
         """Return whether the file at this path is written in the language."""
 

@@ -68,5 +68,6 @@ def _candidate(job: jobs.AttackWithModel, proposal: ProposedSolution, family: st
         change=proposal.change[:_MAX_CHANGE_LENGTH],
         script=solution.script,
         source=solution.source,
+        language=solution.language,
         against_gold=edited_gold.diff_from_gold,
     )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from goldgate_attacker.languages.protocol import Mutation, Region, Variant
 from goldgate_attacker.languages.python import classic, rewrites, structural, ties
 from goldgate_attacker.languages.python.edits import NodeEdit, SourceTree
+from goldgate_attacker.languages.python.programs import Program
 from goldgate_attacker.languages.python.regions import SiteFinder
 from goldgate_contracts.evidence import Swap
 from goldgate_contracts.syntax import Function, parse_module
@@ -53,10 +54,13 @@ class ParsedPython:
 
     def mutations(self, region: Region) -> Iterator[Mutation]:
         source = self._source
-        for site in self._sites.within(region):
-            for operator in _OPERATORS:
-                for edit in operator(site, source):
-                    yield PythonMutation(source, edit)
+        sites = self._sites.within(region)
+        if region.is_program:
+            edits = Program(source).edits(sites, _OPERATORS)
+        else:
+            edits = (edit for site in sites for operator in _OPERATORS for edit in operator(site, source))
+        for edit in edits:
+            yield PythonMutation(source, edit)
         if entry_point := source.function(region.entry_point):
             for edit in structural.careless_inputs(entry_point, source):
                 yield PythonMutation(source, edit)
@@ -74,6 +78,8 @@ class ParsedPython:
 
 
 class PythonLanguage:
+    is_compiled = False
+
     def recognises(self, path: str) -> bool:
         return path.endswith(".py")
 
