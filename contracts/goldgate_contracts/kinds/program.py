@@ -78,6 +78,8 @@ class ProgramTask(Record):
     """For the multipl-e grader, the code that follows a solution and calls it. Its one test is then empty."""
     language: str | None = None
     """The language that every solution must have, if the row fixes one."""
+    unsupported: str = ""
+    """A sentence that says why goldgate cannot audit the task, such as that it is interactive."""
 
     @property
     def environment(self) -> None:
@@ -87,7 +89,7 @@ class ProgramTask(Record):
     @property
     def missing_requirement(self) -> str:
         """Say what keeps the task from being audited, or return "" if it has all that it needs."""
-        return "" if self.tests else "It has no tests."
+        return self.unsupported or ("" if self.tests else "It has no tests.")
 
     @property
     def counted_at_most(self) -> int | None:
