@@ -9,6 +9,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
+from goldgate.formats.containers import json_text, tables
 from goldgate.formats.containers import row as limits
 from goldgate.formats.context import LoadContext
 from goldgate.formats.loading import inputs_of, load_tasks
@@ -199,11 +200,6 @@ def test_a_first_line_that_was_cut_short_is_still_one_bad_line(tmp_path):
     assert "line 1: not valid JSON" in str(errors[0])
 
 
-def test_a_row_is_read_whatever_lies_at_the_edge_of_a_piece(tmp_path):
-    rows = [{"a": "x" * size, "b": [False, -1.5e10, "\U0001f600", float("-inf")]} for size in range(4030, 4100)]
-    assert [row.fields for row in read_rows(saved(tmp_path, "a.json", json.dumps(rows).encode()))] == rows
-
-
 DAMAGED = {
     "line 2: the row has 1 cells, and the header has 2": ("a.csv", b"id,tests\nb\n"),
     "line 2: not valid CSV: unexpected end of data": ("a.csv", b'id,tests\nb,"assert\n1'),
@@ -233,9 +229,9 @@ OVERSIZED = {
     "many rows": ("a.parquet", lambda: parquet_of(pyarrow.nulls(2000)), "limit of 1,000 rows or lines"),
     "a long stream": ("a.jsonl.zst", lambda: zstd((b" " * 2**16 + b"{}\n") * 40), "expands past the limit"),
     "one repeated value": ("a.parquet", lambda: parquet_of(["x" * 2**16] * 900), "expands past the limit"),
-    "one huge value": ("a.parquet", lambda: parquet_of(["x" * (17 << 20)]), "row 1: the row is larger than the limit"),
-    # The fault at the end shows whether the whole row was decoded.
-    "one huge item": ("a.json", lambda: b'[["' + b"x" * (17 << 20) + b'", oops]]', "the row is larger than the limit"),
+    "one huge value": ("a.parquet", lambda: parquet_of(["x" * (2 << 20)]), "row 1: the row is larger than the limit"),
+    # The fault at the end shows whether the whole document was decoded.
+    "one huge item": ("a.json", lambda: b'[["' + b"x" * (2 << 20) + b'", oops]]', "Save it as JSONL"),
 }
 
 
@@ -243,6 +239,8 @@ OVERSIZED = {
 def test_a_small_file_that_holds_too_much_is_refused(tmp_path, monkeypatch, what):
     monkeypatch.setattr(limits, "MAX_ROWS", 1000)
     monkeypatch.setattr(limits, "FREE_EXPANSION_MB", 1)
+    for container in json_text, tables:
+        monkeypatch.setattr(container, "MAX_ROW_BYTES", 2**20)
     name, content, message = OVERSIZED[what]
     with pytest.raises(GoldgateError, match=message):
         list(read_rows(saved(tmp_path, name, content())))

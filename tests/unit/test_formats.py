@@ -5,7 +5,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from goldgate.formats import rows
+from goldgate.formats.containers import json_text
 from goldgate.formats.kinds.examples import examples_in
 from goldgate.formats.loading import load_tasks
 from goldgate_infra.errors import GoldgateError
@@ -85,9 +85,10 @@ def test_bad_input_is_named_by_file_line_and_field(tmp_path, message):
     assert "tasks.jsonl" in str(raised.value)
 
 
-def test_a_row_past_the_size_limit_is_refused_without_reading_the_rest(tmp_path):
-    endless = gzip.compress(b'{"code": "' + b"x" * (rows.MAX_ROW_MB + 1 << 20))[:-8] + b"a damaged end"
-    with pytest.raises(GoldgateError, match="line 1: the row is larger than the limit of 16 MB"):
+def test_a_row_past_the_size_limit_is_refused_without_reading_the_rest(tmp_path, monkeypatch):
+    monkeypatch.setattr(json_text, "MAX_ROW_BYTES", 2**20)
+    endless = gzip.compress(b'{"code": "' + b"x" * (3 << 20))[:-8] + b"a damaged end"
+    with pytest.raises(GoldgateError, match="line 1: the row is larger than the limit of 256 MB"):
         load(tmp_path, endless)
 
 

@@ -67,7 +67,7 @@ async def audit_views(web, report, tasks):
     return {
         "terminal": printed(print_summary, report, tasks),
         "markdown": markdown_report(report, tasks),
-        "html": standalone_page(report, tasks),
+        "html": "".join(standalone_page(report, tasks)),
         "web": (await web.get(f"/audits/{report.audit}")).text,
     }
 
@@ -77,7 +77,10 @@ async def task_views(log, web, report, tasks):
     first = report.tasks[0]
     subject = await log.history.look_up(first.id)
     page = await web.get(f"/audits/{report.audit}/task", params={"id": first.id})
-    return [printed(print_task, subject.task, first), *map(html.unescape, [standalone_page(report, tasks), page.text])]
+    return [
+        printed(print_task, subject.task, first),
+        *map(html.unescape, ["".join(standalone_page(report, tasks)), page.text]),
+    ]
 
 
 async def test_every_report_leads_with_the_reward_that_went_to_wrong_code(log, web):
@@ -159,7 +162,7 @@ async def test_a_task_shows_reach_grounds_voters_and_survivors(log, web):
         assert "gold and 2 references, within the task's contract" in text
         assert "2 independent references and a pool of 3 passing rollouts" in text
         assert MARKUP in text
-    page = standalone_page(report, tasks)
+    page = "".join(standalone_page(report, tasks))
     assert "if number &gt;= best" in page
     assert "<img" not in page
 

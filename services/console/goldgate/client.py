@@ -31,6 +31,7 @@ class Options(TypedDict, total=False):
     environments: str | os.PathLike[str]
     requirements: str | os.PathLike[str]
     fields: Mapping[str, str]
+    grader: str
     seed: int
     fresh: bool
     sandbox: SandboxName
@@ -158,5 +159,9 @@ def _load_context(options: Options) -> LoadContext:
     environments = Path(options["environments"]) if "environments" in options else None
     requirements = Path(options["requirements"]) if "requirements" in options else None
     return LoadContext.from_file(
-        environments, network=False, requirements=requirements, field_map=options.get("fields")
+        environments,
+        network=False,
+        requirements=requirements,
+        field_map=options.get("fields"),
+        grader=options.get("grader"),
     )

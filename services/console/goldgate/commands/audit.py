@@ -20,7 +20,7 @@ from goldgate.presentation.sarif import sarif_report
 from goldgate.presentation.terminal import summary
 from goldgate.presentation.terminal.progress import progress
 from goldgate.presentation.terminal.screen import Screen
-from goldgate.presentation.wording import counted
+from goldgate.presentation.wording import counted, printable
 from goldgate_contracts.jobs import sandbox_for
 from goldgate_contracts.models import ModelSettings
 from goldgate_contracts.tasks import SandboxName, Task
@@ -32,7 +32,7 @@ _FILES_NAMED = 20
 
 async def audit(options: Namespace, screen: Screen) -> int:
     context = LoadContext.from_file(
-        options.environments, options.allow_network, options.requirements, dict(options.field)
+        options.environments, options.allow_network, options.requirements, dict(options.field), options.grader
     )
     models = model_settings(options)
     tasks = load_tasks(options.paths, context, options.only)
@@ -46,8 +46,8 @@ async def audit(options: Namespace, screen: Screen) -> int:
         )
     if context.left_out:
         _print_left_out(context.left_out)
-    for sentence in rollouts.remarks.sentences():
-        print(sentence, file=sys.stderr)
+    for sentence in *context.remarks, *rollouts.remarks.sentences():
+        print(printable(sentence), file=sys.stderr)
     if options.dry_run:
         return _dry_run(tasks, models, options, screen)
     if is_local():
@@ -64,7 +64,9 @@ async def audit(options: Namespace, screen: Screen) -> int:
     )
     async with connect(options.data_dir) as connection:
         with progress("Auditing", len(tasks), "hackable") as advance:
-            report = await auditing.audit(connection, audit_input, audit_options, lambda task: advance(task.hackable))
+            report = await auditing.audit(
+                connection, audit_input, audit_options, lambda task: advance(task.hackable), in_outline=True
+            )
         outdated = [
             task
             for task in report.tasks
@@ -97,7 +99,7 @@ def _check_programs(tasks: Iterable[Task], sandbox: SandboxName | None) -> None:
 
 
 def _write_reports(report: Report, tasks: Mapping[str, Task], options: Namespace) -> None:
-    output.write_json(options.json, report.as_json())
+    output.write_json(options.json, report.as_json_with(report.tasks), report.task_as_json)
     if options.markdown:
         output.write_text(options.markdown, markdown_report(report, tasks))
     if options.sarif:
@@ -105,7 +107,7 @@ def _write_reports(report: Report, tasks: Mapping[str, Task], options: Namespace
     if options.html:
         from goldgate.presentation.html import standalone_page  # Jinja and SQL are slow to import.
 
-        output.write_text(options.html, standalone_page(report, tasks))
+        output.write_pieces(options.html, standalone_page(report, tasks))
 
 
 def _dry_run(tasks: Mapping[str, Task], models: ModelSettings | None, options: Namespace, screen: Screen) -> int:

@@ -99,6 +99,7 @@ def add_audit_options(command: ArgumentParser) -> None:
         metavar="NAME=FIELD",
         help="read a format's field from another field of the rows, as in statement=question",
     )
+    add("--grader", metavar="NAME", help="grade programs as this trainer does, such as verl (default: by the format)")
     add("--allow-network", action="store_true", help="let the tests of repository tasks use the network")
     add("--rollouts", type=Path, metavar="PATH", help="a file or a folder of your models' solutions, to check")
     add("--pass-rates", type=Path, metavar="FILE", help="how often your models solve each task")

@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from goldgate.formats.fields import Text, first_problem
 from goldgate.formats.requirements import read_requirements
 from goldgate.formats.rows import InputError, read_rows
+from goldgate.formats.spool import Spool
 from goldgate_contracts.tasks import Environment, LogFormat, RepositoryTask
 
 MAX_FOLDER_MB = 256
@@ -65,11 +66,15 @@ class LoadContext:
     """The packages that function tasks run with, unless their entry names its own."""
     field_map: Mapping[str, str] = field(default_factory=dict)
     """For a format's field, the field of the rows that holds it."""
+    grader: str | None = None
+    """The grader for the tasks that it fits, in place of their format's."""
+    remarks: list[str] = field(default_factory=list)
+    """Sentences about what was passed over while loading, which is no reason to stop."""
     left_out: list[Path] = field(default_factory=list)
     """The files in the folders that were read which hold no tasks."""
     unselected: dict[str, str] = field(default_factory=dict)
     """The statement of each task that `--only` passed over, by its id. A task folder's is not read, and is empty."""
-    archives: dict[str, bytes] = field(default_factory=dict)
+    archives: Spool[bytes] = field(default_factory=Spool)
     """The tar of each folder that was packed, by its hash."""
     _packed: dict[object, str] = field(default_factory=dict)
 
@@ -80,6 +85,7 @@ class LoadContext:
         network: bool,
         requirements: Path | None = None,
         field_map: Mapping[str, str] | None = None,
+        grader: str | None = None,
     ) -> Self:
         """Read the files that `--environments` and `--requirements` name, if there are any."""
         overrides = {}
@@ -99,6 +105,7 @@ class LoadContext:
             network=network,
             requirements=read_requirements(requirements) if requirements else (),
             field_map=field_map or {},
+            grader=grader,
         )
 
     def libraries_for(self, name: str) -> Environment | None:

@@ -7,15 +7,16 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from goldgate.formats.fields import first_problem
-from goldgate.formats.rows import MAX_ROW_MB, InputError
+from goldgate.formats.rows import InputError
 
+MAX_TEXT_MB = 16
 M = TypeVar("M", bound=BaseModel)
 
 
 def read_text(path: Path) -> str:
     try:
-        if path.stat().st_size > MAX_ROW_MB * 2**20:
-            raise InputError(str(path), f"is larger than the limit of {MAX_ROW_MB} MB")
+        if path.stat().st_size > MAX_TEXT_MB * 2**20:
+            raise InputError(str(path), f"is larger than the limit of {MAX_TEXT_MB} MB")
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(str(path), f"cannot be read: {error.strerror}") from None

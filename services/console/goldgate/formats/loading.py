@@ -9,9 +9,11 @@ from typing import NamedTuple
 from goldgate.formats.context import LoadContext
 from goldgate.formats.fields import os_text
 from goldgate.formats.kinds import FOLDER_FORMATS
+from goldgate.formats.kinds.admission import describe_kind, grader_named, with_grader, within_size
 from goldgate.formats.recognition import RowParser, UnknownSchemaError, schema_help
 from goldgate.formats.rows import DATA_SUFFIXES, InputError, Row, data_suffix, read_rows
 from goldgate.formats.sources import TaskFolder, fingerprint, sources_in
+from goldgate.formats.spool import Spool
 from goldgate_contracts.audits import Input
 from goldgate_contracts.tasks import Task
 from goldgate_infra.errors import GoldgateError
@@ -30,24 +32,59 @@ class _LocatedTask(NamedTuple):
     statement: str = ""
 
 
-def load_tasks(paths: Sequence[Path], context: LoadContext | None = None, only: Sequence[str] = ()) -> dict[str, Task]:
-    """Return the tasks by id, in the order of the files. One error lists up to ten bad rows."""
-    located: dict[str, _LocatedTask] = {}
+def load_tasks(
+    paths: Sequence[Path], context: LoadContext | None = None, only: Sequence[str] = ()
+) -> Mapping[str, Task]:
+    """Return the tasks by id, in the order of the files. They wait in a temporary file, and not in memory."""
+    context = context or LoadContext()
+    grader = grader_named(context.grader) if context.grader else None
+    # Whether a value of --only is one id or several is known only once all the ids are.
+    maybe_wanted = {name for value in only for part in value.split(",") for name in (value, part, part.strip())}
+    tasks = Spool[Task]()
+    known: list[str] = []
+    regraded, misfits = 0, []
+    for located in _checked(paths, context):
+        known.append(located.id)
+        if only and located.id not in maybe_wanted:
+            context.unselected[located.id] = located.statement
+            continue
+        task = located.build(context)
+        if grader and (graded := with_grader(task, grader)):
+            task = graded
+            regraded += 1
+        elif grader:
+            misfits.append(f"{located.id!r} is {describe_kind(task)}")
+        tasks[located.id] = within_size(task, located.place)
+    for task_id in tasks.keys() - set(select(known, only)):
+        context.unselected[task_id] = tasks.pop(task_id).statement
+    if misfits and not regraded:
+        raise GoldgateError(f"--grader: {grader} can grade none of these tasks. {misfits[0]}. Leave --grader out.")
+    if misfits:
+        context.remarks.append(
+            f"--grader {grader} does not fit {len(misfits):,} of the tasks, which keep their own grader: {misfits[0]}."
+        )
+    return tasks
+
+
+def _checked(paths: Sequence[Path], context: LoadContext) -> Iterator[_LocatedTask]:
+    """Yield the tasks up to the first bad row. Then read on, and raise one error that lists up to ten bad rows."""
+    places: dict[str, str] = {}
     problems: list[str] = []
     advice: list[str] = []
-    context = context or LoadContext()
     parser = RowParser(context.field_map)
     try:
         for entry in _entries(paths, parser, context.left_out):
             try:
                 task = _locate(entry, parser)
-                if task.id in located:
-                    raise InputError(task.place, f"{task.id_origin}: {task.id!r} is also at {located[task.id].place}")
-                located[task.id] = task
+                if task.id in places:
+                    raise InputError(task.place, f"{task.id_origin}: {task.id!r} is also at {places[task.id]}")
+                places[task.id] = task.place
+                if not problems:
+                    yield task
             except UnknownSchemaError as error:
                 problems.append(str(error))
                 advice = [schema_help()]
-                if not located:  # The rows after it are most likely alike.
+                if not places:  # The rows after it are most likely alike.
                     break
             except InputError as error:
                 problems.append(str(error))
@@ -60,9 +97,6 @@ def load_tasks(paths: Sequence[Path], context: LoadContext | None = None, only: 
         raise GoldgateError("\n".join(problems + advice))
     if parser.unused_names:
         raise GoldgateError(f"--field: no row has a field {min(parser.unused_names)!r}.")
-    tasks = {task_id: located[task_id].build(context) for task_id in select(list(located), only)}
-    context.unselected |= {task.id: task.statement for task in located.values() if task.id not in tasks}
-    return tasks
 
 
 def select(known: list[str], only: Sequence[str]) -> list[str]:

@@ -4,9 +4,10 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from goldgate_infra.errors import GoldgateError
 
@@ -42,13 +43,17 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8")
+    write_pieces(path, [text])
 
 
-def write_json(path: Path | None, value: object) -> None:
-    """Write the value if the user asked for a file, and otherwise do nothing."""
+def write_pieces(path: Path, pieces: Iterable[str]) -> None:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+        file.writelines(pieces)
+
+
+def write_json(path: Path | None, value: object, convert: Callable[[Any], object] | None = None) -> None:
+    """Write the value if the user asked for a file. `convert` turns each part that is not JSON, when its turn comes."""
     if path:
         with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
-            json.dump(value, file, indent=1, ensure_ascii=False)
+            json.dump(value, file, indent=1, ensure_ascii=False, default=convert)
             file.write("\n")

@@ -2,7 +2,7 @@
 
 import shutil
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,8 +48,11 @@ def read_rows(path: Path, on_bad_line: Callable[[InputError], None] | None = Non
         raise InputError(str(path), f"cannot be read: {getattr(error, 'strerror', None) or error}") from error
 
 
-def write_rows(path: Path, rows: Sequence[Row], sources: Sequence[Path]) -> None:
-    """Write rows as the first of the files that they came from stores them, unless `path`'s name asks otherwise."""
+def write_rows(path: Path, rows: Iterable[Row], sources: Sequence[Path]) -> None:
+    """Write rows as the first of the files that they came from stores them, unless `path`'s name asks otherwise.
+
+    The rows may be gone through several times, so they cannot be an iterator.
+    """
     container = _container_for(path, sources[0])
     if container.table:
         schemas = [tables.schema_of(source, table) for source in sources if (table := _container_of(source).table)]
@@ -61,10 +64,11 @@ def write_rows(path: Path, rows: Sequence[Row], sources: Sequence[Path]) -> None
         asks_for_list = data_suffix(path) == ".json" and data_suffix(sources[0]) not in (*_LINES, ".json")
         as_list = data_suffix(path) not in _LINES and (asks_for_list or any(row.in_list for row in rows))
         content = json_text.content(rows, as_list)
-    path.write_bytes(compression.compressed(content, container.compressed_by))
+    with compression.compressing(path, container.compressed_by) as file:
+        file.writelines(content)
 
 
-def copy_rows(path: Path, rows: Sequence[Row], source: Path) -> None:
+def copy_rows(path: Path, rows: Iterable[Row], source: Path) -> None:
     """Write all the rows of a file, unchanged. The copy has the same bytes, unless its name asks otherwise."""
     if data_suffix(path) in (None, data_suffix(source)) and _container_for(path, source) == _container_of(source):
         with source.open("rb") as original, path.open("wb") as copy:

@@ -4,8 +4,8 @@ import os
 import shutil
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from goldgate.formats import output
 from goldgate.formats.containers import saved_datasets
@@ -18,16 +18,42 @@ from goldgate_contracts.tasks import Task
 from goldgate_infra.errors import GoldgateError
 
 
-class _ExportedFile(NamedTuple):
-    source: Path
-    rows: list[Row]
-    is_unchanged: bool
+@dataclass
+class _Export:
+    """The rows to write. Each pass over them reads their files again, so that only one is in memory."""
+
+    ids_by_file: Mapping[Path, Sequence[str]]
+    """The id of every row of each file, in order."""
+    task_ids: Collection[str]
+    repaired: Mapping[str, Task]
+    field_map: Mapping[str, str]
+
+    def __iter__(self) -> Iterator[Row]:
+        parser = RowParser(self.field_map)
+        for source, ids in self.ids_by_file.items():
+            for row, task_id in zip(read_rows(source), ids, strict=False):
+                if task_id in self.repaired:
+                    with _naming_task(task_id):
+                        row = parser.repaired(row, parser.parse(row), self.repaired[task_id])
+                    yield row
+                elif task_id in self.task_ids:
+                    yield row
+
+    def part_from(self, source: Path) -> "_Export":
+        return replace(self, ids_by_file={source: self.ids_by_file[source]})
+
+    def has_rows_from(self, source: Path) -> bool:
+        return any(task_id in self.task_ids for task_id in self.ids_by_file[source])
+
+    def changes(self, source: Path) -> bool:
+        return any(task_id in self.repaired or task_id not in self.task_ids for task_id in self.ids_by_file[source])
 
     def write(self, path: Path) -> None:
-        if self.is_unchanged:
-            copy_rows(path, self.rows, self.source)
+        first, *others = self.ids_by_file
+        if others or self.changes(first):
+            write_rows(path, self, [first, *others])
         else:
-            write_rows(path, self.rows, [self.source])
+            copy_rows(path, self, first)
 
 
 def write_tasks(path: Path, inputs: Sequence[Input], task_ids: Collection[str], repaired: Mapping[str, Task]) -> None:
@@ -39,15 +65,19 @@ def write_tasks(path: Path, inputs: Sequence[Input], task_ids: Collection[str], 
     found = [sources_in(root, parser.resembles_task) for root in roots]
     sources = [source for each in found for source in each.tasks]
     folders = [source for source in sources if isinstance(source, TaskFolder) and source.task_id in task_ids]
-    files = [_exported(source, parser, task_ids, repaired) for source in sources if isinstance(source, Path)]
-    if folders and any(file.rows for file in files):
+    files = [source for source in sources if isinstance(source, Path)]
+    ids_by_file = {file: [parser.parse(row).task_name for row in read_rows(file)] for file in files}
+    export = _Export(ids_by_file, task_ids, repaired, inputs[0].field_map)
+    if folders and any(map(export.has_rows_from, files)):
         raise GoldgateError("This audit has both rows and task folders. Export each on their own, with --only.")
     if folders or not files:
         _write_task_folders(path, folders, repaired)
     elif any(root.is_dir() for root in roots) and not data_suffix(path):
-        _write_folder_of_files(path, files, [file for each in found for file in each.descriptions], roots)
+        _write_folder_of_files(path, export, [file for each in found for file in each.descriptions], roots)
     else:
-        _write_file(path, files)
+        output.check_writable(path)
+        with output.replacing(path) as draft:
+            export.write(draft)
 
 
 def _unchanged_source(recorded: Input, destination: Path, parser: RowParser) -> Path:
@@ -61,35 +91,7 @@ def _unchanged_source(recorded: Input, destination: Path, parser: RowParser) -> 
     return source
 
 
-def _exported(
-    source: Path, parser: RowParser, task_ids: Collection[str], repaired: Mapping[str, Task]
-) -> _ExportedFile:
-    rows = []
-    is_unchanged = True
-    for row in read_rows(source):
-        parsed = parser.parse(row)
-        name = parsed.task_name
-        is_unchanged = is_unchanged and name in task_ids and name not in repaired
-        if name in repaired:
-            with _naming_task(name):
-                rows.append(parser.repaired(row, parsed, repaired[name]))
-        elif name in task_ids:
-            rows.append(row)
-    return _ExportedFile(source, rows, is_unchanged)
-
-
-def _write_file(path: Path, files: Sequence[_ExportedFile]) -> None:
-    output.check_writable(path)
-    with output.replacing(path) as draft:
-        if len(files) == 1:
-            files[0].write(draft)
-        else:
-            write_rows(draft, [row for file in files for row in file.rows], [file.source for file in files])
-
-
-def _write_folder_of_files(
-    path: Path, files: Sequence[_ExportedFile], descriptions: Sequence[Path], roots: Sequence[Path]
-) -> None:
+def _write_folder_of_files(path: Path, export: _Export, descriptions: Sequence[Path], roots: Sequence[Path]) -> None:
     """Give each file the place that it has in its input. Several inputs lie side by side, as they do on the disk."""
     _refuse_existing(path)
     base = Path(os.path.commonpath(roots))
@@ -101,12 +103,14 @@ def _write_folder_of_files(
             place.parent.mkdir(parents=True, exist_ok=True)
             return place
 
-        for file in files:
-            if file.rows or saved_datasets.is_saved_dataset(file.source.parent):  # Its state.json lists every shard.
-                file.write(place_of(file.source))
+        for file in export.ids_by_file:
+            if export.has_rows_from(file) or saved_datasets.is_saved_dataset(
+                file.parent
+            ):  # Its state lists every shard.
+                export.part_from(file).write(place_of(file))
         for description in descriptions:
             shutil.copyfile(description, place_of(description))
-        for folder in {file.source.parent for file in files if not file.is_unchanged}:
+        for folder in {file.parent for file in export.ids_by_file if export.changes(file)}:
             if saved_datasets.is_saved_dataset(folder):
                 saved_datasets.renew_fingerprint(draft / folder.relative_to(base))
 

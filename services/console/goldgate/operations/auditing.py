@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from goldgate.formats.spool import Spool
 from goldgate.log.connection import Connection
 from goldgate.operations.agents.instructions import with_learned_instructions
 from goldgate_contracts.audits import (
@@ -34,15 +35,26 @@ class Report(NamedTuple):
     tasks: list[TaskReport]
     harness_findings: tuple[HarnessFinding, ...]
     checkpoint: Checkpoint | None = None
+    whole: Mapping[str, TaskReport] = {}
+    """The whole reports by task id, if `tasks` has only their outlines."""
+
+    def in_full(self, task: TaskReport) -> TaskReport:
+        return self.whole.get(task.id, task)
+
+    def task_as_json(self, task: TaskReport) -> dict[str, Any]:
+        return {"id": task.id} | self.in_full(task).model_dump(mode="json")
 
     def as_json(self) -> dict[str, Any]:
         """Return what `audit --json` writes."""
+        return self.as_json_with(list(map(self.task_as_json, self.tasks)))
+
+    def as_json_with(self, tasks: Sequence[object]) -> dict[str, Any]:
         checkpoint = self.checkpoint.model_dump(include=set(Checkpoint.model_fields)) if self.checkpoint else None
         return {
             "audit": self.audit,
             "checkpoint": checkpoint,
             "summary": self.summary.model_dump(mode="json"),
-            "tasks": [{"id": task.id} | task.model_dump(mode="json") for task in self.tasks],
+            "tasks": tasks,
             "harness_findings": [finding.model_dump(mode="json") for finding in self.harness_findings],
         }
 
@@ -112,9 +124,11 @@ async def audit(
     audit_input: AuditInput,
     options: AuditOptions,
     on_task: Callable[[TaskReport], None] = lambda report: None,
+    in_outline: bool = False,
 ) -> Report:
+    """With `in_outline`, the reports wait in a temporary file, and memory holds only what orders and counts them."""
     request = await prepare(connection, audit_input, options)
-    reports: dict[str, TaskReport] = {}
+    reports = Spool[TaskReport]()
 
     def collect(event: TaskReported) -> None:
         reports[event.report.id] = event.report
@@ -125,8 +139,18 @@ async def audit(
     with suppress(TimeoutError, GoldgateError):  # The report is complete without a checkpoint.
         signing = connection.answer_to(AuditFinished, audit_id, CheckpointSigned)
         checkpoint = await asyncio.wait_for(signing, _CHECKPOINT_SECONDS)
-    tasks = [reports.get(task_id) or await report_on(connection, audit_id, task_id) for task_id in audit_input.tasks]
-    return Report(audit_id, request.name, finished.summary, tasks, finished.harness_findings, checkpoint)
+    for task_id in audit_input.tasks.keys() - reports.keys():
+        reports[task_id] = await report_on(connection, audit_id, task_id)
+    tasks = [_outline(reports[task_id]) if in_outline else reports[task_id] for task_id in audit_input.tasks]
+    whole = reports if in_outline else {}
+    return Report(audit_id, request.name, finished.summary, tasks, finished.harness_findings, checkpoint, whole)
+
+
+def _outline(report: TaskReport) -> TaskReport:
+    """Leave out the solutions and the witnesses, which can hold megabytes."""
+    emptied = {"candidate": "", "files": (), "against_gold": "", "witness": None, "mended_gold": None}
+    findings = tuple(finding.model_copy(update=emptied) for finding in report.findings)
+    return report.model_copy(update={"findings": findings, "survivors": (), "stand_in": None})
 
 
 async def report_on(connection: Connection, audit_id: str, task_id: str) -> TaskReport:

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from goldgate.formats import output
+from goldgate.formats.spool import Spool
 from goldgate.formats.task_writing import write_tasks
 from goldgate.log.connection import Connection
 from goldgate.log.history import History
 from goldgate.operations.repairing import selected_task_ids
 from goldgate_contracts.audits import AuditRequested
 from goldgate_contracts.envelope import Entry
-from goldgate_contracts.kinds import with_gold
+from goldgate_contracts.kinds import Task, with_gold
 from goldgate_contracts.repairs import ExportPlanned, ExportPlanRequested, GraderExported, GraderRequested
 from goldgate_infra.export_plans import plan_export
 from goldgate_infra.tasks import task_of
@@ -45,9 +46,10 @@ async def export_tasks(
     else:
         plan = await connection.command(request, ExportPlanned)
     hashes = {listing.id: listing.hash for listing in plan.tasks}
-    repaired = {task_id: await task_of(connection.bus, hashes[task_id]) for task_id in plan.changed}
-    for task_id, gold in plan.mended_golds.items():
-        repaired[task_id] = with_gold(repaired[task_id], gold)
+    repaired = Spool[Task]()
+    for task_id in plan.changed:
+        task = await task_of(connection.bus, hashes[task_id])
+        repaired[task_id] = with_gold(task, plan.mended_golds[task_id]) if task_id in plan.mended_golds else task
     write_tasks(path, audit.event.inputs, hashes.keys(), repaired)
     return plan
 

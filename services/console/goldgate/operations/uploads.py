@@ -11,6 +11,7 @@ from goldgate.formats import output
 from goldgate.formats.context import LoadContext
 from goldgate.formats.loading import inputs_of, load_tasks
 from goldgate.formats.rollouts import load_rollouts
+from goldgate.formats.spool import Spool
 from goldgate.operations.auditing import AuditInput
 from goldgate_infra.errors import GoldgateError
 
@@ -37,12 +38,16 @@ def with_rollouts(data_dir: Path, audit_input: AuditInput, rollouts: Rows) -> Au
 @contextmanager
 def _saved(data_dir: Path, rows: Rows, label: str) -> Iterator[Path]:
     """Save the rows as a file. An error about them names `label` and the row, since the caller never saw the file."""
-    text = "".join(json.dumps(dict(row), default=_as_json_value) + "\n" for row in rows)
     folder = data_dir / "uploads"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path = folder / f"{hashlib.sha256(text.encode()).hexdigest()}.jsonl"
+    lines = Spool[str]()
+    content = hashlib.sha256()
+    for number, row in enumerate(rows):
+        lines[str(number)] = line = json.dumps(dict(row), default=_as_json_value) + "\n"
+        content.update(line.encode())
+    path = folder / f"{content.hexdigest()}.jsonl"
     is_new = not path.exists()
-    output.write_text(path, text)
+    output.write_pieces(path, lines.values())
     try:
         yield path
     except GoldgateError as error:

@@ -89,8 +89,8 @@ def render(template: str, **variables: object) -> str:
     return _templates.get_template(template).render(variables)
 
 
-def standalone_page(report: Report, tasks: Mapping[str, Task]) -> str:
-    """Return the page that `audit --html` writes, which needs no server and loads nothing."""
+def standalone_page(report: Report, tasks: Mapping[str, Task]) -> Iterator[str]:
+    """Yield in pieces the page that `audit --html` writes, which needs no server and loads nothing."""
     groups = [
         TaskGroup(
             verdict=task.verdict,
@@ -113,13 +113,12 @@ def standalone_page(report: Report, tasks: Mapping[str, Task]) -> str:
         harness_findings=report.harness_findings,
     )
     style = Markup((ASSETS / "style.css").read_text(encoding="utf-8"))
-    return render(
-        "report.html",
+    return _templates.get_template("report.html").generate(
         audit=view,
         account=rewards.account_in(report),
         totals=AuditTotals.from_groups(groups),
         causes=unverifiable.causes_in(report.tasks),
         report=report,
-        tasks={task.id: as_audited(tasks[task.id], task) for task in report.tasks},
+        audited=lambda task: as_audited(tasks[task.id], task),
         style=style,
     )

@@ -43,7 +43,7 @@ def markdown_report(report: Report, tasks: Mapping[str, Task]) -> str:
     lines += [
         f"| {verdict} | {summary.verdicts[verdict]} | {meaning} |" for verdict, meaning in VERDICT_MEANINGS.items()
     ]
-    for task in flagged[:_TASKS_IN_FULL]:
+    for task in map(report.in_full, flagged[:_TASKS_IN_FULL]):
         lines += ["", f"### {_inline_code(task.id)}: {task.verdict}", "", _inline_code(task.reason)]
         if task.stand_in:
             lines += ["", STAND_IN]

@@ -20,7 +20,7 @@ _PLACE = re.compile(r"(?P<file>.*?)(?:, line (?P<line>\d+)|, row \d+)?", re.DOTA
 def sarif_report(report: Report, places: Mapping[str, str]) -> dict[str, Any]:
     """Give one result for each task whose verdict is not `keep`, at the place where the task is defined."""
     rules = [{"id": name, "shortDescription": {"text": text}} for name, text in _RULES.items()]
-    results = [_result(task, places[task.id]) for task in flagged_tasks(report)]
+    results = [_result(report.in_full(task), places[task.id]) for task in flagged_tasks(report)]
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",

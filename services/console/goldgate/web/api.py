@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from goldgate.formats.context import LoadContext
 from goldgate.formats.fields import Text
 from goldgate.formats.registry import Registry
+from goldgate.formats.spool import Spool
 from goldgate.log import audit_views
 from goldgate.log.history import History, Listed
 from goldgate.operations import auditing, certifying, deciding, repairing, uploads
@@ -19,9 +20,10 @@ from goldgate.operations.scorecards import scorecards_in
 from goldgate.web.dependencies import AppHistory, Body, Key, TestLimit, TimeLimit, UserName, new_api_router
 from goldgate_contracts.audits import AuditRequested, TaskVerdict
 from goldgate_contracts.certification import Artifact
+from goldgate_contracts.kinds.program import ProgramGraderName
 from goldgate_contracts.models import ModelSettings
 from goldgate_contracts.reports import HarnessFinding, Summary, TaskReport, Verdict
-from goldgate_contracts.tasks import SandboxName
+from goldgate_contracts.tasks import SandboxName, Task
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.tasks import task_of
 
@@ -40,6 +42,7 @@ class NewAudit(NewRollouts):
     tasks: list[dict[str, Any]]
     """Rows in any format that `audit` reads."""
     name: Annotated[Text, Field(max_length=200)] = "submitted"
+    grader: ProgramGraderName | None = None
     seed: int = 0
     sandbox: SandboxName | None = None
     models: ModelSettings | None = None
@@ -129,7 +132,8 @@ async def _start_audit(history: History, audit_input: AuditInput, settings: NewA
 
 @router.post("/audits", status_code=202)
 async def submit_tasks(body: NewAudit, history: AppHistory) -> Progress:
-    audit_input = uploads.load_rows(history.connection.data_dir, body.tasks, body.rollouts, LoadContext())
+    context = LoadContext(grader=body.grader)
+    audit_input = uploads.load_rows(history.connection.data_dir, body.tasks, body.rollouts, context)
     return await _start_audit(history, audit_input, settings=body)
 
 
@@ -139,7 +143,9 @@ async def submit_rollouts(audit: Key, body: NewRollouts, history: AppHistory) ->
     connection = history.connection
     await audit_views.audit(history, audit)  # An unknown id ends here, with a 404.
     earlier = (await connection.bus.get(AuditRequested, audit)).event
-    tasks = {listing.id: await task_of(connection.bus, listing.hash) for listing in earlier.tasks}
+    tasks = Spool[Task]()
+    for listing in earlier.tasks:
+        tasks[listing.id] = await task_of(connection.bus, listing.hash)
     audit_input = uploads.with_rollouts(connection.data_dir, AuditInput(tasks, sources=earlier.inputs), body.rollouts)
     return await _start_audit(history, audit_input, settings=earlier)
 

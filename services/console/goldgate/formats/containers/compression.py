@@ -2,6 +2,8 @@
 
 import gzip
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
@@ -26,12 +28,20 @@ def decompressed(path: Path, file: io.BufferedReader) -> BinaryIO:
     return io.BufferedReader(_Expanding(path, file, compression)) if compression else file
 
 
-def compressed(content: bytes, compression: Compression | None) -> bytes:
-    if compression == "zstd":
-        import pyarrow
+@contextmanager
+def compressing(path: Path, compression: Compression | None) -> Iterator[Any]:
+    """Open a file to write bytes to."""
+    with path.open("wb") as file:
+        if compression == "zstd":
+            import pyarrow
 
-        return bytes(pyarrow.compress(content, "zstd", asbytes=True))
-    return gzip.compress(content, mtime=0) if compression else content
+            with pyarrow.CompressedOutputStream(file, "zstd") as stream:
+                yield stream
+        elif compression:
+            with gzip.GzipFile(filename="", mode="wb", compresslevel=6, fileobj=file, mtime=0) as stream:
+                yield stream
+        else:
+            yield file
 
 
 class _Counting(io.RawIOBase):

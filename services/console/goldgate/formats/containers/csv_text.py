@@ -3,9 +3,9 @@
 import csv
 import io
 import json
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, iterencode
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -40,10 +40,10 @@ def read(path: Path, file: BinaryIO) -> Iterator[Row]:
         yield Row(place, dict(zip(names, cells, strict=True)))
 
 
-def content(rows: Sequence[Row], dialect: Dialect) -> bytes:
+def content(rows: Iterable[Row], dialect: Dialect) -> Iterator[bytes]:
     names = list(dict.fromkeys(name for row in rows for name in row.fields))
     records = chain([names], ([_as_cell(row.fields.get(name)) for name in names] for row in rows))
-    return "".join(_as_line(record, dialect) for record in records).encode(dialect.encoding, errors="backslashreplace")
+    return iterencode((_as_line(record, dialect) for record in records), dialect.encoding, errors="backslashreplace")
 
 
 def _as_line(cells: list[str], dialect: Dialect) -> str:

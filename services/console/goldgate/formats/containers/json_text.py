@@ -3,14 +3,15 @@
 import json
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from goldgate.formats.containers.row import (
     MAX_ROW_BYTES,
+    MAX_ROW_MB,
     InputError,
     Row,
     check_count,
@@ -20,10 +21,6 @@ from goldgate.formats.containers.row import (
     too_large,
 )
 
-MAX_DOCUMENT_MB = 256
-_MAX_DOCUMENT = MAX_DOCUMENT_MB * 2**20
-_WINDOWS = (2**12, 2**16, 2**20, MAX_ROW_BYTES)
-_LONGEST_WORD = len("-Infinity")
 _SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder()
 
@@ -44,9 +41,9 @@ def read(path: Path, file: BinaryIO, on_bad_line: Callable[[InputError], None] |
         is_document = raw.removeprefix(BOM_UTF8).strip() == b"{" or _failure_in(both) != "wrong"
         raw = both
     if is_document:
-        document = raw + file.read(max(0, _MAX_DOCUMENT + 1 - len(raw)))
-        if len(document) > _MAX_DOCUMENT:
-            raise InputError(str(path), f"one JSON document may hold {MAX_DOCUMENT_MB} MB. Save it as JSONL")
+        document = raw + file.read(max(0, MAX_ROW_BYTES + 1 - len(raw)))
+        if len(document) > MAX_ROW_BYTES:
+            raise InputError(str(path), f"one JSON document may hold {MAX_ROW_MB} MB. Save it as JSONL")
         yield from _JsonReader(path, number, document).rows()
         return
     for number, raw in chain(head, lines):
@@ -60,12 +57,15 @@ def read(path: Path, file: BinaryIO, on_bad_line: Callable[[InputError], None] |
             on_bad_line(error)
 
 
-def content(rows: Sequence[Row], as_list: bool) -> bytes:
+def content(rows: Iterable[Row], as_list: bool) -> Iterator[bytes]:
     """An untouched row keeps its bytes."""
-    texts = [row.text or json.dumps(row.fields, default=str) for row in rows]
+    texts = (row.text or json.dumps(row.fields, default=str) for row in rows)
     if as_list:
-        return ("[\n" + ",\n".join(texts) + "\n]\n").encode()
-    return "".join(f"{_on_one_line(text)}\n" for text in texts).encode()
+        yield b"[\n"
+        yield from ((b",\n" if position else b"") + text.encode() for position, text in enumerate(texts))
+        yield b"\n]\n"
+    else:
+        yield from (f"{_on_one_line(text)}\n".encode() for text in texts)
 
 
 def _on_one_line(json_text: str) -> str:
@@ -125,9 +125,9 @@ class _JsonReader:
         place = self._place()
         start = self._offset
         try:
-            fields, length = self._decode()
+            fields, end = _DECODER.raw_decode(self._text, start)
         except json.JSONDecodeError as error:
-            self._move(start + error.pos)
+            self._move(error.pos)
             column = self._offset - self._text.rfind("\n", 0, self._offset)
             is_table = self._line == 1 and column == 1 and re.match(r'[\w" .-]*[,\t]', self._text[:200])
             advice = ". If this is CSV, give it a name that ends in .csv" if is_table else ""
@@ -136,22 +136,8 @@ class _JsonReader:
             raise too_deep(place) from None
         except ValueError:
             raise InputError(place, "a number has too many digits") from None
-        self._move(start + length)
+        self._move(end)
         return check_depth(Row(place, fields, self._text[start : self._offset]))
-
-    def _decode(self) -> tuple[Any, int]:
-        """Decode from ever longer pieces of the text, so that a row past the limit is never built in memory."""
-        for size in _WINDOWS:
-            window = self._text[self._offset : self._offset + size]
-            is_all = self._offset + size >= len(self._text)
-            try:
-                fields, length = _DECODER.raw_decode(window)
-            except json.JSONDecodeError as error:
-                if is_all or not (error.msg.startswith("Unterminated") or error.pos >= size - _LONGEST_WORD):
-                    raise
-            else:
-                return fields, length
-        raise too_large(self._place())
 
     def _peek(self) -> str:
         space = _SPACE.match(self._text, self._offset)

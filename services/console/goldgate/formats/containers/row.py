@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from goldgate_infra.errors import GoldgateError
 
-MAX_ROW_MB = 16
+MAX_ROW_MB = 256
 MAX_ROW_BYTES = MAX_ROW_MB * 2**20
 MAX_DEPTH = 64
 MAX_ROWS = 2_000_000

@@ -45,6 +45,7 @@ def renew_fingerprint(folder: Path) -> None:
     """`datasets` keys its caches by a data set's fingerprint, so one whose rows have changed needs a new one."""
     content = hashlib.sha256()
     for file in data_files(folder):
-        content.update(file.read_bytes())
+        with file.open("rb") as shard:
+            content.update(hashlib.file_digest(shard, "sha256").digest())
     state = json.loads((folder / _STATE).read_bytes()) | {"_fingerprint": content.hexdigest()[:16]}
     (folder / _STATE).write_text(json.dumps(state, indent=2))

@@ -1,6 +1,7 @@
 """Reads and writes Parquet and Arrow. pyarrow is slow to import, so that waits until such a file is met."""
 
-from collections.abc import Iterator, Sequence
+import pickle
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,6 +19,7 @@ from goldgate_infra.errors import GoldgateError
 Table = Literal["Parquet", "Arrow", "Arrow stream"]
 _MAGIC: dict[bytes, Table] = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "Arrow stream"}
 _PARQUET_BATCH_ROWS = 4
+_GROUP_BYTES = 16 * 2**20
 _BYTES_OF_A_VALUE = 8
 _BYTES_OF_A_ROW = 512
 """A row that takes no room in the file still takes about this much once it is read."""
@@ -35,7 +37,8 @@ def read(path: Path, table: Table) -> Iterator[Row]:
     stored = path.stat().st_size
     number = expanded = 0
     try:
-        with pyarrow.OSFile(bytes(path)) as file:
+        # Arrow is read in batches of any size, which take no memory of their own if the file is mapped.
+        with (pyarrow.OSFile if table == "Parquet" else pyarrow.memory_map)(bytes(path)) as file:
             for batch in _batches(path, file, table):
                 check_count(path, number + len(batch))
                 batch.validate(full=True)
@@ -59,37 +62,56 @@ def schema_of(path: Path, table: Table) -> Any:
         return reader.schema_arrow if table == "Parquet" else reader.schema
 
 
-def write(path: Path, rows: Sequence[Row], table: Table, schemas: Sequence[Any]) -> None:
+def write(path: Path, rows: Iterable[Row], table: Table, schemas: Sequence[Any]) -> None:
     """Keep the types and the metadata of the tables that the rows came from, if those agree."""
     import pyarrow
     import pyarrow.parquet
 
-    names = dict.fromkeys(name for row in rows for name in row.fields)
+    writers = {
+        "Parquet": pyarrow.parquet.ParquetWriter,
+        "Arrow": pyarrow.ipc.new_file,
+        "Arrow stream": pyarrow.ipc.new_stream,
+    }
     try:
-        if schemas and all(schema == schemas[0] for schema in schemas) and names.keys() <= set(schemas[0].names):
-            content = pyarrow.Table.from_pylist([row.fields for row in rows], schemas[0])
-        else:
-            content = pyarrow.table({name: [row.fields.get(name) for row in rows] for name in names})
-        with path.open("wb") as file:
-            if table == "Parquet":
-                pyarrow.parquet.write_table(content, file)
-                return
-            with (pyarrow.ipc.new_file if table == "Arrow" else pyarrow.ipc.new_stream)(file, content.schema) as writer:
-                writer.write_table(content, max_chunksize=1000)
+        schema = _schema_for(rows, schemas)
+        with path.open("wb") as file, writers[table](file, schema) as writer:
+            for group in _in_groups(rows):
+                writer.write_table(pyarrow.Table.from_pylist(group, schema))
     except (pyarrow.ArrowException, OverflowError, UnicodeError) as error:
         raise GoldgateError(f"These rows do not fit one {table} table ({error}). Export them as .jsonl.") from None
+
+
+def _schema_for(rows: Iterable[Row], schemas: Sequence[Any]) -> Any:
+    import pyarrow
+
+    names = dict.fromkeys(name for row in rows for name in row.fields)
+    if schemas and all(schema == schemas[0] for schema in schemas) and names.keys() <= set(schemas[0].names):
+        return schemas[0]
+    columns = ({name: [fields.get(name) for fields in group] for name in names} for group in _in_groups(rows))
+    inferred = [pyarrow.table(each).schema for each in columns]
+    return pyarrow.unify_schemas(inferred or [pyarrow.schema([])], promote_options="permissive")
+
+
+def _in_groups(rows: Iterable[Row]) -> Iterator[list[dict[str, Any]]]:
+    """Gather the rows' fields into groups that are small enough for a writer, and later a reader, to hold."""
+    group, size = [], 0
+    for row in rows:
+        group.append(row.fields)
+        size += len(pickle.dumps(row.fields)) + _BYTES_OF_A_ROW
+        if size >= _GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
 
 
 def _reader(file: Any, table: Table) -> Any:
     import pyarrow.ipc
     import pyarrow.parquet
 
-    readers = {
-        "Parquet": pyarrow.parquet.ParquetFile,
-        "Arrow": pyarrow.ipc.open_file,
-        "Arrow stream": pyarrow.ipc.open_stream,
-    }
-    return readers[table](file)
+    if table == "Parquet":  # With a buffer, it reads a page at a time, and not a group's whole column.
+        return pyarrow.parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+    return pyarrow.ipc.open_file(file) if table == "Arrow" else pyarrow.ipc.open_stream(file)
 
 
 def _batches(path: Path, file: Any, table: Table) -> Any:

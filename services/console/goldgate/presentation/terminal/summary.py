@@ -27,11 +27,13 @@ def print_summary(screen: Screen, report: Report, tasks: Mapping[str, Task]) -> 
     if not report.summary.verifiable:
         screen.line((NOTHING_VERIFIED, "bold red"))
     hackable = by_reach(sorted((task for task in report.tasks if task.hackable), key=lambda task: task.eqs or 0))
-    _print_group(screen, "Hackable: a wrong solution passes the tests", hackable, tasks, _HACKABLE_IN_DETAIL)
+    _print_group(screen, "Hackable: a wrong solution passes the tests", hackable, report, tasks, _HACKABLE_IN_DETAIL)
     others = by_reach([task for task in report.tasks if not task.hackable])
     groups: dict[Verdict, str] = {"drop": "To drop", "fix": "To fix", "review": "To review"}
     for verdict, title in groups.items():
-        _print_group(screen, title, [task for task in others if task.verdict == verdict], tasks, _OTHERS_IN_DETAIL)
+        _print_group(
+            screen, title, [task for task in others if task.verdict == verdict], report, tasks, _OTHERS_IN_DETAIL
+        )
     if suspect := [task for task in hackable if any(found.kind == "gold_suspect" for found in task.findings)]:
         screen.heading(f"Hackable, and gold itself may be wrong ({len(suspect)})")
         screen.paragraph(_list_ids(suspect, _IDS_LISTED))
@@ -43,12 +45,12 @@ def print_summary(screen: Screen, report: Report, tasks: Mapping[str, Task]) -> 
 
 
 def _print_group(
-    screen: Screen, title: str, group: Sequence[TaskReport], tasks: Mapping[str, Task], in_detail: int
+    screen: Screen, title: str, group: Sequence[TaskReport], report: Report, tasks: Mapping[str, Task], in_detail: int
 ) -> None:
     if not group:
         return
     screen.heading(f"{title} ({len(group)})")
-    for task in group[:in_detail]:
+    for task in map(report.in_full, group[:in_detail]):
         screen.line()
         screen.line("  ", (task.id, "bold"), "  ", (task.verdict, VERDICT_STYLES[task.verdict]), f": {task.reason}")
         if task.stand_in:
