@@ -1,6 +1,7 @@
 """Finds the files and the task folders that an input holds, and tells whether they have changed."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
@@ -39,7 +40,22 @@ def sources_in(path: Path, resembles_task: Callable[[Row], bool]) -> Sources:
         _gather(path, sources, resembles_task, parents=())
     except OSError as error:
         raise InputError(str(error.filename or path), f"cannot be read: {error.strerror}") from None
-    return sources
+    return sources._replace(tasks=_with_distinct_ids(sources.tasks, path))
+
+
+def _with_distinct_ids(sources: list[Path | TaskFolder], root: Path) -> list[Path | TaskFolder]:
+    """Task folders that share a name, as the problems of two contests may, go by their paths."""
+    counts = Counter(source.task_id for source in sources if isinstance(source, TaskFolder))
+    return [
+        source._replace(task_id=_as_id(str(source.path.relative_to(root))))
+        if isinstance(source, TaskFolder) and counts[source.task_id] > 1
+        else source
+        for source in sources
+    ]
+
+
+def _as_id(name: str) -> str:
+    return name if name.isprintable() else ascii(name)[1:-1]
 
 
 def fingerprint(path: Path, resembles_task: Callable[[Row], bool]) -> str:
@@ -71,8 +87,7 @@ def _names_and_sizes(folder: Path) -> str:
 def _gather(folder: Path, sources: Sources, resembles_task: Callable[[Row], bool], parents: tuple[Path, ...]) -> None:
     for folder_format in FOLDER_FORMATS:
         if (folder / folder_format.marker_file).is_file():
-            name = folder.resolve().name
-            sources.tasks.append(TaskFolder(name if name.isprintable() else ascii(name)[1:-1], folder, folder_format))
+            sources.tasks.append(TaskFolder(_as_id(folder.resolve().name), folder, folder_format))
             return
     is_saved = saved_datasets.is_saved_dataset(folder)
     shards = saved_datasets.data_files(folder) if is_saved else []

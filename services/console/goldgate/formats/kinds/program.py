@@ -1,5 +1,6 @@
 """Program tasks, whose solutions are whole programs in one of several languages."""
 
+from goldgate.formats.kinds.kattis import KATTIS
 from goldgate.formats.kinds.program_languages import language_named
 from goldgate.formats.kinds.program_plain import PlainProgram
 from goldgate.formats.kinds.program_replies import program_in
@@ -12,7 +13,7 @@ from goldgate_contracts.tasks import ProgramTask, Solution
 
 class ProgramFiles(KindFiles[ProgramTask]):
     row_formats = (PlainProgram,)
-    folder_formats = ()
+    folder_formats = (KATTIS,)
     rollout_fields = "completion", "solution"
 
     def solution_of_completion(self, task: ProgramTask, reply: str) -> Solution:
