@@ -76,6 +76,11 @@ def read_rows(file: Path) -> list[Row]:
         return [json.loads(line) for line in lines]
 
 
+def write_rows(file: Path, rows: Sequence[Row]) -> Path:
+    file.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return file
+
+
 def passes(training_set: TrainingSet, attempts: Sequence[tuple[Row, str]]) -> list[bool]:
     """Grade each solution to its row. Some tests reach for the web, so each runs with no network."""
 
