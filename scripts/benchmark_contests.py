@@ -32,7 +32,7 @@ from typing import Any, NamedTuple
 
 from contest_jury import Jury
 from contest_packages import HALVES, WRONG_FOLDERS, Test, packages_in
-from contest_sandbox import Sandbox
+from contest_sandbox import TOOLS, Sandbox
 from measuring import measure, run
 from plain_harnesses import Row, read_rows, write_rows
 
@@ -169,6 +169,8 @@ def main() -> None:
     parser.add_argument("--reuse", action="store_true", help="score that run's export, and do not run goldgate")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write each task's score to this file")
     options = parser.parse_args()
+    if missing := [tool for tool in TOOLS if not shutil.which(tool)]:
+        parser.error(f"Put these on the PATH: {', '.join(missing)}.")
 
     sandbox, folder = Sandbox(options.work), options.work / "runs" / options.run
     packages = [each for each in packages_in(options.packages) if each.half in options.halves]

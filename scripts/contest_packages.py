@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
-
 from contest_sandbox import Program
 
 HALVES = ("development", "other")

@@ -5,7 +5,6 @@ import json
 import math
 import os
 import re
-import shutil
 import sqlite3
 import subprocess
 import sys
@@ -15,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-_TOOLS = ("bwrap", "prlimit", "gcc", "g++", "javac", "python2", "pyctd")
+TOOLS = ("bwrap", "prlimit", "gcc", "g++", "javac", "python2", "pyctd")
 _BUILD_SECONDS = 60
 _MEGABYTE = 2**20
 _CPP = ("g++", "-std=gnu++17", "-w")
@@ -42,8 +41,6 @@ def digest(*parts: Any) -> str:
 
 class Sandbox:
     def __init__(self, work: Path) -> None:
-        if missing := [tool for tool in _TOOLS if not shutil.which(tool)]:
-            sys.exit(f"Put these on the PATH: {', '.join(missing)}. PyPI's checktestdata has pyctd.")
         self._builds = work.resolve() / "builds"
         self._builds.mkdir(parents=True, exist_ok=True)
         self._results = sqlite3.connect(work / "results.sqlite", timeout=60, isolation_level=None)
@@ -64,13 +61,15 @@ class Sandbox:
 
     def run(self, program: Program, given: str, seconds: float, arguments: Sequence[str] = ()) -> Run:
         """Run a program that builds."""
+        folder = self._builds / digest(program)
+        if program.language == "python2":
+            return self._confined([self._python2, "main.py", *arguments], folder, given, seconds)
         command = {
             "python": ["python3", "-I", "main.py"],
-            "python2": [self._python2, "main.py"],
             "ctd": ["python3", "-I", "-S", "main.py"],
             "java": ["java", "-Xmx1g", "-Xss64m", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8", _main_class(program)],
         }.get(program.language, ["./main"])
-        return self._confined([*command, *arguments], self._builds / digest(program), given, seconds)
+        return self._confined([*command, *arguments], folder, given, seconds)
 
     def _build(self, program: Program) -> bool:
         folder = self._builds / digest(program)
@@ -112,7 +111,8 @@ class Sandbox:
     def _confined(
         self, command: Sequence[str | Path], folder: Path, given: str, seconds: float, bind: str = "--ro-bind"
     ) -> Run:
-        visible = ["/usr", "/bin", "/lib", "/lib64", "/etc", self._python2.parents[1], self._builds]
+        installation = [command[0].parents[1]] if isinstance(command[0], Path) else []
+        visible = ["/usr", "/bin", "/lib", "/lib64", "/etc", *installation, self._builds]
         limits = [f"--cpu={math.ceil(seconds + 0.1)}", f"--stack={512 * _MEGABYTE}", f"--fsize={64 * _MEGABYTE}"]
         if command[0] not in ("java", "javac"):  # The JVM reserves far more than it uses, and has a limit of its own.
             limits.append(f"--as={2048 * _MEGABYTE}")
