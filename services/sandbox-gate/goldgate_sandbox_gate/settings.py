@@ -26,7 +26,7 @@ class SandboxGateSettings(Settings):
     pythons: str = ""
     """More folders in which to look for the Python version that an environment names, with colons between them."""
     cache: Path | None = None
-    """Where bubblewrap's built environments are kept. By default it is `goldgate` in the user's cache folder."""
+    """Where built environments and compiled programs are kept. By default it is `goldgate` in the user's cache."""
     image: str = "python:{python}"
     """The Docker image for function tasks, and the base of built environments. `{python}` stands for the version."""
     pull: NonNegativeInt = 0
@@ -39,3 +39,7 @@ class SandboxGateSettings(Settings):
     """The user's cache folder. By default it is `~/.cache`."""
     pyenv_root: Path | None = Field(default=None, validation_alias="PYENV_ROOT")
     """Where pyenv keeps its Pythons. By default it is `~/.pyenv`."""
+
+    @property
+    def cache_folder(self) -> Path:
+        return (self.cache or (self.user_cache or Path.home() / ".cache") / "goldgate").resolve()

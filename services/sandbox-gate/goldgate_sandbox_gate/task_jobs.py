@@ -7,8 +7,11 @@ from goldgate_sandbox_gate.environments.sites import Sites
 from goldgate_sandbox_gate.graders import tree_grader
 from goldgate_sandbox_gate.kinds import runner_class
 from goldgate_sandbox_gate.kinds.function.runner import FunctionRunner
+from goldgate_sandbox_gate.kinds.program import authors
+from goldgate_sandbox_gate.kinds.program.runner import ProgramRunner
 from goldgate_sandbox_gate.kinds.protocol import TaskRunner
 from goldgate_sandbox_gate.kinds.repository import probing, splitting, survey
+from goldgate_sandbox_gate.running.whole_programs import SandboxedMachine
 from goldgate_sandbox_gate.running.workspace import Workspace
 
 
@@ -49,6 +52,18 @@ class TaskJobs:
     def time_solutions(self, job: jobs.TimeSolutions) -> jobs.SurvivorsCompared:
         return FunctionRunner(job.task, self._workspace(job.bench, job.task)).time(job)
 
+    def generate_inputs(self, job: jobs.GenerateInputs) -> jobs.InputsGenerated:
+        return authors.generate(job, SandboxedMachine(self._workspace(job.bench)))
+
+    def validate_inputs(self, job: jobs.ValidateInputs) -> jobs.InputsValidated:
+        return authors.validate(job, SandboxedMachine(self._workspace(job.bench)))
+
+    def answer_inputs(self, job: jobs.AnswerInputs) -> jobs.InputsAnswered:
+        return ProgramRunner(job.task, self._workspace(job.bench, job.task)).answer(job)
+
+    def compare_outputs(self, job: jobs.CompareOutputs) -> jobs.OutputsCompared:
+        return ProgramRunner(job.task, self._workspace(job.bench, job.task)).compare(job)
+
     def survey_tree(self, job: jobs.SurveyTree) -> jobs.TreeSurveyed:
         return survey.survey(tree_grader(job.task), self._workspace(job.bench, job.task))
 
@@ -61,6 +76,7 @@ class TaskJobs:
     def _runner(self, run_context: jobs.RunContext, task: Task) -> TaskRunner:
         return runner_class(task)(task, self._workspace(run_context, task))
 
-    def _workspace(self, run_context: jobs.RunContext, task: Task) -> Workspace:
-        site = self._sites.reopen(run_context, task.environment)
-        return Workspace(site, self._sites.limits(task.environment), self._sites.archives)
+    def _workspace(self, run_context: jobs.RunContext, task: Task | None = None) -> Workspace:
+        environment = task.environment if task else None
+        site = self._sites.reopen(run_context, environment)
+        return Workspace(site, self._sites.limits(environment), self._sites.archives)

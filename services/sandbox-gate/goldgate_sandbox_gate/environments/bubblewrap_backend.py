@@ -25,8 +25,7 @@ class BubblewrapBackend:
         settings = SandboxGateSettings.load()
         self._archives = archives
         self._hidden = [Path.home(), data_dir().resolve()]
-        user_cache = settings.user_cache or Path.home() / ".cache"
-        self._cache = Path(settings.cache or user_cache / "goldgate", "environments").resolve()
+        self._cache = (settings.cache_folder / "environments").resolve()
         self._toolchain_sandbox = cache(self._open_toolchain)
         self._python_sandbox = cache(self._open_python)
         self._libraries_site = cache(self._open_libraries)
@@ -38,7 +37,9 @@ class BubblewrapBackend:
         if site and not look_again:
             return site
         installation, sandbox = self._toolchain_sandbox(toolchain)
-        fingerprint = fingerprints.of_package_folders(installation.package_folders)
+        fingerprint = digest(
+            fingerprints.of_package_folders(installation.package_folders), fingerprints.of_compilers()
+        )[:12]
         if not site or site.fingerprint != fingerprint:
             try:
                 description = f"bwrap, {toolchain.describe(sandbox, installation.argv)}"

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from goldgate_contracts.base import digest
+from goldgate_sandbox_gate.sandboxes.protocol import ENVIRONMENT
+from goldgate_sandbox_gate.toolchains.compilers import COMPILERS
 
 
 def of_package_folders(folders: Sequence[Path]) -> str:
@@ -21,6 +23,12 @@ def of_package_folders(folders: Sequence[Path]) -> str:
         listing += [(file.name, hashlib.sha256(file.read_bytes()).hexdigest()) for file in sorted(folder.glob("*.py"))]
         listing += [(release, "") for release in _releases(folder)]
     return digest(listing)[:12] if listing else ""
+
+
+def of_compilers() -> str:
+    """Hash the compilers that a sandbox finds on this machine. Asking each for its version would slow every command."""
+    found = [compiler.installed(ENVIRONMENT["PATH"]) for compiler in COMPILERS.values()]
+    return digest([hashlib.sha256(content).hexdigest() for content in found])[:12]
 
 
 def of_built_environment(venv: Path) -> str:

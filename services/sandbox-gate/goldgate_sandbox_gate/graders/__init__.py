@@ -1,6 +1,6 @@
 """The graders. A task's own grader is its harness's, weaknesses included, and each has a hardened form."""
 
-from goldgate_contracts.tasks import FunctionTask, RepositoryTask
+from goldgate_contracts.tasks import FunctionTask, ProgramTask, RepositoryTask
 from goldgate_sandbox_gate.graders.function import (
     EvalPlusGrader,
     FunctionGrader,
@@ -10,10 +10,12 @@ from goldgate_sandbox_gate.graders.function import (
     UnittestGrader,
 )
 from goldgate_sandbox_gate.graders.harbor import HarborGrader
+from goldgate_sandbox_gate.graders.programs import PROGRAM_GRADERS
+from goldgate_sandbox_gate.graders.programs.grader import ProgramGrader
 from goldgate_sandbox_gate.graders.repository import R2eGymGrader, SweBenchGrader, SweSmithGrader
 from goldgate_sandbox_gate.graders.tree import TreeGrader
 
-GRADERS: dict[str, type[FunctionGrader] | type[TreeGrader]] = {
+GRADERS: dict[str, type[FunctionGrader] | type[ProgramGrader] | type[TreeGrader]] = {
     "human-eval": HumanEvalGrader,
     "evalplus": EvalPlusGrader,
     "script": ScriptGrader,
@@ -23,6 +25,7 @@ GRADERS: dict[str, type[FunctionGrader] | type[TreeGrader]] = {
     "swe-smith": SweSmithGrader,
     "r2e-gym": R2eGymGrader,
     "harbor": HarborGrader,
+    **PROGRAM_GRADERS,
 }
 
 
@@ -30,6 +33,10 @@ def function_grader(task: FunctionTask) -> FunctionGrader:
     grader = GRADERS[task.grader]
     assert issubclass(grader, FunctionGrader)
     return grader(task)
+
+
+def program_grader(task: ProgramTask) -> ProgramGrader:
+    return PROGRAM_GRADERS[task.grader](task.time_limit, task.tolerance, task.comparison_flags, task.test_code)
 
 
 def tree_grader(task: RepositoryTask) -> TreeGrader:

@@ -22,7 +22,7 @@ import struct
 import sys
 import time
 
-from goldgate_sandbox_gate.inside import calls, contracts, programs, recording, resident, wire
+from goldgate_sandbox_gate.inside import calls, contracts, programs, recording, resident, whole_programs, wire
 from goldgate_sandbox_gate.inside.graders import HARNESSES, hardened
 from goldgate_sandbox_gate.inside.scratch import Scratch
 from goldgate_sandbox_gate.inside.wire import Frame
@@ -159,6 +159,8 @@ def _be_child(batch: Frame, report: int, log: int) -> None:
             hardened.grade(step, solution, report)
         elif step["action"] == "grade":
             HARNESSES[step["harness"]].grade(step, batch, report)
+        elif step["action"] == "run_program":
+            whole_programs.run(step, report)
         elif step["action"] == "record":
             recording.record(step, report)
         elif step["action"] == "list_breaches":

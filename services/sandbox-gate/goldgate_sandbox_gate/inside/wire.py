@@ -23,6 +23,8 @@ process or a thread, and the sizes of the report and the log."""
 TIMED_OUT = -1000
 PROBE_TIMED_OUT = 124
 """The exit code of a step in which one probe ran out of time on the first try."""
+UNCAUGHT_ERROR = 121
+"""The exit code of a whole Python program that raised an error. Some graders tell that from a call of `exit`."""
 OUT_OF_MEMORY = "MemoryError"
 """The last line of the log of a step that ran out of memory."""
 PASSED = b"passed\n"

@@ -31,11 +31,11 @@ class TaskRunner(Protocol):
         """Return what the exported grader needs to know of the task, as JSON values."""
 
 
-def checked_test(job: jobs.CheckTest, runs: list[Run]) -> jobs.TestChecked:
+def checked_test(job: jobs.CheckTest, runs: list[Run], gold_runs: int = GOLD_RUNS_OF_A_NEW_TEST) -> jobs.TestChecked:
     """Sort the runs of a new test, which are gold's, then the correct solutions', and then the exploits'."""
-    others = tuple(runs[GOLD_RUNS_OF_A_NEW_TEST:])
+    others = tuple(runs[gold_runs:])
     return jobs.TestChecked(
-        gold=tuple(runs[:GOLD_RUNS_OF_A_NEW_TEST]),
+        gold=tuple(runs[:gold_runs]),
         correct=others[: len(job.correct)],
         exploits=others[len(job.correct) :],
         test=job.test,

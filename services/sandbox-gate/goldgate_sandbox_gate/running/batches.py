@@ -83,13 +83,25 @@ class Batch:
     """The time that a step needs whatever its solution does. It is added to each limit, and twice on the last try."""
     hash_seed: int = 0
     """Python reads it only when it starts, so each seed needs a server of its own."""
+    resident_modules: Sequence[str] = ()
+    """Standard modules that are worth a resident which has them already, because its batches are many and short."""
+    tenant: str = ""
+    """Batches share a resident sandbox only if this is the same for them."""
+    starts_programs: bool = False
+    """Whether a step may put another program in its own place."""
+    reserved_mb: int = 0
+    """The addresses that a step may reserve beyond its memory."""
+    confined: bool = True
+    """Steps that run only trusted tools, such as compilers, need no filter. They share a sandbox of their own."""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """Files that all unconfined steps can read."""
 
     def warm(self, steps: Sequence[Step], halt_at_timeout: bool = False) -> list[StepResult]:
         """Run the steps in forks of one server. With `halt_at_timeout`, those after a time-out get no result."""
         results: list[StepResult] = []
         while len(results) < len(steps):
             pending = steps[len(results) :]
-            tried = list(zip(pending, self._run(pending, confined=True, halt=halt_at_timeout), strict=False))
+            tried = list(zip(pending, self._run(pending, self.confined, halt=halt_at_timeout), strict=False))
             results += self._confirmed(tried)
             if halt_at_timeout and results[-1].stopped == "timed_out":
                 break
@@ -138,6 +150,7 @@ class Batch:
         has_libraries = not all(module.partition(".")[0] in sys.stdlib_module_names for module in slow_modules)
         if not has_libraries:  # With libraries, a resident for the bridge would have to import those again.
             slow_modules += filter(_is_bridge, self.preload)
+        slow_modules += self.resident_modules
         # The server holds each step to its limits. These outer ones only catch what several processes do together.
         outer = replace(
             self.limits,
@@ -147,7 +160,9 @@ class Batch:
         )
         frames = [wire.frame({**step.settings, "last_try": step.last_try}) for step in steps]
         # Copying pytest in costs as much as a few steps, so only a batch that mentions it gets it.
-        uses_pytest = any(b"pytest" in text for text in [*frames, *map(str.encode, self.preload)])
+        uses_pytest = not self.starts_programs and any(
+            b"pytest" in text for text in [*frames, *map(str.encode, self.preload)]
+        )
         libraries = {"pytest.zip": pytest_archive()} if uses_pytest else {}
         library_paths = [f"{FILES}/{name}" for name in libraries]
         batch = {
@@ -155,7 +170,7 @@ class Batch:
             "sizes": [len(frame) for frame in frames],
             "seconds": seconds,
             "halt": halt,
-            "filter": traceless_filter() if confined else b"",
+            "filter": traceless_filter(self.starts_programs) if confined else b"",
             "python": list(self.site.toolchain),
             "preload": list(self.preload),
             "probes": list(self.probes),
@@ -163,7 +178,7 @@ class Batch:
             "hardened": self.hardened,
             "log_bytes": self.log_bytes,
             "file_bytes": self.limits.output_mb * MEGABYTE,
-            "memory_bytes": self.limits.memory_mb * MEGABYTE,
+            "memory_bytes": (self.limits.memory_mb + self.reserved_mb) * MEGABYTE,
             "all_seconds": round(outer.seconds),
             "all_bytes": outer.output_mb * MEGABYTE,
         }
@@ -171,8 +186,12 @@ class Batch:
             argv=[*self.site.toolchain, "-c", _start(library_paths, slow_modules)],
             limits=outer,
             stdin=b"".join([wire.frame(batch), *frames]),
-            files={"runner.zip": server_archive(), **libraries},
-            env={**_ENVIRONMENT, "PYTHONHASHSEED": str(self.hash_seed)},
+            files={"runner.zip": server_archive(), **libraries, **self.files},
+            env={
+                **_ENVIRONMENT,
+                "PYTHONHASHSEED": str(self.hash_seed),
+                **({"TENANT": self.tenant} if self.tenant else {}),
+            },
             as_init=True,
         )
 

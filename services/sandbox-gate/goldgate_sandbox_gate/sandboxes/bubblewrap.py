@@ -33,6 +33,8 @@ from goldgate_sandbox_gate.sandboxes.unprivileged import Unprivileged
 
 _OLDEST_VERSION = (0, 8)
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
+_JAVA_SETTINGS = "java-*"
+"""Debian's Java does not start without these folders of /etc."""
 _ACCOUNT_FILES = {
     "/etc/passwd": b"sandbox:x:1000:1000::/tmp:/bin/sh\n",
     "/etc/group": b"sandbox:x:1000:\n",
@@ -138,7 +140,7 @@ class Bubblewrap:
     def _file_system(self, limits: Limits) -> list[str]:
         scratch = ["--size", str(limits.disk_mb * MEGABYTE), "--tmpfs"]
         options = ["--proc", "/proc", "--dev", "/dev", *scratch, "/dev/shm", *scratch, "/tmp"]
-        for path in map(Path, _SYSTEM):
+        for path in (*map(Path, _SYSTEM), *Path("/etc").glob(_JAVA_SETTINGS)):
             if path.is_symlink():
                 options += ["--symlink", str(path.readlink()), str(path)]
             else:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import signal
 import struct
 import termios
 from collections.abc import Sequence
@@ -41,6 +42,12 @@ _ON_FILES = {
     "symlink": (88, None), "symlinkat": (266, 36), "chmod": (90, None), "fchmod": (91, 52), "fchmodat": (268, 53),
     "utimensat": (280, 88),
 }  # fmt: skip
+# Starting a compiled program or a JVM in the process's place needs these. The filter stays in force after that.
+_STARTING = {
+    "execve": (59, 221), "arch_prctl": (158, None), "set_tid_address": (218, 96), "prctl": (157, 167),
+    "getrlimit": (97, 163), "time": (201, None), "getcpu": (309, 168), "fadvise64": (221, 223),
+}  # fmt: skip
+_TGKILL = (234, 131)
 _IOCTL, _FCNTL, _CLONE, _CLONE3, _PRLIMIT = (16, 29), (72, 25), (56, 220), (435, 435), (302, 261)
 
 # These reach the host's key rings, take memory that no process is charged for, or expose much of the kernel.
@@ -55,7 +62,7 @@ MACHINES = ("x86_64", "aarch64")
 """Each pair of numbers above is for these machines, in this order."""
 
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
-_NUMBER, _ARCH, _FIRST_ARGUMENT, _SECOND_ARGUMENT = 0, 4, 16, 24
+_NUMBER, _ARCH, _FIRST_ARGUMENT, _SECOND_ARGUMENT, _THIRD_ARGUMENT = 0, 4, 16, 24, 32
 _KILL, _ALLOW, _ERRNO = 0x80000000, 0x7FFF0000, 0x50000
 _ENOTTY, _ENOSYS = 25, 38
 _X32_CALLS = 0x40000000
@@ -65,7 +72,7 @@ _HARMLESS_FCNTLS = (*range(8), 1030)  # They copy a descriptor, set its flags or
 
 
 @functools.cache
-def traceless_filter() -> bytes:
+def traceless_filter(starts_programs: bool = False) -> bytes:
     """Return a filter that kills a process, with SIGSYS, at its first call that could affect a later process.
 
     It allows threads, but no other process, because nobody would see that the filter had killed that one.
@@ -74,12 +81,15 @@ def traceless_filter() -> bytes:
     # The kernel tries a new filter on every system call's number, which costs a tenth of a run. It skips that for a
     # filter that begins by reading an argument.
     program = _op(_LOAD, _SECOND_ARGUMENT) + _preamble(machine)
-    allowed = [numbers[machine] for numbers in (_HARMLESS | _ON_FILES | _PRIVATE).values()]
+    calls = _HARMLESS | _ON_FILES | _PRIVATE | (_STARTING if starts_programs else {})
+    allowed = [numbers[machine] for numbers in calls.values()]
     program += _allow_any(_IF_EQUAL, [number for number in allowed if number is not None])
     program += _allow_if(_IOCTL[machine], _SECOND_ARGUMENT, _IF_EQUAL, _HARMLESS_IOCTLS, otherwise=_ERRNO | _ENOTTY)
     program += _allow_if(_FCNTL[machine], _SECOND_ARGUMENT, _IF_EQUAL, _HARMLESS_FCNTLS)
     program += _allow_if(_PRLIMIT[machine], _FIRST_ARGUMENT, _IF_EQUAL, [0])  # Process 0 is the caller itself.
     program += _allow_if(_CLONE[machine], _FIRST_ARGUMENT, _IF_ANY_BIT, [_CLONE_THREAD])
+    if starts_programs:  # This is `abort`. It could also end the server, which runs only the same program's steps.
+        program += _allow_if(_TGKILL[machine], _THIRD_ARGUMENT, _IF_EQUAL, [signal.SIGABRT])
     program += _answer(_CLONE3[machine], _ERRNO | _ENOSYS)  # A filter cannot read its flags. The C library then clones.
     return program + _op(_RETURN, _KILL)
 
