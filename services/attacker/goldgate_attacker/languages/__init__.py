@@ -4,17 +4,25 @@ To add one, implement `protocol.MutableLanguage` in a module of this folder, giv
 sample in `tests/conformance/test_attacker_languages.py`.
 """
 
+from goldgate_attacker.languages.c_family import CFamilyLanguage, dialects
 from goldgate_attacker.languages.protocol import MutableLanguage, ParsedSource
 from goldgate_attacker.languages.python import PythonLanguage
 
 LANGUAGES: dict[str, MutableLanguage] = {
     "python": PythonLanguage(),
+    "c": CFamilyLanguage(dialects.C),
+    "cpp": CFamilyLanguage(dialects.CPP),
+    "java": CFamilyLanguage(dialects.JAVA),
 }
 
 
 def parse_file(path: str, text: str) -> ParsedSource | None:
-    """Parse a file in the language that its path shows. Return None if there is no such language, or it is invalid."""
+    """Parse a file in the language that its path shows. Return None if there is no such language, or it is invalid.
+
+    Compiled languages are left out. A repository's tests may well run without a new build, and then every mutant of
+    such a file would pass.
+    """
     for language in LANGUAGES.values():
-        if language.recognises(path):
+        if language.recognises(path) and not language.is_compiled:
             return language.parse(text)
     return None

@@ -14,6 +14,7 @@ from goldgate_contracts.syntax import Function
 _READERS = {"input", "raw_input", "stdin", "open", "fileinput"}
 _SET_UP = re.compile(r"\b(__name__|setrecursionlimit|stack_size|threading|stderr)\b")
 _DROPPABLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.If, ast.Break, ast.Continue)
+_CRASHING_FAMILIES = ("drop_argument", "drop_element")
 _LOOP_EXITS = (ast.Break, ast.Return, ast.Raise)
 
 Operator = Callable[[NodeSite, SourceTree], Iterator[NodeEdit]]
@@ -29,7 +30,7 @@ class Program:
                 continue
             for operator in *operators, self._dropped_top_level_statements:
                 for edit in operator(site, self._source):
-                    if self._fixed_nodes.isdisjoint(ast.walk(edit.node)):
+                    if edit.family not in _CRASHING_FAMILIES and self._fixed_nodes.isdisjoint(ast.walk(edit.node)):
                         yield edit
 
     def _dropped_top_level_statements(self, site: NodeSite, source: SourceTree) -> Iterator[NodeEdit]:
