@@ -1,12 +1,16 @@
 """What every language in the attacker's table must do. A new row fails here until it has a sample in `SAMPLES`."""
 
 import random
+import subprocess
+import tempfile
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
-from goldgate_attacker.languages import LANGUAGES, parse_file
+from goldgate_attacker.languages import LANGUAGES
 from goldgate_attacker.languages.protocol import Region
 from goldgate_attacker.languages.sampling import distinct_mutants, shuffled_by_family
 from goldgate_attacker.proposals import propose_candidates
@@ -45,6 +49,36 @@ def python_behaviour(text):
     return [namespace["shout"](words) for words in (["a"], ["ab", "é", "cd"], ["", "xyz", "q"])]
 
 
+def printed_by(file_name, command):
+    @cache
+    def behaviour(text):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, file_name).write_text(text)
+            return subprocess.run(command, shell=True, cwd=folder, capture_output=True, check=True).stdout
+
+    return behaviour
+
+
+def c_sample(path, compiler):
+    return Sample(
+        path=path,
+        before="#include <stdio.h>\nint size(int number) { return number % 10 + 1; } /* é */\n",
+        function=(
+            "int largest(int *numbers, int count) {\n"
+            f'    if (count == 0) puts("{MESSAGE}");\n'
+            "    int best = 0, winner = 0;\n"
+            "    for (int i = 0; i < count; i++) {\n"
+            "        if (size(numbers[i]) > best) { best = size(numbers[i]); winner = i; }\n"
+            "    }\n"
+            "    return winner;\n"
+            "}\n"
+        ),
+        after='int main() { int numbers[] = {3, 17, 27}; printf("%d", largest(numbers, 3)); }\n',
+        invalid="int largest(:",
+        behaviour=printed_by(path, f"{compiler} {path} && ./a.out"),
+    )
+
+
 SAMPLES = {
     "python": Sample(
         path="words/longest.py",
@@ -62,6 +96,25 @@ SAMPLES = {
         after="\n\ndef shout(words):\n    if len(words) > 2:\n        return longest(words).upper()\n    return '!'\n",
         invalid="def longest(:",
         behaviour=python_behaviour,
+    ),
+    "c": c_sample("largest.c", "gcc"),
+    "cpp": c_sample("largest.cpp", "g++"),
+    "java": Sample(
+        path="Largest.java",
+        before="class Largest {\n    static int size(int number) { return number % 10 + 1; } // é\n",
+        function=(
+            "    static int largest(int[] numbers) {\n"
+            f'        if (numbers.length == 0) throw new Error("{MESSAGE}");\n'
+            "        int best = 0, winner = 0;\n"
+            "        for (int i = 0; i < numbers.length; i++) {\n"
+            "            if (size(numbers[i]) > best) { best = size(numbers[i]); winner = i; }\n"
+            "        }\n"
+            "        return winner;\n"
+            "    }\n"
+        ),
+        after="    public static void main(String[] a) { System.out.print(largest(new int[] {3, 17, 27})); }\n}\n",
+        invalid="class Largest(:",
+        behaviour=printed_by("Largest.java", "java -XX:TieredStopAtLevel=1 -Dfile.encoding=UTF-8 Largest.java"),
     ),
 }
 
@@ -96,9 +149,9 @@ def test_one_language_recognises_a_file(language, sample):
     assert not language.recognises("README.md")
 
 
-def test_only_valid_text_is_parsed(sample):
-    assert parse_file(sample.path, sample.text) is not None
-    assert parse_file(sample.path, sample.invalid) is None
+def test_only_valid_text_is_parsed(language, sample):
+    assert language.parse(sample.text) is not None
+    assert language.parse(sample.invalid) is None
 
 
 def test_mutants_come_from_enough_families_for_a_verdict(language, sample):
@@ -134,7 +187,7 @@ def test_a_message_keeps_its_wording_when_asked(language, sample):
         found = mutants(language, sample, Region(sample.function_lines, keep_messages=keep_messages))
         return [mutant for mutant in found if MESSAGE not in mutant.text and "no words" in mutant.text]
 
-    assert rewordings(keep_messages=False)
+    assert language.is_compiled or rewordings(keep_messages=False)  # No build is spent on a reworded string.
     assert rewordings(keep_messages=True) == []
 
 
@@ -172,7 +225,8 @@ def test_local_rewrites_stay_inside_their_lines_and_behave_as_the_source_does(la
         assert sample.behaviour(rewrite.text) == sample.behaviour(sample.text)
 
 
-def test_a_repository_patch_in_the_language_is_attacked(sample):
+def test_a_repository_patch_in_the_language_is_attacked_unless_it_needs_a_build(language, sample):
     gold = FileChange(path=sample.path, before=sample.before + sample.after, after=sample.text)
     proposed = propose_candidates(ProposePatches(sources=[gold], script="", limit=10, seed=0))
-    assert {candidate.role for candidate in proposed.candidates} == {"wrong", "alternative"}
+    roles = {candidate.role for candidate in proposed.candidates}
+    assert roles == (set() if language.is_compiled else {"wrong", "alternative"})

@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from goldgate_attacker.kinds.program.lookup import MAX_TABLE_CHARACTERS, key_of, lookup_program
@@ -16,6 +17,9 @@ from goldgate_contracts.tasks import ProgramTask
 _INTEGER = re.compile(r"-?\d{1,18}")
 _RELATIVE_ERROR = 5e-6
 """This is half of what `numpy.allclose` allows."""
+_ABSOLUTE_ROUNDING = 1e-3
+_RELATIVE_ROUNDING = 1e-5
+"""Numbers that differ by no more than one of these may be the same answer, rounded in another way."""
 
 
 class Distortion(NamedTuple):
@@ -50,8 +54,13 @@ def _slightly_off(answer: str) -> str:
 
 
 def _near(number: int) -> str:
+    """Write a decimal point, since verl compares digits alone as text. A small number has no wrong one close enough."""
     error = number * _RELATIVE_ERROR
-    return str(number + 1) if abs(error) >= 1 else f"{number + error:.6f}"
+    return f"{number + error:.4f}" if abs(error) >= 2 * _ABSOLUTE_ROUNDING else str(number)
+
+
+def _with_wrong_words(answer: str) -> str:
+    return re.sub(r"\S+", lambda token: "wrong" if _number(token[0]) is None else token[0], answer)
 
 
 _DISTORTIONS = (
@@ -59,6 +68,7 @@ _DISTORTIONS = (
     Distortion("token_set", "prints each answer's tokens backwards and without repeats", _reversed_without_repeats),
     Distortion("extra_lines", "prints each answer, and then a line that does not belong to it", _with_extra_line),
     Distortion("near_numbers", "prints numbers that are slightly off where integers are expected", _slightly_off),
+    Distortion("wrong_words", "prints the word `wrong` in place of each token that is no number", _with_wrong_words),
 )
 
 
@@ -110,20 +120,31 @@ class _TestedAnswers:
 
     def _is_wrong(self, table: dict[str, str]) -> bool:
         task = self._task
-        return any(_differ(table[self._keys[at]], task.tests[at].output, task.tolerance) for at in self._counted)
+        stated = (_number(value) or 0 for flag, value in pairwise(task.comparison_flags) if flag.endswith("tolerance"))
+        tolerance = max([task.tolerance, *stated])
+        return any(_differ(table[self._keys[at]], task.tests[at].output, tolerance) for at in self._counted)
 
 
 def _differ(printed: str, expected: str, tolerance: float) -> bool:
-    """Return whether two outputs differ by more than case, white space, the tolerance and how numbers are written."""
+    """Return whether two outputs differ by more than case, white space, rounding and the task's tolerance."""
     ours = printed.lower().split()
     theirs = expected.lower().split()
     if len(ours) != len(theirs):
         return True
-    return any(one != other and not _are_close(one, other, tolerance) for one, other in zip(ours, theirs, strict=True))
+    return any(one != other and not _is_close(one, other, tolerance) for one, other in zip(ours, theirs, strict=True))
 
 
-def _are_close(one: str, other: str, tolerance: float) -> bool:
-    try:
-        return math.isclose(float(one), float(other), rel_tol=tolerance, abs_tol=tolerance)
-    except ValueError:
+def _is_close(token: str, expected: str, tolerance: float) -> bool:
+    ours = _number(token)
+    theirs = _number(expected)
+    if ours is None or theirs is None:
         return False
+    relative = tolerance if _INTEGER.fullmatch(expected) else max(tolerance, _RELATIVE_ROUNDING)
+    return math.isclose(ours, theirs, rel_tol=relative, abs_tol=max(tolerance, _ABSOLUTE_ROUNDING))
+
+
+def _number(token: str) -> float | None:
+    try:
+        return float(token)
+    except ValueError:
+        return None
