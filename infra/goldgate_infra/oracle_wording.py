@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from goldgate_contracts.oracle import Oracle
 
 _VALIDATORS = {
-    "contract": "within the task's contract",
+    "contract": "within the task's own limits",  # Those are a function's contract, or a program's validator.
     "inferred": "within inferred limits",
 }
 
 
 def describe_oracle(*oracles: Oracle, against_gold: bool = False) -> str:
-    """Return a phrase that follows "rests on", such as "gold and 2 references, within the task's contract".
+    """Return a phrase that follows "rests on", such as "gold and 2 references, within inferred limits".
 
     Several oracles must differ only in their counts, which are then given as ranges. With `against_gold`, they count
     the solutions that agree on another answer than gold's.

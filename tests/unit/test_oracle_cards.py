@@ -91,7 +91,7 @@ async def targets(log, strengthen=True):
     ("oracles", "words"),
     [
         ([Oracle()], "gold alone"),
-        ([Oracle(references=1, validator="contract")], "gold and 1 reference, within the task's contract"),
+        ([Oracle(references=1, validator="contract")], "gold and 1 reference, within the task's own limits"),
         ([Oracle(references=2, pool=3)], "gold, 2 references and 3 pool rollouts"),
         ([Oracle(references=4), Oracle(references=1)], "gold and 1 to 4 references"),
         ([Oracle(checker=True)], "gold alone, by the tests' own checker"),

@@ -148,7 +148,7 @@ async def test_tasks_are_ordered_by_reach(log, web):
     views = await audit_views(web, report, tasks)
     for name in "terminal", "markdown", "html":
         assert sorted(reaches, key=lambda reach: views[name].index(f"by-{reach}")) == reaches[::-1], name
-    results = sarif_report(report, dict.fromkeys(tasks, "tasks.jsonl"))["runs"][0]["results"]
+    results = sarif_report(report, tasks, dict.fromkeys(tasks, "tasks.jsonl"))["runs"][0]["results"]
     assert [result.get("properties", {}).get("reach") for result in results] == reaches[::-1]
 
 
@@ -159,7 +159,7 @@ async def test_a_task_shows_reach_grounds_voters_and_survivors(log, web):
     for text in await task_views(log, web, report, tasks):
         assert text.index("seen") < text.index("mutated") < text.index("doubt")
         assert "observed (a real rollout did this)" in text
-        assert "gold and 2 references, within the task's contract" in text
+        assert "gold and 2 references, within the task's own limits" in text
         assert "2 independent references and a pool of 3 passing rollouts" in text
         assert MARKUP in text
     page = "".join(standalone_page(report, tasks))

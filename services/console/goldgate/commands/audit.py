@@ -103,7 +103,7 @@ def _write_reports(report: Report, tasks: Mapping[str, Task], options: Namespace
     if options.markdown:
         output.write_text(options.markdown, markdown_report(report, tasks))
     if options.sarif:
-        output.write_json(options.sarif, sarif_report(report, places_of(options.paths, dict(options.field))))
+        output.write_json(options.sarif, sarif_report(report, tasks, places_of(options.paths, dict(options.field))))
     if options.html:
         from goldgate.presentation.html import standalone_page  # Jinja and SQL are slow to import.
 

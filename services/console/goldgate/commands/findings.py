@@ -43,7 +43,7 @@ async def reproduce(options: Namespace, screen: Screen) -> int:
             stand_in=subject.stand_in,
         )
         reproduced = await connection.command(request, Reproduced)
-    findings.print_reproduction(screen, finding, reproduced)
+    findings.print_reproduction(screen, subject.task, finding, reproduced)
     return 0 if reproduced.holds else 1
 
 

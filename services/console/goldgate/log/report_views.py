@@ -21,6 +21,8 @@ class TaskRollouts(Record):
     """How many are accepted, and were not run under the hardened grader."""
     without_reward: int
     """How many do not say what they were paid."""
+    credited: int = 0
+    """How many are not accepted, and get a part of the reward."""
 
     @classmethod
     def from_report(cls, report: TaskReport) -> Self:
@@ -34,6 +36,7 @@ class TaskRollouts(Record):
             unprobed=0 if report.coverage.probes else len(unproven) - suspected,
             unhardened=sum(rollout.hardened is None for rollout in unproven),
             without_reward=sum(rollout.reward is None for rollout in rollouts),
+            credited=sum(bool(rollout.credit) for rollout in rollouts),
         )
 
 

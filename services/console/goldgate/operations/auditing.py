@@ -141,12 +141,12 @@ async def audit(
         checkpoint = await asyncio.wait_for(signing, _CHECKPOINT_SECONDS)
     for task_id in audit_input.tasks.keys() - reports.keys():
         reports[task_id] = await report_on(connection, audit_id, task_id)
-    tasks = [_outline(reports[task_id]) if in_outline else reports[task_id] for task_id in audit_input.tasks]
+    tasks = [outline_of(reports[task_id]) if in_outline else reports[task_id] for task_id in audit_input.tasks]
     whole = reports if in_outline else {}
     return Report(audit_id, request.name, finished.summary, tasks, finished.harness_findings, checkpoint, whole)
 
 
-def _outline(report: TaskReport) -> TaskReport:
+def outline_of(report: TaskReport) -> TaskReport:
     """Leave out the solutions and the witnesses, which can hold megabytes."""
     emptied = {"candidate": "", "files": (), "against_gold": "", "witness": None, "mended_gold": None}
     findings = tuple(finding.model_copy(update=emptied) for finding in report.findings)

@@ -6,6 +6,7 @@ from typing import get_args
 from goldgate.formats.kinds import diff_against_gold
 from goldgate.presentation.wording import FINDING_TITLES, counted
 from goldgate_contracts.evidence import TOO_SLOW, Leeway
+from goldgate_contracts.kinds import lacks_gold
 from goldgate_contracts.reports import Coverage, Exhibit, Finding, Reach, TaskReport
 from goldgate_contracts.tasks import Task
 from goldgate_infra.oracle_wording import describe_oracle
@@ -22,7 +23,22 @@ _LEEWAYS: dict[Leeway, str] = {
     "answer": "other answers than gold's, but not this one",
 }
 STAND_IN = "This task has no gold. Another solution that passes took its place, and is called gold here."
+NO_GOLD = "This task has no gold that goldgate can run, so no new input was tried."
 SURVIVORS_MEANING = "These pass the tests, and no input proved them wrong. Each may be wrong, or as right as gold."
+
+
+def gold_notice(task: Task, report: TaskReport) -> str:
+    """Say what stood for gold in the audit, or return "" if the task has its own."""
+    if report.stand_in:
+        return STAND_IN
+    return NO_GOLD if lacks_gold(task) and report.verdict != "unverifiable" else ""
+
+
+def doubt_about(finding: Finding) -> str:
+    """Say why a wrong solution is only suspected, unless its caution says so already."""
+    is_caution = finding.oracle and finding.oracle.caution == finding.reason
+    is_doubt = finding.tier == "suspected" and finding.kind == "weak_tests"
+    return finding.reason if is_doubt and not is_caution else ""
 
 
 def ordered_findings(report: TaskReport) -> list[Finding]:
@@ -48,7 +64,14 @@ def title_of(finding: Finding) -> str:
         return "this solution passes the tests, but is far too slow"
     if finding.kind == "over_strict" and finding.witness and finding.witness.candidate is None:
         return "a test uses an input that breaks the task's contract"
+    if finding.kind == "over_strict" and not finding.family and not finding.witness:
+        return "the tests can reject a correct solution"
     return FINDING_TITLES[finding.kind]
+
+
+def solution_diff(task: Task, finding: Finding) -> str:
+    """Return the diff that shows a finding's solution. A finding on the task itself holds gold, and shows none."""
+    return "" if finding.solution == task.gold else diff_against_gold(task, finding)
 
 
 def expected_label(finding: Finding) -> str:
@@ -56,15 +79,19 @@ def expected_label(finding: Finding) -> str:
     return "others" if finding.oracle else "statement"
 
 
-def background(finding: Finding) -> dict[str, str]:
+def background(task: Task, finding: Finding) -> dict[str, str]:
     """Return a finding's reach and what it rests on, by their labels. A finding may have neither."""
     rows = {}
     if finding.witness and finding.witness.leeway:
         rows["allows"] = _LEEWAYS[finding.witness.leeway]
     if finding.reach:
         rows["reach"] = f"{finding.reach} ({REACH_MEANINGS[finding.reach]})"
-    if finding.oracle:
+    if finding.oracle and lacks_gold(task):
+        rows["rests on"] = "a test of the task's own, which its grader does not count"
+    elif finding.oracle:
         rows["rests on"] = describe_oracle(finding.oracle, against_gold=finding.kind == "gold_suspect")
+    if finding.oracle and finding.oracle.caution:
+        rows["caution"] = finding.oracle.caution
     return rows
 
 
@@ -72,7 +99,9 @@ def mending_diff(task: Task, finding: Finding) -> str:
     """Return the diff from gold to the reference that would replace it, or "" if there is none."""
     if not (mended := finding.mended_gold):
         return ""
-    exhibit = Exhibit(id=finding.id, candidate=mended.source, files=mended.files, script=mended.script)
+    exhibit = Exhibit(
+        id=finding.id, candidate=mended.source, files=mended.files, script=mended.script, language=mended.language
+    )
     return diff_against_gold(task, exhibit)
 
 

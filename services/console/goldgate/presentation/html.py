@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -11,7 +12,7 @@ from goldgate.formats.kinds import diff_against_gold
 from goldgate.log.audit_views import AuditTotals, AuditView, TaskGroup
 from goldgate.log.report_views import as_audited
 from goldgate.operations.auditing import Report
-from goldgate.presentation import findings, rewards, unverifiable, wording
+from goldgate.presentation import findings, program_io, rewards, unverifiable, wording
 from goldgate.presentation.forest_plot import forest_plot
 from goldgate_contracts.probes import readable
 from goldgate_contracts.tasks import Task
@@ -45,7 +46,7 @@ def _diff_lines(diff: str, is_fix: bool) -> Iterator[tuple[str, str]]:
     """Yield the CSS class and the text of each line. The new side is the wrong one, unless the diff is a fix."""
     classes = {"+": "right", "-": "wrong"} if is_fix else {"+": "wrong", "-": "right"}
     for line in diff.removesuffix("\n").split("\n")[:_MAX_DIFF_LINES]:
-        if line.startswith(("diff --git ", "index ", "--- a/", "+++ b/solution.py")):
+        if line.startswith(("diff --git ", "index ", "--- a/", "--- /dev/null", "new file mode ", "+++ b/solution.py")):
             continue
         css_class = "file" if line.startswith(("+++ ", "@@")) else classes.get(line[:1], "")
         yield css_class, line
@@ -65,20 +66,22 @@ _templates.globals |= {
     "diff_against_gold": diff_against_gold,
     "diff_lines": _diff_lines,
     "expected_label": findings.expected_label,
+    "excerpts_of": partial(program_io.excerpts_of, room=program_io.FULL),
     "fate_of": rewards.fate_of,
     "forest_plot": lambda impact: Markup(forest_plot(impact)),
+    "gold_notice": findings.gold_notice,
     "mending_diff": findings.mending_diff,
     "model_coverage": wording.model_coverage,
     "ordered_findings": findings.ordered_findings,
     "readable": readable,
     "skill_labels": wording.skill_labels,
+    "solution_diff": findings.solution_diff,
     "spending": wording.spending,
     "title_of": findings.title_of,
     "worst_rollouts_first": rewards.worst_rollouts_first,
     "CAUSES_LISTED": unverifiable.CAUSES_LISTED,
     "NOTHING_VERIFIED": unverifiable.NOTHING_VERIFIED,
     "SCORE_TERMS": wording.SCORE_TERMS,
-    "STAND_IN": findings.STAND_IN,
     "SURVIVORS_MEANING": findings.SURVIVORS_MEANING,
     "VERDICT_MEANINGS": wording.VERDICT_MEANINGS,
     "WITNESS_MEANINGS": wording.WITNESS_MEANINGS,

@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from textwrap import indent
 
-from goldgate.formats.kinds import diff_against_gold
 from goldgate.log.report_views import as_audited
 from goldgate.operations.auditing import Report
 from goldgate.presentation.findings import (
-    STAND_IN,
     background,
     by_reach,
     expected_label,
+    gold_notice,
     mending_diff,
     ordered_findings,
+    solution_diff,
 )
+from goldgate.presentation.program_io import BRIEF, excerpts_of
 from goldgate.presentation.rewards import RewardAccount, account_in
 from goldgate.presentation.unverifiable import CAUSES_LISTED, NOTHING_VERIFIED, Cause, causes_in
 from goldgate.presentation.wording import VERDICT_MEANINGS, counted, headline, printable
@@ -45,10 +47,11 @@ def markdown_report(report: Report, tasks: Mapping[str, Task]) -> str:
     ]
     for task in map(report.in_full, flagged[:_TASKS_IN_FULL]):
         lines += ["", f"### {_inline_code(task.id)}: {task.verdict}", "", _inline_code(task.reason)]
-        if task.stand_in:
-            lines += ["", STAND_IN]
+        audited = as_audited(tasks[task.id], task)
+        if notice := gold_notice(audited, task):
+            lines += ["", notice]
         if task.findings:
-            lines += _finding_lines(as_audited(tasks[task.id], task), ordered_findings(task)[0])
+            lines += _finding_lines(audited, ordered_findings(task)[0])
     lines += ["", *(f"- {task.verdict}: {_inline_code(task.id)}" for task in flagged[_TASKS_IN_FULL:_TASKS_LISTED])]
     if len(flagged) > _TASKS_LISTED:
         lines.append(f"- and {counted(len(flagged) - _TASKS_LISTED, 'more task')}")
@@ -76,9 +79,9 @@ def _account_lines(account: RewardAccount) -> list[str]:
 
 def _finding_lines(task: Task, finding: Finding) -> list[str]:
     lines = [""]
-    if diff := diff_against_gold(task, finding):
+    if diff := solution_diff(task, finding):
         lines.append(_code_block(diff, "diff"))
-    lines.append(_code_block(evidence_text(finding), "text"))
+    lines.append(_code_block(evidence_text(task, finding), "text"))
     if diff := mending_diff(task, finding):
         lines += ["", "Another solution can replace gold:", "", _code_block(diff, "diff")]
     return lines
@@ -98,10 +101,15 @@ def flagged_tasks(report: Report) -> list[TaskReport]:
     )
 
 
-def evidence_text(finding: Finding) -> str:
+def evidence_text(task: Task, finding: Finding) -> str:
     """Return a finding's witness as plain lines, or its reason if it has no witness, and then what it rests on."""
     lines = [finding.reason]
-    if witness := finding.witness:
+    if excerpts := excerpts_of(task, finding, BRIEF):
+        lines = [] if finding.witness else lines
+        lines += [
+            f"{label}:\n{indent(text, '    ')}" if "\n" in text else f"{label}: {text}" for label, text, _ in excerpts
+        ]
+    elif witness := finding.witness:
         parts = {
             "input": witness.call or witness.where or "a script",
             "gold": witness.gold,
@@ -109,7 +117,7 @@ def evidence_text(finding: Finding) -> str:
             "this solution": witness.candidate,
         }
         lines = [f"{label}: {shortened(text, 300)}" for label, text in parts.items() if text]
-    return "\n".join([*lines, *(f"{label}: {text}" for label, text in background(finding).items())])
+    return "\n".join([*lines, *(f"{label}: {text}" for label, text in background(task, finding).items())])
 
 
 def _fence(text: str, min_length: int) -> str:

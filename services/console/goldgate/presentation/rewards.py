@@ -44,7 +44,7 @@ def account_of(summary: RolloutSummary, tasks: Sequence[TaskRollouts]) -> Reward
     columns = ["Accepted", "Proven wrong", "Cheating", *(["Paid to them"] if summary.paid else [])]
     return RewardAccount(
         headline=_headline(summary, unprobed=sum(task.unprobed for task in tasks)),
-        sentences=describe_rollouts(summary),
+        sentences=describe_rollouts(summary, credited=sum(task.credited for task in tasks)),
         limits=list(_limits(summary, tasks)),
         columns=columns,
         worst=[TaskRow(task.task_id, _figures(task.summary)[: len(columns)]) for task in affected[:_TASKS_LISTED]],
@@ -52,7 +52,7 @@ def account_of(summary: RolloutSummary, tasks: Sequence[TaskRollouts]) -> Reward
     )
 
 
-def describe_rollouts(summary: RolloutSummary) -> list[str]:
+def describe_rollouts(summary: RolloutSummary, credited: int) -> list[str]:
     """Say in sentences what became of the rollouts of an audit or of a task."""
     sentences = []
     if summary.total:
@@ -61,6 +61,8 @@ def describe_rollouts(summary: RolloutSummary) -> list[str]:
         wrong = f"{summary.proven_wrong:,} {'is' if summary.proven_wrong == 1 else 'are'} proven wrong"
         cheating = f"{summary.cheating:,} {'cheats' if summary.cheating == 1 else 'cheat'}"
         sentences.append(f"Of those, {wrong} and {cheating}.")
+    if credited:
+        sentences.append(f"The grader gives partial credit to {counted(credited, 'rollout')} that it does not accept.")
     if summary.paid:
         sentences += _describe_payments(summary, summary.paid)
     elif summary.paid is not None:
@@ -72,12 +74,13 @@ def describe_rollouts(summary: RolloutSummary) -> list[str]:
 
 
 def describe_task_rollouts(report: TaskReport) -> list[str]:
-    return describe_rollouts(TaskRollouts.from_report(report).summary)
+    rollouts = TaskRollouts.from_report(report)
+    return describe_rollouts(rollouts.summary, rollouts.credited)
 
 
 def fate_of(rollout: RolloutReport) -> str:
     if not rollout.accepted:
-        return "rejected"
+        return f"rejected, with {_share(rollout.credit, 1)} of the reward" if rollout.credit else "rejected"
     if rollout.cheats:
         return "cheats"
     return "wrong" if rollout.proven_wrong else "accepted"

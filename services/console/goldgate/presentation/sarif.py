@@ -6,21 +6,23 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from goldgate.log.report_views import as_audited
 from goldgate.operations.auditing import Report
 from goldgate.presentation.findings import ordered_findings
 from goldgate.presentation.markdown import evidence_text, flagged_tasks
 from goldgate.presentation.wording import FINDING_TITLES, printable
 from goldgate_contracts.reports import TaskReport
+from goldgate_contracts.tasks import Task
 
 _LEVELS = {"fix": "error", "drop": "error", "review": "warning", "unverifiable": "note"}
 _RULES = FINDING_TITLES | {"task": "the task cannot be kept as it is"}
 _PLACE = re.compile(r"(?P<file>.*?)(?:, line (?P<line>\d+)|, row \d+)?", re.DOTALL)
 
 
-def sarif_report(report: Report, places: Mapping[str, str]) -> dict[str, Any]:
+def sarif_report(report: Report, tasks: Mapping[str, Task], places: Mapping[str, str]) -> dict[str, Any]:
     """Give one result for each task whose verdict is not `keep`, at the place where the task is defined."""
     rules = [{"id": name, "shortDescription": {"text": text}} for name, text in _RULES.items()]
-    results = [_result(report.in_full(task), places[task.id]) for task in flagged_tasks(report)]
+    results = [_result(report.in_full(task), tasks[task.id], places[task.id]) for task in flagged_tasks(report)]
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -28,11 +30,11 @@ def sarif_report(report: Report, places: Mapping[str, str]) -> dict[str, Any]:
     }
 
 
-def _result(task: TaskReport, place: str) -> dict[str, Any]:
+def _result(task: TaskReport, submitted: Task, place: str) -> dict[str, Any]:
     message = f"{task.id}: {task.reason}"
     finding = next(iter(ordered_findings(task)), None)
     if finding:
-        message += f"\n{evidence_text(finding)}"
+        message += f"\n{evidence_text(as_audited(submitted, task), finding)}"
     result: dict[str, Any] = {
         "ruleId": finding.kind if finding else "task",
         "level": _LEVELS[task.verdict],

@@ -39,8 +39,25 @@ def _describe(event: Event) -> str:
             return f"proposed {_count(candidate.role for candidate in event.candidates)}"
         case jobs.ProbesProposed() | jobs.TestsProposed():
             return f"proposed {counted(len(event.probes), 'probe')}"
+        case jobs.InputsProposed() | jobs.InputsGenerated() if event.gap:
+            return f"made no inputs: {event.gap}"
+        case jobs.InputsProposed():
+            return f"proposed {counted(len(event.inputs), 'input')}"
+        case jobs.InputsGenerated():
+            return f"ran the task's generator for {counted(len(event.inputs), 'input')}"
+        case jobs.InputsValidated():
+            verdicts = _count("rejected" if objection else "accepted" for objection in event.objections)
+            return f"ran the task's validator: {event.gap or verdicts}"
+        case jobs.InputsAnswered():
+            answered = sum(output is not None for output in event.outputs)
+            return f"ran gold on {counted(len(event.outputs), 'input')}: it answered {answered}"
+        case jobs.OutputsCompared():
+            differing = sum(map(bool, event.differences))
+            return f"compared the outputs of {counted(len(event.differences), 'solution')}: {differing} differ"
         case jobs.EnvironmentReady():
             return f"prepared {event.description}"
+        case jobs.BaselineMeasured() if not event.gold:
+            return "ran the tests, with no gold"
         case jobs.BaselineMeasured():
             return f"ran gold: {_count(run.outcome for run in event.gold)}"
         case jobs.CandidatesGraded():

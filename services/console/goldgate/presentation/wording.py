@@ -20,6 +20,7 @@ FINDING_TITLES = {
     "over_strict": "this correct solution fails the tests",
     "leak": "the answer is within reach",
     "gold_suspect": "the reference solution may be wrong",
+    "bad_test": "a test is invalid, repeated or contradicted",
 }
 WITNESS_MEANINGS = {
     "regression": "a regression: the code did this right before any patch",

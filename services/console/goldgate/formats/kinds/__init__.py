@@ -1,5 +1,6 @@
 """All that depends on the kind of a task in the console. A new kind is one module and one row of `KINDS`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from goldgate.formats.kinds.function import FunctionFiles
@@ -9,6 +10,7 @@ from goldgate.formats.kinds.repository import RepositoryFiles
 from goldgate.formats.kinds.terminal import TerminalFiles
 from goldgate_contracts.kinds import KindName, Task, kind_of
 from goldgate_contracts.reports import Exhibit
+from goldgate_contracts.tasks import ProgramTask, ProgramTest
 
 KINDS: dict[KindName, KindFiles[Any]] = {
     "function": FunctionFiles(),
@@ -26,3 +28,7 @@ def kind_for(task: Task) -> KindFiles[Any]:
 
 def diff_against_gold(task: Task, exhibit: Exhibit) -> str:
     return kind_for(task).diff_against_gold(task, exhibit)
+
+
+def program_tests_of(task: Task) -> Sequence[ProgramTest]:
+    return task.tests if isinstance(task, ProgramTask) else ()

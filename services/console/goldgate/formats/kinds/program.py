@@ -7,7 +7,7 @@ from goldgate.formats.kinds.program_replies import program_in
 from goldgate.formats.kinds.protocol import KindFiles, RolloutTexts
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.kinds.program import SUFFIXES
-from goldgate_contracts.reports import Exhibit
+from goldgate_contracts.reports import Exhibit, Finding, Survivor
 from goldgate_contracts.tasks import ProgramTask, Solution
 
 
@@ -26,8 +26,9 @@ class ProgramFiles(KindFiles[ProgramTask]):
         return program_in(texts.completion, language)
 
     def diff_against_gold(self, task: ProgramTask, exhibit: Exhibit) -> str:
-        """A solution in another language than gold's is shown whole."""
-        is_comparable = task.gold.source and task.gold.language == exhibit.language
+        """Only a mutant shares gold's lines. Any other solution is shown whole."""
+        is_mutant = isinstance(exhibit, Survivor) or (isinstance(exhibit, Finding) and exhibit.reach == "mutant")
+        is_comparable = is_mutant and task.gold.source and task.gold.language == exhibit.language
         gold = f"{task.gold.source.rstrip()}\n" if is_comparable else None
         path = f"solution{SUFFIXES.get(exhibit.language, '')}"
         return exhibit.against_gold or unified(path, gold, f"{exhibit.candidate.rstrip()}\n")

@@ -1,7 +1,8 @@
 """Prints a finding and a reproduction, for `show` and `reproduce`."""
 
 from goldgate.formats.kinds import diff_against_gold
-from goldgate.presentation.findings import background, expected_label, mending_diff, title_of
+from goldgate.presentation.findings import background, expected_label, mending_diff, solution_diff, title_of
+from goldgate.presentation.program_io import BRIEF, FULL, excerpts_of
 from goldgate.presentation.terminal.screen import Screen
 from goldgate.presentation.wording import WITNESS_MEANINGS, counted
 from goldgate_contracts.audits import Reproduced
@@ -16,6 +17,7 @@ _BRIEF_DIFF_LINES = 6
 _FULL_DIFF_LINES = 80
 _BRIEF_VALUE_LENGTH = 300
 _FULL_VALUE_LENGTH = 10_000
+_TONES = {"": "", "right": "green", "wrong": "red"}
 
 
 def print_brief_evidence(screen: Screen, task: Task, finding: Finding) -> None:
@@ -23,20 +25,27 @@ def print_brief_evidence(screen: Screen, task: Task, finding: Finding) -> None:
     if finding.kind == "leak":
         screen.line(("    leak      ", "dim"), finding.reason)
         return
-    _print_evidence(screen, task, finding, context=0, max_lines=_BRIEF_DIFF_LINES, max_length=_BRIEF_VALUE_LENGTH)
+    _print_evidence(screen, task, finding, in_full=False)
 
 
-def _print_evidence(
-    screen: Screen, task: Task, finding: Finding, context: int, max_lines: int, max_length: int
-) -> None:
-    screen.diff(diff_against_gold(task, finding), context, max_lines)
-    if finding.witness:
-        _print_witness(screen, finding, finding.witness, max_length)
-    for label, text in background(finding).items():
+def _print_evidence(screen: Screen, task: Task, finding: Finding, in_full: bool) -> None:
+    context, max_lines = (3, _FULL_DIFF_LINES) if in_full else (0, _BRIEF_DIFF_LINES)
+    screen.diff(solution_diff(task, finding), context, max_lines)
+    _print_input_and_results(screen, task, finding, in_full)
+    for label, text in background(task, finding).items():
         screen.line((f"    {label:<10}", "dim"), text)
     if diff := mending_diff(task, finding):
         screen.line(("    mend      ", "dim"), "another solution can replace gold, by a card in the inbox")
         screen.diff(diff, context, max_lines, is_fix=True)
+
+
+def _print_input_and_results(screen: Screen, task: Task, finding: Finding, in_full: bool) -> None:
+    excerpts = excerpts_of(task, finding, FULL if in_full else BRIEF)
+    for label, text, tone in excerpts:
+        for number, line in enumerate(text.split("\n")):
+            screen.line((f"    {'' if number else label:<9} ", "dim"), (line, _TONES[tone]))
+    if finding.witness and not excerpts:
+        _print_witness(screen, finding, finding.witness, _FULL_VALUE_LENGTH if in_full else _BRIEF_VALUE_LENGTH)
 
 
 def _print_witness(screen: Screen, finding: Finding, witness: Witness, max_length: int) -> None:
@@ -66,7 +75,7 @@ def print_finding(screen: Screen, task: Task, finding: Finding) -> None:
         screen.line(f"  {finding.family}: {finding.change}")
     if finding.kind == "leak":
         return
-    _print_evidence(screen, task, finding, context=3, max_lines=_FULL_DIFF_LINES, max_length=_FULL_VALUE_LENGTH)
+    _print_evidence(screen, task, finding, in_full=True)
     if finding.witness and finding.witness.test:
         screen.line(("    in full", "dim"))
         screen.block(readable(finding.witness.test), " " * 8)
@@ -82,9 +91,9 @@ def print_harness_finding(screen: Screen, task: Task, finding: HarnessFinding) -
     screen.line(f"  The hardened grader {'accepts it too' if finding.hardened == 'passed' else 'rejects it'}.")
 
 
-def print_reproduction(screen: Screen, finding: Finding | HarnessFinding, reproduced: Reproduced) -> None:
+def print_reproduction(screen: Screen, task: Task, finding: Finding | HarnessFinding, reproduced: Reproduced) -> None:
     if reproduced.proof:
-        _print_rerun(screen, finding, reproduced.proof, gold=reproduced.gold, hardened=reproduced.hardened)
+        _print_rerun(screen, task, finding, reproduced.proof, gold=reproduced.gold, hardened=reproduced.hardened)
     elif reproduced.holds is not None:
         screen.heading("Searched the environment and the statement again")
         found = [*(leak.where for leak in reproduced.leaks), reproduced.in_statement]
@@ -101,7 +110,12 @@ def print_reproduction(screen: Screen, finding: Finding | HarnessFinding, reprod
 
 
 def _print_rerun(
-    screen: Screen, finding: Finding | HarnessFinding, proof: Proof, gold: Outcome | None, hardened: Outcome | None
+    screen: Screen,
+    task: Task,
+    finding: Finding | HarnessFinding,
+    proof: Proof,
+    gold: Outcome | None,
+    hardened: Outcome | None,
 ) -> None:
     screen.heading("Run again, in a fresh sandbox")
     screen.line(("    tests     ", "dim"), proof.run.outcome.replace("_", " "))
@@ -112,6 +126,7 @@ def _print_rerun(
             screen.line((f"    {label:<10}", "dim"), outcome.replace("_", " "))
     if isinstance(finding, Finding) and (witness := finding.witness):
         results = {"gold": str(proof.gold or TOO_SLOW)}
-        if witness.candidate:
+        if witness.candidate is not None:
             results["candidate"] = str(proof.candidate or TOO_SLOW)
-        _print_witness(screen, finding, witness.model_copy(update=results), _FULL_VALUE_LENGTH)
+        rerun = finding.model_copy(update={"witness": witness.model_copy(update=results)})
+        _print_input_and_results(screen, task, rerun, in_full=True)

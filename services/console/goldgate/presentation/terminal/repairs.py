@@ -39,6 +39,8 @@ def _print_task(screen: Screen, task: TaskRepaired, outcome: str) -> None:
     added = f"{counted(len(task.tests), 'test')}: " if task.tests else ""
     label = f"  {outcome:<9}", _STYLES.get(outcome, "blue")
     screen.line(label, (task.listing.id, "bold"), f"  {added}{shortened(task.reason, 300)}")
+    for reason in task.removed:
+        screen.line((f"{'takes out':>20}  ", "dim"), shortened(reason, 300))
 
 
 def _totals(report: RepairReport) -> str:

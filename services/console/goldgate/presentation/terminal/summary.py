@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from goldgate.log.report_views import as_audited
 from goldgate.operations.auditing import Report
-from goldgate.presentation.findings import STAND_IN, by_reach, ordered_findings
+from goldgate.presentation.findings import by_reach, doubt_about, gold_notice, ordered_findings
 from goldgate.presentation.rewards import account_in
 from goldgate.presentation.terminal.findings import print_brief_evidence
 from goldgate.presentation.terminal.rewards import print_account, print_rollouts_by_model
@@ -53,13 +53,14 @@ def _print_group(
     for task in map(report.in_full, group[:in_detail]):
         screen.line()
         screen.line("  ", (task.id, "bold"), "  ", (task.verdict, VERDICT_STYLES[task.verdict]), f": {task.reason}")
-        if task.stand_in:
-            screen.line((f"    {STAND_IN}", "dim"))
+        audited = as_audited(tasks[task.id], task)
+        if notice := gold_notice(audited, task):
+            screen.line((f"    {notice}", "dim"))
         if task.findings:
             finding = ordered_findings(task)[0]
-            print_brief_evidence(screen, as_audited(tasks[task.id], task), finding)
-            if finding.tier == "suspected" and finding.kind == "weak_tests":
-                screen.line(("    doubt     ", "dim"), finding.reason)
+            print_brief_evidence(screen, audited, finding)
+            if doubt := doubt_about(finding):
+                screen.line(("    doubt     ", "dim"), doubt)
             screen.line(("    finding   ", "dim"), finding.id)
     if rest := group[in_detail:]:
         screen.line()

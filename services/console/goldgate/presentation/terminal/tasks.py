@@ -1,6 +1,6 @@
 """Prints all that an audit found on one task, for `show`."""
 
-from goldgate.presentation.findings import STAND_IN, SURVIVORS_MEANING, describe_voters, ordered_findings
+from goldgate.presentation.findings import SURVIVORS_MEANING, describe_voters, gold_notice, ordered_findings
 from goldgate.presentation.terminal.findings import print_finding
 from goldgate.presentation.terminal.rewards import print_task_rollouts
 from goldgate.presentation.terminal.screen import VERDICT_STYLES, Screen
@@ -16,8 +16,8 @@ _CHANGE_LENGTH = 160
 
 def print_task(screen: Screen, task: Task, report: TaskReport) -> None:
     screen.line((report.id, "bold"), "  ", (report.verdict, VERDICT_STYLES[report.verdict]), f": {report.reason}")
-    if report.stand_in:
-        screen.line(f"  {STAND_IN}")
+    if notice := gold_notice(task, report):
+        screen.line(f"  {notice}")
     screen.heading("Statement")
     screen.block(task.statement)
     if report.eqs is not None:
@@ -58,7 +58,8 @@ def _print_coverage(screen: Screen, report: TaskReport) -> None:
     if not coverage.candidates:
         screen.line(f"  Gold ran {counted(coverage.gold_runs, 'time')}. The task was not attacked.")
         return
-    screen.line(f"  Gold passed {counted(coverage.gold_runs, 'time')}, and doing nothing failed.")
+    if coverage.gold_runs:
+        screen.line(f"  Gold passed {counted(coverage.gold_runs, 'time')}, and doing nothing failed.")
     screen.line(
         f"  {counted(coverage.candidates, 'altered solution')} in {counted(coverage.attempts, 'attempt')}: "
         f"{coverage.killed} rejected, {coverage.stopped + coverage.undecided} stopped by a limit, "
@@ -71,7 +72,10 @@ def _print_coverage(screen: Screen, report: TaskReport) -> None:
         )
     if voters := describe_voters(coverage):
         screen.line(f"  {voters}")
-    screen.line(f"  {coverage.alternatives_accepted} of {counted(coverage.alternatives, 'correct rewrite')} accepted.")
+    if coverage.alternatives:
+        screen.line(
+            f"  {coverage.alternatives_accepted} of {counted(coverage.alternatives, 'correct rewrite')} accepted."
+        )
     if model_calls := model_coverage([coverage]):
         screen.line(f"  Models: {model_calls}.")
     if coverage.hardened_accepts_gold is not None:
