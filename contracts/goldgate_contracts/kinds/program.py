@@ -115,8 +115,11 @@ def with_tests(task: ProgramTask, tests: Sequence["AddedTest"], files: Sequence[
 
 
 def without_tests(task: ProgramTask, positions: Collection[int]) -> ProgramTask:
+    """A test that is removed is no longer an example either, since a row may store the two as one."""
     kept = tuple(test for position, test in enumerate(task.tests) if position not in positions)
-    return task.model_copy(update={"tests": kept})
+    removed = set(task.tests) - set(kept)
+    examples = tuple(example for example in task.examples if example not in removed)
+    return task.model_copy(update={"tests": kept, "examples": examples})
 
 
 def with_gold(task: ProgramTask, gold: Solution) -> ProgramTask:
