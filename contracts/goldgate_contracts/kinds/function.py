@@ -73,6 +73,8 @@ class FunctionTask(Record):
     """The libraries that the task runs with. With None, it runs on the sandbox-gate's own Python."""
     references: tuple[Solution, ...] = ()
     """The row's other accepted solutions."""
+    stores_calls: bool = False
+    """Whether its row holds the tests as arguments and results in JSON, so that a new test must be one such call."""
 
     @property
     def grader(self) -> Grader:

@@ -14,8 +14,9 @@ from goldgate_contracts.kinds.function import usual_place
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.syntax import functions_of, unittest_classes
 from goldgate_contracts.tasks import File, FunctionTask
-from goldgate_contracts.values import OpaqueError, parse
-from goldgate_curator.drafting.kinds.function_assertions import assertions
+from goldgate_contracts.values import OpaqueError, parse, parse_arguments
+from goldgate_curator.drafting.kinds.function_assertions import LONG_FLOAT, assertions
+from goldgate_infra import stored_calls
 from goldgate_infra.scenarios.scenario import Scenario
 from goldgate_infra.scenarios.slicing import FIXTURES
 
@@ -35,7 +36,8 @@ class GraderStyle(NamedTuple):
 
 class FunctionDrafter:
     def approaches(self, task: FunctionTask, test_files: Sequence[File], witness: Witness) -> list[AddedTest]:
-        return list(dict.fromkeys(_GRADER_STYLES[task.grader].tests(task, witness)))
+        tests = _stored_call if task.stores_calls else _GRADER_STYLES[task.grader].tests
+        return list(dict.fromkeys(tests(task, witness)))
 
     def form(self, grader: str, name: str) -> str:
         return _GRADER_STYLES[grader].form.format(name=name)
@@ -121,6 +123,18 @@ def _json_input(task: FunctionTask, witness: Witness) -> Iterator[AddedTest]:
     if witness.call and witness.leeway not in ("order", "answer"):
         with suppress(TypeError, OpaqueError):  # JSON has no sets and no bytes.
             yield AddedTest(source=witness.test or json.dumps(parse(witness.arguments or "()")))
+
+
+def _stored_call(task: FunctionTask, witness: Witness) -> Iterator[AddedTest]:
+    """The row stores arguments and results in JSON and compares them exactly, so only such a call becomes a test."""
+    if witness.test or witness.leeway or LONG_FLOAT.search(witness.gold):
+        return
+    with suppress(TypeError, OpaqueError):  # JSON has no sets and no bytes.
+        arguments = list(parse_arguments(witness.arguments or ""))
+        yield from (
+            AddedTest(source=source)
+            for source in stored_calls.new_assertions(task.tests, arguments, parse(witness.gold))
+        )
 
 
 _GRADER_STYLES: dict[str, GraderStyle] = {

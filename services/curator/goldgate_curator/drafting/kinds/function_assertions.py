@@ -22,7 +22,7 @@ _WRAPPERS = ("set", "frozenset", "sorted", "tuple", "list")
 _ORDER_FREE = ("set", "frozenset", "sorted")
 _FLOAT_NOISE, _ROUNDING_ERROR = 1e-6, 1e-2
 _TRUTH_ONLY = "truth"
-_LONG_FLOAT = re.compile(r"(?<![\w'\"])\d+\.\d{10}")
+LONG_FLOAT = re.compile(r"(?<![\w'\"])\d+\.\d{10}")
 """The last digits of a float are no part of a task, so a result with one is never compared exactly."""
 _IMPORTS = {
     "Decimal(": "from decimal import Decimal",
@@ -89,7 +89,7 @@ def _of_scenario(scenario: Scenario, observed: str, gold: str, task: FunctionTas
     is_exact = not form or form.endswith(f"== {EXPECTED}") or "Equal(" in form.replace("AlmostEqual", "")
     if is_exact:
         yield from _within_tolerance(_filled(f"({OBSERVED})[0]", observed, "None").removesuffix("[0]"), gold, task)
-    if not (is_exact and _LONG_FLOAT.search(gold)):
+    if not (is_exact and LONG_FLOAT.search(gold)):
         yield _filled(form or f"assert {OBSERVED} == {EXPECTED}", observed, gold)
 
 
@@ -129,7 +129,7 @@ def _of_call(task: FunctionTask, witness: Witness, function: str, call: str) -> 
     yield from (f"assert {helper}({call}, {witness.gold})" for helper in _comparing_helpers(task, function))
     tolerant = list(_within_tolerance(call, witness.gold, task, _ROUNDING_ERROR if witness.leeway else _FLOAT_NOISE))
     yield from tolerant
-    if (tolerant and witness.leeway) or _LONG_FLOAT.search(witness.gold):
+    if (tolerant and witness.leeway) or LONG_FLOAT.search(witness.gold):
         return
     if witness.gold.startswith(("[", "(", "{", "set(")):
         yield from (f"assert {name}({call}) == {name}({witness.gold})" for name in _WRAPPERS if name in uses)
