@@ -11,7 +11,6 @@ from function_rows import (
     DEEPCODER,
     FORMATS,
     HALF,
-    KODCODE,
     LEETCODE,
     METHOD,
     PYTEST,
@@ -116,17 +115,15 @@ def test_deepcoders_preamble_builds_and_compares_lists_and_trees(load):
     assert eval("bisect.bisect_left([1, 2], 2) + int(np.sum([1, 2]))", names) == 4
 
 
-OTHER_KINDS = [
-    {"problem": "Add.", "solutions": ["print(3)"], "tests": {"inputs": ["1 2"], "outputs": ["3"]}},
-    {"problem": "Add.", "tests": '[{"input": "1 2", "output": "3", "testtype": "functional"}]'},
-    {"id": 1, "content": "Add.", "canonical_solution": "}", "labels": '{"entry_point": "add"}', "test": "int main(){}"},
-    KODCODE | {"style": "online_judge", "test": "{'stdin': ['1 2'], 'stdout': ['3']}"},
-]
-
-
-@pytest.mark.parametrize("row", OTHER_KINDS)
-def test_a_row_of_another_kind_of_task_is_never_read_as_a_function(load, row):
-    with pytest.raises(GoldgateError, match=r"no format has the fields|reads standard input"):
+def test_a_function_in_another_language_is_never_read_as_python(load):
+    row = {
+        "id": 1,
+        "content": "Add.",
+        "canonical_solution": "}",
+        "labels": '{"entry_point": "add"}',
+        "test": "main(){}",
+    }
+    with pytest.raises(GoldgateError, match="no format has the fields"):
         load(row)
 
 

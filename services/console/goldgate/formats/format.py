@@ -23,6 +23,8 @@ class Format(BaseModel):
     id_field: ClassVar[str] = "task_id"
     content_fields: ClassVar[tuple[str, ...]] = ()
     """The fields that tell tasks apart where the id is optional and absent. New tests change none of them."""
+    ids_repeat: ClassVar[bool] = False
+    """Whether the published data set lists some ids twice. The later rows are then numbered."""
 
     @property
     def task_name(self) -> str:

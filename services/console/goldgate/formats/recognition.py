@@ -60,7 +60,9 @@ class RowParser:
             parsed = row_format.model_validate(any_id | fields)
         except ValidationError as error:
             raise InputError(row.place, f"{first_problem(error)} (read as {row_format.title})") from None
-        return parsed if parsed.task_name else parsed.model_copy(update={parsed.id_field: self._new_id(parsed, row)})
+        if parsed.task_name and not parsed.ids_repeat:
+            return parsed
+        return parsed.model_copy(update={parsed.id_field: self._new_id(parsed, row)})
 
     def repaired(self, row: Row, parsed: Format, task: Task) -> Row:
         """Return the row with the tests and the gold of its repaired task, under the row's own names."""
@@ -92,11 +94,12 @@ class RowParser:
 
     def _new_id(self, parsed: Format, row: Row) -> str:
         """Hash the statement and the solution, which neither new tests nor the order of the rows change."""
-        name = f"task-{digest([getattr(parsed, field) for field in parsed.content_fields])[:12]}"
+        name = parsed.task_name or f"task-{digest([getattr(parsed, field) for field in parsed.content_fields])[:12]}"
         self._derived_ids[name] += 1
         count = self._derived_ids[name]
         if count > MAX_ALIKE:
-            raise InputError(row.place, f"more than {MAX_ALIKE:,} rows with no id have this statement and solution")
+            alike = "have this id" if parsed.task_name else "with no id have this statement and solution"
+            raise InputError(row.place, f"more than {MAX_ALIKE:,} rows {alike}")
         return name if count == 1 else f"{name}-{count}"
 
 

@@ -8,12 +8,19 @@ MAX_BLOCKS = 50
 _ANSWER_TAG = re.compile(r"</?answer>")
 _END_OF_THOUGHT = re.compile(r"</think(?:ing)?>")
 _OPENING_FENCE = re.compile(r"(`{3,}|~{3,})[ \t]*((?:\w[\w+#.-]*)?)(?:[ :{][^`]{0,200})?$")
+_ONE_BLOCK = re.compile(r"\s*```[\w+#]*\n(.*?)\n?```\s*", re.DOTALL)
 
 
 class Block(NamedTuple):
     label: str
     """The word after the opening fence, in lower case."""
     code: str
+
+
+def unfenced(source: str) -> str:
+    """Return a stored solution without the fence that some data sets put around it."""
+    block = _ONE_BLOCK.fullmatch(source)
+    return block[1] if block else source
 
 
 def after_thought(reply: str) -> str:

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, model_validator
 
-from goldgate.formats.fields import Code, EntryPoint, Id, Lines, StoredList, StoredObject, stored_like
+from goldgate.formats.fields import Code, EntryPoint, Id, Lines, StoredList, StoredObject, stored_like, unstored
 from goldgate.formats.kinds.function_format import FunctionFormat, problem, tested_task
 from goldgate.formats.kinds.outlines import outline_of
-from goldgate.formats.stored_values import list_in, value_in
+from goldgate.formats.stored_values import list_in
 from goldgate_contracts.syntax import entry_function, functions_of, parameter_names
 from goldgate_contracts.tasks import FunctionTask
 
@@ -125,7 +125,7 @@ class DeepCoderLeetCode(FunctionFormat):
     @classmethod
     def accepts(cls, fields: dict[str, Any]) -> bool:
         """DeepCoder's other rows have the same fields, and hold programs that read standard input."""
-        tests = _as_stored(fields.get("tests"))
+        tests = unstored(fields.get("tests"))
         return isinstance(tests, dict) and tests.get("functional") is not None
 
     def function_task(self) -> FunctionTask:
@@ -134,7 +134,7 @@ class DeepCoderLeetCode(FunctionFormat):
         )
 
     def changes(self, fields: dict[str, Any], task: FunctionTask) -> dict[str, Any]:
-        return {"tests": stored_like(fields["tests"], _as_stored(fields["tests"]) | {"functional": task.tests})}
+        return {"tests": stored_like(fields["tests"], unstored(fields["tests"]) | {"functional": task.tests})}
 
     def with_source(self, fields: dict[str, Any], source: str) -> dict[str, Any]:
         listed = _as_list(fields.get("solutions"))
@@ -142,7 +142,3 @@ class DeepCoderLeetCode(FunctionFormat):
             return {"solutions": source}
         others = [other for other in listed[1:] if other != source]
         return {"solutions": stored_like(fields["solutions"], [source, *others])}
-
-
-def _as_stored(value: Any) -> Any:
-    return value_in(value) if isinstance(value, str) else value

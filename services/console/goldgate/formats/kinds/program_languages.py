@@ -20,7 +20,8 @@ _SPELLINGS = {
     "java": r"java|(open)?jdk",
 }
 _VENDOR = re.compile(r"(gnu|ms|mono|visual|\.net( core)?) ")
-_CODE_CONTESTS_NUMBERS = {"0": "unknown", "1": "python2", "2": "cpp", "3": "python", "4": "java"}
+CODE_CONTESTS_NUMBERS = "unknown", "python2", "cpp", "python", "java"
+"""CodeContests stores a language as its position here."""
 _SIGNS = {
     "cpp": re.compile(r"^[ \t]*(# ?include ?<(bits/|\w+>)|using namespace \w+;)", re.MULTILINE),
     "c": re.compile(r"^[ \t]*# ?include ?<", re.MULTILINE),
@@ -34,8 +35,10 @@ def language_named(spelling: str) -> str:
     name = spelling.strip().lower()
     if vendor := _VENDOR.match(name):
         name = name[vendor.end() :]
+    if name in map(str, range(len(CODE_CONTESTS_NUMBERS))):
+        return CODE_CONTESTS_NUMBERS[int(name)]
     known = (language for language, pattern in _SPELLINGS.items() if re.match(pattern, name))
-    return _CODE_CONTESTS_NUMBERS.get(name) or next(known, name.partition(" ")[0])
+    return next(known, name.partition(" ")[0])
 
 
 def language_of(source: str) -> str:

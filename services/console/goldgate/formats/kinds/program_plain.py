@@ -2,13 +2,15 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
-from goldgate.formats.fields import Code, Id, StoredList, StoredObject, Text, Tolerance, stored_like, unstored
-from goldgate.formats.kinds.program_format import ProgramFormat, Seconds, program_task, rearranged, with_gold_entry
+from goldgate.formats.fields import Code, Id, StoredList, StoredObject, Tolerance, stored_like, unstored
+from goldgate.formats.kinds.program_entries import Entries, Entry
+from goldgate.formats.kinds.program_format import ProgramFormat, Seconds
 from goldgate.formats.kinds.program_languages import Language
+from goldgate.formats.kinds.program_solutions import in_place_of_gold
 from goldgate_contracts.kinds.program import AuthorProgram
-from goldgate_contracts.tasks import ProgramTask, ProgramTest, Solution
+from goldgate_contracts.tasks import ProgramTask, Solution
 
 
 class _Program(BaseModel, defer_build=True):
@@ -24,13 +26,11 @@ class _Program(BaseModel, defer_build=True):
         return AuthorProgram(source=self.source, language=self.solution.language)
 
 
-class InputAndOutput(BaseModel, defer_build=True):
-    input: Text
-    output: Text
-
-    @property
-    def test(self) -> ProgramTest:
-        return ProgramTest(input=self.input, output=self.output)
+def _all_text(entries: list[Entry]) -> list[Entry]:
+    for number, entry in enumerate(entries, start=1):
+        if not (isinstance(entry["input"], str) and isinstance(entry["output"], str)):
+            raise ValueError(f'should have text for the "input" and the "output" of item {number}')
+    return entries
 
 
 class PlainProgram(ProgramFormat):
@@ -39,7 +39,7 @@ class PlainProgram(ProgramFormat):
     content_fields = ("statement",)
     id: Id = ""
     statement: Code
-    tests: Annotated[list[InputAndOutput], StoredList]
+    tests: Annotated[Entries, AfterValidator(_all_text)]
     solutions: Annotated[list[_Program], StoredList] = Field(default_factory=list)
     time_limit: Seconds | None = None
     tolerance: Tolerance = 0
@@ -56,15 +56,22 @@ class PlainProgram(ProgramFormat):
         return "solutions" in fields and "solution" not in fields
 
     @classmethod
+    def resembles(cls, fields: dict[str, Any]) -> bool:
+        return "statement" in fields and cls.accepts(fields)
+
+    @classmethod
     def similarity(cls, fields: dict[str, Any]) -> int:
         return super().similarity(fields) + 3  # This puts it before the plain function row, which has a third field.
 
+    def entries(self) -> list[Entry]:
+        return self.tests
+
+    def with_entries(self, fields: dict[str, Any], entries: list[Entry]) -> dict[str, Any]:
+        return {"tests": stored_like(fields["tests"], entries)}
+
     def program_task(self) -> ProgramTask:
-        return program_task(
-            self.statement,
-            self._tests,
+        return self.task_for(
             "tokens",
-            self._accepted,
             time_limit=self.time_limit,
             tolerance=self.tolerance,
             validators=[self.validator.author_program] if self.validator else [],
@@ -72,19 +79,10 @@ class PlainProgram(ProgramFormat):
             checker=self.checker.author_program if self.checker else None,
         )
 
-    def changes(self, fields: dict[str, Any], task: ProgramTask) -> dict[str, Any]:
-        entries = rearranged(unstored(fields["tests"]), self._tests, task.tests, ProgramTest.model_dump)
-        return {"tests": stored_like(fields["tests"], entries)}
+    def accepted(self) -> list[Solution]:
+        return [program.solution for program in self.solutions]
 
     def with_gold(self, fields: dict[str, Any], gold: Solution) -> dict[str, Any]:
         stored = fields.get("solutions", [])
-        entry = {"language": gold.language, "source": gold.source}
-        return {"solutions": stored_like(stored, with_gold_entry(unstored(stored) or [], self._accepted, entry))}
-
-    @property
-    def _tests(self) -> list[ProgramTest]:
-        return [entry.test for entry in self.tests]
-
-    @property
-    def _accepted(self) -> list[Solution]:
-        return [entry.solution for entry in self.solutions]
+        item = {"language": gold.language, "source": gold.source}
+        return {"solutions": stored_like(stored, in_place_of_gold(unstored(stored) or [], self.accepted(), item))}

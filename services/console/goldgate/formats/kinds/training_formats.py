@@ -2,13 +2,14 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field
 
-from goldgate.formats.fields import Code, Id, Lines, Name, StoredList, StoredObject, Text, stored_like
+from goldgate.formats.fields import Code, Id, Lines, Name, StoredList, StoredObject, stored_like
 from goldgate.formats.kinds.entry_lists import as_entries, joined
 from goldgate.formats.kinds.function_format import FunctionFormat, after_prompt, problem, prompted_problem, tested_task
 from goldgate_contracts.tasks import FunctionTask
 
+KODCODE_PROGRAM_STYLE = "online_judge"
 _BIGCODEBENCH_CLASS = "TestCases"
 
 
@@ -19,14 +20,10 @@ class _KodCodeRow(FunctionFormat):
     question_id: Id = ""
     question: Code
     solution: Code
-    style: Text = ""
 
-    @field_validator("style")
     @classmethod
-    def _is_imported_by_tests(cls, style: str) -> str:
-        if style == "online_judge":
-            raise ValueError("marks a program that reads standard input, which goldgate cannot audit. Leave it out")
-        return style
+    def accepts(cls, fields: dict[str, Any]) -> bool:
+        return fields.get("style") != KODCODE_PROGRAM_STYLE
 
     def function_task(self) -> FunctionTask:
         return tested_task(self.question, self.solution, getattr(self, self.test_field), "pytest")
@@ -47,7 +44,7 @@ class HubKodCode(_KodCodeRow):
     @classmethod
     def accepts(cls, fields: dict[str, Any]) -> bool:
         """Its three required names are common ones, and do not show that the tests are for pytest."""
-        return "question_id" in fields or "test_info" in fields
+        return super().accepts(fields) and ("question_id" in fields or "test_info" in fields)
 
 
 class AceCode(FunctionFormat):

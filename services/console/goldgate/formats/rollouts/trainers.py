@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from goldgate.formats.completions import text_of
 from goldgate.formats.fields import present_fields
+from goldgate.formats.kinds.program_multipl_e import multipl_e_id
+from goldgate.formats.message_text import text_of
 from goldgate.formats.rows import InputError, Row
 from goldgate.formats.stored_values import list_in, value_in
 
-ID_FIELDS = "instance_id", "task_id", "id", "question_id"
+ID_FIELDS = "instance_id", "task_id", "id", "question_id", "problem_id"
 REPLY_FIELDS = "completion", "response", "output", "reply"
 PROMPT_FIELDS = "prompt", "input", "question", "query"
 _NOT_TRL_REWARDS = {*ID_FIELDS, "prompt", "completion", "step", "advantage", "epoch", "model", "label", "index", ""}
@@ -48,8 +49,12 @@ def plain_rows(row: Row) -> Iterator[PlainRow]:
         case {"columns": list(columns), "data": list(data)}:
             for each in _wandb_rows(row.place, columns, data):
                 yield from plain_rows(each)
-        case {"inferences": inferences, "test_cases": _}:
-            yield from _from_acecode(row, inferences)
+        case {"inferences": _, "test_cases": _}:
+            yield from _from_acecode(row)
+        case {"gen_solutions": _}:
+            yield from _from_coderl(row)
+        case {"name": _, "language": _, "tests": _} if row.fields.keys() & {"gpt_solution", "completions"}:
+            yield from _from_multipl_e(row)
         case {"prompt": _, "completion": _, "step": _} | {"prompt": _, "completion": _, "advantage": _}:
             yield _from_trl(row)
         case {"input": _, "output": _, "score": score, "step": _}:  # verl's other keys are parts of the score.
@@ -91,15 +96,36 @@ def _wandb_rows(place: str, columns: list[Any], data: list[Any]) -> Iterator[Row
         yield Row(f"{place}, table row {number}", dict(zip(map(str, columns), cells, strict=True)))
 
 
-def _from_acecode(row: Row, inferences: object) -> Iterator[PlainRow]:
+def _from_acecode(row: Row) -> Iterator[PlainRow]:
     """An inference's `pass_rate` was measured by the data set's makers, and is no reward that a run paid."""
     task = {name: row.fields[name] for name in (*ID_FIELDS, "question") if name in row.fields}
-    listed = list_in(inferences or "[]") if isinstance(inferences, str | None) else inferences
-    if not isinstance(listed, list) or not all(isinstance(each, dict) for each in listed):
-        raise InputError(row.place, 'field "inferences" should be a list of objects')
-    for number, inference in enumerate(listed, start=1):
+    for number, inference in enumerate(_listed(row, "inferences", dict), start=1):
         own = {"completion": inference.get("completion"), "model": inference.get("model_name")}
         yield PlainRow(f"{row.place}, inference {number}", task | own)
+
+
+def _from_coderl(row: Row) -> Iterator[PlainRow]:
+    """A program's `result` is the verdict of APPS's harness: true, false, or a negative number for an error."""
+    task = {name: row.fields[name] for name in ID_FIELDS if name in row.fields}
+    for number, program in enumerate(_listed(row, "gen_solutions", dict), start=1):
+        reward = float(program["result"] is True) if "result" in program else None
+        yield PlainRow(f"{row.place}, program {number}", task | {"solution": program.get("code"), "reward": reward})
+
+
+def _from_multipl_e(row: Row) -> Iterator[PlainRow]:
+    task = {"task_id": multipl_e_id(row.fields["name"], row.fields["language"])}
+    if "gpt_solution" in row.fields:
+        yield PlainRow(row.place, task | {"completion": row.fields["gpt_solution"]})
+    for number, completion in enumerate(_listed(row, "completions", str), start=1):
+        yield PlainRow(f"{row.place}, completion {number}", task | {"completion": completion})
+
+
+def _listed(row: Row, name: str, item_type: type) -> list[Any]:
+    stored = row.fields.get(name)
+    listed = list_in(stored or "[]") if isinstance(stored, str | None) else stored
+    if not isinstance(listed, list) or not all(isinstance(each, item_type) for each in listed):
+        raise InputError(row.place, f'field "{name}" should be a list of {"texts" if item_type is str else "objects"}')
+    return listed
 
 
 def _from_trl(row: Row) -> PlainRow:
