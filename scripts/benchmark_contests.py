@@ -113,13 +113,8 @@ def score(jury: Jury, exported: Row, cards: list[Row]) -> TaskScore:
         added=len(added),
         removed=len(known - {test.input for test in tests}),
         invalid=[{"input": test.input[:_SHOWN_CHARACTERS], "why": why} for test, why in objections.items() if why],
-        accepted=[
-            Outcome(each.name, "accepted", jury.failure(each, changed, jury.time_limit)) for each in jury.other_accepted
-        ],
-        wrong=[
-            Outcome(each.name, category, jury.failure(each, valid, jury.time_limit))
-            for category, each in jury.wrongly_accepted()
-        ],
+        accepted=[Outcome(each.name, "accepted", jury.failure(each, changed)) for each in jury.other_accepted],
+        wrong=[Outcome(each.name, category, jury.failure(each, valid)) for category, each in jury.wrongly_accepted()],
     )
 
 

@@ -93,26 +93,34 @@ class Jury:
         """Say why the input is invalid, or return "" if the validators accept it with the flags of some group."""
         return self._objection(self.validators, given)
 
-    @cached_property
-    def time_limit(self) -> float:
-        largest = [file.read() for file in self._largest_first[:_TIMED_TESTS]]
-        needed = max(self._result(each, test, _MAX_SECONDS).cpu_seconds for each in self.references for test in largest)
-        return min(max(self.package.time_limit or _DEFAULT_SECONDS, float(math.ceil(2 * needed))), _MAX_SECONDS)
-
     def passes_thin_tests(self, program: Program) -> bool:
-        seconds = self.package.time_limit or _DEFAULT_SECONDS
-        return self.sandbox.builds(program) and not self.failure(program, self.thin_tests, seconds)
+        results = (self._result(program, test, self._usual_limit) for test in self.thin_tests)
+        return self.sandbox.builds(program) and all(result.verdict == "accepted" for result in results)
 
     def fails_full_tests(self, program: Program) -> bool:
-        def fails() -> bool:
-            return bool(self.failure(program, (file.read() for file in self._largest_first), self.time_limit))
+        tests = (file.read() for file in self._largest_first)
+        key = ["fails", program, self.package.name, len(self._largest_first)]
+        return bool(self.sandbox.remembered(key, lambda: self.failure(program, tests)))
 
-        return bool(self.sandbox.remembered(["fails", program, self.package.name, self.time_limit], fails))
-
-    def failure(self, program: Program, tests: Iterable[Test], seconds: float) -> str:
+    def failure(self, program: Program, tests: Iterable[Test]) -> str:
         """Return the verdict on the first test that the program fails, or "" if it passes all."""
-        verdicts = (self._result(program, test, seconds).verdict for test in tests)
-        return next((verdict for verdict in verdicts if verdict != "accepted"), "")
+        for test in tests:
+            verdict = self._result(program, test, self._usual_limit).verdict
+            if verdict == "time limit":  # Only now is it worth timing the references.
+                verdict = self._result(program, test, self._raised_limit).verdict
+            if verdict != "accepted":
+                return verdict
+        return ""
+
+    @cached_property
+    def _usual_limit(self) -> float:
+        return self.package.time_limit or _DEFAULT_SECONDS
+
+    @cached_property
+    def _raised_limit(self) -> float:
+        largest = [file.read() for file in self._largest_first[:_TIMED_TESTS]]
+        needed = max(self._result(each, test, _MAX_SECONDS).cpu_seconds for each in self.references for test in largest)
+        return max(self._usual_limit, min(float(math.ceil(2 * needed)), _MAX_SECONDS))
 
     def _result(self, program: Program, test: Test, seconds: float) -> Result:
         def judge() -> Result:
