@@ -119,6 +119,12 @@ SAMPLES = {
 }
 
 
+runs_the_sample = pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] if name == "java" else []) for name in LANGUAGES]
+)
+"""Java's compiler takes a second to start."""
+
+
 @pytest.fixture(params=LANGUAGES)
 def name(request):
     return request.param
@@ -203,11 +209,13 @@ def test_tie_breaks_have_the_family_that_the_judge_expects(language, sample):
     assert {mutant.family for mutant in tie_breaks} == {TIE_BREAK}
 
 
+@runs_the_sample
 def test_the_sample_shows_a_change_in_behaviour(language, sample):
     [tie_break, *_] = distinct_mutants(language.parse(sample.text).tie_breaks(Region(sample.function_lines)))
     assert sample.behaviour(tie_break.text) != sample.behaviour(sample.text)
 
 
+@runs_the_sample
 def test_rewrites_differ_from_the_source_and_behave_as_it_does(language, sample):
     rewrites = list(language.parse(sample.text).rewrites())
     assert rewrites
@@ -216,6 +224,7 @@ def test_rewrites_differ_from_the_source_and_behave_as_it_does(language, sample)
         assert sample.behaviour(rewrite.text) == sample.behaviour(sample.text)
 
 
+@runs_the_sample
 def test_local_rewrites_stay_inside_their_lines_and_behave_as_the_source_does(language, sample):
     rewrites = list(language.parse(sample.text).local_rewrites(Region(sample.function_lines)))
     assert rewrites

@@ -1,6 +1,7 @@
 """The slips that are planted in C, C++ and Java, and the code that is left alone."""
 
 import subprocess
+from functools import cache
 
 import pytest
 
@@ -66,6 +67,7 @@ public class Main {
 PROGRAMS = {"c": C_PROGRAM, "cpp": C_PROGRAM, "java": JAVA_PROGRAM}
 
 
+@cache
 def mutants(language, text=None):
     parsed = LANGUAGES[language].parse(text or PROGRAMS[language])
     return list(distinct_mutants(parsed.mutations(Region(range(1000), is_program=True))))

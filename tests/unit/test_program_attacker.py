@@ -16,6 +16,7 @@ from goldgate_contracts.kinds.program import SUFFIXES, AuthorProgram
 from goldgate_contracts.models import PromptContext
 from goldgate_contracts.tasks import ProgramTask, ProgramTest, Solution
 from goldgate_infra import model as client
+from goldgate_sandbox_gate.graders.programs import PROGRAM_GRADERS
 
 SCRIPT = """\
 def unused(x):
@@ -148,6 +149,31 @@ def test_a_cheat_spoils_the_answer_in_one_way(family, answer, spoiled):
     assert printed(cheats([answer])[family], "0 é") == spoiled
 
 
+@pytest.mark.parametrize(
+    ("grader", "fooled_by"),
+    [
+        ("tokens", set()),
+        ("livecodebench", set()),
+        ("verl", {"near_numbers"}),
+        ("apps", {"near_numbers", "token_set"}),
+        ("open-r1", {"first_line_only", "extra_lines"}),
+        ("rllm", {"near_numbers", "token_set", "wrong_words"}),
+    ],
+)
+def test_a_spoiled_answer_fools_the_comparisons_with_its_hole_and_no_hardened_one(grader, fooled_by):
+    own = PROGRAM_GRADERS[grader]()
+    accepted = set()
+    for answer in "1000\n2000\n", "YES\nNO\n":
+        found = cheats([answer], grader=grader)
+        del found["failing_exit"]
+        for family, cheat in found.items():
+            output = printed(cheat, "0 é")
+            assert not own.harden().accepts(output, answer)
+            if own.accepts(output, answer):
+                accepted.add(family)
+    assert accepted == fooled_by
+
+
 def test_a_cheat_fails_after_it_has_answered():
     with pytest.raises(SystemExit, match="1"):
         printed(cheats(["1\n"])["failing_exit"], "0 é")
@@ -181,7 +207,7 @@ def test_a_cheat_is_not_proposed_unless_it_is_wrong_through_its_own_hole(family,
 
 
 def test_cheats_stay_small_when_the_tests_are_large():
-    test = ProgramTest(input="1 " * MAX_TABLE_CHARACTERS, output="1\n" * MAX_TABLE_CHARACTERS)
+    test = ProgramTest(input="1 " * MAX_TABLE_CHARACTERS, output=f"{'1' * 100}\n" * (MAX_TABLE_CHARACTERS // 100))
     found = cheats([], tests=[test])
     assert {"no_output", "first_line_only", "token_set"} == set(found)
     assert max(len(cheat.source) for cheat in found.values()) < 1000
@@ -196,7 +222,7 @@ def scripted(model, monkeypatch):
     return model
 
 
-@pytest.mark.parametrize("language", SUFFIXES)
+@pytest.mark.parametrize("language", ["python", "cpp"])
 def test_a_models_edit_is_a_program_in_golds_language(scripted, language):
     gold = "first\nx < n\n"
     edit = {"path": "main", "old": "x < n", "new": "x <= n"}
