@@ -28,6 +28,9 @@ _LEFT_ALONE = re.compile(r"ERROR|preproc_if.*|template_argument_list|switch_labe
 _RESIZED = re.compile(r"(\w+)\.(?:push|emplace|insert|add|offer|pop|poll|remove|erase)")
 _MAX_READING_HELPER_BYTES = 400
 _MAX_TABLE_ITEMS = 50
+_MAX_NODES = 10_000
+_MAX_DEPTH = 50
+"""These two bound the work on generated code, where an operator's cost grows with the size of the tree."""
 
 
 class Sites:
@@ -39,12 +42,12 @@ class Sites:
     def nodes(self) -> list[Node]:
         """Return the nodes that an operator may change. A loop's header is changed only through the loop's node."""
         found = []
-        pending = [each.node for each in reversed(self._definitions) if not self._only_reads(each)]
-        while pending:
-            node = pending.pop()
-            if not self._is_left_alone(node):
+        pending = [(each.node, 0) for each in reversed(self._definitions) if not self._only_reads(each)]
+        while pending and len(found) < _MAX_NODES:
+            node, depth = pending.pop()
+            if depth <= _MAX_DEPTH and not self._is_left_alone(node):
                 found.append(node)
-                pending += reversed(self._parts(node))
+                pending += ((part, depth + 1) for part in reversed(self._parts(node)))
         return found
 
     @cached_property
