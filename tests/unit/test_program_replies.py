@@ -63,3 +63,52 @@ def test_a_task_that_fixes_its_language_takes_the_block_in_that_language():
 )
 def test_each_spelling_of_a_language_gives_one_name(language, spellings):
     assert set(map(language_named, spellings)) == {language}
+
+
+CPP_HEAD = "#include<bits/stdc++.h>\n// Double n.\n"
+CPP_OPEN = 'long twice(long n) {\n    if (n) { puts("}"); } // }\n    return 2 * n;\n'
+CPP_HELPER = "long add(long a, long b) { return a + b; }\n"
+JAVA_HEAD = "import java.util.*;\nclass Problem {\n    // Double n.\n"
+JAVA_OPEN = "    public static long twice(long n) {\n        char brace = '{';\n        return 2 * n;\n    "
+JAVA_MAIN = "    public static void main(String[] args) {\n        if (twice(1) == 2) { }\n    }\n"
+JAVA_HELPER = "    static long add(long a, long b) {\n        return a + b;\n    "
+
+
+def multipl_e(language, head, function):
+    prompt = head + function.splitlines(keepends=True)[0]
+    return TASK.model_copy(update={"statement": prompt, "test_code": "}\n", "language": language})
+
+
+@pytest.mark.parametrize(
+    ("reply", "code"),
+    [
+        (CPP_OPEN.partition("\n")[2], CPP_OPEN),
+        (CPP_OPEN.partition("\n")[2] + "}\nint main() {", CPP_OPEN),
+        (CPP_HEAD + CPP_OPEN, CPP_OPEN),
+        (fenced(f"{CPP_HEAD}{CPP_OPEN}}}\nint main() {{ twice(1); }}\n", "cpp") + fenced("twice(2);\n"), CPP_OPEN),
+        (fenced(f"using namespace std;\n{CPP_HELPER}{CPP_OPEN}}}\n"), f"using namespace std;\n{CPP_HELPER}{CPP_OPEN}"),
+        (fenced(f"{CPP_OPEN}}}\n{CPP_HELPER}"), f"{CPP_OPEN}}}\n{CPP_HELPER[:-2]}"),
+    ],
+)
+def test_a_cpp_reply_is_left_open_for_multipl_es_tests(reply, code):
+    assert solution_in(reply, multipl_e("cpp", CPP_HEAD, CPP_OPEN)) == Solution(source=CPP_HEAD + code, language="cpp")
+
+
+@pytest.mark.parametrize(
+    ("reply", "source"),
+    [
+        (JAVA_HEAD + JAVA_OPEN, JAVA_HEAD + JAVA_OPEN),
+        (fenced(f"{JAVA_OPEN}}}\n"), JAVA_HEAD + JAVA_OPEN),
+        (fenced(f"{JAVA_HEAD}{JAVA_OPEN}}}\n{JAVA_MAIN}}}\n", "java"), JAVA_HEAD + JAVA_OPEN),
+        (
+            fenced(f"import java.time.*;\npublic class Main {{\n{JAVA_MAIN}{JAVA_OPEN}}}\n{JAVA_HELPER}}}\n}}\n"),
+            f"import java.time.*;\n{JAVA_HEAD}{JAVA_OPEN}}}\n{JAVA_HELPER}",
+        ),
+        (
+            fenced(f"class Problem {{\n{JAVA_OPEN}}}\n}}\nclass Pair {{ }}\n"),
+            JAVA_HEAD.replace("class", "\nclass Pair { }\nclass") + JAVA_OPEN,
+        ),
+    ],
+)
+def test_a_java_reply_is_left_open_within_the_prompts_class(reply, source):
+    assert solution_in(reply, multipl_e("java", JAVA_HEAD, JAVA_OPEN)).source == source

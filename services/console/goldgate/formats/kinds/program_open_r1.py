@@ -98,7 +98,7 @@ class OpenR1Codeforces(ProgramFormat):
 
     @classmethod
     def resembles(cls, fields: dict[str, Any]) -> bool:
-        return "official_tests" in fields or {"contest_id", "official_tests_complete"} <= fields.keys()
+        return "official_tests" in fields or {"contest_id", "input_mode"} <= fields.keys()
 
     @classmethod
     def completed(cls, fields: dict[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from goldgate.formats.fields import Code, Id, StoredList, StoredObject, Tolerance, stored_like, unstored
 from goldgate.formats.kinds.program_entries import Entries, Entry
@@ -62,6 +62,13 @@ class PlainProgram(ProgramFormat):
     @classmethod
     def similarity(cls, fields: dict[str, Any]) -> int:
         return super().similarity(fields) + 3  # This puts it before the plain function row, which has a third field.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _loses_no_solution(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        if "solution" in fields and "solutions" not in fields:
+            raise ValueError('a program\'s "solution" belongs in a list "solutions", as {"language": …, "source": …}')
+        return fields
 
     def entries(self) -> list[Entry]:
         return self.tests
