@@ -1,0 +1,58 @@
+"""Chooses, among the layouts that fit the known inputs, the one that the statement and the solutions bear out."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from goldgate_infra.layouts import vocabulary as words
+from goldgate_infra.layouts.blocks import Layout, places_of
+from goldgate_infra.layouts.columns import column_of
+from goldgate_infra.layouts.description import Description
+from goldgate_infra.layouts.naming import Evidence, Namer, Naming, evidence_in
+from goldgate_infra.layouts.parsing import MisfitError, parse
+from goldgate_infra.layouts.readers import Reader
+from goldgate_infra.layouts.search import cheapest_layouts
+from goldgate_infra.layouts.terms import Term, Unstated
+
+_WEIGHT_OF_READERS = 0.5
+_READS_UNTIL_END = 3.5
+
+
+class Choice(NamedTuple):
+    score: float
+    layout: Layout
+    naming: Naming
+    """By the statement's variables."""
+    confirmed: frozenset[Term]
+    """The counts that the statement or a solution gives as the layout has them."""
+    texts: frozenset[int]
+    """The fields that the statement calls strings, or that every solution reads as strings."""
+
+
+def best_layout(inputs: Sequence[list[str]], description: Description, readers: Sequence[Reader]) -> Choice | None:
+    evidence = evidence_in(description)
+    is_open_ended = any(reader.reads_until_end for reader in readers) and words.UNTIL_END.search(
+        description.about_input
+    )
+    choices = []
+    for cost, layout in cheapest_layouts(inputs):
+        parsed = []
+        for lines in inputs:
+            with suppress(MisfitError):
+                parsed.append(parse(layout, lines))
+        places = places_of(layout)
+        namer = Namer(places, {field: column_of(field, parsed) for field in places})
+        naming = namer.best(layout, description.mentions, evidence)
+        readings = [namer.best(layout, reader.mentions, Evidence()) for reader in readers]
+        score = naming.score - cost + _WEIGHT_OF_READERS * max((reading.score for reading in readings), default=0)
+        if is_open_ended and isinstance(layout[0].count, Unstated):
+            score += _READS_UNTIL_END
+        read_as_text = [_texts(reading, reader.texts) for reading, reader in zip(readings, readers, strict=True)]
+        texts = _texts(naming, description.texts) | (frozenset.intersection(*read_as_text) if readers else frozenset())
+        confirmed = naming.confirmed.union(*(reading.confirmed for reading in readings))
+        choices.append(Choice(score, layout, naming, confirmed, texts))
+    return max(choices, key=lambda choice: choice.score, default=None)
+
+
+def _texts(naming: Naming, names: set[str]) -> frozenset[int]:
+    return frozenset(field for field, mention in naming.mentions.items() if mention.name in names)

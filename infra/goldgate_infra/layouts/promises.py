@@ -1,0 +1,29 @@
+"""Finds the sentences that promise something about the input which no rule enforces."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from goldgate_infra.layouts import vocabulary as words
+from goldgate_infra.layouts.description import Description
+from goldgate_infra.layouts.formulas import without_formulas
+
+
+def unmodelled_sentences(
+    description: Description, unread: Collection[int], explained: Mapping[int, Sequence[re.Pattern[str]]]
+) -> tuple[str, ...]:
+    """`unread` are the sentences whose limits were not understood, and `explained` those whose cues were."""
+    with_limits = {limit.sentence for limit in description.limits} | {total.sentence for total in description.sums}
+    found = []
+    for at, sentence in enumerate(description.sentences):
+        text = words.FORMALITY.sub("", without_formulas(sentence.text))
+        is_restricting = sentence.is_about_input and words.RESTRICTION.search(text)
+        is_promise = sentence.section != "scoring" and words.PROMISE.search(text)
+        if is_restricting or is_promise:
+            is_only_a_limit = at in with_limits and not is_restricting
+            is_met = (at in explained or is_only_a_limit) and not words.HARD_PROMISE.search(text)
+            is_open = not is_met and not words.PERMISSION.search(text)
+        else:
+            is_open = False
+        if is_open or at in unread:
+            found.append(sentence.plain)
+    return tuple(found)

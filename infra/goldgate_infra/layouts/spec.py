@@ -1,0 +1,33 @@
+"""All that is inferred about a task's input. It serves as the task's validator."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from goldgate_infra.layouts.blocks import Layout
+from goldgate_infra.layouts.forms import Form
+from goldgate_infra.layouts.parsing import MisfitError, lines_of, parse
+from goldgate_infra.layouts.rules import Rule
+
+
+@dataclass(frozen=True)
+class InputSpec:
+    layout: Layout
+    forms: Mapping[int, Form]
+    names: Sequence[str]
+    """What each field is called, by the statement where it names the field."""
+    rules: Sequence[Rule]
+    seen: Mapping[int, tuple[float, float]]
+    """The least and the greatest value of each field in the known inputs. For a word, it is the length."""
+    has_stated_limits: bool
+    misfits: Mapping[int, str]
+    """The positions of the known inputs that are themselves invalid, each with a clause that says why."""
+    unmodelled: Sequence[str]
+    """The statement's sentences that promise something about the input which the rules do not enforce."""
+
+    def objection(self, text: str) -> str:
+        """Return "" if the input is valid, and otherwise a clause that says why it is not."""
+        try:
+            parsed = parse(self.layout, lines_of(text), self.forms)
+        except MisfitError as error:
+            return str(error)
+        return next((rule.objection(self.names) for rule in self.rules if not rule.holds(parsed)), "")

@@ -1,0 +1,183 @@
+"""Finds the structure that all known inputs share: order, distinctness, graphs, grids and the like."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import combinations, pairwise
+
+from goldgate_infra.layouts import rules
+from goldgate_infra.layouts import vocabulary as words
+from goldgate_infra.layouts.blocks import Tagged
+from goldgate_infra.layouts.cues import Cues
+from goldgate_infra.layouts.forms import Word
+from goldgate_infra.layouts.known import KnownInputs
+from goldgate_infra.layouts.rules import Comparison, Rule
+from goldgate_infra.layouts.terms import Operation, Term, Value, plus
+
+_MAX_SAMPLE = 50
+
+
+def shared_structure(known: KnownInputs, bounds: Sequence[Rule], cues: Cues) -> list[Rule]:
+    finder = _Finder(known, bounds, cues)
+    found: list[Rule] = []
+    fields = [field for field, place in known.places.items() if not place.is_unstated]
+    for field in fields:
+        place = known.places[field]
+        if known.is_integer(field):
+            found += finder.arithmetic(field)
+        if not place.is_single and not (isinstance(place.block, Tagged) and field == place.block.tag):
+            found += finder.list_rules(field)
+            found += finder.matrix_rules(field)
+        if known.is_word(field):
+            found += finder.grid_rules(field)
+    for first, second in combinations([field for field in fields if known.is_number(field)], 2):
+        one, other = known.places[first], known.places[second]
+        if one.block == other.block and one.tag == other.tag and one.width == other.width and second - first < 3:
+            found += finder.pair_rules(first, second, found)
+    return found
+
+
+class _Finder:
+    def __init__(self, known: KnownInputs, bounds: Sequence[Rule], cues: Cues) -> None:
+        self._known = known
+        self._bounds = [rule for rule in bounds if isinstance(rule, Comparison) and rule.relation[0] == "<"]
+        self._cues = cues
+
+    def _lists(self, field: int) -> list[list[float]]:
+        return [scope[field][:_MAX_SAMPLE] for scope in self._known.scopes(field)[:_MAX_SAMPLE]]
+
+    def _index_range(self, field: int) -> tuple[int, Term] | None:
+        """If the field is an index, return its first value and how many values it has."""
+        first = min(1, max(0, int(self._known.seen[field][0])))
+        for rule in self._bounds:
+            if rule.left == Value(field) and isinstance(rule.right, Value | Operation):
+                counter = rule.right.operands[0] if isinstance(rule.right, Operation) else rule.right
+                if isinstance(counter, Value) and self._known.places[counter.field].is_single:
+                    return first, counter
+        return None
+
+    def arithmetic(self, field: int) -> Iterator[Rule]:
+        values = {value for values in self._lists(field) for value in values}
+        for divisor, remainder in ((2, 0), (2, 1)):
+            multiple = rules.Multiple((field,), divisor, remainder)
+            if values and self._known.share(multiple):
+                if self._cues.keeps(words.PARITY, (field,), 0.5 ** len(values) * 20):
+                    yield multiple
+        if values and self._known.share(prime := rules.Prime((field,))):
+            if self._cues.keeps(words.PRIME, (field,), 0.4 ** len(values) * 20):
+                yield prime
+
+    def list_rules(self, field: int) -> Iterator[Rule]:
+        known, lists = self._known, self._lists(field)
+        steps = sum(one != other for values in lists for one, other in pairwise(values))
+        is_sorted = False
+        for is_descending in (False, True):
+            order = rules.Sorted((field,), is_descending)
+            if steps and known.share(order) and self._cues.keeps(words.SORTED, (field,), 0.5**steps):
+                is_sorted = True
+                yield order
+        index = self._index_range(field) if known.is_integer(field) else None
+        if known.share(distinct := rules.Distinct((field,))) and any(len(values) > 1 for values in lists):
+            chance = 0 if is_sorted else self._chance_of_distinct(field, lists)
+            if self._cues.keeps(words.DISTINCT, (field,), chance):
+                yield distinct
+                return
+        if index and known.share(covering := rules.Covering((field,), index[1])):
+            if self._cues.keeps(words.COVERING, (field,), 0.6 ** len(lists)):
+                yield covering
+        for first, root in ((1, 0), (1, -1), (0, -1)) if known.is_integer(field) else ():
+            if max(map(len, lists), default=0) > 3 and known.share(parents := rules.Parents((field,), first, root)):
+                self._cues.keeps(words.CONNECTED, (field,), 0)
+                self._cues.keeps(words.EXACTLY, (field,), 0)
+                yield parents
+
+    def _chance_of_distinct(self, field: int, lists: list[list[float]]) -> float:
+        if not self._known.is_number(field):
+            return 0.7 ** sum(len(values) > 2 for values in lists)
+        spans = ((len(values), max(values) - min(values) + 1) for values in lists if values)
+        return math.exp(-sum(length * (length - 1) / 2 / max(span, length) for length, span in spans))
+
+    def pair_rules(self, first: int, second: int, found: Sequence[Rule]) -> list[Rule]:
+        known, pair = self._known, (first, second)
+        if known.places[first].is_single:
+            differing = Comparison(Value(first), "!=", Value(second))
+            return [differing] if known.share(differing) and self._cues.keeps(words.DISTINCT, pair, 1) else []
+        index = self._index_range(first) if known.is_integer(first) and known.is_integer(second) else None
+        is_edge = index is not None and index[1] == (self._index_range(second) or (0, 0))[1]
+        rows = {
+            row
+            for lists in zip(self._lists(first), self._lists(second), strict=True)
+            for row in zip(*lists, strict=True)
+        }
+        kept: list[Rule] = []
+        for small, large in (pair, pair[::-1]):
+            orders = (Comparison(Value(small), relation, Value(large)) for relation in ("<", "<="))
+            for order in [order for order in orders if known.share(order)][:1]:
+                if self._cues.keeps(None, pair, 0.6 ** sum(one != other for one, other in rows)):
+                    kept.append(order)
+        if second - first > 1:
+            return kept
+        if is_edge and known.share(differing := Comparison(Value(first), "!=", Value(second))):
+            self._cues.keeps(words.DISTINCT, pair, 0)
+            kept.append(differing)
+        if not any(rules.Distinct((field,)) in found for field in pair):
+            candidates = [rules.Distinct(pair, is_unordered=True)] if is_edge else []
+            for distinct in [rule for rule in (*candidates, rules.Distinct(pair)) if known.share(rule)][:1]:
+                if self._cues.keeps(
+                    words.DISTINCT,
+                    pair,
+                    0
+                    if is_edge
+                    else 0.1
+                    if first - 1 not in known.places or known.places[first - 1].block != known.places[first].block
+                    else 1,
+                ):
+                    kept.append(distinct)
+        if index and is_edge:
+            kept += self._graph_rules(pair, index[1])
+        return kept
+
+    def _graph_rules(self, pair: tuple[int, int], vertices: Term) -> Iterator[Rule]:
+        is_tree = self._known.places[pair[0]].rows == plus(vertices, -1)
+        graphs = sum(len(values) > 1 for values in self._lists(pair[0]))
+        connected, acyclic = rules.Connected(pair, vertices), rules.Acyclic(pair)
+        if self._known.share(connected) and self._cues.keeps(words.CONNECTED, pair, 0 if is_tree else 0.7**graphs):
+            yield connected
+        if not is_tree and self._known.share(acyclic) and self._cues.keeps(words.ACYCLIC, pair, 0.7**graphs):
+            yield acyclic
+
+    def matrix_rules(self, field: int) -> Iterator[Rule]:
+        known, place = self._known, self._known.places[field]
+        matrices = [rules.square(scope[field]) for scope in known.scopes(field)[:_MAX_SAMPLE]]
+        is_square = known.is_word(field) and all(len(row) == len(rows) for rows in matrices for row in rows)
+        cells = sum(len(rows) * (len(rows) - 1) // 2 for rows in matrices)
+        if not (is_square or place.rows == place.width) or cells < 3 or not all(matrices):
+            return
+        if known.share(symmetric := rules.Symmetric((field,))) and self._cues.keeps(
+            words.SYMMETRIC, (field,), 0.3**cells
+        ):
+            yield symmetric
+        diagonals = (rules.Diagonal((field,), matrices[0][0][0], is_exclusive) for is_exclusive in (True, False))
+        yield from [diagonal for diagonal in diagonals if known.share(diagonal)][:1]
+
+    def grid_rules(self, field: int) -> Iterator[Rule]:
+        known, form = self._known, self._known.forms[field]
+        texts = ["".join(scope[field]) for scope in known.scopes(field)[:_MAX_SAMPLE]]
+        if (
+            not isinstance(form, Word)
+            or len(form.alphabet) > 20
+            or not all(texts)
+            or not texts
+            or known.seen[field][1] < 2
+        ):
+            return
+        for symbol in form.alphabet:
+            times = texts[0].count(symbol)
+            rule = rules.Occurrences((field,), symbol, times)
+            if 0 < times <= 2 and known.share(rule) and len(form.alphabet) < 10:
+                is_grid = not known.places[field].is_single and len(form.alphabet) > 2
+                if self._cues.keeps(words.EXACTLY, (field,), 0 if is_grid else 0.3 ** (len(texts) - 1)):
+                    yield rule
+        border = rules.Border((field,), texts[0][0])
+        if not known.places[field].is_single and len(set("".join(texts))) > 1 and known.share(border):
+            self._cues.keeps(words.BORDER, (field,), 0)
+            yield border

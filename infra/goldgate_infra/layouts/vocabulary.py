@@ -1,0 +1,75 @@
+"""The words by which statements, in English and in Swedish, speak of their input."""
+
+import re
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w$])(?:{pattern})", re.I)
+
+
+LINES = r"lines|rows|rader(?:na)?|(?:test ?)?cases|testfall|queries|blocks|pairs"
+VALUES = r"integers|numbers|values|elements|strings|words|names|\w*tal(?:en)?|ord|strängar"
+CHARACTERS = r"characters|letters|digits|symbols|tecken|bokstäver|siffror"
+AT_MOST = (
+    r"at most|up to|(?:not|n't|never|no|won't|cannot)(?: \w+){0,2} (?:exceeds?|exceeding|(?:more|greater|longer|larger)"
+    r" than)|less than or equal to|högst|max(?:imalt)?|upp till|överstiger (?:inte|ej|aldrig)|(?:inte|ej|aldrig|ingen)"
+    r"(?: \w+){0,2} (?:överstig\w+|(?:mer|fler|längre|större) än)|som mest"
+)
+BELOW = r"(?:less|smaller|fewer) than|(?:mindre|färre) än"
+AT_LEAST = r"at least|minst"
+
+ONE_LINE = _words(
+    r"(?:first|second|third|fourth|last|final|only|single|one|a|next) line|(?:en|nästa|\w+[ae]) rad(?:en)?\b"
+)
+SEVERAL_LINES = _words(
+    r"lines|rows|each (?:\w+ )?line|-?th (?:\w+ )?line|rader|(?:varje|var) (?:\w+ )?rad|:te rad|per (?:line|rad)"
+)
+TEST_CASES = _words(
+    r"number of (?:the )?(?:input )?(?:test ?cases|tests|data ?sets|scenarios|sets)|antal(?:et)? testfall"
+)
+UNTIL_END = _words(r"end.of.(?:file|input)|EOF|(?:several|multiple) (?:test )?cases|terminated|ends with|avslutas")
+LOWERCASE = _words(r"lower.?case|small (?:english |latin )?letters|små bokstäver|gemener|\W*a\W*-\W*z\b")
+UPPERCASE = re.compile(r"(?i:upper.?case|capital|stora bokstäver|versaler)|\bA\W*-\W*Z\b")
+
+DISTINCT = _words(
+    r"distinct|different|unique|permutation|no two|twice|once|duplicate|repeat|strictly|(?:no|not|never|n't)\b.*\bsame"
+    r"|olika|unik|distinkt|inga två|en gång|dubblett|(?:aldrig|inte|ingen|inga)\b.*\bsamma|strikt|högst (?:\w+ )?en kant"
+    r"|at most one (?:\w+ )?(?:edge|road|between|connect)|multi(?:ple|-)? ?edges|loops|simple"
+)
+SORTED = _words(
+    r"sorted|(?:non-?)?(?:in|de)creasing|[ad]e?scending|chronolog|order\b|ordered|sorterad|stigande|växande|fallande"
+    r"|avtagande|\w*ordning|kronolog"
+)
+CONNECTED = _words(
+    r"tree|connected|reach(?:able)? (?:any|every|all|each|from)|(?:from|between) (?:any|every|each)|träd|sammanhängande"
+    r"|från (?:varje|alla)|mellan (?:varje|alla)"
+)
+ACYCLIC = _words(r"acyclic|cycl|cykl|cykel|contradict|motsäg|DAG\b")
+PARITY = _words(r"even\b|odd\b|divisible|multiple of|jämn|udda|delbar")
+PRIME = _words(r"primes?\b|primtal")
+COVERING = _words(r"(?:each|every|all|varje|alla)\b.*\b(?:at least (?:one|once)|minst (?:en|ett))")
+EXACTLY = _words(r"exactly|precisely|only one|exakt|precis")
+SYMMETRIC = _words(r"symmetri|diagonal")
+BORDER = _words(r"border|boundary|surrounded|kant|omgiv")
+
+PROMISE = _words(r"guarante|(?:may|can) (?:safely )?assume|garanter|(?:kan|får) (?:du )?anta|it is known that")
+RESTRICTION = _words(
+    r"always|never|no (?!more|less|greater|longer|further|additional|other constraints)\w+|none|neither|exactly (?!\$)"
+    r"|at (?:least|most) (?:one|two|once)|must|cannot|(?:will|do|does|is|are) not\b|won't|such that|so that|valid|"
+    r"distinct|unique|permutation|sorted|(?:in|de)creasing|[ad]e?scending|chronolog|primes?\b|even\b|odd\b|divisible"
+    r"|(?:are|be) (?:all |pairwise )?different|will (?:all )?be|additional constraint|alltid|aldrig|ing(?:a|en|et)\b"
+    r"|exakt|precis|minst e|högst e|måste|kommer (?:inte|att|kunna)|så att|olika|unik|sorterad|stigande|delbar|jämn"
+)
+PERMISSION = _words(
+    r"not guaranteed|not necessarily|no guarantee|inte (?:garanterat|säkert|nödvändigtvis)"
+    r"|no (?:further|additional|other) constraints|inga ytterligare"
+)
+FORMALITY = _words(
+    r"(?:no|without|ing\w+|utan)(?: \w+){0,2} (?:spaces?|whitespace|leading|blanksteg|mellanslag|nollor)"
+    r"|exactly (?:one|a single) space|(?:will|must)(?: all| always)? be (?:given|an? |integers?|separated|followed|on )"
+    r"|exactly \w+ (?:lines|integers|characters|numbers)|alltid (?:ett )?heltal|kommer att (?:få|vara antingen)"
+)
+HARD_PROMISE = _words(
+    r"solution|answer|exists?\b|overlap|intersect|touch|inside|collinear|convex|polygon|lösning|svar|överlapp|korsa"
+    r"|skär|innanför|linje"
+)
