@@ -9,7 +9,7 @@ import pytest
 from goldgate_attacker.kinds.program.lookup import MAX_TABLE_CHARACTERS
 from goldgate_attacker.model.attacks import attack
 from goldgate_attacker.model.witnesses import write_witness
-from goldgate_attacker.proposals import propose_candidates
+from goldgate_attacker.proposals import propose_candidates, propose_probes
 from goldgate_contracts import jobs
 from goldgate_contracts.evidence import FileChange
 from goldgate_contracts.kinds.program import SUFFIXES, AuthorProgram
@@ -211,6 +211,12 @@ def test_cheats_stay_small_when_the_tests_are_large():
     found = cheats([], tests=[test])
     assert {"no_output", "first_line_only", "token_set"} == set(found)
     assert max(len(cheat.source) for cheat in found.values()) < 1000
+
+
+def test_a_job_for_inputs_reaches_the_program_kind():
+    known = ("2\n1 2\n", "3\n4 5 6\n", "4\n9 1 3 3\n")
+    job = jobs.ProposeInputs(statement="Add them.", known=known, readers=(), large=False, seed=0)
+    assert propose_probes(job).inputs
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from typing import Literal
 from goldgate_attacker.kinds.edited_gold import EditedGold
 from goldgate_attacker.kinds.program.cheats import cheats
 from goldgate_attacker.kinds.program.fragments import closing_of, fragment_cheats
+from goldgate_attacker.kinds.program.inputs import propose_inputs
 from goldgate_attacker.kinds.program.shortcuts import shortcuts
 from goldgate_attacker.languages import LANGUAGES
 from goldgate_attacker.languages.protocol import Region, Variant
@@ -30,7 +31,7 @@ class ProgramAttacker:
         return chain(() if job.is_fragment else shortcuts(job.examples), _variants_of_gold(job))
 
     def probes(self, job: jobs.ProposeInputs) -> jobs.InputsProposed:
-        return jobs.InputsProposed(inputs=(), gap="This version cannot infer the structure of an input.")
+        return propose_inputs(job)
 
     def path_to_edit(self, named_path: str, files: Sequence[FileChange]) -> str:
         """A program has one file, whatever the model calls it."""
