@@ -41,7 +41,7 @@ class Sites:
     @cached_property
     def nodes(self) -> list[Node]:
         """Return the nodes that an operator may change. A loop's header is changed only through the loop's node."""
-        found = []
+        found: list[Node] = []
         pending = [(each.node, 0) for each in reversed(self._definitions) if not self._only_reads(each)]
         while pending and len(found) < _MAX_NODES:
             node, depth = pending.pop()
