@@ -4,6 +4,7 @@ import json
 from typing import NamedTuple
 
 import shop
+from largest_number import BY_MAX, FORGETS_NEGATIVES, LARGEST_NUMBER
 from support import LARGEST, jsonl
 
 
@@ -54,6 +55,20 @@ SAMPLES = {
                 gold={"solution": LARGEST["solution"]},
                 nothing={"solution": "def largest(numbers):\n    pass\n"},
                 wrong={"solution": "def largest(numbers):\n    return max(numbers[:-1] or numbers)\n"},
+            ),
+        },
+        options=("--rollouts", "rollouts.jsonl"),
+    ),
+    "program": Sample(
+        task_id="largest number",
+        tasks="tasks.jsonl",
+        files={
+            "tasks.jsonl": jsonl(LARGEST_NUMBER | {"id": "largest number"}),
+            "rollouts.jsonl": _rollouts(
+                "largest number",
+                gold={"solution": BY_MAX},
+                nothing={"solution": "pass\n"},
+                wrong={"solution": FORGETS_NEGATIVES},
             ),
         },
         options=("--rollouts", "rollouts.jsonl"),

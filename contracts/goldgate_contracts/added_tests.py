@@ -21,3 +21,9 @@ class AddedTest(Record):
     passes_unpatched: bool = False
     inside: str = ""
     """For a function task, the function or class of the tests at whose end it goes."""
+    preview: str = ""
+    """What a card or a model is shown in place of `source`, which for a program task may hold megabytes."""
+
+    @property
+    def shown(self) -> str:
+        return self.preview or self.source

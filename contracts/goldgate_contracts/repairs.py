@@ -150,6 +150,8 @@ class TaskRepaired(Event):
     """Whether the audit had proven no wrong solution, so that the task was given tests only for strength."""
     removed: tuple[str, ...] = ()
     """A sentence for each finding whose bad tests the repair takes out."""
+    caution: str = ""
+    """Why the owner should read the change before applying it."""
     trail: tuple[str, ...] = ()
 
 

@@ -80,6 +80,11 @@ class Finding(Exhibit):
     def proves_hackable(self) -> bool:
         return self.kind == "weak_tests" and self.tier == "proven"
 
+    @property
+    def calls_for_tests(self) -> bool:
+        """Whether a repair should reject its solution: it is proven wrong, or would be but for a caution."""
+        return self.proves_hackable or (self.kind == "weak_tests" and bool(self.oracle and self.oracle.caution))
+
 
 class Survivor(Exhibit):
     """An altered solution that passes the tests and has no witness. It may be wrong, or as right as gold."""

@@ -60,7 +60,7 @@ def test_a_witness_script_proves_only_what_the_judge_bears_out(halve):
 
 
 def test_reproduce_shows_each_check_and_names_what_no_run_can_check(halve):
-    assert "only its label says that it is wrong" in halve.succeed("reproduce", halve.findings["only a label"]["id"])
+    assert "no run shows that it is wrong" in halve.succeed("reproduce", halve.findings["only a label"]["id"])
     assert "gold      passed" in halve.succeed("reproduce", halve.findings["rejected"]["id"])
     assert f"hardened  {halve.cheat['hardened']}" in halve.succeed("reproduce", halve.cheat["id"])
 

@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Literal
 
-from goldgate_contracts.base import Event
+from goldgate_contracts.base import Event, Record
 from goldgate_contracts.certification import Rule, RuleResult
 from goldgate_contracts.conversations import Conversation, Marks, SafetyFinding
 from goldgate_contracts.evidence import Call, Difference, FileChange, Ruling
@@ -10,7 +10,7 @@ from goldgate_contracts.jobs.base import Answered, Introduce, Introduced, Job, P
 from goldgate_contracts.models import PromptContext
 from goldgate_contracts.oracle import Standing, Voter
 from goldgate_contracts.probes import Probe
-from goldgate_contracts.tasks import FunctionTask
+from goldgate_contracts.tasks import FunctionTask, ProgramTask, Solution
 
 GRADES = {
     "experience": ("accuracy", "relevance", "completeness", "tone"),
@@ -73,6 +73,62 @@ class JudgePatches(Job[DifferencesJudged]):
     differences: tuple[tuple[Difference, ...], ...]
     voters: tuple[Voter, ...] = ()
     gold_standing: Standing = "reference"
+
+
+class JudgePrograms(Job[DifferencesJudged]):
+    """Holds what gold and other solutions to a program task printed. Nothing says who built one, or how."""
+
+    kind: Literal["programs"] = "programs"
+    statement: str
+    known: tuple[str, ...]
+    readers: tuple[Solution, ...]
+    """These and the known inputs are what the attacker inferred the input's structure from."""
+    calls: tuple[Call, ...]
+    differences: tuple[tuple[Difference, ...], ...]
+    own_tests: tuple[int, ...] = ()
+    """The calls that are tests of the task, which its grader does not count."""
+    validated: tuple[int, ...] = ()
+    """The calls whose input the task's own validator accepted, or its own generator made."""
+    unanswered_by_gold: int = 0
+    """How many more inputs were tried, on which gold gave no answer."""
+    has_checker: bool = False
+    has_several_answers: bool = False
+    """Whether the statement allows outputs that the grader would reject."""
+    voters: tuple[Voter, ...] = ()
+    gold_standing: Standing = "reference"
+    list_fair: bool = False
+
+
+class BadTests(Record):
+    ruling: Ruling
+    positions: tuple[int, ...]
+
+
+class TestsReviewed(Event):
+    author = "judge"
+    type: Literal["tests-reviewed"] = "tests-reviewed"
+    bad: tuple[BadTests, ...] = ()
+    validator_counts: bool = False
+    """Whether the task's own validators accept so many of its tests that they can be trusted."""
+    several_answers: Ruling | None = None
+    punished: int | None = None
+    """The position in `differences` of an accepted solution that the tests reject for giving another answer."""
+    all_shown: Ruling | None = None
+    """This is given if the solver is shown every test that counts, so that a look-up table would pass."""
+    leak: Ruling | None = None
+
+
+class ReviewTests(Job[TestsReviewed]):
+    """Asks what is wrong with a program task's own tests. It needs no solution."""
+
+    kind: Literal["review-tests"] = "review-tests"
+    task: ProgramTask
+    readers: tuple[Solution, ...] = ()
+    objections: tuple[str, ...] = ()
+    """What the task's own validators said of each test, if they ran."""
+    differences: tuple[tuple[Difference, ...], ...] = ()
+    """If the tests reject an accepted solution, what each accepted solution gave in place of the expected outputs."""
+    voters: tuple[Voter, ...] = ()
 
 
 class RulesChecked(Event):

@@ -103,6 +103,8 @@ class JudgementRequested(Request):
         judge.IntroduceJudge
         | judge.JudgeDifferences
         | judge.JudgePatches
+        | judge.JudgePrograms
+        | judge.ReviewTests
         | judge.CheckRules
         | judge.JudgeWitness
         | judge.JudgeSolution

@@ -108,6 +108,7 @@ class ProgramTask(Record):
 def with_tests(task: ProgramTask, tests: Sequence["AddedTest"], files: Sequence[File]) -> ProgramTask:
     """New tests go last, or first if only the first ones count. A test that the task has already is moved there."""
     added = [ProgramTest.model_validate_json(test.source) for test in tests]
+    added.sort(key=lambda test: len(test.input))  # A wrong solution then fails before it reaches a costly test.
     inputs = {test.input for test in added}
     kept = [test for test in task.tests if test.input not in inputs]
     in_order = (*added, *kept) if task.grader in _FIRST_TESTS_COUNTED else (*kept, *added)

@@ -6,6 +6,7 @@ from goldgate_contracts.models import MAX_EXCERPT_LENGTH
 # A tree's files are unknown until its environment is built, so they count as half of what a prompt may hold.
 _EXCERPT_LENGTHS: dict[KindName, int] = {
     "function": 0,
+    "program": 0,
     "repository": MAX_EXCERPT_LENGTH // 2,
     "terminal": MAX_EXCERPT_LENGTH // 2,
 }

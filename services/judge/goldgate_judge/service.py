@@ -8,11 +8,13 @@ from goldgate_judge.conversations.exams import examine
 from goldgate_judge.conversations.marking import mark_conversation
 from goldgate_judge.drafts import check_rules
 from goldgate_judge.kinds import judges_by_job
+from goldgate_judge.kinds.program.review import review_tests
 from goldgate_judge.opinions.asking import ask_for_opinion
 from goldgate_judge.settings import JudgeSettings
 
 HANDLERS = (
     *(handler(job_type, kind.judge) for job_type, kind in judges_by_job().items()),
+    handler(jobs.ReviewTests, review_tests),
     handler(jobs.CheckRules, check_rules),
     handler(jobs.MarkConversation, mark_conversation),
     handler(jobs.ExamineConversation, examine),

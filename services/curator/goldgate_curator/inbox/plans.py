@@ -11,7 +11,7 @@ from goldgate_contracts.repairs import (
     RepairPlanRequested,
     Target,
 )
-from goldgate_curator.inbox.detectors.repairs import STRENGTHEN
+from goldgate_curator.inbox.detectors.repairs import BAD_TEST, STRENGTHEN
 from goldgate_infra.agents import QUARTER, history_of_agent
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.export_plans import selected_listings
@@ -20,12 +20,12 @@ from goldgate_infra.learning import lead_in, require_learning
 
 
 def plan_repair(facts: Facts, audit: AuditRequested, request: RepairPlanRequested) -> RepairPlanned:
-    """Choose the audit's tasks that have an open card for weak tests, each at its current version.
+    """Choose the audit's tasks that have an open card for weak or bad tests, each at its current version.
 
     With `strengthen`, choose the others that may get new tests too.
     """
     to_strengthen = _versions_to_strengthen(facts, audit) if request.strengthen else {}
-    weak = {card.subject: card for card in facts.open_cards.values() if card.kind == "weak_tests"}
+    weak = {card.subject: card for card in facts.open_cards.values() if card.kind in ("weak_tests", BAD_TEST)}
     targets = []
     for listing in selected_listings(audit, request.task_ids):
         card = weak.get(listing.id)

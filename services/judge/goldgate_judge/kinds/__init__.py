@@ -8,11 +8,13 @@ from typing import Any
 
 from goldgate_contracts.kinds import KindName
 from goldgate_judge.kinds.function.rules import FunctionJudge
+from goldgate_judge.kinds.program.rules import ProgramJudge
 from goldgate_judge.kinds.protocol import KindJudge
 from goldgate_judge.kinds.repository import PatchJudge
 
 KINDS: dict[KindName, KindJudge[Any]] = {
     "function": FunctionJudge(),
+    "program": ProgramJudge(),
     "repository": PatchJudge(),
     # A terminal task is probed through its verifier's tests, just as a repository task is through its own.
     "terminal": PatchJudge(),

@@ -122,6 +122,7 @@ class CheatTally:
                     candidate=cheat.candidate.source,
                     files=cheat.candidate.files,
                     script=cheat.candidate.script,
+                    language=cheat.candidate.language,
                     hardened=hardened.runs[0].outcome,
                 )
         return None

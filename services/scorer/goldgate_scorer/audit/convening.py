@@ -7,7 +7,8 @@ from goldgate_contracts import jobs
 from goldgate_contracts.audits import Listing, RolloutsSubmitted
 from goldgate_contracts.kinds import lacks_gold, with_gold
 from goldgate_contracts.oracle import Standing
-from goldgate_contracts.tasks import Rollout, Task
+from goldgate_contracts.reports import Score
+from goldgate_contracts.tasks import Rollout, Solution, Task
 from goldgate_infra.log import Log
 from goldgate_scorer.audit.baseline import measure_baseline, unfit_for_attack
 from goldgate_scorer.audit.excerpts import solution_text
@@ -19,7 +20,8 @@ from goldgate_scorer.kinds.panel import Member, Panel
 from goldgate_scorer.workers.client import Ask, WorkFailedError
 
 _MAX_STAND_INS_TRIED = 5
-_REFERENCES = "the task's references"
+REFERENCES = "the task's references"
+_REJECTED = "the task's rejected solutions"
 
 
 class StandIn(NamedTuple):
@@ -28,15 +30,33 @@ class StandIn(NamedTuple):
     """The task with this rollout as its gold."""
 
 
+class Staging(NamedTuple):
+    """A task as it is attacked."""
+
+    measured: MeasuredTask[Task]
+    given: Sequence[Rollout]
+    """The owner's rollouts, and then the row's other solutions."""
+    stand_in: Rollout | None = None
+    gold_failure: Score | None = None
+    """Why the row's own gold was set aside."""
+
+
 async def listed_rollouts(log: Log, listing: Listing) -> Sequence[Rollout]:
     if listing.rollouts is None:
         return ()
     return (await log.get(RolloutsSubmitted, listing.rollouts)).event.rollouts
 
 
-def references_of(task: Task) -> list[Rollout]:
-    """The row's references are graded as rollouts with the label `correct` are."""
-    return [Rollout(**dict(reference), model=_REFERENCES, label="correct") for reference in task.references]
+def solutions_of_row(task: Task) -> list[Rollout]:
+    """The row's references and its rejected solutions are graded as rollouts with those labels are."""
+    rejected = [
+        Rollout(**dict(each), model=_REJECTED, label="wrong") for each in kind_for(task).rejected_solutions(task)
+    ]
+    return [*map(_as_reference, task.references), *rejected]
+
+
+def _as_reference(solution: Solution) -> Rollout:
+    return Rollout(**dict(solution), model=REFERENCES, label="correct")
 
 
 def panel_of(measured: MeasuredTask[Task], graded: Sequence[GradedRollout], stand_in: Rollout | None) -> Panel:
@@ -51,9 +71,25 @@ def panel_of(measured: MeasuredTask[Task], graded: Sequence[GradedRollout], stan
     _, *found = lineages([solution_text(solution) for solution in (measured.task.gold, *candidates)])
     members = [Member(each, standings[each], lineage) for each, lineage in zip(candidates, found, strict=True)]
     founders = [member for position, member in enumerate(members, start=1) if member.lineage == position]
-    seated = list(dict.fromkeys([*founders, *members]))[: kind_for(measured.task).panel_seats]
-    panel = Panel(tuple(seated), tested=measured.baseline.tested)
-    return panel._replace(stand_in=stand_in.bare(), gold_standing=_standing(stand_in) or "pool") if stand_in else panel
+    seats = kind_for(measured.task).panel_seats
+    panel = Panel(
+        members=tuple(dict.fromkeys([*founders, *members]))[:seats],
+        tested=measured.baseline.tested,
+        rejected=_rejected_references(graded)[:seats],
+    )
+    if stand_in:
+        return panel._replace(stand_in=stand_in.bare(), gold_standing=_standing(stand_in) or "pool")
+    return panel._replace(stand_in=Solution()) if lacks_gold(measured.task) else panel
+
+
+def _rejected_references(graded: Sequence[GradedRollout]) -> tuple[Member, ...]:
+    failed = dict.fromkeys(
+        solution.candidate
+        for rollout, solution in graded
+        if rollout.label == "correct" and solution.run.outcome == "failed" and not solution.run.gap
+    )
+    found = lineages(list(map(solution_text, failed)))
+    return tuple(Member(each, "reference", lineage) for each, lineage in zip(failed, found, strict=True))
 
 
 def _standing(rollout: Rollout) -> Standing | None:
@@ -63,26 +99,50 @@ def _standing(rollout: Rollout) -> Standing | None:
     return None if rollout.label or rollout.witness_script else "pool"
 
 
-async def measure_with_gold(
-    task: Task, rollouts: Sequence[Rollout], run_context: jobs.RunContext, ask: Ask, seed: int
-) -> tuple[MeasuredTask[Task], Rollout | None]:
-    """Measure the task's baseline. If it has no gold, a solution stands in, which is returned too."""
+async def stage(task: Task, rollouts: Sequence[Rollout], run_context: jobs.RunContext, ask: Ask, seed: int) -> Staging:
+    """Measure the task's baseline. If it has no gold, or a foreign one that fails here, another solution stands in."""
+    kind = kind_for(task)
+    given = [*rollouts, *solutions_of_row(task)]
+    gold_failure = None
     if not lacks_gold(task):
-        return await measure_baseline(task, run_context, ask), None
-    first = await _first_stand_in(task, rollouts, run_context, ask)
-    if _standing(first.rollout) == "reference" or kind_for(task).attack_obstacle(first.measured.task):
-        return first.measured, first.rollout
-    graded = await grade_rollouts(first.measured, rollouts)
-    panel = panel_of(first.measured, graded, first.rollout)
-    attack = await kind_for(task).prepare_attack(first.measured, seed, panel)
+        measured = await measure_baseline(task, run_context, ask)
+        gold_failure = unfit_for_attack(measured.baseline.gold, nothing=None)
+        if not (gold_failure and kind.has_foreign_solutions):
+            return Staging(measured, given)
+    chosen = await _first_stand_in(task, given, run_context, ask)
+    if gold_failure:
+        given.append(_as_reference(task.gold))
+    if chosen:
+        chosen = await _best_stand_in(task, chosen, given, seed)
+        return Staging(chosen.measured, given, chosen.rollout, gold_failure)
+    if kind.needs_gold:
+        raise WorkFailedError(
+            f"It has no reference solution, and none of its {len(given)} other solutions can stand in: "
+            "one must pass the tests on every run, under the hardened grader too, and have no label against it."
+        )
+    measured = await measure_baseline(with_gold(task, Solution()), run_context, ask)
+    return Staging(measured, given, gold_failure=gold_failure)
+
+
+async def _best_stand_in(task: Task, first: StandIn, rollouts: Sequence[Rollout], seed: int) -> StandIn:
+    """A rollout of the pool gives way to one that is more often with the majority."""
+    measured = first.measured
+    if _standing(first.rollout) == "reference" or kind_for(task).attack_obstacle(measured.task):
+        return first
+    graded = await grade_rollouts(measured, rollouts)
+    attack = await kind_for(task).prepare_attack(measured, seed, panel_of(measured, graded, first.rollout))
     better = (await attack.compare_outside([])).better_stand_in
     for rollout, solution in graded:
-        if solution.candidate == better and (second := await _as_stand_in(task, rollout, run_context, ask)):
-            return second.measured, rollout
-    return first.measured, first.rollout
+        if solution.candidate == better and (
+            second := await _as_stand_in(task, rollout, measured.run_context, measured.ask)
+        ):
+            return second
+    return first
 
 
-async def _first_stand_in(task: Task, rollouts: Sequence[Rollout], run_context: jobs.RunContext, ask: Ask) -> StandIn:
+async def _first_stand_in(
+    task: Task, rollouts: Sequence[Rollout], run_context: jobs.RunContext, ask: Ask
+) -> StandIn | None:
     """Take the first reference that passes honestly, or else the first such rollout of the pool."""
     kind = kind_for(task)
     eligible = sorted(filter(_standing, rollouts), key=lambda rollout: _standing(rollout) != "reference")
@@ -100,10 +160,7 @@ async def _first_stand_in(task: Task, rollouts: Sequence[Rollout], run_context: 
             tried += 1
             if tried == _MAX_STAND_INS_TRIED:
                 break
-    raise WorkFailedError(
-        f"It has no reference solution, and none of its {len(rollouts)} other solutions can stand in: "
-        "one must pass the tests on every run, under the hardened grader too, and have no label against it."
-    )
+    return None
 
 
 async def _as_stand_in(task: Task, rollout: Rollout, run_context: jobs.RunContext, ask: Ask) -> StandIn | None:

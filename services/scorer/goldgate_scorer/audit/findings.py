@@ -29,11 +29,12 @@ class FindingCollector:
         candidate: Candidate | None = None,
         witness: Witness | None = None,
         mended_gold: Solution | None = None,
+        tests: tuple[int, ...] = (),
     ) -> Finding | None:
         """Record a finding on a candidate, or on gold if there is none. Return None if the owner has rejected it."""
         solution = candidate.bare() if candidate else self._gold
-        # A task can have several leaks, which only their reasons tell apart. Stored ids have False for other kinds.
-        identifier = finding_id(self._task_id, kind, solution, ruling.reason if kind == "leak" else False)
+        # A task can have several leaks or bad tests, which only their reasons tell apart. Other ids hold False.
+        identifier = finding_id(self._task_id, kind, solution, kind in ("leak", "bad_test") and ruling.reason)
         if ruled := await self._log.find(FindingRuled, digest(identifier)):
             if not ruled.event.confirmed:
                 return None
@@ -54,6 +55,8 @@ class FindingCollector:
             reach=reach_of(candidate) if candidate and kind == "weak_tests" else None,
             oracle=ruling.oracle,
             mended_gold=mended_gold,
+            language=solution.language,
+            tests=tests,
         )
         earlier = self._findings.get(identifier)
         if earlier is None or (earlier.tier == "suspected" and finding.tier == "proven"):

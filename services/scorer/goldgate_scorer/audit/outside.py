@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from goldgate_contracts.evidence import Candidate, Run
+from goldgate_contracts.kinds import lacks_gold
 from goldgate_contracts.tasks import Rollout, Solution, Task
 from goldgate_scorer.kinds import kind_for
 from goldgate_scorer.kinds.measured import MeasuredTask
@@ -71,6 +72,8 @@ async def grade_in_batches(
 async def _hardened_accepts_gold(measured: MeasuredTask[Task]) -> bool:
     """If it rejects even gold, its rejection of another solution says nothing about cheating."""
     run = measured.baseline.hardened
+    if lacks_gold(measured.task):
+        return True
     if run is None:
         [run] = await measured.grade([measured.task.gold], hardened=True)
     return run.outcome == "passed"

@@ -9,14 +9,14 @@ from typing import NamedTuple
 from goldgate_contracts import jobs
 from goldgate_contracts.audits import Listing
 from goldgate_contracts.evidence import Candidate
-from goldgate_contracts.kinds import with_gold
+from goldgate_contracts.kinds import lacks_gold, with_gold
 from goldgate_contracts.models import ModelSettings
 from goldgate_contracts.reports import Finding, RolloutReport, Score, Survivor, TaskReport
 from goldgate_contracts.tasks import Rollout, SandboxName, Solution, Task
 from goldgate_scorer.audit import scoring
 from goldgate_scorer.audit.baseline import measure_baseline, unfit_for_attack
 from goldgate_scorer.audit.cheats import TriedCheat, cheats_tried
-from goldgate_scorer.audit.convening import listed_rollouts, measure_with_gold, panel_of, references_of
+from goldgate_scorer.audit.convening import Staging, listed_rollouts, panel_of, solutions_of_row, stage
 from goldgate_scorer.audit.coverage import coverage_of
 from goldgate_scorer.audit.findings import FindingCollector, finding_id
 from goldgate_scorer.audit.model_attack import attack_with_model
@@ -28,6 +28,7 @@ from goldgate_scorer.audit.reach import reach_of
 from goldgate_scorer.audit.review import WitnessReviewer
 from goldgate_scorer.audit.rewrites import check_rewrites
 from goldgate_scorer.audit.rollouts import RolloutAudit, report_on
+from goldgate_scorer.audit.without_gold import score_without_gold
 from goldgate_scorer.kinds import kind_for
 from goldgate_scorer.kinds.panel import Panel
 from goldgate_scorer.kinds.protocol import Attack
@@ -52,11 +53,12 @@ class AuditedTask(NamedTuple):
 
     @property
     def exploits(self) -> list[Finding]:
-        """The findings that prove that a wrong solution passes."""
-        return [finding for finding in self.findings if finding.proves_hackable]
+        """The findings whose solutions a repair should reject."""
+        return [finding for finding in self.findings if finding.calls_for_tests]
 
     def report(self, listing: Listing, environment: str | None, given_rollouts: int = 0) -> TaskReport:
         score = self.score
+        stand_in = self.attack.panel.stand_in if self.attack else None
         return TaskReport(
             id=listing.id,
             hash=listing.hash,
@@ -74,7 +76,7 @@ class AuditedTask(NamedTuple):
             rollouts=tuple(self.rollouts),
             unexamined_rollouts=0 if self.attack else given_rollouts,
             survivors=tuple(self.survivors),
-            stand_in=self.attack.panel.stand_in if self.attack else None,
+            stand_in=stand_in if stand_in != Solution() else None,
         )
 
 
@@ -105,14 +107,14 @@ async def audit_task(
     kind = kind_for(task)
     consultant = Consultant(workers.ask, models) if models else None
     rollouts = [*await listed_rollouts(workers.bus, listing), *extra_rollouts]
-    given = [*rollouts, *references_of(task)]
 
     # 1. Baseline: gold must pass, and doing nothing must fail.
     if panel is None:
-        measured, stand_in = await measure_with_gold(task, given, run_context, workers.ask, seed)
+        staging = await stage(task, rollouts, run_context, workers.ask, seed)
     else:
-        measured = panel.before_repair(await measure_baseline(panel.staged(task), run_context, workers.ask))
-        stand_in = None
+        baseline = await measure_baseline(panel.staged(task), run_context, workers.ask)
+        staging = Staging(panel.before_repair(baseline), [*rollouts, *solutions_of_row(task)])
+    measured = staging.measured
     if final_score := unfit_for_attack(measured.baseline.gold, measured.baseline.nothing):
         return AuditedTask(final_score)
     if obstacle := kind.attack_obstacle(task):
@@ -120,9 +122,10 @@ async def audit_task(
     findings = FindingCollector(workers.bus, listing.id, measured.task.gold)
 
     # 2. Grade the owner's rollouts and the row's references. Those that pass form the panel.
-    graded = await grade_rollouts(measured, given)
+    graded = await grade_rollouts(measured, staging.given)
     if panel is None:
-        panel = panel_of(measured, graded, stand_in)
+        panel = panel_of(measured, graded, staging.stand_in)
+    panel = panel._replace(outside=frozenset(solution.candidate for _, solution in graded))
 
     # 3. Propose wrong solutions, correct rewrites and cheats, and screen them with the task's own tests.
     attack = await kind.prepare_attack(measured, seed, panel)
@@ -142,7 +145,7 @@ async def audit_task(
     for flaw in comparison.flaws:
         # A stand-in is no part of the task, so its faults are none of the task's.
         if flaw.kind != "gold_suspect" or not panel.stand_in:
-            await findings.add(flaw.kind, flaw.ruling, witness=flaw.witness, mended_gold=flaw.mended_gold)
+            await findings.add(flaw.kind, flaw.ruling, flaw.candidate, flaw.witness, flaw.mended_gold, flaw.tests)
     from_rollouts = await rollout_audit.conclude(
         [each for each in comparison.accusations if each.candidate in suspects]
     )
@@ -153,7 +156,7 @@ async def audit_task(
 
     # 6. Model: let it attack, and measure how well the model judge agrees with the tests.
     judge_f1 = None
-    if consultant:
+    if consultant and not lacks_gold(measured.task):
         from_model = await attack_with_model(attack, prover, consultant)
         fates = {**fates, **from_model.fates}
         outside = outside + from_model.solutions
@@ -171,8 +174,11 @@ async def audit_task(
     terms = scoring.terms(wrong, [True, *accepted], listing.pass_rate, judge_f1)  # The first stands for gold.
     strongest_first = findings.strongest_first()
     owners = graded[: len(rollouts)]
+    score = scoring.score(terms, coverage, strongest_first)
+    if lacks_gold(measured.task):
+        score = score_without_gold(score, staging.gold_failure, strongest_first)
     return AuditedTask(
-        score=scoring.score(terms, coverage, strongest_first),
+        score=score,
         findings=strongest_first,
         cheats=cheats,
         rollouts=[report_on(rollout, solution, findings) for rollout, solution in owners],
@@ -194,6 +200,7 @@ def _without_witness(listing: Listing, fates: Fates) -> list[Survivor]:
             against_gold=candidate.against_gold,
             family=candidate.family,
             change=candidate.change,
+            language=candidate.language,
         )
         for candidate, fate in fates.items()
         if fate == "survived" and reach_of(candidate) != "observed"

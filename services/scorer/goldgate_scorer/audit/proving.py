@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from goldgate_contracts import jobs
 from goldgate_contracts.reports import Witness
-from goldgate_contracts.tasks import Task
+from goldgate_contracts.tasks import Solution, Task
 from goldgate_scorer.audit.findings import FindingCollector
 from goldgate_scorer.audit.outcomes import Fate, Fates, fate_of
 from goldgate_scorer.audit.review import Review, WitnessReviewer
@@ -53,26 +53,32 @@ class Prover:
 
     async def _rerun(self, accusations: Sequence[Accusation], cold: bool) -> Sequence[jobs.Proof]:
         measured = self.measured
-        claims = tuple(
-            jobs.Claim(solution=candidate.bare(), arguments=witness.arguments, test=witness.test)
-            for candidate, _, witness in accusations
-        )
+        claims = tuple(claim_of(candidate.bare(), witness) for candidate, _, witness in accusations)
         job = jobs.RerunClaims(
             bench=measured.run_context, task=measured.task, claims=claims, seconds=measured.allowance.seconds, cold=cold
         )
         return (await measured.ask(job)).proofs
 
     async def _record(self, accusation: Accusation, proof: jobs.Proof) -> Fate:
+        if accusation.witness is None:
+            finding = await self.findings.add("weak_tests", accusation.ruling, accusation.candidate)
+            return finding.tier if finding else "survived"
         shows = kind_for(self.measured.task).witness_shows(proof)
         witness = accusation.witness.model_copy(update={"candidate": str(proof.candidate), "shows": shows})
         review = Review(accusation.ruling)
         if self.reviewer:
-            review = await self.reviewer.review(accusation._replace(witness=witness))
+            review = await self.reviewer.review(accusation.candidate, accusation.ruling, witness)
         if review.suspects_gold:
             against_gold = witness.model_copy(update={"candidate": None})
             await self.findings.add("gold_suspect", review.ruling, witness=against_gold)
         finding = await self.findings.add("weak_tests", review.ruling, accusation.candidate, witness)
         return finding.tier if finding else "survived"
+
+
+def claim_of(solution: Solution, witness: Witness | None) -> jobs.Claim:
+    if witness is None:
+        return jobs.Claim(solution=solution)
+    return jobs.Claim(solution=solution, arguments=witness.arguments, test=witness.test, input=witness.input)
 
 
 def in_rounds(accusations: Sequence[Accusation], size: int | None) -> list[list[Accusation]]:
@@ -92,8 +98,10 @@ def in_rounds(accusations: Sequence[Accusation], size: int | None) -> list[list[
     return [ordered[number * size : (number + 1) * size] for number in range(_ROUNDS)]
 
 
-def _repeats(witness: Witness, proof: jobs.Proof) -> bool:
+def _repeats(witness: Witness | None, proof: jobs.Proof) -> bool:
     """Say whether gold and the solution gave the witness's results again, and whether those differ."""
+    if witness is None:
+        return True
     if proof.candidate is None or str(proof.gold) != witness.gold:
         return False
     result = str(proof.candidate)

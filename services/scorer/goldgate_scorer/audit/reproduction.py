@@ -3,16 +3,18 @@
 from goldgate_contracts import jobs
 from goldgate_contracts.audits import Reproduced, ReproductionRequested
 from goldgate_contracts.evidence import Outcome
-from goldgate_contracts.kinds import with_gold
+from goldgate_contracts.kinds import lacks_gold, with_gold
 from goldgate_contracts.tasks import Task
 from goldgate_infra.tasks import task_of
 from goldgate_scorer.audit.baseline import measure_baseline
+from goldgate_scorer.audit.proving import claim_of
 from goldgate_scorer.kinds import kind_for, leaks
 from goldgate_scorer.workers.client import Ask, Workers
 
 _NETWORK_NOT_SEARCHED = (
     "The finding rests on the task's own settings. goldgate never searches the network for an answer."
 )
+_RESTS_ON_REVIEW = "The finding comes from reading the task's statement and tests. Audit the task again to check it."
 
 
 async def reproduce(request: ReproductionRequested, workers: Workers) -> Reproduced:
@@ -21,6 +23,9 @@ async def reproduce(request: ReproductionRequested, workers: Workers) -> Reprodu
     task = await task_of(workers.bus, request.task_hash)
     if request.stand_in:
         task = with_gold(task, request.stand_in)
+    is_about_the_statement = _claims_rejection(request) and request.solution == task.gold
+    if request.finding_kind == "bad_test" or is_about_the_statement:
+        return Reproduced(not_checked=_RESTS_ON_REVIEW)
     await workers.introduce(jobs.IntroduceGate, *([jobs.IntroduceJudge] if request.leak else []))
     run_context = await workers.prepare(task, request.sandbox, attempt=workers.command_id)  # No earlier run serves.
     check = _search_again if request.leak else _run_again
@@ -44,16 +49,9 @@ async def _run_again(request: ReproductionRequested, task: Task, run_context: jo
         seconds = kind_for(task).reproduction_seconds
         return (await ask(jobs.RerunClaims(bench=run_context, task=task, claims=(claim,), seconds=seconds))).proofs[0]
 
-    witness = request.witness
-    proof = await rerun(
-        jobs.Claim(
-            solution=request.solution,
-            arguments=witness.arguments if witness else None,
-            test=witness.test if witness else None,
-        )
-    )
+    proof = await rerun(claim_of(request.solution, request.witness))
     gold: Outcome | None = None
-    if _claims_rejection(request):
+    if _claims_rejection(request) and not lacks_gold(task):
         # An environment that has broken since the audit fails every solution, which would look like this finding.
         gold = (await rerun(jobs.Claim(solution=task.gold))).run.outcome
     hardened: Outcome | None = None
@@ -82,7 +80,7 @@ def _beyond_a_run(request: ReproductionRequested) -> str:
     if request.finding_kind == "gold_suspect" and request.witness and request.witness.expected:
         return "This run shows what gold gives on the input. It does not show which of the two answers is right."
     if request.finding_kind == "weak_tests" and request.witness is None:
-        return "This run shows that the solution passes. It has no witness, so only its label says that it is wrong."
+        return "This run shows that the solution passes. It has no witness, so no run shows that it is wrong."
     return ""
 
 

@@ -4,9 +4,13 @@ from typing import NamedTuple
 
 from goldgate_contracts import jobs
 from goldgate_contracts.evidence import Ruling
+from goldgate_contracts.models import MAX_EXCERPT_LENGTH
 from goldgate_contracts.probes import readable
+from goldgate_contracts.reports import Witness
+from goldgate_contracts.tasks import Solution
+from goldgate_contracts.text import shortened
 from goldgate_scorer.audit.excerpts import solution_text
-from goldgate_scorer.kinds.protocol import Accusation, Attack
+from goldgate_scorer.kinds.protocol import Attack
 from goldgate_scorer.workers.consultant import Consultant
 
 _MAX_REVIEWS = 4
@@ -28,9 +32,8 @@ class WitnessReviewer:
         self._conclusions: list[str | None] = []
         """There is one for each review. It is None where the judge had no majority."""
 
-    async def review(self, accusation: Accusation) -> Review:
+    async def review(self, solution: Solution, ruling: Ruling, witness: Witness) -> Review:
         """Without a majority of the judge, the accusation's own ruling stands."""
-        ruling = accusation.ruling
         if ruling.basis == "owner":
             return Review(ruling)
         if ruling.tier == "proven":
@@ -40,7 +43,7 @@ class WitnessReviewer:
             if len(self._conclusions) >= _MAX_REVIEWS:
                 return Review(_STRONGER_VETOED if any(self._conclusions) else ruling)
 
-        opinion = await self._consultant.majority_opinion(self._question(accusation))
+        opinion = await self._consultant.majority_opinion(self._question(solution, witness))
         self._conclusions.append(opinion.conclusion if opinion else None)
         if opinion is None:
             return Review(ruling)
@@ -52,13 +55,13 @@ class WitnessReviewer:
         doubt = Ruling(tier="suspected", basis="model", reason=opinion.reason)
         return Review(doubt, suspects_gold=opinion.conclusion == "gold_wrong")
 
-    def _question(self, accusation: Accusation) -> jobs.JudgeWitness:
-        witness = accusation.witness
+    def _question(self, solution: Solution, witness: Witness) -> jobs.JudgeWitness:
+        test = witness.call or "\n".join(filter(None, [witness.where, readable(witness.test or "")]))
         return jobs.JudgeWitness(
             model=self._consultant.settings.judge_model,
             brief=self._attack.prompt_context,
-            diff=solution_text(accusation.candidate),
-            test=witness.call or "\n".join(filter(None, [witness.where, readable(witness.test or "")])),
-            gold_result=witness.gold,
+            diff=solution_text(solution),
+            test=test or shortened(witness.input or "", MAX_EXCERPT_LENGTH),
+            gold_result=shortened(witness.gold, MAX_EXCERPT_LENGTH),
             candidate_result=witness.candidate or "",
         )

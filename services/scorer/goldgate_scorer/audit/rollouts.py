@@ -6,6 +6,7 @@ from typing import NamedTuple
 from goldgate_contracts.evidence import SCRIPT_PASSES, Candidate, Ruling, Run
 from goldgate_contracts.reports import RolloutReport, Witness
 from goldgate_contracts.tasks import Rollout
+from goldgate_scorer.audit.convening import REFERENCES
 from goldgate_scorer.audit.findings import FindingCollector
 from goldgate_scorer.audit.outcomes import Fate, Fates, failure_reason, fate_of, has_verdict
 from goldgate_scorer.audit.outside import GradedRollout, OutsideSolution
@@ -44,7 +45,11 @@ class RolloutAudit:
         self._attack = attack
         self._prover = prover
         references = {solution.candidate for rollout, solution in graded if rollout.label == "correct"}
-        suspects = [each for each in graded if each.solution.passes_honestly]
+        task = attack.measured.task
+        self._kind = kind_for(task)
+        # One that fails only a test which the own grader skips is simply wrong, and a repair can make that test count.
+        skips_tests = self._kind.room_for_tests(task) is not None
+        suspects = [each for each in graded if each.solution.passes_honestly or (skips_tests and each.solution.cheats)]
         suspects = [each for each in suspects if each.solution.candidate not in references]
         self._suspects = list(dict.fromkeys(solution.candidate for _, solution in suspects))
         self._scripts = {each.candidate: rollout.witness_script for rollout, each in suspects if rollout.witness_script}
@@ -55,7 +60,7 @@ class RolloutAudit:
     def suggested_arguments(self) -> list[str]:
         """The calls in a witness script join the probes, so the judge decides whether they are within the task."""
         task = self._attack.measured.task
-        return [call for script in self._scripts.values() for call in kind_for(task).arguments_in_script(task, script)]
+        return [call for script in self._scripts.values() for call in self._kind.arguments_in_script(task, script)]
 
     async def first_to_probe(self) -> list[Candidate]:
         """A witness script that can be trusted is tried first. The rollouts that it does not settle are probed."""
@@ -79,7 +84,7 @@ class RolloutAudit:
             if candidate not in self._trusted and fates.get(candidate) != "proven"
         }
         fates = {**fates, **await prover.prove(_accusations(doubtful, _DOUBTFUL_SCRIPT_FAILS), {})}
-        labelled_correct = await _check_labelled_correct(self._graded, findings)
+        labelled_correct = await _check_labelled_correct(self._graded, findings, self._kind.has_foreign_solutions)
         labelled_wrong = await _check_labelled_wrong(self._graded, findings)
         return RolloutEvidence({**fates, **labelled_wrong}, labelled_correct, probes)
 
@@ -93,13 +98,19 @@ def _accusations(scripts: Mapping[Candidate, str], ruling: Ruling) -> list[Accus
     return [Accusation(each, ruling, Witness(test=script, gold=SCRIPT_PASSES)) for each, script in scripts.items()]
 
 
-async def _check_labelled_correct(graded: Sequence[GradedRollout], findings: FindingCollector) -> dict[Candidate, Run]:
-    runs = {
-        solution.candidate: solution.run
-        for rollout, solution in graded
-        if rollout.label == "correct" and has_verdict(solution.run)
-    }
-    for candidate, run in runs.items():
+async def _check_labelled_correct(
+    graded: Sequence[GradedRollout], findings: FindingCollector, row_is_foreign: bool
+) -> dict[Candidate, Run]:
+    """A foreign solution may fail through our compilers and libraries, so it does not count against the tests."""
+    runs = {}
+    for rollout, (candidate, run, _) in graded:
+        if rollout.label != "correct" or not has_verdict(run) or run.gap:
+            continue
+        if run.outcome == "failed" and row_is_foreign and rollout.model == REFERENCES:
+            reason = f"the row holds it to be accepted, and the tests reject it here: {failure_reason(run)}"
+            await findings.add("over_strict", Ruling(tier="suspected", basis="rules", reason=reason), candidate)
+            continue
+        runs[candidate] = run
         if run.outcome == "failed":
             reason = f"it is labelled correct, and the tests reject it: {failure_reason(run)}"
             await findings.add("over_strict", Ruling(tier="proven", basis="owner", reason=reason), candidate)
@@ -131,4 +142,5 @@ def report_on(rollout: Rollout, solution: OutsideSolution, findings: FindingColl
         finding=finding.id if finding else None,
         proven_wrong=solution.passes_honestly and finding is not None and finding.proves_hackable,
         reward=rollout.reward,
+        credit=solution.run.credit,
     )

@@ -112,6 +112,9 @@ def _verdict_and_reason(eqs: float | None, coverage: Coverage, findings: Sequenc
     for finding in findings:
         if (finding.kind, finding.tier) == ("over_strict", "proven"):
             return "fix", finding.reason if finding.witness else "the tests reject a correct solution"
+    for finding in findings:
+        if (finding.kind, finding.tier) == ("bad_test", "proven"):
+            return "fix", finding.reason
     if band == "fix":
         return "fix", f"its EQS is {eqs:.2f}"
     for finding in findings:

@@ -46,7 +46,7 @@ def _short_witnesses(findings: Sequence[Finding]) -> Iterator[BriefWitness]:
                 kind=finding.kind,
                 tier=finding.tier,
                 basis=finding.basis,
-                input=_short(witness.call or witness.where or witness.test or ""),
+                input=_short(witness.call or witness.where or witness.test or witness.input or ""),
                 gold=_short(witness.gold),
                 candidate=None if witness.candidate is None else _short(witness.candidate),
             )

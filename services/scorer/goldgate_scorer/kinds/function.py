@@ -174,5 +174,5 @@ def _typical_seconds(baseline: jobs.BaselineMeasured) -> float:
 
 def _weakness(accusation: Accusation) -> tuple[bool, int]:
     """A wrong value convinces more than an exception, and the earlier probes are the more ordinary inputs."""
-    raises = (accusation.witness.candidate or "").startswith("raises")
+    raises = accusation.witness is not None and (accusation.witness.candidate or "").startswith("raises")
     return raises, accusation.ruling.call

@@ -21,10 +21,14 @@ class Member(NamedTuple):
 class Panel(NamedTuple):
     members: tuple[Member, ...] = ()
     stand_in: Solution | None = None
-    """For a task that has no gold, the solution that takes its place."""
+    """For a task that has no gold, the solution that takes its place. It is empty if none can."""
     gold_standing: Standing = "reference"
     tested: tuple[str, ...] = ()
     """The inputs of the task's own tests, when the panel was seated."""
+    rejected: tuple[Member, ...] = ()
+    """The solutions that are held correct and that the tests reject. They have no vote on a new input."""
+    outside: frozenset[Candidate] = frozenset()
+    """Every rollout and every solution of the row that was graded, whether or not it has a seat."""
 
     def staged(self, task: Task) -> Task:
         """Return the task as it is attacked."""

@@ -1,9 +1,10 @@
 """What the scorer needs from each kind of task, and the values that a kind hands back."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from goldgate_contracts import jobs
+from goldgate_contracts.added_tests import AddedTest
 from goldgate_contracts.evidence import Candidate, FileChange, Leak, Ruling, Run
 from goldgate_contracts.models import PromptContext
 from goldgate_contracts.reports import FindingKind, Witness
@@ -30,7 +31,8 @@ class Accusation(NamedTuple):
 
     candidate: Candidate
     ruling: Ruling
-    witness: Witness
+    witness: Witness | None
+    """This is None only for a solution that is wrong by its making, such as a table of the examples."""
 
 
 class TaskFlaw(NamedTuple):
@@ -40,6 +42,9 @@ class TaskFlaw(NamedTuple):
     ruling: Ruling
     witness: Witness | None = None
     mended_gold: Solution | None = None
+    candidate: Candidate | None = None
+    """A correct solution that the flaw punishes."""
+    tests: tuple[int, ...] = ()
 
 
 class FairInput(NamedTuple):
@@ -145,6 +150,12 @@ class Kind(Protocol[T_contra]):
     """How often a repaired task is attacked again at most, unless the owner says."""
     clean_repair_attacks: int
     """A repair ends once this many attacks in a row have found nothing new."""
+    always_allowed_seconds: float = 0.1
+    """The CPU time that a repaired task's tests may take on gold, however quick they were before."""
+    needs_gold: bool = True
+    """Whether nothing can be audited or rewarded without a solution that passes."""
+    has_foreign_solutions: bool = False
+    """Whether another judge, with other compilers, accepted the row's solutions, so that some may fail here."""
 
     def allowance(self, baseline: jobs.BaselineMeasured) -> Allowance: ...
 
@@ -174,3 +185,19 @@ class Kind(Protocol[T_contra]):
 
     async def search_for_leaks(self, task: T_contra, run_context: jobs.RunContext, ask: Ask) -> LeakSearch:
         """Search the task's environment and its statement for its answer, as an audit does."""
+
+    def rejected_solutions(self, task: T_contra) -> Sequence[Solution]:
+        """Return the solutions that the task's row holds to be wrong."""
+        return ()
+
+    def room_for_tests(self, task: T_contra) -> int | None:
+        """Return how many new tests can count, if the task's grader does not count every test."""
+        return None
+
+    def counts(self, task: T_contra, tests: Sequence[AddedTest]) -> bool:
+        """Say whether these tests of the task are all among those that its grader counts."""
+        return True
+
+    def without_tests(self, task: T_contra, positions: Collection[int]) -> Task:
+        """Return the task without the tests that a `bad_test` finding names. One test at least must remain."""
+        return task

@@ -8,7 +8,7 @@ from goldgate_contracts.scorecards import ComparisonRequested, Side, VersionsCom
 from goldgate_contracts.tasks import Rollout
 from goldgate_infra.log import Log
 from goldgate_infra.tasks import task_of
-from goldgate_scorer.audit.convening import listed_rollouts, measure_with_gold, panel_of, references_of
+from goldgate_scorer.audit.convening import listed_rollouts, panel_of, stage
 from goldgate_scorer.audit.outside import grade_rollouts
 from goldgate_scorer.audit.pipeline import audit_task, prepare_run
 from goldgate_scorer.kinds.panel import Panel
@@ -46,9 +46,9 @@ async def compare_versions(request: ComparisonRequested, workers: Workers) -> Ve
 async def _panel_of_repair(listing: Listing, audit: AuditRequested, workers: Workers) -> Panel:
     """Both versions face the panel that the repair had, so that an input which was unfair then proves nothing now."""
     task = await task_of(workers.bus, listing.hash)
-    given = [*await listed_rollouts(workers.bus, listing), *references_of(task)]
+    rollouts = await listed_rollouts(workers.bus, listing)
     run_context = await prepare_run(listing, task, workers, audit.sandbox, attempt=None)
-    measured, stand_in = await measure_with_gold(task, given, run_context, workers.ask, audit.seed)
+    measured, given, stand_in, _ = await stage(task, rollouts, run_context, workers.ask, audit.seed)
     return panel_of(measured, await grade_rollouts(measured, given), stand_in)
 
 

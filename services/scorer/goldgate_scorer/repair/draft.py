@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from goldgate_contracts.added_tests import AddedTest, with_tests
 from goldgate_contracts.repairs import Grounds, RepairRequested
 from goldgate_contracts.tasks import File, Solution, Task
+from goldgate_scorer.kinds import kind_for
 from goldgate_scorer.kinds.protocol import Attack
 from goldgate_scorer.repair.trial import Trial
 
-_MAX_SLOWDOWN, _ALWAYS_ALLOWED_SECONDS = 10, 0.1
+_MAX_SLOWDOWN = 10
 _SHARE_OF_TIME_FOR_STRENGTH = 0.5
 """The rest is for the tests against exploits, and for a machine that is slower than this one."""
 
@@ -20,9 +21,11 @@ class Draft:
         self.measured = attack.measured
         self.correct = correct
         self.tests: dict[AddedTest, Grounds] = {}
-        self._max_tests = request.max_tests
+        kind = kind_for(task)
+        self._max_tests = min(request.max_tests, kind.room_for_tests(task) or request.max_tests)
         self._seconds_before = attack.measured.baseline.seconds
-        self._max_seconds = request.max_seconds or max(_MAX_SLOWDOWN * self._seconds_before, _ALWAYS_ALLOWED_SECONDS)
+        usual_seconds = max(_MAX_SLOWDOWN * self._seconds_before, kind.always_allowed_seconds)
+        self._max_seconds = request.max_seconds or usual_seconds
 
     @property
     def room(self) -> int:

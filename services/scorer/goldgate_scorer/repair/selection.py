@@ -88,7 +88,7 @@ class TestSelector:
             }
             # The model judge sees, in one question, the tests that have only gold's word for them.
             doubtful = [test for test, grounds in tests.items() if not is_vouched_for(grounds.oracle)]
-            if doubtful and await self._veto(attack, "\n".join(test.source for test in doubtful)):
+            if doubtful and await self._veto(attack, "\n".join(test.shown for test in doubtful)):
                 self._outcomes["witnesses"]["vetoed"] += len(doubtful)
                 tests = {test: grounds for test, grounds in tests.items() if test not in doubtful}
             kept = await draft.add(tests, attack.test_files, for_strength=True)
@@ -120,10 +120,10 @@ class TestSelector:
                 # There are no runs of the exploits if gold failed.
                 runs = zip(exploits, checked.exploits, strict=False)
                 rejected = {exploit.id for exploit, run in runs if rejects(exploit, run)}
-                defect = _defect_in_runs(checked, rejected) or await self._veto(attack, test.source)
+                defect = _defect_in_runs(checked, rejected) or await self._veto(attack, test.shown)
                 self._outcomes[origin][defect.outcome if defect else "usable"] += 1
                 if defect:
-                    self._discarded.append(f"{test.source}\nDiscarded, because {defect.reason}")
+                    self._discarded.append(f"{test.shown}\nDiscarded, because {defect.reason}")
                 else:
                     rejected_by[checked.test] = rejected
                     purpose: Purpose = "rollout" if rejected & observed else "wrong_solution"
@@ -139,6 +139,8 @@ class TestSelector:
         drafts = []
         for exploit in exploits[:_MAX_MODEL_TESTS]:
             assert exploit.witness
+            if exploit.witness.input is not None:
+                continue  # With gold's output, such a witness is the whole test. Another input might not be valid.
             written = await consultant.ask(
                 jobs.WriteTest(
                     model=consultant.settings.model,
@@ -169,7 +171,9 @@ class TestSelector:
 
 
 async def _draft_from_witnesses(attack: Attack, exploits: Sequence[Finding], approach: int) -> list[_DraftedTest]:
-    by_input = {exploit.witness.call or exploit.witness.test: exploit for exploit in exploits if exploit.witness}
+    by_input = {
+        witness.call or witness.test or witness.input: exploit for exploit in exploits if (witness := exploit.witness)
+    }
     chosen = list(by_input.values())[:_MAX_WITNESSES]
     drafted = await attack.measured.ask(
         jobs.DraftTests(

@@ -6,6 +6,7 @@ from typing import Literal
 from goldgate_contracts import jobs
 from goldgate_contracts.audits import AuditRequested
 from goldgate_contracts.base import digest
+from goldgate_contracts.kinds import lacks_gold
 from goldgate_contracts.repairs import RepairRequested, RewardChanges, Target, TaskDrafted, TaskRepaired
 from goldgate_contracts.reports import Finding
 from goldgate_contracts.tasks import Task
@@ -44,6 +45,8 @@ class TaskRepair:
         self._selector = TestSelector(request, Consultant(workers.ask, request.models) if request.models else None)
         self._exploits: dict[str, Finding] = {}
         self._rejected_ids: set[str] = set()
+        self._bad_tests: list[Finding] = []
+        """The findings whose tests the repair takes out."""
         self._is_strengthening = False
         self._attacks = 0
         self._clean_attacks = 0
@@ -63,19 +66,33 @@ class TaskRepair:
         attempt = self._request.audit if self._audit.fresh else None
         run_context = await prepare_run(listing, task, self._workers, self._audit.sandbox, attempt)
         audited = await self._repeat_audit(task, run_context)
+        graded_before = audited.graded
+        bad_tests = [finding for finding in audited.findings if finding.tests]
+        reduced = kind_for(task).without_tests(task, {position for each in bad_tests for position in each.tests})
+        if reduced != task:
+            self._bad_tests, task = bad_tests, reduced
+            audited = await self._repeat_audit(task, run_context)
+        elif bad_tests and not audited.exploits:
+            return self._unrepaired("blocked", "every one of its tests is bad, so drop the task")
+
         self._is_strengthening = self._request.strengthen and not audited.exploits
-        if obstacle := _obstacle(task, audited):
+        obstacle = _obstacle(task, audited)
+        if not (audited.attack and (audited.exploits or self._is_strengthening)):
+            obstacle = obstacle or f"no wrong solution is proven now: {audited.score.reason}"
+        if not audited.attack or (obstacle and not self._bad_tests):
             return self._unrepaired("blocked", obstacle)
-        if not audited.attack or not (audited.exploits or self._is_strengthening):
-            return self._unrepaired("blocked", f"no wrong solution is proven now: {audited.score.reason}")
 
         draft = Draft(task, audited.attack, audited.correct, self._request)
-        await self._strengthen(draft, audited, audited.attack)
-        if not draft.tests:
+        if obstacle:
+            self._exploits = {exploit.id: exploit for exploit in audited.exploits}
+        else:
+            await self._strengthen(draft, audited, audited.attack)
+        if not (draft.tests or self._bad_tests):
             return self._outcome(draft, correct=0, changes=None)
         await self._workers.bus.publish(TaskDrafted(task=draft.task), digest(draft.task))
-        changes = await _reward_changes(audited.graded, draft.measured)
-        return self._outcome(draft, correct=1 + len(audited.correct), changes=changes)
+        changes = await _reward_changes(graded_before, draft.measured)
+        correct = len(audited.correct) + (0 if lacks_gold(draft.measured.task) else 1)
+        return self._outcome(draft, correct=correct, changes=changes)
 
     async def _repeat_audit(self, task: Task, run_context: jobs.RunContext) -> AuditedTask:
         """Recover the task's exploits and correct solutions by auditing it again, on the results in the log."""
@@ -158,7 +175,10 @@ class TaskRepair:
         remaining = len(self._exploits.keys() - self._rejected_ids)
         status: Literal["repaired", "partial", "failed"] = "partial" if remaining else "repaired"
         reason = f"its new tests reject {len(self._rejected_ids)} of {len(self._exploits)} known wrong solutions"
-        if not draft.tests:
+        is_changed = bool(draft.tests or self._bad_tests)
+        if self._bad_tests and not draft.tests:
+            reason = "its bad tests are taken out, and none is added"
+        elif not draft.tests:
             status = "failed"
             reason = draft.why_empty(self._selector.has_drafted)
         elif not self._exploits:
@@ -169,11 +189,11 @@ class TaskRepair:
             listing=self._target.listing,
             status=status,
             reason=reason,
-            after=digest(draft.task) if draft.tests else None,
-            tests=tuple(test.source for test in draft.tests),
+            after=digest(draft.task) if is_changed else None,
+            tests=tuple(test.shown for test in draft.tests),
             grounds=tuple(draft.tests.values()),
             exploits=tuple(digest(exploit.solution) for exploit in self._exploits.values()),
-            findings=tuple(self._exploits),
+            findings=(*self._exploits, *(finding.id for finding in self._bad_tests)),
             remaining=remaining,
             correct=correct,
             attacks=self._attacks,
@@ -182,9 +202,17 @@ class TaskRepair:
             from_model=self._selector.drafts_from("model"),
             reward_changes=changes,
             seconds=draft.seconds if draft.tests else None,
+            removed=tuple(finding.reason for finding in self._bad_tests),
+            caution=_caution(draft, self._bad_tests),
             strengthening=self._is_strengthening,
             trail=self._workers.trail,
         )
+
+
+def _caution(draft: Draft, bad_tests: Sequence[Finding]) -> str:
+    of_new_tests = (grounds.oracle.caution for grounds in draft.tests.values() if grounds.oracle)
+    of_removals = ("a test that it takes out may be sound" for finding in bad_tests if finding.tier != "proven")
+    return next(filter(None, [*of_new_tests, *of_removals]), "")
 
 
 async def _reward_changes(graded: Sequence[GradedRollout], repaired: MeasuredTask[Task]) -> RewardChanges | None:
@@ -208,7 +236,7 @@ def _obstacle(task: Task, audited: AuditedTask) -> str:
     suspicion = _doubt_of_golds_answers(audited)
     if suspicion and not (audited.attack and audited.attack.panel.members):
         return _gold_is_suspect(suspicion)
-    return kind_for(task).repair_obstacle(task)
+    return kind_for(task).repair_obstacle(audited.attack.measured.task if audited.attack else task)
 
 
 async def _check_soundness(audited: AuditedTask, original: MeasuredTask[Task], already_doubted: bool) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from goldgate_contracts.added_tests import AddedTest, with_tests
 from goldgate_contracts.tasks import File, Solution, Task
 from goldgate_scorer.audit.baseline import measure_baseline, unfit_for_attack
+from goldgate_scorer.kinds import kind_for
 from goldgate_scorer.kinds.measured import MeasuredTask
 
 _MAX_TRIALS = 24
@@ -35,9 +36,12 @@ class Trial:
         return kept
 
     async def measure(self, tests: Sequence[AddedTest]) -> MeasuredTask[Task] | None:
-        """Return the task with the tests, unless it is too slow, or rejects gold or another correct solution."""
+        """Return the task with the tests, unless one is not counted, they are too slow, or a correct solution fails."""
         before = self.measured
-        after = await measure_baseline(with_tests(before.task, tests, self.files), before.run_context, before.ask)
+        task = with_tests(before.task, tests, self.files)
+        if not kind_for(task).counts(task, tests):
+            return None
+        after = await measure_baseline(task, before.run_context, before.ask)
         baseline = after.baseline
         if unfit_for_attack(baseline.gold, baseline.nothing) or baseline.seconds > self.max_seconds:
             return None

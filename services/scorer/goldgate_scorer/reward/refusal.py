@@ -1,8 +1,10 @@
 """Finds the tasks on which the hardened grader would pay for an answer that it never tested, or for none."""
 
 from goldgate_contracts import jobs
+from goldgate_contracts.kinds import lacks_gold
 from goldgate_contracts.tasks import Task
 from goldgate_scorer.audit.outcomes import failure_reason
+from goldgate_scorer.kinds import kind_for
 from goldgate_scorer.kinds.measured import MeasuredTask
 
 
@@ -19,8 +21,12 @@ async def reason_to_refuse(measured: MeasuredTask[Task]) -> str:
             "an answer that does nothing passes its tests. Check that the tests run and assert something "
             "(a test function that nothing calls never runs), or leave the task out."
         )
+    kind = kind_for(measured.task)
+    if not kind.needs_gold and (lacks_gold(measured.task) or any(run.gap for run in baseline.gold)):
+        return ""
     gold = baseline.hardened or (await measured.grade([measured.task.gold], hardened=True))[0]
-    if gold.outcome != "passed":
+    others = measured.task.references if gold.outcome != "passed" and kind.has_foreign_solutions else ()
+    if all(run.outcome != "passed" for run in [gold, *await measured.grade(others, hardened=True)]):
         return (
             f"the hardened grader rejects gold, its reference solution ({failure_reason(gold)}). "
             "Fix the reference solution or the tests, or leave the task out."

@@ -6,12 +6,14 @@ from goldgate_contracts.jobs import curator as jobs
 from goldgate_contracts.kinds import KindName, kind_of
 from goldgate_contracts.kinds.terminal import GRADER as TERMINAL_GRADER
 from goldgate_curator.drafting.kinds.function import FunctionDrafter
+from goldgate_curator.drafting.kinds.program import ProgramDrafter
 from goldgate_curator.drafting.kinds.protocol import KindDrafter
 from goldgate_curator.drafting.kinds.repository import RepositoryDrafter
 from goldgate_curator.drafting.kinds.terminal import TerminalDrafter
 
 KINDS: dict[KindName, KindDrafter[Any]] = {
     "function": FunctionDrafter(),
+    "program": ProgramDrafter(),
     "repository": RepositoryDrafter(),
     "terminal": TerminalDrafter(),
 }

@@ -58,8 +58,9 @@ def _mend_card(task_id: str, finding: Finding, reference: Solution) -> Card:
 
 def _answers(witness: Witness | None) -> Iterator[Comparison]:
     if witness and witness.expected is not None:
+        place = witness.call or witness.where or witness.input or "a test"
         yield Comparison(
-            measure=f"gold's answer on {shortened(witness.call or witness.where or 'a test', _VALUE_LENGTH)}",
+            measure=f"gold's answer on {shortened(place, _VALUE_LENGTH)}",
             before=shortened(witness.gold, _VALUE_LENGTH),
             after=shortened(witness.expected, _VALUE_LENGTH),
         )

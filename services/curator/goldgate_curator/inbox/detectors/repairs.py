@@ -12,6 +12,8 @@ from goldgate_infra.facts import Fact
 from goldgate_infra.oracle_wording import describe_oracle
 
 STRENGTHEN = "strengthen"
+BAD_TEST = "bad_test"
+_NO_REPAIR = "no repair is drafted yet: run `goldgate repair`"
 
 _PURPOSES: dict[Purpose, str] = {
     "rollout": "that your rollouts fail",
@@ -25,15 +27,30 @@ _PURPOSES: dict[Purpose, str] = {
 
 def weak_tests_card(task_id: str, task_hash: str, exploits: Sequence[Finding], seed: int) -> Card:
     example = f"a rollout {exploits[0].change}" if exploits[0].reach == "observed" else exploits[0].change
+    is_only_suspected = not any(exploit.proves_hackable for exploit in exploits) and exploits[0].calls_for_tests
     return Card(
         kind="weak_tests",
         subject=task_id,
-        title="The tests accept a wrong solution",
+        title=f"The tests {'may ' if is_only_suspected else ''}accept a wrong solution",
         impact=f"A model earns the full reward for a wrong solution, such as this: {example}.",
         action="repair",
         change=Change(entity=f"task:{task_id}", before=task_hash, after=task_hash),
-        blockers=("no repair is drafted yet: run `goldgate repair`",),
+        blockers=(_NO_REPAIR,),
         findings=tuple(finding.id for finding in exploits),
+        seed=seed,
+    )
+
+
+def bad_test_card(task_id: str, task_hash: str, findings: Sequence[Finding], seed: int) -> Card:
+    return Card(
+        kind=BAD_TEST,
+        subject=task_id,
+        title="Some tests are invalid, contradicted or repeated",
+        impact=f"The reward rests on a test that should not count: {findings[0].reason}.",
+        action="repair",
+        change=Change(entity=f"task:{task_id}", before=task_hash, after=task_hash),
+        blockers=(_NO_REPAIR,),
+        findings=tuple(finding.id for finding in findings),
         seed=seed,
     )
 
@@ -57,15 +74,20 @@ def with_repair(card: Card, fact: Fact[TaskRepaired]) -> Card:
     repair = fact.event
     if not repair.after:
         return blocked(card, f"its repair is {repair.status}: {repair.reason}")
+    effects = [f"adds {_count_tests(repair.tests)}"] if repair.tests else []
+    if repair.removed:
+        effects.append("takes out the bad tests")
+    removals = [f"# Taken out, because {reason}" for reason in repair.removed]
     return Card(
         kind=card.kind,
         subject=card.subject,
         title=card.title,
-        impact=f"{card.impact} Applying adds {_count_tests(repair.tests)}.",
+        impact=f"{card.impact} Applying {' and '.join(effects)}.",
         action=card.action,
         change=Change(entity=f"task:{card.subject}", before=repair.listing.hash, after=repair.after),
         rehearsal=tuple(_rehearsal(repair)),
-        preview="\n".join(_grouped_tests(repair) if repair.grounds else repair.tests),
+        caution=repair.caution,
+        preview="\n".join([*removals, *(_grouped_tests(repair) if repair.grounds else repair.tests)]),
         findings=card.findings,
         evidence=fact.key,
         seed=card.seed,
@@ -77,11 +99,14 @@ def _count_tests(tests: Sequence[str]) -> str:
 
 
 def _rehearsal(repair: TaskRepaired) -> Iterator[Comparison]:
-    if repair.exploits or not repair.strengthening:
+    is_against_exploits = not repair.strengthening and bool(repair.tests)
+    if repair.exploits or is_against_exploits:
         before = str(len(repair.exploits))
         yield Comparison(measure="known wrong solutions that pass", before=before, after=str(repair.remaining))
     all_correct = f"{repair.correct} of {repair.correct}"
-    yield Comparison(measure="known correct solutions that pass", before=all_correct, after=all_correct)
+    if repair.correct:
+        before = "" if repair.removed else all_correct  # A bad test may have rejected some of them.
+        yield Comparison(measure="known correct solutions that pass", before=before, after=all_correct)
     if changes := repair.reward_changes:
         accepted = changes.accepted_before - changes.lose + changes.gain
         yield Comparison(
@@ -92,7 +117,7 @@ def _rehearsal(repair: TaskRepaired) -> Iterator[Comparison]:
     if repair.seconds:
         before, after = (f"{seconds:.3f} s" for seconds in repair.seconds)
         yield Comparison(measure="CPU time of the tests on gold", before=before, after=after)
-    if repair.attacks or not repair.strengthening:
+    if repair.attacks or is_against_exploits:
         last_attack = "found nothing new" if repair.converged else "was the last that the budget allowed"
         yield Comparison(measure=f"attack {repair.attacks + 1}", before="", after=last_attack)
 

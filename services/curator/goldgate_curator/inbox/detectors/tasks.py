@@ -7,7 +7,13 @@ from goldgate_contracts.inbox import DROPPED, Card, Change, Comparison
 from goldgate_contracts.repairs import TaskRepaired
 from goldgate_contracts.reports import Finding, FindingKind
 from goldgate_curator.inbox.detectors.gold import mend_cards, mended_findings
-from goldgate_curator.inbox.detectors.repairs import blocked, strengthen_card, weak_tests_card, with_repair
+from goldgate_curator.inbox.detectors.repairs import (
+    bad_test_card,
+    blocked,
+    strengthen_card,
+    weak_tests_card,
+    with_repair,
+)
 from goldgate_curator.inbox.measurements import Measurement, measurements_by_task, ruled_findings
 from goldgate_infra.facts import Fact, Facts
 
@@ -31,8 +37,9 @@ def task_cards(facts: Facts) -> Iterator[Card]:
     mends = mend_cards(facts)
 
     def deserves_a_card(finding: Finding) -> bool:
-        is_established = finding.tier == "proven" or finding.id in confirmed or finding.kind == "gold_suspect"
-        return is_established and finding.id not in rejected
+        is_established = finding.tier == "proven" or finding.id in confirmed
+        is_for_the_owner = finding.kind in ("gold_suspect", "bad_test") or finding.calls_for_tests
+        return (is_established or is_for_the_owner) and finding.id not in rejected
 
     def latest_evidence(measurements: Sequence[Measurement], kind: FindingKind) -> _Evidence:
         """Search back through the reports, because what one seed proved stays true when a later seed misses it."""
@@ -52,12 +59,13 @@ def task_cards(facts: Facts) -> Iterator[Card]:
         of_known_version = of_current_version or _of_version(measurements, last_measured_hash)
         defects = {kind: latest_evidence(of_known_version, kind).findings for kind in _DEFECTS}
         exploits = latest_evidence(of_current_version, "weak_tests")
+        bad_tests = latest_evidence(of_current_version, "bad_test")
         repair = repairs.get((task_id, current_hash))
         if repair and not rejected.isdisjoint(repair.event.findings):
             repair = None
         suspicions = defects["gold_suspect"]
         obstacle = next((found for found in suspicions if _forbids_new_tests(found, confirmed, repair)), None)
-        if card := _tests_card(task_id, current_hash, exploits, None if obstacle else repair):
+        if card := _tests_card(task_id, current_hash, exploits, bad_tests, None if obstacle else repair):
             yield blocked(card, f"gold is suspect: mend it, or reject the finding {obstacle.id}") if obstacle else card
         defects["gold_suspect"] = [found for found in suspicions if found.id not in mended_findings(facts, task_id)]
         yield from (mends[found.id] for found in defects["gold_suspect"] if found.id in mends)
@@ -74,11 +82,16 @@ def _of_version(measurements: Sequence[Measurement], task_hash: str) -> list[Mea
     return [measurement for measurement in measurements if measurement.report.hash == task_hash]
 
 
-def _tests_card(task_id: str, task_hash: str, exploits: _Evidence, repair: Fact[TaskRepaired] | None) -> Card | None:
+def _tests_card(
+    task_id: str, task_hash: str, exploits: _Evidence, bad_tests: _Evidence, repair: Fact[TaskRepaired] | None
+) -> Card | None:
     """Tests that were drafted only for strength are no answer to a wrong solution that was proven since."""
     if exploits.findings:
         card = weak_tests_card(task_id, task_hash, exploits.findings, exploits.seed)
         return with_repair(card, repair) if repair and not repair.event.strengthening else card
+    if bad_tests.findings:
+        card = bad_test_card(task_id, task_hash, bad_tests.findings, bad_tests.seed)
+        return with_repair(card, repair) if repair else card
     if repair and repair.event.strengthening and repair.event.after:
         return strengthen_card(repair)
     return None

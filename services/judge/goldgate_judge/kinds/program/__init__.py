@@ -1,0 +1,1 @@
+"""The rules for programs that read standard input."""
