@@ -17,7 +17,7 @@ n, *numbers = map(int, sys.stdin.read().split())
 assert len(numbers) == n and all(abs(number) <= 10 for number in numbers), "a number is out of range"
 """
 TWO_PARTS = {
-    "statement": "Given n (2 <= n <= 100), print two positive integers whose sum is n. If there are several, print any.",
+    "statement": "Given n (2 <= n <= 100), print two positive integers whose sum is n. If several do, print any.",
     "solutions": python("n = int(input())\nprint(1, n - 1)\n", "total = int(input())\nprint(total - 1, 1, sep=' ')\n"),
     "tests": [{"input": f"{n}\n", "output": f"1 {n - 1}\n"} for n in (2, 5, 40)],
 }

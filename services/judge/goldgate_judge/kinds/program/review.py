@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from goldgate_infra.layouts import infer_input_spec
-
 from goldgate_contracts.evidence import TOO_SLOW, Basis, Observation, Ruling, Tier
 from goldgate_contracts.jobs.judge import BadTests, ReviewTests, TestsReviewed
 from goldgate_contracts.tasks import ProgramTask
 from goldgate_contracts.text import shortened
 from goldgate_infra.kinds.program_tests import known_inputs, shown_tests, spaced
+from goldgate_infra.layouts import infer_input_spec
 from goldgate_judge.kinds.program.answers import free_choice
 
 _MIN_LEAKED_LENGTH = 60

@@ -4,13 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from goldgate_infra.layouts import infer_input_spec
-
 from goldgate_contracts.evidence import TOO_SLOW, Call, Difference, Observation, Ruling
 from goldgate_contracts.jobs.judge import DifferencesJudged, JudgePrograms
 from goldgate_contracts.oracle import Oracle, Voter
 from goldgate_contracts.text import shortened
 from goldgate_infra.kinds.program_tests import spaced
+from goldgate_infra.layouts import infer_input_spec
 from goldgate_judge.jury import InputDoubts, Jury
 
 _ROUNDING = 1e-4
