@@ -203,7 +203,6 @@ def test_rows_that_repeat_an_id_are_numbered_where_the_data_set_repeats_them(tmp
     ("row", "reason"),
     [
         (APPS | {"input_output": "", "solutions": ""}, "no tests"),
-        (APPS | {"input_output": None}, "no tests"),
         (APPS | {"input_output": COLUMNS | {"outputs": ["2"]}}, "3 inputs and 1 outputs"),
         (APPS | {"input_output": COLUMNS | {"outputs": [None] * 3}}, "null"),
         (APPS | {"input_output": COLUMNS | {"inputs": ["\ud800"] * 3}}, "half a character"),

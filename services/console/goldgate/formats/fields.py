@@ -24,7 +24,7 @@ def os_text(value: str | Path) -> str:
     return os.fsencode(value).decode(errors="replace")
 
 
-def _number_as_text(value: object) -> object:
+def number_as_text(value: object) -> object:
     if isinstance(value, float) and value.is_integer():  # A table with a gap stores its whole numbers as floats.
         return f"{value:.0f}"
     return str(value) if type(value) in (int, float) else value
@@ -83,7 +83,7 @@ def _safe_diff(diff: str) -> str:
 StoredList = BeforeValidator(_list_from_text)
 StoredObject = BeforeValidator(_object_from_text)
 Text = Annotated[str, AfterValidator(_whole_characters)]
-Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH), BeforeValidator(_number_as_text)]
+Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH), BeforeValidator(number_as_text)]
 Code = Annotated[Text, AfterValidator(_unix_newlines)]
 """Line endings are normalised, since Python reads them all alike, even within a string."""
 Tolerance = Annotated[float, Field(ge=0, allow_inf_nan=False)]

@@ -46,15 +46,6 @@ class Apps(ProgramFormat):
     starter_code: Code = ""
     time_limit: Any = None
 
-    @classmethod
-    def resembles(cls, fields: dict[str, Any]) -> bool:
-        return super().resembles(cls.completed(fields))
-
-    @classmethod
-    def completed(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        """A table may have a null where the published row has empty text."""
-        return {"input_output": ""} | fields if {"question", "difficulty", "url"} <= fields.keys() else fields
-
     def entries(self) -> list[Entry]:
         return self.input_output.checked_entries()
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator
 
-from goldgate.formats.fields import Text
+from goldgate.formats.fields import Text, number_as_text
 from goldgate_contracts.kinds.program import SUFFIXES
 from goldgate_contracts.syntax import parse_module
 from goldgate_contracts.tasks import Solution
@@ -56,6 +56,4 @@ def can_run(solution: Solution) -> bool:
     return not lacks_a_name and parse_module(solution.source) is not None
 
 
-Language = Annotated[
-    Text, BeforeValidator(lambda name: str(name) if type(name) is int else name), AfterValidator(language_named)
-]
+Language = Annotated[Text, BeforeValidator(number_as_text), AfterValidator(language_named)]

@@ -1,6 +1,6 @@
 """The formats of open-r1: rows with `verification_info`, and its Codeforces problems."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -93,7 +93,7 @@ class OpenR1Codeforces(ProgramFormat):
     examples: Entries = Field(default_factory=list)
     time_limit: Seconds | None = None
     generated_checker: Code = ""
-    input_mode: Text = "stdio"
+    input_mode: Literal["stdio", "file"] = "stdio"
     interaction_format: Text = ""
 
     @classmethod
@@ -123,7 +123,7 @@ class OpenR1Codeforces(ProgramFormat):
     def program_task(self) -> ProgramTask:
         if self.interaction_format:
             raise UnsupportedError("It is interactive, and goldgate gives a program all of its input at once.")
-        if self.input_mode != "stdio":
+        if self.input_mode == "file":
             raise UnsupportedError("Its programs read or write named files, and goldgate gives them standard input.")
         own_checker = File(path="generated_checker.py", text=self.generated_checker)
         checker = AuthorProgram(language="python", source=_CHECKER_ADAPTER, files=(own_checker,))
