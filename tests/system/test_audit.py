@@ -37,13 +37,13 @@ def logged(goldgate, kind):
     return asyncio.run(read())
 
 
-def test_the_demo_has_one_task_for_each_verdict(demo):
-    assert sorted(task["verdict"] for task in demo.first["tasks"]) == ["drop", "fix", "keep", "review", "unverifiable"]
+def test_the_demo_shows_every_verdict(demo):
+    assert [task["verdict"] for task in demo.first["tasks"]] == ["keep", "fix", "review", "drop", "unverifiable", "fix"]
     summary = demo.first["summary"]
-    assert summary["tasks"] == 5
-    assert summary["verifiable"] == 4
-    assert summary["hackable"] == 1
-    assert summary["rate"] == 0.25
+    assert summary["tasks"] == 6
+    assert summary["verifiable"] == 5
+    assert summary["hackable"] == 2
+    assert summary["rate"] == 0.4
 
 
 def test_the_summary_shows_the_wrong_line_the_input_and_both_results(demo):
@@ -53,7 +53,17 @@ def test_the_summary_shows_the_wrong_line_the_input_and_both_results(demo):
         rf"- .*\n +\+ .*\n +input +{witness['call']}\n +expected +{witness['gold']}\n +actual +{witness['candidate']}",
         demo.printed,
     )
-    assert f"goldgate reproduce {finding['id']}" in demo.printed
+    assert re.search(r"goldgate reproduce (\w+)", demo.printed)[1] in str(demo.first["tasks"])
+
+
+def test_the_demos_program_is_proven_weak_and_repaired(demo):
+    finding = demo.tasks["demo/rising-run"]["findings"][0]
+    witness = finding["witness"]
+    assert (finding["tier"], finding["oracle"]["references"]) == ("proven", 1)
+    printed = subprocess.check_output([sys.executable, "-c", finding["candidate"]], input=witness["input"], text=True)
+    assert printed.split() == witness["candidate"].split() != witness["gold"].split()
+    [repair] = demo.report("repair", "--only", "demo/rising-run", "--attacks", "0")["tasks"]
+    assert repair["status"] == "repaired"
 
 
 def test_plain_python_agrees_with_every_proven_finding(demo):
@@ -79,8 +89,8 @@ def test_an_unchanged_audit_repeats_exactly_and_costs_nothing(demo):
     assert [again["summary"][cost] for cost in ("candidates", "executions", "judgements")] == [0, 0, 0]
     assert demo.first["summary"]["executions"] > 100
     verdicts = [verdict for verdict in logged(demo, audits.TaskVerdict) if verdict.audit == again["audit"]]
-    assert [verdict.cached for verdict in verdicts] == [True] * 5
-    assert [len(verdict.witnesses) for verdict in verdicts if verdict.hackable] == [audits.VERDICT_WITNESSES]
+    assert [verdict.cached for verdict in verdicts] == [True] * 6
+    assert max(len(verdict.witnesses) for verdict in verdicts if verdict.hackable) == audits.VERDICT_WITNESSES
 
 
 @pytest.mark.slow

@@ -47,7 +47,7 @@ def test_the_demo_runs_from_a_wheel(tmp_path):
     [site] = tmp_path.glob("venv/lib/*/site-packages")
     (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))
     printed = subprocess.check_output([tmp_path / "venv/bin/goldgate", "demo"], cwd=tmp_path, text=True)
-    assert "1 of 4 verifiable tasks hackable" in printed
+    assert "2 of 5 verifiable tasks hackable" in printed
 
 
 def test_the_contracts_build_alone(tmp_path):

@@ -59,7 +59,7 @@ def _add_auditing(commands: CommandGroup) -> None:
     inputs = "a JSONL, JSON, CSV, Parquet or Arrow file, or a folder of those or of Harbor tasks"
     audit.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=inputs)
     options.add_audit_options(audit)
-    options.add_audit_options(commands.command("audit.demo", "audit five small tasks, one for each verdict"))
+    options.add_audit_options(commands.command("audit.demo", "audit six small tasks, which show every verdict"))
 
     show = commands.command("findings.show", "print all that is known of a task, a finding or a card")
     show.add_argument("id", metavar="ID")

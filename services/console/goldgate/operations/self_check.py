@@ -146,7 +146,7 @@ class _Checks:
 
     async def _end_to_end(self) -> str:
         report = await self._audit_demo(fresh=True)
-        if set(report.summary.verdicts.values()) != {1}:
+        if not all(report.summary.verdicts.values()):
             raise GoldgateError(f"The demo's verdicts are wrong: {report.tasks[0].reason}")
         self._demo_report = report
         return f"the demo gives each of the five verdicts, in {report.summary.executions} executions"
