@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 from goldgate_contracts.base import digest
 from goldgate_infra.versions import code_version
@@ -11,12 +12,15 @@ from goldgate_sandbox_gate.running.workspace import Workspace
 from goldgate_sandbox_gate.sandboxes.protocol import FILES, MEGABYTE, Limits, Site
 from goldgate_sandbox_gate.settings import SandboxGateSettings
 from goldgate_sandbox_gate.toolchains import compilers
-from goldgate_sandbox_gate.toolchains.compilers.protocol import Build, Ending, Launch, Program, Source
+from goldgate_sandbox_gate.toolchains.compilers.protocol import Build, Ending, Launch, Limit, Program, Source
 
 _COMPILING = Limits(seconds=120, memory_mb=3072, processes=64, disk_mb=512, output_mb=200)
-_RESERVED_MB = 32_768
+_RESERVED_MB = {False: 3072, True: 32_768}
+"""The addresses beyond its memory that a program may reserve, as for a static array, by whether it manages memory."""
+_OUT_OF_MEMORY = ("'std::bad_alloc'", "java.lang.OutOfMemoryError")
 _LOG_BYTES = 1000
 _MAX_BATCH_BYTES = 16 * MEGABYTE
+_CHEAP_BATCH_SECONDS = 0.05
 _COMMON_MODULES = (
     *("array", "bisect", "collections", "copy", "datetime", "decimal", "fractions", "functools", "heapq", "itertools"),
     *("json", "math", "operator", "random", "re", "statistics", "string", "typing"),
@@ -47,24 +51,23 @@ class SandboxedMachine:
             results = batch.warm(steps, halt_at_timeout=True)
             yield from map(_ending, results)
             done += len(results)
-            if not batch.site.local or sum(result.seconds for result in results) < 0.05:
+            if not batch.site.local or sum(result.seconds for result in results) < _CHEAP_BATCH_SECONDS:
                 size *= 2
 
     def _batch(self, launch: Launch, seed: int, by_author: bool) -> Batch:
         site, limits = self.workspace.site, self.workspace.limits
         memory_mb = (4 if launch.manages_memory else 2) * limits.memory_mb
         is_python = launch.preamble is not None
-        uses_numpy = is_python and b"numpy" in launch.files[launch.argv[0]] + str(launch.preamble).encode()
         return Batch(
             site._replace(local=site.local and not self.cold),
             replace(limits, memory_mb=memory_mb, processes=64, disk_mb=256, output_mb=32),
-            preload=["numpy"] if uses_numpy else [],
+            preload=launch.libraries,
             resident_modules=_COMMON_MODULES if is_python else (),
             log_bytes=_LOG_BYTES,
             overhead_seconds=launch.start_up_seconds,
             hash_seed=seed % 2 if is_python else 0,
             starts_programs=True,
-            reserved_mb=_RESERVED_MB if launch.manages_memory else 0,
+            reserved_mb=_RESERVED_MB[launch.manages_memory],
             tenant="author" if by_author else "solution",
         )
 
@@ -76,7 +79,7 @@ class _SandboxedBuilder:
         self._site = site
 
     def run(self, launches: Sequence[Launch], shared: Mapping[str, bytes] = {}) -> list[Ending]:
-        reserved_mb = _RESERVED_MB if any(launch.manages_memory for launch in launches) else 0
+        reserved_mb = _RESERVED_MB[any(launch.manages_memory for launch in launches)]
         batch = Batch(
             self._site, _COMPILING, log_bytes=_LOG_BYTES, confined=False, files=shared, reserved_mb=reserved_mb
         )
@@ -113,6 +116,7 @@ def _step(launch: Launch, seconds: float, seed: int = 0) -> Step:
 
 
 def _ending(result: StepResult) -> Ending:
-    stopped = result.stopped
-    assert stopped is None or stopped == "timed_out" or stopped == "out_of_memory" or stopped == "output_limit"
+    stopped = cast(Limit | None, result.stopped)
+    if result.code and any(sign in result.log for sign in _OUT_OF_MEMORY):
+        stopped = "out_of_memory"
     return Ending(result.code, result.report, result.log, result.seconds, stopped)

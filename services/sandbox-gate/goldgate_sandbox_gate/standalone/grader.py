@@ -2,13 +2,14 @@
 
     python grader.pyz SAMPLES.jsonl
 
-A sample for a function task has `task_id`, and `completion` or `solution`. One for a repository task has `instance_id`
-and `model_patch`, and is graded in the current folder, which must be a fresh copy of that task's tree.
+A sample for a function task has `task_id`, and `completion` or `solution`. One for a program task has `id`,
+`solution`, and `language` unless it is Python. One for a repository task has `instance_id` and `model_patch`, and is
+graded in the current folder, which must be a fresh copy of that task's tree.
 A task on which a pass would prove nothing, or whose libraries are missing, is not graded: its lines have `refused`
 set, and give the reason.
 
 This runs the samples' code and is no sandbox: run it inside one. It needs Python 3.10 or later, with the libraries that
-the tasks import, and with pytest for tasks that pytest grades.
+the tasks import, with pytest for tasks that pytest grades, and with gcc, g++ or a JDK for samples in their languages.
 """
 
 import json

@@ -12,6 +12,8 @@ from typing import NamedTuple
 class Output(NamedTuple):
     stdout: bytes
     stderr: bytes
+    code: int | None
+    """The exit code, or None if the process did not end in time."""
 
 
 def run(argv: list[str], stdin: bytes, seconds: float, env: Mapping[str, str]) -> Output:
@@ -22,8 +24,9 @@ def run(argv: list[str], stdin: bytes, seconds: float, env: Mapping[str, str]) -
         ) as process:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.communicate(stdin, seconds)
+            code = process.returncode
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
         stdout.seek(0)
         stderr.seek(0)
-        return Output(stdout.read(), stderr.read())
+        return Output(stdout.read(), stderr.read(), code)

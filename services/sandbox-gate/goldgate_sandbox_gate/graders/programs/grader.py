@@ -26,7 +26,7 @@ class ProgramGrader(ABC):
     hardened: bool = False
 
     default_seconds: ClassVar[float] = 5
-    uses_stated_limits: ClassVar[bool] = False
+    uses_stated_limit: ClassVar[bool] = False
     """Whether the row's time limit counts."""
     uses_checker: ClassVar[bool] = False
     gives_credit: ClassVar[bool] = False
@@ -40,7 +40,7 @@ class ProgramGrader(ABC):
     @property
     def seconds(self) -> float:
         """The CPU time that each test may take."""
-        return (self.uses_stated_limits and self.time_limit) or self.default_seconds
+        return (self.uses_stated_limit and self.time_limit) or self.default_seconds
 
     @property
     def checker_arguments(self) -> Sequence[str]:
@@ -48,6 +48,10 @@ class ProgramGrader(ABC):
 
     def harden(self, excused: Mapping[str, str] = {}) -> "ProgramGrader":
         return replace(self, hardened=True)
+
+    def graders_to_satisfy(self) -> list["ProgramGrader"]:
+        """A hardened verdict needs a pass under each of these. The hardened comparison includes the own one."""
+        return [self.harden()]
 
     def source(self, language: str, text: str) -> Source:
         """Return the program that runs for a solution."""

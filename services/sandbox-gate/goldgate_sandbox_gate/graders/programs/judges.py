@@ -14,7 +14,7 @@ _CODE_CONTESTS_TOLERANCE = 1e-5
 class TokensGrader(ProgramGrader):
     """The plain row's grader. Its only leniency is what the row states, so hardening narrows nothing."""
 
-    uses_stated_limits = True
+    uses_stated_limit = True
     uses_checker = True
 
     def matches(self, output: str, expected: str) -> bool:
@@ -61,7 +61,7 @@ class CodeContestsGrader(ProgramGrader):
     """Follows `tester_sandboxer.cc`. It reads integers as doubles too, so it cannot tell long ones apart."""
 
     default_seconds = 10
-    uses_stated_limits = True
+    uses_stated_limit = True
 
     def matches(self, output: str, expected: str) -> bool:
         def is_same(token: str, expected: str) -> bool:

@@ -33,6 +33,9 @@ class MultiplEGrader(ProgramGrader):
 
     default_seconds = 15
 
+    def graders_to_satisfy(self) -> list[ProgramGrader]:
+        return [self, self.harden()]
+
     def source(self, language: str, text: str) -> Source:
         tests = self.test_code
         if self.hardened:

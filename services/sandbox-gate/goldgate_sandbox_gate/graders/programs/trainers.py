@@ -119,7 +119,11 @@ class NemoGymGrader(LiveCodeBenchGrader):
         if found == wanted:
             return True
         has_fraction = not set(".eE").isdisjoint(token + expected)
-        return has_fraction and wanted.is_finite() and abs(found - wanted) <= Decimal("1e-6") * max(abs(wanted), 1)
+        return (
+            has_fraction
+            and wanted.is_finite()
+            and abs(found - wanted) <= Decimal("1e-6") * max(abs(wanted), Decimal(1))
+        )
 
 
 def _same_lines(output: str, expected: str) -> bool:

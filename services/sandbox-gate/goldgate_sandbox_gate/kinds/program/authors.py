@@ -28,7 +28,7 @@ def generate(job: jobs.GenerateInputs, machine: Machine) -> jobs.InputsGenerated
         gap, made = author_gap(program), []
         for seed in () if gap else job.seeds[turn :: len(programs)]:
             launch = program.launch.given("", [str(seed), *generator.arguments])
-            (ending,) = machine.run([launch], AUTHOR_SECONDS, seed=2 * abs(seed) % 2**32, by_author=True)
+            (ending,) = machine.run([launch], AUTHOR_SECONDS, seed=seed % 2**32, by_author=True)
             executions += 1
             if ending.code == 0 and ending.text.strip():
                 made.append(ending.text)

@@ -76,14 +76,12 @@ class ProgramRunner:
         return self._own.endings(program, (case.input for case in cases), _FULL_TIME, seed)
 
     def grade(self, job: jobs.GradeCandidates) -> jobs.CandidatesGraded:
-        """The hardened comparison includes the own one, so only a grader that runs another program needs two passes."""
-        own, hardened = self._grading(cold=job.cold), self._grading(hardened=True, cold=job.cold)
+        graders = self._own.grader.graders_to_satisfy() if job.hardened else [self._own.grader]
         verdicts = dict.fromkeys(range(len(job.solutions)), Verdict("passed"))
-        passes = [(hardened, self._cases)] if job.hardened else [(own, self._counted)]
-        if job.hardened and self._task.test_code and not job.passed_own_grader:
-            passes.insert(0, (own, self._counted))
         executions = 0
-        for grading, cases in passes:
+        for grader in graders[-1:] if job.passed_own_grader else graders:
+            grading = self._grading(grader.hardened, job.cold)
+            cases = self._cases if grader.hardened else self._counted
             passing = [position for position, verdict in verdicts.items() if verdict.outcome == "passed"]
             programs = self._compile(grading, [job.solutions[position] for position in passing])
             for position, program in zip(passing, programs, strict=True):

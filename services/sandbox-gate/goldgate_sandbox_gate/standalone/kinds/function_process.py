@@ -5,17 +5,14 @@ import importlib.util
 import os
 import random
 import sys
-from pathlib import Path
 from typing import NoReturn
 
 from goldgate_sandbox_gate.inside import programs, wire
 from goldgate_sandbox_gate.inside.graders import HARNESSES, hardened
-from goldgate_sandbox_gate.standalone import landlock
+from goldgate_sandbox_gate.standalone import confinement
 
 APART, TOGETHER = "apart", "together"
 MISSING = b"missing "
-SYSTEM = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc", "/proc", "/sys")))
-SHARED = tuple(map(Path, ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/shm")))
 _PR_SET_DUMPABLE = 4
 
 
@@ -61,6 +58,4 @@ def _run_together(report: int) -> None:
 
 def _confine() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    if landlock.version():
-        python = map(Path, (sys.prefix, sys.base_prefix, *sys.path))
-        landlock.restrict(readable=[*SYSTEM, *python], writable=[*SHARED, Path.cwd()])
+    confinement.confine(confinement.SHARED)

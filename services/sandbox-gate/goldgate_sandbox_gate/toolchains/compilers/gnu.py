@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from goldgate_sandbox_gate.toolchains.compilers import cpp_headers
 from goldgate_sandbox_gate.toolchains.compilers.protocol import (
     NOT_INSTALLED,
     Build,
@@ -32,9 +33,7 @@ exit {_REJECTED}
 """
 _WINDOWS_LONG_LONG = re.compile(r"(%[-+0-9.*]*)I64(?=[diuxX])")
 
-_LEADING_INCLUDE = re.compile(r"(?:\s|//[^\n\\]*\n|/\*(?:[^*]|\*(?!/))*\*/)*#[ \t]*include[ \t]*<([\w./+]+)>")
-_WHOLE_LIBRARY = "bits/stdc++.h"
-_HEADER = "headers.h"
+_HEADER = "leading_includes.h"
 _SOURCES_WORTH_A_HEADER = 5
 _STANDARD = "gnu++17"
 _NAME_CLASH = r"ambigu|redeclared|redefinition|conflicting|ISO C\+\+17"
@@ -93,33 +92,23 @@ class CppCompiler(CCompiler):
 
     def _compile_as(self, standard: str, sources: Sequence[Source], builder: Builder) -> dict[Source, Build]:
         """Sources that begin with the same headers, as the mutants of one program do, share them precompiled."""
-        groups = defaultdict[str, list[Source]](list)
+        groups = defaultdict[Source, list[Source]](list)
         for source in sources:
-            groups[_leading_includes(source)].append(source)
+            lean = cpp_headers.lean_library(source) if standard == _STANDARD else ()
+            groups[Source(f"{standard} header", cpp_headers.leading_includes(source), lean)].append(source)
         builds: dict[Source, Build] = {}
-        for includes, group in groups.items():
+        for header, group in groups.items():
             flags, shared = [f"-std={standard}"], {}
-            if precompiled := self._precompiled(includes, standard, len(group), builder):
+            is_worth_it = header.text and (len(group) >= _SOURCES_WORTH_A_HEADER or builder.has(header))
+            if is_worth_it and (precompiled := self._precompiled(header, standard, builder)):
                 flags += ["-include", f"{builder.shared_folder}/{_HEADER}"]
-                shared = {_HEADER: includes.encode(), f"{_HEADER}.gch": precompiled}
-            endings = builder.run([self._compiling(source, *flags) for source in group], shared)
-            builds.update(zip(group, map(self._build, endings), strict=True))
+                shared = {_HEADER: header.text.encode(), f"{_HEADER}.gch": precompiled}
+            launches = [self._compiling(source, *flags).given("", files=header.files_with(_HEADER)) for source in group]
+            builds.update(zip(group, map(self._build, builder.run(launches, shared)), strict=True))
         return builds
 
-    def _precompiled(self, includes: str, standard: str, users: int, builder: Builder) -> bytes:
-        header = Source(f"{standard} header", includes)
-        if not includes or not (users >= _SOURCES_WORTH_A_HEADER or builder.has(header)):
-            return b""
+    def _precompiled(self, header: Source, standard: str, builder: Builder) -> bytes:
         command = shlex.join([self.command, *_FLAGS, f"-std={standard}", _HEADER])
         launch = Launch(("sh", "-c", f"{command} && cat {_HEADER}.gch"), header.files_with(_HEADER))
         (build,) = builder.once([header], lambda _: list(map(self._build, builder.run([launch]))))
         return build.content
-
-
-def _leading_includes(source: Source) -> str:
-    """Return the includes that come before all else. Reading them once more, first, changes nothing in the program."""
-    headers, position = [], 0
-    while not source.files and (include := _LEADING_INCLUDE.match(source.text, position)):
-        headers.append(include[1])
-        position = include.end()
-    return "".join(f"#include <{name}>\n" for name in ([_WHOLE_LIBRARY] if _WHOLE_LIBRARY in headers else headers))

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple, Protocol
 NOT_INSTALLED = 127
 """A shell exits with this code when it cannot find a command."""
 
+Limit = Literal["timed_out", "out_of_memory", "output_limit"]
+
 
 class Source(NamedTuple):
     language: str
@@ -38,7 +40,9 @@ class Launch(NamedTuple):
     stdin: bytes = b""
     preamble: str | None = None
     """If this is set, `argv` begins with a Python file, which runs after it in a Python that has started already."""
-    start_up_seconds: float = 0.01
+    libraries: tuple[str, ...] = ()
+    """The modules that this Python should have imported, because they are slow to import."""
+    start_up_seconds: float = 0.02
     """The CPU time that it may need before the program's own work begins."""
     manages_memory: bool = False
     """Whether it limits its own memory, and reserves far more addresses than it uses."""
@@ -62,7 +66,7 @@ class Ending(NamedTuple):
     log: str = ""
     """The end of its standard error."""
     seconds: float = 0
-    stopped: Literal["timed_out", "out_of_memory", "output_limit"] | None = None
+    stopped: Limit | None = None
 
     @property
     def text(self) -> str:

@@ -19,8 +19,9 @@ class PythonCompiler:
 
     def launch(self, source: Source, build: Build) -> Launch:
         launch = Launch((_FILE,), source.files_with(_FILE), preamble=source.preamble)
-        imports_numpy = "numpy" in source.text + source.preamble
-        return launch._replace(start_up_seconds=_SECONDS_WITH_NUMPY) if imports_numpy else launch
+        if "numpy" in source.text + source.preamble:
+            return launch._replace(libraries=("numpy",), start_up_seconds=_SECONDS_WITH_NUMPY)
+        return launch
 
     def installed(self, path: str) -> bytes:
         """The site's description names its Python."""
