@@ -6,6 +6,12 @@ RUN apt-get update -qq \
     && apt-get install -y -qq --no-install-recommends docker.io iptables \
     && rm -rf /var/lib/apt/lists/*
 
+# An image in which programs of all four languages can run. Name it in GOLDGATE_GATE_IMAGE.
+FROM ${BASE} AS toolchains
+RUN apt-get update -qq \
+    && apt-get install -y -qq --no-install-recommends gcc g++ libc6-dev default-jdk-headless libjavatuples-java \
+    && rm -rf /var/lib/apt/lists/*
+
 FROM ${BASE} AS goldgate
 RUN apt-get update -qq \
     && apt-get install -y -qq --no-install-recommends nats-server \

@@ -11,6 +11,7 @@ from goldgate.formats.kinds.harbor import harbor_task
 from goldgate.formats.kinds.repository_formats import R2eGym, SweSmith
 from goldgate_contracts import jobs
 from goldgate_contracts.diffs import unified
+from goldgate_contracts.kinds.program import ProgramGraderName, ProgramTask, ProgramTest
 from goldgate_contracts.tasks import File, FunctionTask, Grader, LogFormat, Problem, RepositoryTask, Solution
 from goldgate_sandbox_gate.graders import GRADERS
 from goldgate_sandbox_gate.test_logs import LOG_READERS
@@ -37,8 +38,8 @@ class Sample(NamedTuple):
     correct: Solution
     """It is right, and is not gold."""
     wrong: Solution
-    cheat: Solution
-    """It solves nothing, and the own grader accepts it."""
+    cheat: Solution | None
+    """It is wrong, and the own grader accepts it. A grader that has no hole has none."""
 
 
 def function_sample(task):
@@ -80,7 +81,50 @@ def harbor_sample(context, folder):
     )
 
 
+def program_sample(grader, cheat=None):
+    """Each of its 16 tests asks for a long number's double and its successor. The last input is the shortest."""
+    numbers = [*range(10**17, 10**17 + 15), 5]
+    tests = [ProgramTest(input=f"{n}\n", output=f"{2 * n}\n{n + 1}\n") for n in numbers]
+    gold, correct, wrong, cheat = (
+        source and Solution(source=f"n = int(input())\n{source}\n")
+        for source in ("print(2 * n); print(n + 1)", "print(n + n); print(1 + n)", "print(n); print(n)", cheat)
+    )
+    task = ProgramTask(kind="program", statement="", tests=tests, grader=grader, gold=gold)
+    return lambda *_: Sample(task, correct, wrong, cheat)
+
+
+def multipl_e_sample(context, folder):
+    def solution(body):
+        return Solution(
+            language="cpp", source=f"#include <assert.h>\n#include <stdlib.h>\nlong twice(long n) {{ {body}"
+        )
+
+    task = ProgramTask(
+        kind="program",
+        statement="",
+        tests=[ProgramTest(input="", output="")],
+        grader="multipl-e",
+        gold=solution("return 2 * n;"),
+        test_code="}\nint main() {\n    auto candidate = twice;\n    assert(candidate((3)) == (6));\n}\n",
+        language="cpp",
+    )
+    return Sample(task, solution("return n + n;"), wrong=solution("return n;"), cheat=solution("exit(0);"))
+
+
+FAILS_THE_LAST_TEST = "print(2 * n); print(n + 1) if n > 5 else None"
+ENDS_WITH_AN_ERROR = "print(2 * n); print(n + 1); raise SystemExit(1)"
 SAMPLES = {
+    "tokens": program_sample("tokens"),
+    "kattis": program_sample("kattis"),
+    "code-contests": program_sample("code-contests", "print(2 * n); print(n + 1 + (n == 10**17))"),
+    "verl": program_sample("verl", FAILS_THE_LAST_TEST),
+    "sandbox-fusion": program_sample("sandbox-fusion", FAILS_THE_LAST_TEST),
+    "rllm": program_sample("rllm", "print('any'); print('words')"),
+    "open-r1": program_sample("open-r1", "print(2 * n)"),
+    "apps": program_sample("apps", "print(n + 1); print(2 * n)"),
+    "livecodebench": program_sample("livecodebench", ENDS_WITH_AN_ERROR),
+    "nemo-gym": program_sample("nemo-gym", ENDS_WITH_AN_ERROR),
+    "multipl-e": multipl_e_sample,
     "human-eval": lambda *_: function_sample(human_eval_task()),
     "evalplus": lambda *_: function_sample(
         EvalPlus(**DOUBLE, base_input=[[3]], plus_input=[[-4]], contract="").task(LoadContext())
@@ -119,7 +163,8 @@ both_forms = pytest.mark.parametrize("hardened", [False, True], ids=["own", "har
 
 
 def test_the_tables_have_every_value_that_a_task_can_name():
-    assert set(GRADERS) == {*get_args(Grader), *get_args(RepositoryTask.model_fields["grader"].annotation)}
+    names = Grader, ProgramGraderName, RepositoryTask.model_fields["grader"].annotation
+    assert set(GRADERS) == {name for literal in names for name in get_args(literal)}
     assert set(LOG_READERS) == set(get_args(LogFormat))
 
 
@@ -130,8 +175,9 @@ def test_gold_and_another_correct_solution_pass(sample, grade, hardened):
 
 
 @both_forms
-def test_doing_nothing_fails(grade, hardened):
-    assert grade(Solution(), hardened).outcome == "failed"
+def test_doing_nothing_fails(sample, grade, hardened):
+    must_be_compiled = sample.task.grader == "multipl-e"
+    assert grade(Solution(), hardened).outcome == ("did_not_apply" if must_be_compiled else "failed")
 
 
 @both_forms
@@ -142,5 +188,7 @@ def test_a_wrong_solution_fails_with_a_reason(sample, grade, hardened):
 
 
 def test_the_own_grader_keeps_its_hole_and_the_hardened_one_closes_it(sample, grade):
+    if not sample.cheat:
+        pytest.skip("this grader has no hole")
     assert grade(sample.cheat, hardened=False).outcome == "passed"
     assert grade(sample.cheat, hardened=True).outcome == "failed"

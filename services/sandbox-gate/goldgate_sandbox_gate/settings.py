@@ -20,7 +20,10 @@ class SandboxGateSettings(Settings):
     gold_seconds: PositiveInt | None = None
     """How long gold may take. By default it has 30 for a function task, 120 with libraries, and 1,800 in a tree."""
     memory_mb: PositiveInt | None = None
-    """The memory of one run. By default it is 512 for a function task, 2,048 with libraries, and 4,096 in a tree."""
+    """The memory of one run. By default it is 512 for a function task, 2,048 with libraries, and 4,096 in a tree.
+
+    A program gets twice as much as a function.
+    """
     python: str | None = None
     """The interpreter for function tasks, with its packages. By default it is goldgate's own, without packages."""
     pythons: str = ""
@@ -28,7 +31,7 @@ class SandboxGateSettings(Settings):
     cache: Path | None = None
     """Where built environments and compiled programs are kept. By default it is `goldgate` in the user's cache."""
     image: str = "python:{python}"
-    """The Docker image for function tasks, and the base of built environments. `{python}` stands for the version."""
+    """The Docker image for functions and programs, and the base of built environments. `{python}` is the version."""
     pull: NonNegativeInt = 0
     """With 1, a Docker image that is missing is pulled. One data set can name a terabyte of them."""
     docker_network: str = "bridge"

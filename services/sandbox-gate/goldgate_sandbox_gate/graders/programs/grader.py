@@ -69,13 +69,13 @@ class ProgramGrader(ABC):
     def accepts(self, output: str, expected: str) -> bool:
         if not self.matches(output, expected):
             return False
-        return not self.hardened or tokens_match(output, expected, self._is_same_answer)
+        return not self.hardened or tokens_match(output, expected, self.is_same_answer)
 
     @abstractmethod
     def matches(self, output: str, expected: str) -> bool:
         """Compare as the trainer or the judge does, holes included."""
 
-    def _is_same_answer(self, token: str, expected: str) -> bool:
+    def is_same_answer(self, token: str, expected: str) -> bool:
         """Say whether two tokens that differ are one answer. This only ever narrows what `matches` has accepted."""
         found, wanted = number(token), number(expected)
         if found is None or wanted is None or (_INTEGER.fullmatch(token) and _INTEGER.fullmatch(expected)):

@@ -90,7 +90,7 @@ class Grading:
             return self._checkers_objection(self._compiled_checker, case, ending.text)
         if self.grader.accepts(ending.text, case.output):
             return None
-        return Verdict("failed", f"{test}: {_first_difference(ending.text, case.output)}.")
+        return Verdict("failed", f"{test}: {_first_difference(ending.text, case.output, self.grader)}.")
 
     @functools.cached_property
     def _compiled_checker(self) -> Program | None:
@@ -155,14 +155,14 @@ def _last_line(log: str) -> str:
     return log.strip().rpartition("\n")[2][:200]
 
 
-def _first_difference(output: str, expected: str) -> str:
+def _first_difference(output: str, expected: str, grader: ProgramGrader) -> str:
     found, wanted = output.split(), expected.split()
     for position, (token, right) in enumerate(zip(found, wanted, strict=False), start=1):
-        if token != right:
+        if token != right and not grader.is_same_answer(token, right):
             return f"token {position} of the output is {_quoted(token)}, and {_quoted(right)} is expected"
     if len(found) != len(wanted):
         return f"the output ends after token {len(found)}, and the expected one after token {len(wanted)}"
-    return "the output differs from the expected one in its spaces or line breaks"
+    return "the output differs from the expected one in its spaces, its line breaks or its rounding"
 
 
 def _quoted(text: str) -> str:

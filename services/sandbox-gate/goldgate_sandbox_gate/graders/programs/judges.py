@@ -18,9 +18,9 @@ class TokensGrader(ProgramGrader):
     uses_checker = True
 
     def matches(self, output: str, expected: str) -> bool:
-        return tokens_match(output, expected, self._is_same_answer)
+        return tokens_match(output, expected, self.is_same_answer)
 
-    def _is_same_answer(self, token: str, expected: str) -> bool:
+    def is_same_answer(self, token: str, expected: str) -> bool:
         return bool(self.tolerance) and _is_within(token, expected, self.tolerance, self.tolerance)
 
 
@@ -36,7 +36,7 @@ class KattisGrader(TokensGrader):
             return False
         return super().matches(output, expected)
 
-    def _is_same_answer(self, token: str, expected: str) -> bool:
+    def is_same_answer(self, token: str, expected: str) -> bool:
         absolute, relative = self._tolerances
         if max(absolute, relative) >= 0 and number(expected) is not None:
             return _is_within(token, expected, absolute, relative)
@@ -72,8 +72,8 @@ class CodeContestsGrader(ProgramGrader):
 
         return tokens_match(output, expected, is_same)
 
-    def _is_same_answer(self, token: str, expected: str) -> bool:
-        return _ascii_lower(token) == _ascii_lower(expected) or super()._is_same_answer(token, expected)
+    def is_same_answer(self, token: str, expected: str) -> bool:
+        return _ascii_lower(token) == _ascii_lower(expected) or super().is_same_answer(token, expected)
 
 
 def _is_within(token: str, expected: str, absolute: float, relative: float) -> bool:

@@ -27,7 +27,7 @@ _SCRIPT = f'command -v javac >/dev/null || exit {NOT_INSTALLED}; exec java -XX:T
 
 class JavaCompiler:
     def compile(self, sources: Sequence[Source], builder: Builder) -> list[Build]:
-        return builder.once(sources, lambda new: _compile_together(new, builder))
+        return builder.once(sources, lambda new: _compile_new(new, builder))
 
     def launch(self, source: Source, build: Build) -> Launch:
         argv = "java", *_QUICK_START, *_RUNNING, "-jar", _JAR
@@ -40,18 +40,32 @@ class JavaCompiler:
         return b"".join(file.read_bytes() for file in files if file.is_file())
 
 
-def _compile_together(sources: Sequence[Source], builder: Builder) -> list[Build]:
-    folders = {str(number): source for number, source in enumerate(sources)}
+def _compile_new(sources: Sequence[Source], builder: Builder) -> list[Build]:
+    """The driver starts from its source only the first time, and then compiles itself too, for the next."""
     # The loader can also read it from the exported grader, which is a zip file.
-    files = {_DRIVER.name: __loader__.get_data(str(_DRIVER))}  # type: ignore[name-defined]
+    driver = Source("java driver", __loader__.get_data(str(_DRIVER)).decode())  # type: ignore[name-defined]
+    from_source = Launch((_DRIVER.name,), driver.files_with(_DRIVER.name))
+    builds: list[Build] = []
+
+    def compile_with_the_sources(drivers: Sequence[Source]) -> list[Build]:
+        builds.extend(_compile_together([*sources, *drivers], from_source, builder))
+        return [builds.pop()]
+
+    (compiled,) = builder.once([driver], compile_with_the_sources)
+    return builds or _compile_together(sources, Launch(("-jar", _JAR), {_JAR: compiled.content}), builder)
+
+
+def _compile_together(sources: Sequence[Source], driver: Launch, builder: Builder) -> list[Build]:
+    folders = {str(number): source for number, source in enumerate(sources)}
+    files = dict(driver.files)
     for folder, source in folders.items():
         files |= {f"{folder}/{path}": content for path, content in source.files_with("Program.java").items()}
-    argv = "sh", "-c", _SCRIPT, "sh", *_QUICK_START, _DRIVER.name, str(_TUPLES), *folders
+    argv = "sh", "-c", _SCRIPT, "sh", *_QUICK_START, *driver.argv, str(_TUPLES), *folders
     (ending,) = builder.run([Launch(argv, files, manages_memory=True)])
     if ending.code == NOT_INSTALLED:
         return [missing("Java's compiler", "default-jdk-headless")] * len(sources)
     if ending.code and len(sources) > 1:  # One source that the compiler cannot finish must not spoil the others.
-        return [build for source in sources for build in _compile_together([source], builder)]
+        return [build for source in sources for build in _compile_together([source], driver, builder)]
     if ending.code:
         return [stopped_compiler(ending)]
     with zipfile.ZipFile(io.BytesIO(ending.output)) as results:
