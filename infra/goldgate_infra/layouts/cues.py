@@ -3,12 +3,16 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from goldgate_infra.layouts import vocabulary as words
 from goldgate_infra.layouts.description import Description, Mention
 from goldgate_infra.layouts.formulas import VARIABLE
 from goldgate_infra.layouts.known import KnownInputs
 
-_CHANCE_IF_UNSAID = 0.001
-"""A statement that describes its input would have mentioned the property, so only strong evidence keeps it."""
+_CHANCE_IF_UNSAID = 1e-10
+"""A statement that describes its input would have mentioned the property, so only many inputs can prove it.
+
+A few inputs often share a property because they belong to one subtask.
+"""
 _CHANCE_IF_IN_DOUBT = 0.2
 
 
@@ -22,6 +26,9 @@ class Cues:
         self.is_in_doubt = is_in_doubt
         self.lengths = {field for field, name in self._singles.items() if name in description.lengths}
         """The fields that the statement calls the length of something."""
+        self.case_counts = {
+            field for field in self._singles if words.TEST_CASES.search(self._sentences[mentions[field].sentence].text)
+        }
         self.explained: dict[int, list[re.Pattern[str]]] = {}
         """For each sentence, the cues in it that a rule has answered."""
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from goldgate_infra.layouts.terms import OPERATIONS, Operation, Term, Value, evaluate, fields_of
 
 VARIABLE = re.compile(r"\$(\w+)")
-_ATOM = r"(?:\$\w+|\d+(?:\.\d+)?(?:e\d+)?|\(-?\d+\))"
-EXPRESSION = rf"-?{_ATOM}(?:(?: ?[-+*^] ?|(?=\$)){_ATOM}){{0,6}}"
+_ATOM = r"(?:\$\w+|\d+(?:\.\d+)?(?:e\d+)?|\((?:\$\w+|[-+*\d ]){1,12}\))"
+EXPRESSION = rf"-?{_ATOM}(?:(?: ?[-+*^/] ?|(?=\$)){_ATOM}){{0,6}}"
 """A pattern for a short formula within prose."""
 
 _MATHEMATICS = re.compile(r"(?:\$\w+|\d+(?:\.\d+)?(?:e\d+)?|\b(?:min|max|floor|ceil|abs)\b|!=|[-+*/^()|,<>= ])+")

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from goldgate_infra.layouts.blocks import Cases, Layout, Place, Table, Tagged, Text
 from goldgate_infra.layouts.columns import Column
 from goldgate_infra.layouts.description import Description, Mention
-from goldgate_infra.layouts.formulas import constant_of
-from goldgate_infra.layouts.terms import Term, Unstated, fields_of
+from goldgate_infra.layouts.formulas import VARIABLE, UnreadableError, constant_of, term_of
+from goldgate_infra.layouts.terms import Term, Unstated, Value, evaluate, fields_of
 
 _BEAM = 12
 _COUNT_CONFIRMED = 2.5
@@ -38,6 +38,7 @@ class Evidence(NamedTuple):
 def evidence_in(description: Description) -> Evidence:
     """A limit belongs to the mention in its own sentence, and to the variable's first mention if that has none."""
     ranges: dict[tuple[str, int], Range] = {}
+    families = {side.removeprefix("$") for limit in description.limits for side in limit.inequality}
     firsts = {mention.name: mention.sentence for mention in reversed(description.mentions)}
     for (left, relation, right), sentence in description.limits:
         section = description.sentences[sentence].section
@@ -51,6 +52,9 @@ def evidence_in(description: Description) -> Evidence:
                     low, high = (low, bound) if is_upper and high == math.inf else (low, high)
                     low, high = (bound, high) if not is_upper and low == -math.inf else (low, high)
                 ranges[key] = low, high
+    for name, sentence in firsts.items():
+        if (family := f"{name.partition('_')[0]}_i") not in firsts and family in families:
+            ranges.setdefault((name, sentence), (-math.inf, math.inf))
     return Evidence(ranges, frozenset(description.lengths), frozenset(description.texts))
 
 
@@ -88,17 +92,18 @@ class Namer:
         may_be_text = name in evidence.lengths or name in evidence.texts
         limits = evidence.ranges.get((name, mention.sentence))
         is_word = not column.values and bool(column.lengths)
-        if mention.counted_by or (is_word and limits and not may_be_text):
+        if mention.count_formula or (is_word and limits and not may_be_text):
             return None
         if mention.is_anonymous and name in evidence.lengths:
             return None
-        gain = 0.7 if mention.is_anonymous else 1.0 if mention.is_new else -0.3
+        gain = 0.7 if mention.is_anonymous else -0.3 if not mention.is_new else 1.0 if limits else 0.6
         if limits:
             measures = [column.values, column.lengths] if may_be_text else [column.values]
             fit = max(
                 _share_within(limits, ranges) for ranges in measures if ranges or len(measures) == 1 or not is_word
             )
-            gain += 1 if fit == 1 else 0 if fit >= 0.7 else -2.2
+            is_half_right = _share_within((-math.inf, limits[1]), column.values) == 1 and limits[1] < math.inf
+            gain += 1 if fit == 1 else 0 if fit >= 0.7 else -1.2 if is_half_right else -2.2
         if name.endswith("_i"):
             gain += -1.5 if place.is_single and not place.within else 0.4
         elif place.width != 1 and not mention.is_anonymous:
@@ -127,7 +132,7 @@ def _share_within(limits: Range, ranges: list[Range]) -> float:
 
 
 def _cost_of_passing(mention: Mention, evidence: Evidence) -> float:
-    if mention.counted_by:
+    if mention.count_formula:
         return 0.5
     if mention.is_anonymous or not mention.is_new:
         return 0
@@ -135,8 +140,18 @@ def _cost_of_passing(mention: Mention, evidence: Evidence) -> float:
 
 
 def _is_count_of(count: Term, mention: Mention, naming: Naming) -> bool:
-    names = {naming.mentions[field].name if field in naming.mentions else "" for field in fields_of(count)}
-    return names == mention.counted_by
+    if not mention.count_formula:
+        return False
+    named = {naming.mentions[field].name: Value(field) for field in fields_of(count) if field in naming.mentions}
+    if "$" not in mention.count_formula:
+        return mention.count_formula in named
+    if set(VARIABLE.findall(mention.count_formula)) != named.keys() or len(named) < len(fields_of(count)):
+        return False
+    probe = {field: [7 + 4 * at] for at, field in enumerate(fields_of(count))}
+    try:
+        return evaluate(term_of(mention.count_formula, named.__getitem__), probe) == evaluate(count, probe)
+    except (UnreadableError, ArithmeticError):
+        return False
 
 
 def _slots(layout: Layout) -> Iterator[Term]:

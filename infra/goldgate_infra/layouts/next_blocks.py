@@ -32,25 +32,22 @@ class Cursor(NamedTuple):
         return [line.split() for line in self.lines[self.position : self.position + limit]]
 
     def value(self, term: Term) -> int:
-        if isinstance(term, int):
-            return term
-        return int(evaluate(term, {field: [int(self.scope[field][0])] for field in fields_of(term)})[0])
+        if isinstance(term, Value):
+            return int(self.scope[term.field][0])
+        try:
+            return int(evaluate(term, {field: [int(self.scope[field][0])] for field in fields_of(term)})[0])
+        except ArithmeticError:
+            return -1
 
 
-def next_blocks(cursors: Sequence[Cursor], counters: Sequence[int], first: int) -> list[Block]:
-    """`counters` are the fields that may be counts, and `first` is the number for the first new field."""
-    terms = [term for field in counters for term in _terms_of(field)]
-    terms += [Operation(symbol, tuple(map(Value, pair))) for pair in combinations(counters[:4], 2) for symbol in "*+"]
+def next_blocks(cursors: Sequence[Cursor], counts: list[Term], first: int) -> list[Block]:
+    """`counts` are the terms that may count lines or values, and `first` is the number for the first new field."""
     # Two inputs suggest the blocks, since one may be a misfit. The search then tries each block on all.
     guides = sorted(cursors, key=lambda cursor: -cursor.remaining)[:2]
-    blocks = [block for guide in guides if not guide.is_done for block in _suggested_by(guide, terms, first)]
-    for lines in (*map(Value, counters), Unstated(first)):
+    blocks = [block for guide in guides if not guide.is_done for block in _suggested_by(guide, counts, first)]
+    for lines in (*(term for term in counts if isinstance(term, Value)), Unstated(first)):
         blocks += _tagged(cursors, lines, first + isinstance(lines, Unstated))
     return list(dict.fromkeys(blocks))
-
-
-def _terms_of(field: int) -> list[Term]:
-    return [Value(field), plus(Value(field), -1), plus(Value(field), 1), Operation("*", (2, Value(field)))]
 
 
 def _suggested_by(guide: Cursor, terms: list[Term], first: int) -> Iterator[Block]:
@@ -63,9 +60,10 @@ def _suggested_by(guide: Cursor, terms: list[Term], first: int) -> Iterator[Bloc
     widths: list[Term] = [term for term in terms if 0 <= width - values[term] <= 1]
 
     for lines in (1, *counts, *([alike] if 2 < alike < _SAMPLE else [])):
-        if min(values.get(lines) or guide.value(lines), _SAMPLE) <= alike:
+        length = lines if isinstance(lines, int) else values[lines]
+        if min(length, _SAMPLE) <= alike:
             yield from _tables(lines, width, [(term, values[term]) for term in widths], first)
-        if guide.value(lines) == 0 and _cost_of_count(lines) < 1:
+        if length == 0 and _cost_of_count(lines) < 1:
             yield from (Table(lines, tuple(range(first, first + fields))) for fields in (2, 3))
     yield from _lists(rows[0], first)
     for lines in counts:
@@ -99,8 +97,9 @@ def _lists(row: list[str], first: int) -> Iterator[Table]:
                 yield Table(1, fields, Run(first + heads, Value(field)))
             elif token == str((len(row) - heads) / 2).removesuffix(".0"):
                 yield Table(1, fields, Run(first + heads, Operation("*", (2, Value(field)))))
-    yield Table(1, (), Run(first + 1, Unstated(first)))
-    if row and row[0].isdigit():
+    if all(token[-1].isdigit() for token in row) or all(token.isalpha() for token in row):
+        yield Table(1, (), Run(first + 1, Unstated(first)))
+    if row and row[0].isdigit() and all(token.isalnum() for token in row):
         yield Table(1, (first,), Run(first + 2, Unstated(first + 1)))
 
 
@@ -123,12 +122,12 @@ def cost_of(block: Block, scopes: Sequence[Scope]) -> float:
         case Cases():
             return cost + sum(cost_of(part, ()) for part in block.body)
         case Text():
-            return cost + (6 if block.count == 1 else 8)
+            return cost + (5 if block.count == 1 else 6)
         case Tagged():
             return cost + 1 + sum(0.5 + 0.3 * len(fields) for _, fields in block.variants)
     fields = [*block.fields, block.run.field] if block.run else block.fields
     if block.run:
-        cost += 0.2 + _cost_of_count(block.run.width) + 0.5 * bool(block.fields)
+        cost += _cost_of_count(block.run.width) + 0.5 * bool(block.fields)
     return cost + sum(0.4 + 2.5 * _is_mixed(field, scopes) for field in fields)
 
 
@@ -139,12 +138,13 @@ def _cost_of_count(term: Term) -> float:
         case Unstated():
             return 3 + term.leaving / 2
         case Value():
-            return 0.1
+            # Where a count is 1 in every known input, it is likelier to be a count than to be unused.
+            return -0.05
         case Operation("-", _):
             return 0.7
         case Operation(_, (int(), _) | (_, int())):
-            return 1.5
-    return 2
+            return 1.2
+    return 2 if isinstance(term, int) else 1.5
 
 
 def _is_mixed(field: int, scopes: Sequence[Scope]) -> bool:

@@ -52,14 +52,22 @@ _MARKUP = _compiled(
     (r"\\item(?:\[[^]]*\])?|\\\\", "\n\n"),
     (r" +", " "),
 )
+
+
+def _as_order(chain: re.Match[str]) -> str:
+    return f"${chain[1]}_i{chain[3]}; {'' if '=' in chain[2] else 'strictly '}sorted "
+
+
 _SEQUENCES = _compiled(
     # These turn "a_1 < a_2 < ... < a_n" and "a_1, a_2, ..., a_n" into "a_i".
-    (r"\$([A-Za-z]+)_\w+ ?(<=?) ?(?:\$\1_\w+ ?\2 ?)*\.\.\. ?\2 ?\$\1_\w+([^.;)]*)", r"$\1_i\3; increasing "),
-    (r"\$([A-Za-z]+)_\w+ ?(>=?) ?(?:\$\1_\w+ ?\2 ?)*\.\.\. ?\2 ?\$\1_\w+([^.;)]*)", r"$\1_i\3; decreasing "),
+    (r"\$([A-Za-z]+)_\w+ ?(<=?) ?(?:\$\1_\w+ ?\2 ?)*\.\.\. ?\2 ?\$\1_\w+([^.;)]*)", _as_order),
+    (r"\$([A-Za-z]+)_\w+ ?(>=?) ?(?:\$\1_\w+ ?\2 ?)*\.\.\. ?\2 ?\$\1_\w+([^.;)]*)", _as_order),
     (r"\$([A-Za-z]+)_\w+ ?\+ ?(?:\$\1_\w+ ?\+ ?)*\.\.\. ?\+ ?\$\1_\w+", r"∑ $\1_i"),
     (r"\$([A-Za-z]+)_\w+[ ,]*(?:\$\1_\w+[ ,]*)*\.\.\.[ ,]*\$?\1\w+", r"$\1_i"),
-    (r"\$([A-Za-z]+)_(?:[ijk]{1,3}|[ij]\d|\d[ij])\b", r"$\1_i"),
-    (r"∑", " sum of "),
+    (r"\$([A-Za-z]+)_i ?!= ?\$\1_j\b", r"$\1_i; distinct "),
+    (r"\$([A-Za-z]+)_(?:[ijk]{1,3}|rc|xy|[ij]\d|\d[ij])\b", r"$\1_i"),
+    (r"\$([A-Za-z]+)_(?:i|im1) ?([<>]=?) ?\$\1_(?:ip1|i)\b()", _as_order),
+    (r"(?:sum of )?(?:all )? ?∑", " sum of "),
     (r" +", " "),
 )
 _FUNCTIONS = {"min", "max", "floor", "ceil", "abs"}

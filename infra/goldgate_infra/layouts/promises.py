@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 
 from goldgate_infra.layouts import vocabulary as words
 from goldgate_infra.layouts.description import Description
-from goldgate_infra.layouts.formulas import without_formulas
 
 
 def unmodelled_sentences(
@@ -15,7 +14,7 @@ def unmodelled_sentences(
     with_limits = {limit.sentence for limit in description.limits} | {total.sentence for total in description.sums}
     found = []
     for at, sentence in enumerate(description.sentences):
-        text = words.FORMALITY.sub("", without_formulas(sentence.text))
+        text = words.FORMALITY.sub("", description.remainders[at])
         is_restricting = sentence.is_about_input and words.RESTRICTION.search(text)
         is_promise = sentence.section != "scoring" and words.PROMISE.search(text)
         if is_restricting or is_promise:

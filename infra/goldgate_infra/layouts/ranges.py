@@ -21,6 +21,7 @@ def shared_ranges(known: KnownInputs, stated: StatedRules, cues: Cues) -> Iterat
             other
             for other, place in known.places.items()
             if other < field and place.is_single and known.is_number(other) and known.can_compare((other, field))
+            and other not in cues.case_counts
         ][:_MAX_SINGLES]
         if known.is_word(field) and (lengths := _equal_lengths(field, singles, known, cues)):
             yield from lengths
@@ -28,13 +29,13 @@ def shared_ranges(known: KnownInputs, stated: StatedRules, cues: Cues) -> Iterat
         is_open = not stated.has_bound(measure, is_upper=True)
         is_index = False
         if known.is_integer(field) and not known.places[field].is_single:
-            bounds = list(_index_bounds(field, singles, known, is_open or cues.is_in_doubt))
+            bounds = list(_index_bounds(field, singles, known)) if is_open else []
             reached = [bound for bound in bounds if _is_reached(bound, known)]
             is_index = bool(reached)
             # Of several bounds that the values reach, the first is mostly the number of vertices.
-            yield from reached[:1] or (bounds if is_open else [])
+            yield from reached[:1] or bounds
         elif known.is_number(field):
-            yield from _orders(field, singles, known, cues, stated)
+            yield from _orders(field, singles, known, stated)
         if is_open and not is_index:
             yield Comparison(measure, "<=", high)
         if not stated.has_bound(measure, is_upper=False):
@@ -67,10 +68,10 @@ def _twice(field: int) -> Term:
     return Operation("*", (2, Value(field)))
 
 
-def _index_bounds(field: int, singles: list[int], known: KnownInputs, is_wanted: bool) -> Iterator[Comparison]:
+def _index_bounds(field: int, singles: list[int], known: KnownInputs) -> Iterator[Comparison]:
     """Yield the bounds by which a list's values could be indices, such as a_i <= n."""
     low, high = known.seen[field]
-    if not is_wanted or low < -1 or high < 2:
+    if low < -1 or high < 2:
         return
     for other in singles:
         for relation in ("<", "<=") if low < 1 else ("<=",):
@@ -85,13 +86,12 @@ def _index_bounds(field: int, singles: list[int], known: KnownInputs, is_wanted:
 
 def _is_reached(bound: Comparison, known: KnownInputs) -> bool:
     scopes = [scope for scope in known.scopes(max(bound.fields)) if scope[max(bound.fields)]]
-    reaching = sum(max(evaluate(bound.left, scope)) >= max(evaluate(bound.right, scope)) - 1 for scope in scopes)
+    reaching = sum(max(evaluate(bound.left, scope)) + 1 >= 0.7 * max(evaluate(bound.right, scope)) for scope in scopes)
     return 3 * reaching > len(scopes)
 
 
 def _orders(
-    field: int, singles: list[int], known: KnownInputs, cues: Cues, stated: StatedRules
-) -> Iterator[Comparison]:
+    field: int, singles: list[int], known: KnownInputs, stated: StatedRules) -> Iterator[Comparison]:
     """Yield the orders between a single number and the earlier ones, such as k <= n."""
     for other in singles:
         if known.places[other].is_unstated or known.places[field].is_unstated:
@@ -99,7 +99,7 @@ def _orders(
         pairs = {(scope[other][0], scope[field][0]) for scope in known.scopes(field) if scope[field]}
         chance = 0.5 ** sum(first != second for first, second in pairs)
         is_open = not all(stated.has_bound(Value(one), is_upper=True) for one in (field, other))
-        if not (chance < 0.3 if is_open else cues.keeps(None, (), chance) and cues.is_in_doubt):
+        if not is_open or chance > 0.2:
             continue
         for small, large in ((field, other), (other, field)):
             rules = (Comparison(Value(small), relation, Value(large)) for relation in ("<", "<="))

@@ -43,7 +43,7 @@ def reader_of(source: str) -> Reader:
             targets = filter(None, (re.search(r"\w+", target) for target in re.split(">>|,", names)))
             mentions += [Mention(target[0], number) for target in targets]
         elif _READS_SOON.match(source[reading.end() : reading.end() + 200]):
-            mentions.append(Mention("", number, frozenset([names])))
+            mentions.append(Mention("", number, names))
     texts = {name for match in _STRINGS.findall(source) for name in re.findall(r"\w+", " ".join(match))}
     converted = set(re.findall(r"(?:int|float|parseInt|parseLong)\(\s*(\w+)\s*\)", source))
     return Reader(mentions[:_MAX_MENTIONS], texts - converted, bool(_UNTIL_END.search(source)))

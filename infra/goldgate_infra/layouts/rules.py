@@ -219,6 +219,45 @@ class Occurrences(Rule):
 
 
 @dataclass(frozen=True)
+class End(Rule):
+    """The first or the last value of a list is fixed, or is that of a single field. In a grid, it is that corner."""
+
+    fields: tuple[int, ...]
+    """The list, and then the single field if there is one."""
+    at: int
+    """This is 0 or -1."""
+    value: float | str = ""
+    is_corner: bool = False
+    complaint = "an end of {} differs from that of every known input"
+
+    def wanted(self, scope: Scope) -> float | str:
+        return scope[self.fields[1]][0] if len(self.fields) > 1 else self.value  # type: ignore[no-any-return]
+
+    def holds_in(self, scope: Scope) -> bool:
+        values = scope[self.fields[0]]
+        return not values or bool((values[self.at][self.at] if self.is_corner else values[self.at]) == self.wanted(scope))
+
+
+@dataclass(frozen=True)
+class Among(Rule):
+    fields: tuple[int]
+    choices: tuple[int, ...]
+    complaint = "{} has a value that no known input has"
+
+    def holds_in(self, scope: Scope) -> bool:
+        return set(scope[self.fields[0]]).issubset(self.choices)
+
+
+@dataclass(frozen=True)
+class DistinctLetters(Rule):
+    fields: tuple[int]
+    complaint = "a letter occurs twice in {}"
+
+    def holds_in(self, scope: Scope) -> bool:
+        return all(len(set(word)) == len(word) for word in scope[self.fields[0]])
+
+
+@dataclass(frozen=True)
 class Border(Rule):
     fields: tuple[int]
     symbol: str

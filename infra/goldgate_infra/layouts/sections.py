@@ -14,7 +14,8 @@ _TITLES = {
     "input": r"(?:the )?(?:input|indata) ?(?:format|specification|description|data|section)?",
     "limits": r"(?:input )?(?:constraints?|limits|restrictions|begränsningar|gränser)",
     "scoring": r"scoring|grading|points|subtasks?(?: #?\d)?|(?:del)?poäng\w*",
-    "other": r"(?:the )?(?:output|utdata|sample|example|exempel|note|explanation|förklaring|interacti|tags)[\w #]{0,25}",
+    "output": r"(?:the )?(?:output|utdata)[\w ]{0,15}",
+    "other": r"(?:the )?(?:sample|example|exempel|note|explanation|förklaring|interacti|tags)[\w #]{0,25}",
 }
 _HEADING = re.compile(
     r"^[ \t#*=-]*(?:" + "|".join(f"(?P<{name}>{title})" for name, title in _TITLES.items()) + r")[ \t*=-]*(?::|$)[*-]*",
@@ -31,7 +32,7 @@ class Sentence(NamedTuple):
     text: str
     """Its mathematics is in the notation of `normalized`."""
     section: str
-    """This is "story", "input", "limits" or "scoring"."""
+    """This is "story", "input", "limits", "scoring" or "output"."""
 
     @property
     def is_about_input(self) -> bool:
@@ -59,7 +60,7 @@ def sentences_of(statement: str) -> list[Sentence]:
 def _sections(text: str) -> dict[str, str]:
     headings = list(_HEADING.finditer(text))
     starts = [heading.start() for heading in headings] + [len(text)]
-    sections = {"story": text[: starts[0]], "input": "", "limits": "", "scoring": ""}
+    sections = {"story": text[: starts[0]], "input": "", "limits": "", "scoring": "", "output": ""}
     is_in_examples = False
     for heading, end in zip(headings, starts[1:], strict=True):
         name = heading.lastgroup or ""
@@ -68,7 +69,7 @@ def _sections(text: str) -> dict[str, str]:
         # An example has the heading "Input" too, above numbers.
         if name == "input" and (sections[name] or (is_in_examples and not re.search(r"\bline|\brad", body))):
             continue
-        if name in sections:
+        if name in sections and not (name == "output" and sections[name]):
             sections[name] += f"{body}\n\n"
     if not sections["input"] and (opening := _OPENING.search(story := sections["story"])):
         sections["story"], sections["input"] = story[: opening.start()], story[opening.start() :]

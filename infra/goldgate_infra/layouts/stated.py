@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
+from goldgate_infra.layouts.blocks import Table
 from goldgate_infra.layouts.description import Description, Limit, Mention, SumLimit
 from goldgate_infra.layouts.formulas import VARIABLE, UnreadableError, term_of
 from goldgate_infra.layouts.known import KnownInputs
@@ -53,13 +54,14 @@ class _Translator:
         for limit in self._description.limits:
             if self._description.sentences[limit.sentence].is_about_input:
                 self._add_limit(limit)
-            else:
+            elif self._description.sentences[limit.sentence].section != "output":
                 with suppress(UnreadableError):
                     elsewhere += [rule for rule in self._comparisons(limit) if rule.relation[0] == "<"]
         self._add_implied()
+        self._add_inherited()
         self._add_loosest(elsewhere)
         for total in self._description.sums:
-            if self._description.sentences[total.sentence].section != "scoring":
+            if self._description.sentences[total.sentence].section not in ("scoring", "output"):
                 self._add_sum(total)
         self._found.rules = list(dict.fromkeys(self._found.rules))
         return self._found
@@ -144,6 +146,21 @@ class _Translator:
             fresh = [rule for rule in dict.fromkeys(implied) if rule not in orders][:20]
             self._found.rules += [rule for rule in fresh if self._is_usable(rule)]
 
+    def _add_inherited(self) -> None:
+        """A field with no name shares the limits of its counterpart in a neighbouring block of the same shape."""
+        places = self._known.places
+        for number, place in places.items():
+            if number in self._mentions or not isinstance(block := place.block, Table) or place.is_unstated:
+                continue
+            size = len(block.fields) + bool(block.run)
+            for twin in (number - size, number + size):
+                other = places[twin].block if twin in self._mentions else None
+                if isinstance(other, Table) and (len(other.fields), bool(other.run)) == (len(block.fields), bool(block.run)):
+                    copies = [_moved(rule, twin, number) for rule in self._found.rules if rule.fields == (twin,)]
+                    if (size > 2 or block.run) and self._known.is_number(number) and all(map(self._is_usable, copies)):
+                        self._found.rules += copies
+                        break
+
     def _add_loosest(self, comparisons: list[Comparison]) -> None:
         """Subtasks and the story supply the bounds that the input section leaves out. The widest is the task's."""
         for number in self._known.places:
@@ -152,7 +169,7 @@ class _Translator:
             uppers = [(rule.right, rule) for rule in constant if isinstance(rule.right, int) and rule.left == measure]
             lowers = [(-rule.left, rule) for rule in constant if isinstance(rule.left, int) and rule.right == measure]
             for bounds, is_upper in ((uppers, True), (lowers, False)):
-                if bounds and not self._found.has_bound(measure, is_upper):
+                if bounds and not (is_upper and self._found.has_bound(measure, is_upper)):
                     loosest = max(bounds, key=lambda bound: bound[0])[1]
                     self._found.rules += [loosest] if self._is_usable(loosest) else []
         for rule in comparisons:
@@ -189,6 +206,13 @@ class _Translator:
         widths = [place.width for place in known.places.values() if place.within and isinstance(place.width, Value)]
         lists = [Value(f) for f, place in known.places.items() if known.is_integer(f) and not place.is_single]
         return [*widths] or [*lists[-1:]]
+
+
+def _moved(rule: Rule, source: int, target: int) -> Rule:
+    if not isinstance(rule, Comparison):
+        return rule
+    left, right = (Value(target) if side == Value(source) else side for side in (rule.left, rule.right))
+    return Comparison(left, rule.relation, right)
 
 
 def _simplified(rule: Comparison) -> Iterator[Comparison]:

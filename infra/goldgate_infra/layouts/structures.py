@@ -1,6 +1,7 @@
 """Finds the structure that all known inputs share: order, distinctness, graphs, grids and the like."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 
@@ -24,8 +25,9 @@ def shared_structure(known: KnownInputs, bounds: Sequence[Rule], cues: Cues) -> 
         place = known.places[field]
         if known.is_integer(field):
             found += finder.arithmetic(field)
-        if not place.is_single and not (isinstance(place.block, Tagged) and field == place.block.tag):
+        if not finder.is_one_for_each_case(field) and not (isinstance(place.block, Tagged) and field == place.block.tag):
             found += finder.list_rules(field)
+            found += finder.end_rules(field)
             found += finder.matrix_rules(field)
         if known.is_word(field):
             found += finder.grid_rules(field)
@@ -41,6 +43,25 @@ class _Finder:
         self._known = known
         self._bounds = [rule for rule in bounds if isinstance(rule, Comparison) and rule.relation[0] == "<"]
         self._cues = cues
+
+    def _kept(self, rule: Rule, cue: re.Pattern[str], chance: float) -> list[Rule]:
+        return [rule] if self._known.share(rule) and self._cues.keeps(cue, rule.fields, chance) else []
+
+    def is_one_for_each_case(self, field: int) -> bool:
+        place = self._known.places[field]
+        return place.is_single or (place.width == 1 and place.rows in map(Value, self._cues.case_counts))
+
+    def end_rules(self, field: int) -> Iterator[Rule]:
+        """Such a coincidence is common, so it is kept only where the statement promises something unmodelled."""
+        known, lists = self._known, [values for values in self._lists(field) if values]
+        items = [item for values in lists for item in values]
+        is_corner = known.is_word(field) and all(len(set(map(len, values))) == 1 for values in lists)  # type: ignore[arg-type]
+        singles = [other for other in known.places if other < field and known.places[other].is_single]
+        for at in (0, -1) if len(set(items)) > 1 else ():
+            end = lists[0][at][at] if is_corner else lists[0][at]  # type: ignore[index]
+            candidates = [rules.End((field, other), at) for other in singles if known.can_compare((other, field))]
+            for rule in [rule for rule in (rules.End((field,), at, end, is_corner), *candidates) if known.share(rule)][:1]:
+                yield from [rule] if self._cues.keeps(None, (field,), 0.5 ** min(len(lists), 20)) else []
 
     def _lists(self, field: int) -> list[list[float]]:
         return [scope[field][:_MAX_SAMPLE] for scope in self._known.scopes(field)[:_MAX_SAMPLE]]
@@ -59,16 +80,16 @@ class _Finder:
         values = {value for values in self._lists(field) for value in values}
         for divisor, remainder in ((2, 0), (2, 1)):
             multiple = rules.Multiple((field,), divisor, remainder)
-            if values and self._known.share(multiple):
-                if self._cues.keeps(words.PARITY, (field,), 0.5 ** len(values) * 20):
-                    yield multiple
-        if values and self._known.share(prime := rules.Prime((field,))):
-            if self._cues.keeps(words.PRIME, (field,), 0.4 ** len(values) * 20):
-                yield prime
+            yield from self._kept(multiple, words.PARITY, 0.5 ** len(values) * 20) if values else ()
+        low, high = self._known.seen[field]
+        is_open = not any(rule.left == Value(field) and rule.right != high for rule in self._bounds)
+        if is_open and high - low + 1 > len(values) and sum(map(len, self._lists(field))) >= 2.5 * len(values) > 0:
+            yield from self._kept(rules.Among((field,), tuple(sorted(map(int, values)))), words.CHOICE, 0.1)
+        yield from self._kept(rules.Prime((field,)), words.PRIME, 0.4 ** len(values) * 20) if values else ()
 
     def list_rules(self, field: int) -> Iterator[Rule]:
         known, lists = self._known, self._lists(field)
-        steps = sum(one != other for values in lists for one, other in pairwise(values))
+        steps = sum(min(3, sum(one != other for one, other in pairwise(values))) for values in lists)
         is_sorted = False
         for is_descending in (False, True):
             order = rules.Sorted((field,), is_descending)
@@ -77,28 +98,31 @@ class _Finder:
                 yield order
         index = self._index_range(field) if known.is_integer(field) else None
         if known.share(distinct := rules.Distinct((field,))) and any(len(values) > 1 for values in lists):
-            chance = 0 if is_sorted else self._chance_of_distinct(field, lists)
-            if self._cues.keeps(words.DISTINCT, (field,), chance):
+            chance = min(0.1 if is_sorted else 1, self._chance_of_distinct(field, lists))
+            is_edge_end = index and known.places[field].width == 1 and any(
+                other in known.places and known.places[other].block == known.places[field].block and self._index_range(other) == index
+                for other in (field - 1, field + 1)
+            )
+            if not is_edge_end and self._cues.keeps(words.DISTINCT, (field,), chance):
                 yield distinct
                 return
-        if index and known.share(covering := rules.Covering((field,), index[1])):
-            if self._cues.keeps(words.COVERING, (field,), 0.6 ** len(lists)):
-                yield covering
+        if index:
+            yield from self._kept(rules.Covering((field,), index[1]), words.COVERING, 0.6 ** len(lists))
         for first, root in ((1, 0), (1, -1), (0, -1)) if known.is_integer(field) else ():
-            if max(map(len, lists), default=0) > 3 and known.share(parents := rules.Parents((field,), first, root)):
-                self._cues.keeps(words.CONNECTED, (field,), 0)
+            chance = 0.03 ** sum(len(values) > 2 for values in lists)
+            if chance < 1 and known.share(parents := rules.Parents((field,), first, root)) and self._cues.keeps(words.CONNECTED, (field,), 0 if chance < 0.01 else chance):
                 self._cues.keeps(words.EXACTLY, (field,), 0)
                 yield parents
 
     def _chance_of_distinct(self, field: int, lists: list[list[float]]) -> float:
         if not self._known.is_number(field):
-            return 0.7 ** sum(len(values) > 2 for values in lists)
+            return 0.85 ** sum(len(values) > 2 for values in lists)
         spans = ((len(values), max(values) - min(values) + 1) for values in lists if values)
-        return math.exp(-sum(length * (length - 1) / 2 / max(span, length) for length, span in spans))
+        return math.exp(-sum(min(2, length * (length - 1) / 2 / max(span, length)) for length, span in spans))
 
     def pair_rules(self, first: int, second: int, found: Sequence[Rule]) -> list[Rule]:
         known, pair = self._known, (first, second)
-        if known.places[first].is_single:
+        if self.is_one_for_each_case(first):
             differing = Comparison(Value(first), "!=", Value(second))
             return [differing] if known.share(differing) and self._cues.keeps(words.DISTINCT, pair, 1) else []
         index = self._index_range(first) if known.is_integer(first) and known.is_integer(second) else None
@@ -108,11 +132,14 @@ class _Finder:
             for lists in zip(self._lists(first), self._lists(second), strict=True)
             for row in zip(*lists, strict=True)
         }
+        differing_rows = sum(one != other for one, other in rows)
+        # Columns of different magnitudes are in order without any rule.
+        is_alike = max(known.seen[field][1] for field in pair) <= 3 * min(known.seen[field][1] for field in pair)
         kept: list[Rule] = []
         for small, large in (pair, pair[::-1]):
             orders = (Comparison(Value(small), relation, Value(large)) for relation in ("<", "<="))
             for order in [order for order in orders if known.share(order)][:1]:
-                if self._cues.keeps(None, pair, 0.6 ** sum(one != other for one, other in rows)):
+                if is_alike and self._cues.keeps(None, pair, 0.6 ** min(differing_rows, 4 * len(known.inputs))):
                     kept.append(order)
         if second - first > 1:
             return kept
@@ -132,7 +159,7 @@ class _Finder:
                     else 1,
                 ):
                     kept.append(distinct)
-        if index and is_edge:
+        if index and is_edge and not any(isinstance(rule, Comparison) and rule.relation == "<=" for rule in kept):
             kept += self._graph_rules(pair, index[1])
         return kept
 
@@ -170,6 +197,9 @@ class _Finder:
             or known.seen[field][1] < 2
         ):
             return
+        if known.seen[field][1] <= len(form.alphabet):
+            longer = sum(len(str(word)) > 1 for values in self._lists(field) for word in values)
+            yield from self._kept(rules.DistinctLetters((field,)), words.DISTINCT, 0.8**longer) if longer > 3 else ()
         for symbol in form.alphabet:
             times = texts[0].count(symbol)
             rule = rules.Occurrences((field,), symbol, times)

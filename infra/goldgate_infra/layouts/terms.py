@@ -100,6 +100,13 @@ def fields_of(*terms: Term) -> tuple[int, ...]:
     return tuple(dict.fromkeys(found))
 
 
+def renumbered(term: Term, fields: Sequence[int]) -> Term:
+    """Put `fields[0]` in the place of field 0, and so on."""
+    if isinstance(term, Operation):
+        return Operation(term.symbol, tuple(renumbered(operand, fields) for operand in term.operands))
+    return Value(fields[term.field]) if isinstance(term, Value) else term
+
+
 def spelled(term: Term, names: Sequence[str]) -> str:
     if term == CASE_NUMBER or isinstance(term, Position):
         return "its position"

@@ -41,24 +41,28 @@ SORTED = _words(
     r"|avtagande|\w*ordning|kronolog"
 )
 CONNECTED = _words(
-    r"tree|connected|reach(?:able)? (?:any|every|all|each|from)|(?:from|between) (?:any|every|each)|träd|sammanhängande"
+    r"tree|connected|exactly one (?:\w+ )?(?:path|route)|reach(?:able)? (?:any|every|all|each|from)|(?:from|between) (?:any|every|each)|träd|sammanhängande"
     r"|från (?:varje|alla)|mellan (?:varje|alla)"
 )
 ACYCLIC = _words(r"acyclic|cycl|cykl|cykel|contradict|motsäg|DAG\b")
 PARITY = _words(r"even\b|odd\b|divisible|multiple of|jämn|udda|delbar")
 PRIME = _words(r"primes?\b|primtal")
 COVERING = _words(r"(?:each|every|all|varje|alla)\b.*\b(?:at least (?:one|once)|minst (?:en|ett))")
+CHOICE = _words(r"either|one of|antingen|något av|en av")
 EXACTLY = _words(r"exactly|precisely|only one|exakt|precis")
 SYMMETRIC = _words(r"symmetri|diagonal")
 BORDER = _words(r"border|boundary|surrounded|kant|omgiv")
 
-PROMISE = _words(r"guarante|(?:may|can) (?:safely )?assume|garanter|(?:kan|får) (?:du )?anta|it is known that")
+PROMISE = _words(
+    r"additional constraint on|(?<!she is )(?<!he is )guarante|(?:may|can) (?:safely )?assume|always (?:be )?(?:possible|exists?|a solution|at least)"
+    r"|garanter|(?:kan|får) (?:du )?anta|alltid (?:att )?(?:vara )?(?:möjligt|finnas|gå|kunna)|(?:finns|går) (?:det )?alltid"
+)
 RESTRICTION = _words(
-    r"always|never|no (?!more|less|greater|longer|further|additional|other constraints)\w+|none|neither|exactly (?!\$)"
-    r"|at (?:least|most) (?:one|two|once)|must|cannot|(?:will|do|does|is|are) not\b|won't|such that|so that|valid|"
-    r"distinct|unique|permutation|sorted|(?:in|de)creasing|[ad]e?scending|chronolog|primes?\b|even\b|odd\b|divisible"
-    r"|(?:are|be) (?:all |pairwise )?different|will (?:all )?be|additional constraint|alltid|aldrig|ing(?:a|en|et)\b"
-    r"|exakt|precis|minst e|högst e|måste|kommer (?:inte|att|kunna)|så att|olika|unik|sorterad|stigande|delbar|jämn"
+    r"always|never|no (?!more|less|greater|longer|further|additional|other constraints)\w+|none|exactly (?!\$)"
+    r"|at (?:least|most) (?:one|two|once)|cannot|(?:will|do|does|is|are) not\b|won't|such that|valid\b|(?<!of )distinct"
+    r"|unique|permutation|sorted|(?:in|de)creasing|[ad]e?scending|chronolog|primes?\b|even\b|odd\b|divisible"
+    r"|(?:are|be) (?:all |pairwise )?different|(?:will|must) (?:all )?be|alltid|aldrig|ing(?:a|en|et)\b|exakt"
+    r"|precis (?:e[nt]|två)|minst e|högst e|kommer (?:inte|att|kunna)|olika|unik|sorterad|stigande|delbar|jämn"
 )
 PERMISSION = _words(
     r"not guaranteed|not necessarily|no guarantee|inte (?:garanterat|säkert|nödvändigtvis)"
@@ -68,6 +72,7 @@ FORMALITY = _words(
     r"(?:no|without|ing\w+|utan)(?: \w+){0,2} (?:spaces?|whitespace|leading|blanksteg|mellanslag|nollor)"
     r"|exactly (?:one|a single) space|(?:will|must)(?: all| always)? be (?:given|an? |integers?|separated|followed|on )"
     r"|exactly \w+ (?:lines|integers|characters|numbers)|alltid (?:ett )?heltal|kommer att (?:få|vara antingen)"
+    r"|guaranteed that \S+ (?:only )?(?:consists|contains only)|minst ett tecken|at least one (?:character|letter)"
 )
 HARD_PROMISE = _words(
     r"solution|answer|exists?\b|overlap|intersect|touch|inside|collinear|convex|polygon|lösning|svar|överlapp|korsa"

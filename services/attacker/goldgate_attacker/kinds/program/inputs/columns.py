@@ -10,7 +10,7 @@ from goldgate_attacker.kinds.program.inputs.bounds import Bounds
 from goldgate_attacker.kinds.program.inputs.graphs import simple_edges, tree_parents
 from goldgate_attacker.kinds.program.inputs.numbers import UnsatisfiedError
 from goldgate_attacker.kinds.program.inputs.styles import MIXED, VALUES, Style
-from goldgate_attacker.kinds.program.inputs.words import draw_from_template, draw_words, with_structure
+from goldgate_attacker.kinds.program.inputs.words import draw_from_template, draw_words, with_end, with_structure
 from goldgate_infra.layouts import InputSpec, rules
 from goldgate_infra.layouts.forms import Real, Template, Word
 from goldgate_infra.layouts.rules import Comparison, Rule
@@ -75,6 +75,8 @@ class ColumnDrawer:
         if isinstance(form, Word):
             reserved = "".join(rule.symbol for rule in own if isinstance(rule, rules.Occurrences))
             is_distinct = any(isinstance(rule, rules.Distinct) for rule in own)
+            if rules.DistinctLetters((field,)) in own:
+                return ["".join(self._random.sample(form.alphabet, min(length, len(form.alphabet)))) for length in drawn]
             return draw_words(self._random, "random" if is_distinct else style, form, drawn, reserved)
         if isinstance(form, Real):
             return [value / scale for value in drawn]
@@ -99,6 +101,8 @@ class ColumnDrawer:
         if len(lows) > 1 or len(highs) > 1:
             return row_by_row(lambda low, high: numbers.draw(random, style, low, high, 1, seen)[0], lows, highs)
         for rule in own:
+            if isinstance(rule, rules.Among):
+                return random.choices(rule.choices, k=count)
             if isinstance(rule, rules.Parents):
                 labels = random.sample(range(rule.first, rule.first + count), count)
                 parents = [rule.root, *(labels[at] for at in tree_parents(random, self._style.graph, count))]
@@ -147,6 +151,9 @@ class ColumnDrawer:
         for rule in self._rules[field]:
             if isinstance(rule, rules.Sorted):
                 values.sort(reverse=rule.is_descending)
+        for rule in self._rules[field]:
+            if isinstance(rule, rules.End):
+                values[rule.at] = with_end(values[rule.at], rule, rule.wanted(scope))
 
     def _redrawn(self, field: int, rows: list[int], scope: Scope, turn: int) -> list[Any]:
         if isinstance(form := self._spec.forms[field], Template):

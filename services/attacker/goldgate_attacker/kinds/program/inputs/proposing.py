@@ -56,7 +56,7 @@ class _Proposer:
             )
 
     def _drawn_small(self) -> Iterator[str]:
-        for style in islice(small_styles(self._random), _SMALL_ATTEMPTS):
+        for style in islice(small_styles(self._random, bool(self._spec.unmodelled)), _SMALL_ATTEMPTS):
             if self._work < _SMALL_WORK or style.size <= 10:
                 style = fitted(style, self._spec, self._bounds, _SMALL_ROOM) if style.size > 10 else style
                 if self._take(text := self._written(style, _SMALL_ROOM)):

@@ -44,6 +44,12 @@ def draw_from_template(random: Random, values: str, form: Template, count: int) 
     return tokens
 
 
+def with_end(value: Any, rule: rules.End, wanted: Any) -> Any:
+    if not rule.is_corner:
+        return wanted
+    return wanted + value[1:] if rule.at == 0 else value[:-1] + wanted
+
+
 def with_structure(random: Random, values: list[Any], structure: Sequence[rules.Rule]) -> list[Any]:
     """Impose symmetry, a diagonal, a border and symbols that occur a fixed number of times."""
     if not values or not structure:
