@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from goldgate_infra.layouts import vocabulary as words
@@ -55,7 +56,9 @@ def best_layout(inputs: Sequence[list[str]], description: Description, readers: 
         texts = _texts(naming, description.texts) | (frozenset.intersection(*read_as_text) if readers else frozenset())
         confirmed = naming.confirmed.union(*(reading.confirmed for reading in readings))
         if any(mention.count_formula for mention in description.mentions):
-            odd = [count for count in counts_of(layout) if isinstance(count, Operation) and count not in naming.confirmed]
+            odd = [
+                count for count in counts_of(layout) if isinstance(count, Operation) and count not in naming.confirmed
+            ]
             score -= _UNCONFIRMED_FORMULA * len(odd)
         choices.append(Choice(score, layout, naming, confirmed, texts))
     return max(choices, key=lambda choice: choice.score, default=None)
@@ -69,7 +72,8 @@ def _count_formulas(description: Description) -> list[Term]:
         holes = {name: Value(at) for at, name in enumerate(dict.fromkeys(VARIABLE.findall(formula)))}
         with suppress(UnreadableError):
             terms.append(term_of(formula, holes.__getitem__))
-    return [term for term in dict.fromkeys(terms) if isinstance(term, Operation) and len(fields_of(term)) <= 3][:5]
+    operations = (term for term in dict.fromkeys(terms) if isinstance(term, Operation) and len(fields_of(term)) <= 3)
+    return list(islice(operations, 5))
 
 
 def _texts(naming: Naming, names: set[str]) -> frozenset[int]:

@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from goldgate_infra.layouts import vocabulary as words
-from goldgate_infra.layouts.formulas import EXPRESSION, VARIABLE, Inequality, constant_of, inequalities_in, without_formulas
+from goldgate_infra.layouts.formulas import (
+    EXPRESSION,
+    VARIABLE,
+    Inequality,
+    constant_of,
+    inequalities_in,
+    without_formulas,
+)
 from goldgate_infra.layouts.sections import Sentence, sentences_of
 
 _MAX_MENTIONS = 60
@@ -18,7 +25,8 @@ _RANGE = re.compile(
     rf"(?P<unit> (?:\w+ ){{0,3}}(?:{words.CHARACTERS}))?"
 )
 _CEILING = re.compile(
-    rf"{_SUBJECT}(?:\b(?:{words.AT_LEAST}) (?P<low>{_BOUND}) (?:and|och) )?(?:(?:{words.AT_MOST})|(?P<open>{words.BELOW}))"
+    rf"{_SUBJECT}(?:\b(?:{words.AT_LEAST}) (?P<low>{_BOUND}) (?:and|och) )?"
+    rf"(?:(?:{words.AT_MOST})|(?P<open>{words.BELOW}))"
     rf" (?P<high>{EXPRESSION})(?P<unit> (?:\w+ ){{0,3}}(?:{words.CHARACTERS}))?",
     re.I,
 )
@@ -147,24 +155,28 @@ def _mentions(text: str, number: int, found: Description) -> Iterator[Mention]:
     limited = {side.strip("| ") for limit in found.limits if limit.sentence == number for side in limit.inequality}
     counts = {count.end(1): count[1] for count in _COUNT.finditer(text) if _COUNTER.search(count[1])}
     # In "the array a: a_1, ..., a_n" both name one field.
-    text = re.sub(r"\$(\w+)\b(?=[^$]*\$\1_i)", lambda name: " " * len(name[0]) if name[0] not in limited else name[0], text)
+    text = re.sub(
+        r"\$(\w+)\b(?=[^$]*\$\1_i)", lambda name: " " * len(name[0]) if name[0] not in limited else name[0], text
+    )
     limited_here, limited_later = _with_constant_limits(found, number), _with_constant_limits(found, number + 1)
     events: list[tuple[int, Mention]] = []
     here: set[str] = set()
     for variable in VARIABLE.finditer(text):
         name = variable[1]
         is_index = name in ("i", "j") and variable[0] not in limited
-        is_quoted = text[: variable.start()].count('"') % 2 or _ALPHABET.search(text[: variable.end() + 10], variable.start() - 10)
+        is_quoted = text[: variable.start()].count('"') % 2 or _ALPHABET.search(
+            text[: variable.end() + 10], variable.start() - 10
+        )
         is_family = name.endswith("_i") and {f"{name[:-1]}1", f"{name[:-1]}2"} <= earlier | here
-        is_family |= "_" not in name and any(other.startswith(f"{name}_") for other in here) and variable[0] not in limited
+        is_family |= (
+            "_" not in name and any(other.startswith(f"{name}_") for other in here) and variable[0] not in limited
+        )
         is_premature = has_many_lines is None and variable[0] in limited_later and variable[0] not in limited_here
         if name not in here and not (is_index or is_quoted or is_family or is_premature):
             here.add(name)
             is_reused = has_many_lines is not None and (variable[0] in limited or "_" in name)
             if name not in earlier or is_reused:
-                events.append(
-                    (variable.start(), Mention(name, number, "", name not in earlier, has_many_lines))
-                )
+                events.append((variable.start(), Mention(name, number, "", name not in earlier, has_many_lines)))
     events += [(end, Mention("", number, formula)) for end, formula in counts.items()]
     if words.TEST_CASES.search(text) and len(here) == 1:
         events.append((len(text), Mention("", number, f"${min(here)}")))

@@ -1,11 +1,11 @@
 """Proposes the blocks that could come next in a layout, and says what each costs. Simple and common ones are cheap."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, count, takewhile
+from itertools import count, takewhile
 from typing import NamedTuple
 
 from goldgate_infra.layouts.blocks import Block, Cases, Run, Table, Tagged, Text
-from goldgate_infra.layouts.terms import Operation, Scope, Term, Unstated, Value, evaluate, fields_of, plus
+from goldgate_infra.layouts.terms import Operation, Scope, Term, Unstated, Value, evaluate, fields_of
 
 _MAX_FIELDS = 10
 _MAX_HEADS = 3

@@ -20,7 +20,10 @@ def shared_ranges(known: KnownInputs, stated: StatedRules, cues: Cues) -> Iterat
         singles = [
             other
             for other, place in known.places.items()
-            if other < field and place.is_single and known.is_number(other) and known.can_compare((other, field))
+            if other < field
+            and place.is_single
+            and known.is_number(other)
+            and known.can_compare((other, field))
             and other not in cues.case_counts
         ][:_MAX_SINGLES]
         if known.is_word(field) and (lengths := _equal_lengths(field, singles, known, cues)):
@@ -90,8 +93,7 @@ def _is_reached(bound: Comparison, known: KnownInputs) -> bool:
     return 3 * reaching > len(scopes)
 
 
-def _orders(
-    field: int, singles: list[int], known: KnownInputs, stated: StatedRules) -> Iterator[Comparison]:
+def _orders(field: int, singles: list[int], known: KnownInputs, stated: StatedRules) -> Iterator[Comparison]:
     """Yield the orders between a single number and the earlier ones, such as k <= n."""
     for other in singles:
         if known.places[other].is_unstated or known.places[field].is_unstated:

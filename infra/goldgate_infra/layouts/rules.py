@@ -231,11 +231,13 @@ class End(Rule):
     complaint = "an end of {} differs from that of every known input"
 
     def wanted(self, scope: Scope) -> float | str:
-        return scope[self.fields[1]][0] if len(self.fields) > 1 else self.value  # type: ignore[no-any-return]
+        return scope[self.fields[1]][0] if len(self.fields) > 1 else self.value
 
     def holds_in(self, scope: Scope) -> bool:
         values = scope[self.fields[0]]
-        return not values or bool((values[self.at][self.at] if self.is_corner else values[self.at]) == self.wanted(scope))
+        return not values or bool(
+            (values[self.at][self.at] if self.is_corner else values[self.at]) == self.wanted(scope)
+        )
 
 
 @dataclass(frozen=True)

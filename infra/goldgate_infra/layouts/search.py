@@ -34,7 +34,9 @@ class _State(NamedTuple):
         return sum(1 - cursor.position / len(cursor.lines) for cursor in self.cursors) / len(self.cursors)
 
 
-def cheapest_layouts(inputs: Sequence[list[str]], formulas: Sequence[Term], has_cases: bool) -> list[tuple[float, Layout]]:
+def cheapest_layouts(
+    inputs: Sequence[list[str]], formulas: Sequence[Term], has_cases: bool
+) -> list[tuple[float, Layout]]:
     """Return layouts with their costs, cheapest first. Each fits all of the inputs, or all but a few.
 
     A count may be one field, or any of the `formulas` with fields in the place of its values. `has_cases` says that the

@@ -98,7 +98,7 @@ class _Translator:
         left, relation, right = limit.inequality
         names = dict.fromkeys(VARIABLE.findall(f"{left} {right}"))
         candidates = {name: self._named(name, limit.sentence) for name in names}
-        rules = []
+        rules: list[Comparison] = []
         for turn in range(max([1, *map(len, candidates.values())])):
             chosen = {name: fields[turn % len(fields)] for name, fields in candidates.items() if fields}
             meaning = partial(self._meaning, chosen, limit.sentence)
@@ -155,7 +155,10 @@ class _Translator:
             size = len(block.fields) + bool(block.run)
             for twin in (number - size, number + size):
                 other = places[twin].block if twin in self._mentions else None
-                if isinstance(other, Table) and (len(other.fields), bool(other.run)) == (len(block.fields), bool(block.run)):
+                if isinstance(other, Table) and (len(other.fields), bool(other.run)) == (
+                    len(block.fields),
+                    bool(block.run),
+                ):
                     copies = [_moved(rule, twin, number) for rule in self._found.rules if rule.fields == (twin,)]
                     if (size > 2 or block.run) and self._known.is_number(number) and all(map(self._is_usable, copies)):
                         self._found.rules += copies

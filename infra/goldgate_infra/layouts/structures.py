@@ -25,7 +25,9 @@ def shared_structure(known: KnownInputs, bounds: Sequence[Rule], cues: Cues) -> 
         place = known.places[field]
         if known.is_integer(field):
             found += finder.arithmetic(field)
-        if not finder.is_one_for_each_case(field) and not (isinstance(place.block, Tagged) and field == place.block.tag):
+        if not finder.is_one_for_each_case(field) and not (
+            isinstance(place.block, Tagged) and field == place.block.tag
+        ):
             found += finder.list_rules(field)
             found += finder.end_rules(field)
             found += finder.matrix_rules(field)
@@ -49,7 +51,7 @@ class _Finder:
 
     def is_one_for_each_case(self, field: int) -> bool:
         place = self._known.places[field]
-        return place.is_single or (place.width == 1 and place.rows in map(Value, self._cues.case_counts))
+        return place.is_single or (place.width == 1 and place.rows in set(map(Value, self._cues.case_counts)))
 
     def end_rules(self, field: int) -> Iterator[Rule]:
         """Such a coincidence is common, so it is kept only where the statement promises something unmodelled."""
@@ -60,7 +62,9 @@ class _Finder:
         for at in (0, -1) if len(set(items)) > 1 else ():
             end = lists[0][at][at] if is_corner else lists[0][at]  # type: ignore[index]
             candidates = [rules.End((field, other), at) for other in singles if known.can_compare((other, field))]
-            for rule in [rule for rule in (rules.End((field,), at, end, is_corner), *candidates) if known.share(rule)][:1]:
+            for rule in [rule for rule in (rules.End((field,), at, end, is_corner), *candidates) if known.share(rule)][
+                :1
+            ]:
                 yield from [rule] if self._cues.keeps(None, (field,), 0.5 ** min(len(lists), 20)) else []
 
     def _lists(self, field: int) -> list[list[float]]:
@@ -99,9 +103,15 @@ class _Finder:
         index = self._index_range(field) if known.is_integer(field) else None
         if known.share(distinct := rules.Distinct((field,))) and any(len(values) > 1 for values in lists):
             chance = min(0.1 if is_sorted else 1, self._chance_of_distinct(field, lists))
-            is_edge_end = index and known.places[field].width == 1 and any(
-                other in known.places and known.places[other].block == known.places[field].block and self._index_range(other) == index
-                for other in (field - 1, field + 1)
+            is_edge_end = (
+                index
+                and known.places[field].width == 1
+                and any(
+                    other in known.places
+                    and known.places[other].block == known.places[field].block
+                    and self._index_range(other) == index
+                    for other in (field - 1, field + 1)
+                )
             )
             if not is_edge_end and self._cues.keeps(words.DISTINCT, (field,), chance):
                 yield distinct
@@ -110,7 +120,11 @@ class _Finder:
             yield from self._kept(rules.Covering((field,), index[1]), words.COVERING, 0.6 ** len(lists))
         for first, root in ((1, 0), (1, -1), (0, -1)) if known.is_integer(field) else ():
             chance = 0.03 ** sum(len(values) > 2 for values in lists)
-            if chance < 1 and known.share(parents := rules.Parents((field,), first, root)) and self._cues.keeps(words.CONNECTED, (field,), 0 if chance < 0.01 else chance):
+            if (
+                chance < 1
+                and known.share(parents := rules.Parents((field,), first, root))
+                and self._cues.keeps(words.CONNECTED, (field,), 0 if chance < 0.01 else chance)
+            ):
                 self._cues.keeps(words.EXACTLY, (field,), 0)
                 yield parents
 

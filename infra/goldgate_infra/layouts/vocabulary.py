@@ -33,16 +33,16 @@ UPPERCASE = re.compile(r"(?i:upper.?case|capital|stora bokstäver|versaler)|\bA\
 
 DISTINCT = _words(
     r"distinct|different|unique|permutation|no two|twice|once|duplicate|repeat|strictly|(?:no|not|never|n't)\b.*\bsame"
-    r"|olika|unik|distinkt|inga två|en gång|dubblett|(?:aldrig|inte|ingen|inga)\b.*\bsamma|strikt|högst (?:\w+ )?en kant"
-    r"|at most one (?:\w+ )?(?:edge|road|between|connect)|multi(?:ple|-)? ?edges|loops|simple"
+    r"|olika|unik|distinkt|inga två|en gång|dubblett|(?:aldrig|inte|ingen|inga)\b.*\bsamma|strikt"
+    r"|högst (?:\w+ )?en kant|at most one (?:\w+ )?(?:edge|road|between|connect)|multi(?:ple|-)? ?edges|loops|simple"
 )
 SORTED = _words(
     r"sorted|(?:non-?)?(?:in|de)creasing|[ad]e?scending|chronolog|order\b|ordered|sorterad|stigande|växande|fallande"
     r"|avtagande|\w*ordning|kronolog"
 )
 CONNECTED = _words(
-    r"tree|connected|exactly one (?:\w+ )?(?:path|route)|reach(?:able)? (?:any|every|all|each|from)|(?:from|between) (?:any|every|each)|träd|sammanhängande"
-    r"|från (?:varje|alla)|mellan (?:varje|alla)"
+    r"tree|connected|exactly one (?:\w+ )?(?:path|route)|reach(?:able)? (?:any|every|all|each|from)"
+    r"|(?:from|between) (?:any|every|each)|träd|sammanhängande|från (?:varje|alla)|mellan (?:varje|alla)"
 )
 ACYCLIC = _words(r"acyclic|cycl|cykl|cykel|contradict|motsäg|DAG\b")
 PARITY = _words(r"even\b|odd\b|divisible|multiple of|jämn|udda|delbar")
@@ -54,8 +54,9 @@ SYMMETRIC = _words(r"symmetri|diagonal")
 BORDER = _words(r"border|boundary|surrounded|kant|omgiv")
 
 PROMISE = _words(
-    r"additional constraint on|(?<!she is )(?<!he is )guarante|(?:may|can) (?:safely )?assume|always (?:be )?(?:possible|exists?|a solution|at least)"
-    r"|garanter|(?:kan|får) (?:du )?anta|alltid (?:att )?(?:vara )?(?:möjligt|finnas|gå|kunna)|(?:finns|går) (?:det )?alltid"
+    r"additional constraint on|(?<!she is )(?<!he is )guarante|(?:may|can) (?:safely )?assume"
+    r"|always (?:be )?(?:possible|exists?|a solution|at least)|garanter|(?:kan|får) (?:du )?anta"
+    r"|alltid (?:att )?(?:vara )?(?:möjligt|finnas|gå|kunna)|(?:finns|går) (?:det )?alltid"
 )
 RESTRICTION = _words(
     r"always|never|no (?!more|less|greater|longer|further|additional|other constraints)\w+|none|exactly (?!\$)"

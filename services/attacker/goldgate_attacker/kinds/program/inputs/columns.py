@@ -70,13 +70,15 @@ class ColumnDrawer:
         for share in shares:
             if isinstance(share.left, Value):
                 highs = row_by_row(min, highs, evaluate(share.right, scope))
-        lows, highs = units(self._bounds.of(field, scope, False, count), math.ceil), units(highs, math.floor)
-        drawn = self._whole_numbers(field, count, lows, highs, style, scope)
+        lows = units(self._bounds.of(field, scope, False, count), math.ceil)
+        drawn = self._whole_numbers(field, count, lows, units(highs, math.floor), style, scope)
         if isinstance(form, Word):
             reserved = "".join(rule.symbol for rule in own if isinstance(rule, rules.Occurrences))
             is_distinct = any(isinstance(rule, rules.Distinct) for rule in own)
             if rules.DistinctLetters((field,)) in own:
-                return ["".join(self._random.sample(form.alphabet, min(length, len(form.alphabet)))) for length in drawn]
+                return [
+                    "".join(self._random.sample(form.alphabet, min(length, len(form.alphabet)))) for length in drawn
+                ]
             return draw_words(self._random, "random" if is_distinct else style, form, drawn, reserved)
         if isinstance(form, Real):
             return [value / scale for value in drawn]

@@ -34,7 +34,7 @@ def propose_inputs(job: jobs.ProposeInputs) -> jobs.InputsProposed:
 
 
 class _Proposer:
-    """Where the statement promises what the spec cannot check, an input is likelier to be invalid, so fewer are made."""
+    """Where the statement promises what the spec cannot check, inputs are likelier to be invalid, so it makes few."""
 
     def __init__(self, spec: InputSpec, job: jobs.ProposeInputs) -> None:
         self._spec = spec

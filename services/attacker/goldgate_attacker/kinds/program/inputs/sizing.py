@@ -19,9 +19,8 @@ def fitted(style: Style, spec: InputSpec, bounds: Bounds, room: int) -> Style:
 
     if _length(style, spec, bounds) <= room:
         return style
-    return resized(
-        max(1, bisect_right(range(style.size), room, key=lambda size: _length(resized(size), spec, bounds)) - 1)
-    )
+    too_large = bisect_right(range(style.size), float(room), key=lambda size: _length(resized(size), spec, bounds))
+    return resized(max(1, too_large - 1))
 
 
 def _length(style: Style, spec: InputSpec, bounds: Bounds) -> float:
