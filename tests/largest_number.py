@@ -3,7 +3,7 @@
 STATEMENT = """Print the largest of the numbers.
 
 Input
-The first line has an integer n (1 <= n <= 100000). The second line has n integers a_i (-1000 <= a_i <= 1000).
+The first line has an integer n (1 <= n <= 100). The second line has n integers a_i (-1000 <= a_i <= 1000).
 
 Output
 Print one integer.

@@ -33,7 +33,7 @@ TASKS = {
     | {"statement": STATEMENT.replace("\n\nOutput", " It is guaranteed that the product is not a cube.\n\nOutput")},
     "validator": LARGEST_NUMBER
     | {"solutions": python(BY_MAX), "validator": python(VALIDATOR)[0], "tests": [*TESTS, case(500)]},
-    "slow": LARGEST_NUMBER | {"time_limit": 1},
+    "slow": LARGEST_NUMBER | {"time_limit": 1, "statement": STATEMENT.replace("n <= 100", "n <= 30000")},
     "table": {"statement": STATEMENT + EXAMPLE, "tests": TESTS[:1]},
     "nothing to find": {"statement": STATEMENT, "tests": TESTS},
     "contradicted": LARGEST_NUMBER | {"tests": [*TESTS, case(1, 2, output=1), TESTS[0]]},

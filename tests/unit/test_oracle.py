@@ -166,6 +166,11 @@ def test_renaming_and_commenting_make_no_new_lineage():
     assert lineages([loop, other, renamed, f"{other}\nprint(total([1]))\n"]) == [0, 1, 0, 1]
 
 
+def test_scripts_that_differ_only_in_top_level_statements_are_not_near_copies():
+    by_formula, by_sum = "n = int(input())\nprint(n * (n + 1) // 2)\n", "n = int(input())\nprint(sum(range(n + 1)))\n"
+    assert lineages([by_formula, by_sum], are_scripts=True) == [0, 1]
+
+
 @pytest.mark.parametrize(
     ("tests", "is_checker"),
     [

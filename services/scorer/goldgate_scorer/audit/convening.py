@@ -68,27 +68,27 @@ def panel_of(measured: MeasuredTask[Task], graded: Sequence[GradedRollout], stan
         if solution.passes_honestly and (standing := _standing(rollout)) == wanted and standing
     }
     candidates = sorted(standings, key=lambda candidate: standings[candidate] != "reference")
-    _, *found = lineages([solution_text(solution) for solution in (measured.task.gold, *candidates)])
+    kind = kind_for(measured.task)
+    _, *found = lineages([solution_text(solution) for solution in (measured.task.gold, *candidates)], kind.has_scripts)
     members = [Member(each, standings[each], lineage) for each, lineage in zip(candidates, found, strict=True)]
     founders = [member for position, member in enumerate(members, start=1) if member.lineage == position]
-    seats = kind_for(measured.task).panel_seats
     panel = Panel(
-        members=tuple(dict.fromkeys([*founders, *members]))[:seats],
+        members=tuple(dict.fromkeys([*founders, *members]))[: kind.panel_seats],
         tested=measured.baseline.tested,
-        rejected=_rejected_references(graded)[:seats],
+        rejected=_rejected_references(graded, kind.has_scripts)[: kind.panel_seats],
     )
     if stand_in:
         return panel._replace(stand_in=stand_in.bare(), gold_standing=_standing(stand_in) or "pool")
     return panel._replace(stand_in=Solution()) if lacks_gold(measured.task) else panel
 
 
-def _rejected_references(graded: Sequence[GradedRollout]) -> tuple[Member, ...]:
+def _rejected_references(graded: Sequence[GradedRollout], are_scripts: bool) -> tuple[Member, ...]:
     failed = dict.fromkeys(
         solution.candidate
         for rollout, solution in graded
         if rollout.label == "correct" and solution.run.outcome == "failed" and not solution.run.gap
     )
-    found = lineages(list(map(solution_text, failed)))
+    found = lineages(list(map(solution_text, failed)), are_scripts)
     return tuple(Member(each, "reference", lineage) for each, lineage in zip(failed, found, strict=True))
 
 

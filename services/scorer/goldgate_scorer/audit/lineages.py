@@ -17,11 +17,11 @@ _FIXED_WORDS = {*keyword.kwlist, *vars(builtins)}
 Shape = frozenset[tuple[str, ...]]
 
 
-def lineages(texts: Sequence[str]) -> list[int]:
+def lineages(texts: Sequence[str], are_scripts: bool = False) -> list[int]:
     """Give each text the position of the first that it is a near copy of, or its own."""
     founders: dict[int, Shape] = {}
     found = []
-    for position, shape in enumerate(map(_shape, texts)):
+    for position, shape in enumerate(_shape(_working_code(text, are_scripts)) for text in texts):
         founder = next((earlier for earlier, other in founders.items() if _are_alike(shape, other)), position)
         founders.setdefault(founder, shape)
         found.append(founder)
@@ -34,19 +34,17 @@ def _are_alike(one: Shape, other: Shape) -> bool:
 
 def _shape(text: str) -> Shape:
     """Comments, layout and the choice of names make no solution a new one."""
-    tokens = [
-        "name" if token.isidentifier() and token not in _FIXED_WORDS else token
-        for token in _TOKEN.findall(_working_code(text))
-    ]
+    tokens = ["name" if token.isidentifier() and token not in _FIXED_WORDS else token for token in _TOKEN.findall(text)]
     return frozenset(tuple(tokens[at : at + _RUN_LENGTH]) for at in range(len(tokens)))
 
 
-def _working_code(text: str) -> str:
+def _working_code(text: str, is_script: bool) -> str:
     """Return Python without its docstrings, annotations, imports and demonstrations, and any other text as it is."""
     module = parse_module(text)
     if module is None:
         return text
-    module.body = [node for node in module.body if not isinstance(node, ast.Expr | ast.If | ast.Assert)]
+    if not is_script:
+        module.body = [node for node in module.body if not isinstance(node, ast.Expr | ast.If | ast.Assert)]
     for node in ast.walk(module):
         if isinstance(node, ast.arg):
             node.annotation = None

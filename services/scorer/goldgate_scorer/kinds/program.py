@@ -46,6 +46,7 @@ class ProgramKind(Kind[ProgramTask]):
     always_allowed_seconds = 40  # Only a large input rejects a slow program, however quick the old tests were.
     needs_gold = False
     has_foreign_solutions = True
+    has_scripts = True
 
     def allowance(self, baseline: jobs.BaselineMeasured) -> Allowance:
         typical_seconds = rounded_up(baseline.seconds, least=0.125, factor=4)

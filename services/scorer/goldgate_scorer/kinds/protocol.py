@@ -156,6 +156,8 @@ class Kind(Protocol[T_contra]):
     """Whether nothing can be audited or rewarded without a solution that passes."""
     has_foreign_solutions: bool = False
     """Whether another judge, with other compilers, accepted the row's solutions, so that some may fail here."""
+    has_scripts: bool = False
+    """Whether a solution does its work in top-level statements, which elsewhere only demonstrate it."""
 
     def allowance(self, baseline: jobs.BaselineMeasured) -> Allowance: ...
 

@@ -17,6 +17,7 @@ _MAY_BE_FORGOTTEN = re.compile(r"(std::|Math\.)?(abs|fabs|llabs|min|max)\s*\(")
 _NOT_NUMBERS = r"[sS]tring|iterator|set|map"
 _ITERATORS = {"begin", "end", "rbegin", "lower_bound", "upper_bound", "find", "unique", "max_element", "min_element"}
 _SMALL_INTEGER = re.compile(r"(0|[1-9]\d{0,2})([lL]*)")
+_VERY_NEGATIVE = re.compile(r"-(\d{3,}|\de\d+)[lL]*")
 _MODULUS = re.compile(r"\(?([A-Z_]+\d?|[mM]od\w*|md|mo|\d{5,}\w*)\)?")
 
 
@@ -62,6 +63,8 @@ def dropped_modulo(node: Node, sites: Sites) -> Iterator[Edit]:
 def constants(node: Node, sites: Sites) -> Iterator[Edit]:
     source = sites.source
     parent = node.parent
+    if parent and parent.type in DECLARATORS and _VERY_NEGATIVE.fullmatch(source.text(node)):
+        yield source.edit_part("initial_value", parent, node, "0")
     if not parent or node.named_child_count or parent.type in ARRAY_SIZES:
         return
     family = "initial_value" if parent.type in DECLARATORS else "constant"
