@@ -111,3 +111,7 @@ def counts_of(layout: Layout) -> Iterator[Term]:
             yield from counts_of(block.body)
         elif isinstance(block, Table) and block.run:
             yield block.run.width
+
+
+def has_unstated_count(layout: Layout) -> bool:
+    return any(isinstance(count, Unstated) for count in counts_of(layout))

@@ -35,7 +35,7 @@ _SUM = re.compile(
     rf"(?:{words.AT_MOST}|exceeds|<=|(?P<open>{words.BELOW}|<)) (?P<limit>{EXPRESSION})"
 )
 _NAMED_SUM = re.compile(r"(\$\w+) (?:denotes?|be|is|vara|är|betecknar?) (?:the sum of|summan av)(?: \w+){0,3} (\$\w+)")
-_COUNT = re.compile(rf"({EXPRESSION}) (?:[\w-]+,? ){{0,3}}?(?:{words.LINES}|{words.VALUES})\b")
+_COUNT = re.compile(rf"({EXPRESSION}) (?:[\w-]+,? ){{0,3}}?(?:(?P<lines>{words.LINES})|{words.VALUES})\b")
 _COUNTER = re.compile(r"\$(?![ij]\b)")
 _LENGTH = re.compile(
     rf"(?:(?:length|längd\w*)(?: of| is)? |\| ?)\$(\w+)|\$(\w+)(?: \([^()]*\))? (?:\w+ ){{0,3}}(?:{words.CHARACTERS})"
@@ -153,7 +153,7 @@ def _mentions(text: str, number: int, found: Description) -> Iterator[Mention]:
     earlier = {mention.name for mention in found.mentions}
     has_many_lines = True if words.SEVERAL_LINES.search(text) else False if words.ONE_LINE.search(text) else None
     limited = {side.strip("| ") for limit in found.limits if limit.sentence == number for side in limit.inequality}
-    counts = {count.end(1): count[1] for count in _COUNT.finditer(text) if _COUNTER.search(count[1])}
+    counts = [count for count in _COUNT.finditer(text) if _COUNTER.search(count[1])]
     # In "the array a: a_1, ..., a_n" both name one field.
     text = re.sub(
         r"\$(\w+)\b(?=[^$]*\$\1_i)", lambda name: " " * len(name[0]) if name[0] not in limited else name[0], text
@@ -177,7 +177,10 @@ def _mentions(text: str, number: int, found: Description) -> Iterator[Mention]:
             is_reused = has_many_lines is not None and (variable[0] in limited or "_" in name)
             if name not in earlier or is_reused:
                 events.append((variable.start(), Mention(name, number, "", name not in earlier, has_many_lines)))
-    events += [(end, Mention("", number, formula)) for end, formula in counts.items()]
+    events += [
+        (count.end(1), Mention("", number, count[1], has_many_lines=bool(count["lines"]) or has_many_lines))
+        for count in counts
+    ]
     if words.TEST_CASES.search(text) and len(here) == 1:
         events.append((len(text), Mention("", number, f"${min(here)}")))
     return iter([mention for _, mention in sorted(events, key=lambda event: event[0])])

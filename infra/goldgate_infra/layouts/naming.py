@@ -79,10 +79,10 @@ class Namer:
                     if isinstance(slot, int) and (gain := gains[at]) is not None:
                         score += gain + self._cohesion(slot, mention, naming)
                         grown.append(Naming(score, {**naming.mentions, slot: mention}, naming.confirmed, at + 1))
-                    elif not isinstance(slot, int) and _is_count_of(slot, mention, naming):
-                        grown.append(
-                            Naming(score + _COUNT_CONFIRMED, naming.mentions, naming.confirmed | {slot}, at + 1)
-                        )
+                    elif isinstance(slot, _Count) and _is_count_of(slot.term, mention, naming):
+                        is_misplaced = slot.is_of_lines and mention.has_many_lines is False
+                        score += _COUNT_CONFIRMED - is_misplaced
+                        grown.append(Naming(score, naming.mentions, naming.confirmed | {slot.term}, at + 1))
             beam = sorted(grown, key=lambda naming: -naming.score)[:_BEAM]
         finished = [naming._replace(score=naming.score - passed[-1] + passed[naming.position]) for naming in beam]
         return max(finished, key=lambda naming: naming.score)
@@ -154,10 +154,15 @@ def _is_count_of(count: Term, mention: Mention, naming: Naming) -> bool:
         return False
 
 
-def _slots(layout: Layout) -> Iterator[Term]:
+class _Count(NamedTuple):
+    term: Term
+    is_of_lines: bool
+
+
+def _slots(layout: Layout) -> Iterator[int | _Count]:
     """Yield the number of each field and the term of each count, in the order in which a text would give them."""
     for block in layout:
-        yield from _stated(block.count)
+        yield from _stated(block.count, is_of_lines=True)
         match block:
             case Cases():
                 yield from _slots(block.body)
@@ -168,9 +173,9 @@ def _slots(layout: Layout) -> Iterator[Term]:
             case Table():
                 yield from block.fields
                 if block.run:
-                    yield from _stated(block.run.width)
+                    yield from _stated(block.run.width, is_of_lines=False)
                     yield block.run.field
 
 
-def _stated(count: Term) -> list[Term]:
-    return [] if isinstance(count, int | Unstated) else [count]
+def _stated(count: Term, is_of_lines: bool) -> list[_Count]:
+    return [] if isinstance(count, int | Unstated) else [_Count(count, is_of_lines)]

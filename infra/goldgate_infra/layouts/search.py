@@ -1,10 +1,11 @@
 """Searches for the simplest layouts that fit the known inputs, one block at a time."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from goldgate_infra.layouts.blocks import Block, Cases, Layout, Table, Text, counts_of, places_of
+from goldgate_infra.layouts.blocks import Block, Cases, Layout, Table, Text, has_unstated_count, places_of
 from goldgate_infra.layouts.next_blocks import Cursor, cost_of, next_blocks
 from goldgate_infra.layouts.parsing import MisfitError, Parser
 from goldgate_infra.layouts.terms import Term, Unstated, Value, fields_of, renumbered
@@ -42,20 +43,28 @@ def cheapest_layouts(
     A count may be one field, or any of the `formulas` with fields in the place of its values. `has_cases` says that the
     statement speaks of a number of test cases.
     """
-    found = _Search(len(inputs), formulas, has_cases=True).run(inputs) if has_cases else {}
-    found = found or _Search(len(inputs), formulas, has_cases=False).run(inputs)
+    if has_cases and (of_cases := _Search(len(inputs), formulas, "cases").run(inputs)):
+        return _cheapest(of_cases)
+    # Blocks with no stated count fit almost anything, so in one search they would crowd out a long, exact layout.
+    counted = _Search(len(inputs), formulas, "counted").run(inputs)
+    others = _Search(len(inputs), formulas, "any").run(inputs, min(counted.values(), default=math.inf))
+    return list(dict.fromkeys([*_cheapest(counted), *_cheapest(others)]))
+
+
+def _cheapest(found: Mapping[Layout, float]) -> list[tuple[float, Layout]]:
     ranked = sorted(found, key=found.__getitem__)[:_MAX_LAYOUTS]
     return [(found[layout], layout) for layout in ranked if found[layout] <= found[ranked[0]] + _MARGIN]
 
 
 class _Search:
-    def __init__(self, inputs: int, formulas: Sequence[Term], has_cases: bool) -> None:
+    def __init__(self, inputs: int, formulas: Sequence[Term], wanted: Literal["cases", "counted", "any"]) -> None:
         self._least_fitting = inputs - inputs // _INPUTS_FOR_EACH_MISFIT
         self._formulas = formulas
-        self._has_cases = has_cases
+        self._has_cases = wanted == "cases"
+        self._is_counted = wanted == "counted"
         self._work = 0
 
-    def run(self, inputs: Sequence[list[str]]) -> dict[Layout, float]:
+    def run(self, inputs: Sequence[list[str]], cost_to_beat: float = math.inf) -> dict[Layout, float]:
         beam = [_State(0, (), tuple(Cursor(lines, 0, {}) for lines in inputs))]
         found: dict[Layout, float] = {}
         for _ in range(_MAX_BLOCKS):
@@ -64,7 +73,7 @@ class _Search:
             for state in grown:
                 if (cost := self._final_cost(state)) is not None:
                     found[state.layout] = min(cost, found.get(state.layout, cost))
-            ceiling = min(found.values(), default=float("inf")) + _MARGIN - 1
+            ceiling = min([cost_to_beat, *found.values()]) + _MARGIN - 1
             beam = self._most_promising([state for state in grown if state.cost < ceiling], _BEAM)
         return found
 
@@ -92,7 +101,7 @@ class _Search:
             counts += [renumbered(formula, fields) for fields in permutations(counters[: 9 // holes], holes)]
         self._work += 10 * len(counts)
         for block in next_blocks(state.cursors, counts, state.next_field):
-            is_open = isinstance(block, Text) or any(isinstance(count, Unstated) for count in counts_of((block,)))
+            is_open = isinstance(block, Text) or has_unstated_count((block,))
             if not (self._has_cases and is_open and len(state.layout) != 1) and (after := self._advanced(state, block)):
                 yield after
 
@@ -109,6 +118,8 @@ class _Search:
             start = start.before
 
     def _advanced(self, state: _State, block: Block) -> _State | None:
+        if self._is_counted and has_unstated_count((block,)):
+            return None
         cursors, spare = [], len(state.cursors) - self._least_fitting
         for cursor in state.cursors:
             parser, scope = Parser(cursor.lines, start=cursor.position), dict(cursor.scope)
