@@ -8,7 +8,7 @@ from goldgate_infra.layouts.description import Description, Mention
 from goldgate_infra.layouts.formulas import VARIABLE
 from goldgate_infra.layouts.known import KnownInputs
 
-_CHANCE_IF_UNSAID = 1e-10
+_CHANCE_IF_UNSAID = 1e-3
 """A statement that describes its input would have mentioned the property, so only many inputs can prove it.
 
 A few inputs often share a property because they belong to one subtask.
@@ -42,6 +42,13 @@ class Cues:
             for at in stating + in_story:
                 self.explained.setdefault(at, []).append(cue)
         return is_kept
+
+    def says(self, cue: re.Pattern[str]) -> bool:
+        return any(sentence.is_about_input and cue.search(sentence.text) for sentence in self._sentences)
+
+    def explain(self, cue: re.Pattern[str], fields: Sequence[int]) -> None:
+        """Note that a rule, which is kept in any case, answers this cue."""
+        self.keeps(cue, fields, chance=0)
 
     def _concerns(self, sentence: int, fields: Sequence[int]) -> bool:
         """A sentence that names some lists is not about the others, nor about a single number that it does not name."""

@@ -60,6 +60,11 @@ class Template:
 
     shapes: Mapping[tuple[str, ...], tuple[Digits, ...]]
 
+    @property
+    def has_grammar(self) -> bool:
+        """Whether the numbers stand in several kinds of text, as in expressions or commands."""
+        return len(self.shapes) > 1 and any(self.shapes.values())
+
     def read(self, tokens: list[str]) -> list[str] | None:
         return tokens if all(map(self._fits, set(tokens))) else None
 

@@ -106,8 +106,11 @@ def term_of(formula: str, meaning: Callable[[str], Term]) -> Term:
 
 
 def constant_of(formula: str) -> float | None:
+    def no_variable(_: str) -> Term:
+        raise UnreadableError
+
     try:
-        term = None if "$" in formula else term_of(formula, int)
+        term = term_of(formula, no_variable)
     except UnreadableError:
         return None
     return term if isinstance(term, int | float) else None

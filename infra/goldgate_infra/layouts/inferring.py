@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from goldgate_contracts.solutions import Solution
-from goldgate_infra.layouts.blocks import Text, counts_of, places_of
+from goldgate_infra.layouts.blocks import Cases, Layout, Text, counts_of, has_unstated_count, places_of
 from goldgate_infra.layouts.choosing import Choice, best_layout
 from goldgate_infra.layouts.cues import Cues
 from goldgate_infra.layouts.description import Description, describe
@@ -19,6 +19,7 @@ from goldgate_infra.layouts.spec import InputSpec
 from goldgate_infra.layouts.spelling import forms_of
 from goldgate_infra.layouts.stated import StatedRules, stated_rules
 from goldgate_infra.layouts.structures import shared_structure
+from goldgate_infra.layouts.terms import Unstated
 
 _MAX_READERS = 3
 _MAX_GUIDES = 12
@@ -41,7 +42,7 @@ def _inferred(statement: str, texts: tuple[str, ...], sources: tuple[str, ...]) 
     studied = _shortest({at: text for at, text in enumerate(texts) if at not in misfits and text.strip()})
     readers = [reader for reader in map(reader_of, sources) if reader.mentions]
     choice = best_layout(_guides(studied), description, readers) if studied else None
-    if not choice or len(places := places_of(choice.layout)) > _MAX_FIELDS:
+    if not choice or len(places := places_of(choice.layout)) > _MAX_FIELDS or _fits_any_lines(choice.layout):
         return None
 
     raw: dict[int, Parsed] = {}
@@ -68,6 +69,12 @@ def _inferred(statement: str, texts: tuple[str, ...], sources: tuple[str, ...]) 
     firsts = {text: at for at, text in reversed(list(enumerate(texts)))}
     misfits = {at: misfits[firsts[text]] for at, text in enumerate(texts) if firsts[text] in misfits}
     return InputSpec(choice.layout, forms, names, rules, known.seen, bool(stated.rules), misfits, unmodelled)
+
+
+def _fits_any_lines(layout: Layout) -> bool:
+    """Any number of lines with any number of values is no structure, but the sign that none was found."""
+    cases = [block for block in layout if isinstance(block, Cases)]
+    return any(isinstance(block.count, Unstated) and has_unstated_count(block.body) for block in cases)
 
 
 def _rules(

@@ -219,6 +219,20 @@ class Occurrences(Rule):
 
 
 @dataclass(frozen=True)
+class Once(Rule):
+    """A list holds a marker, such as 0, exactly once."""
+
+    fields: tuple[int]
+    value: int
+
+    def holds_in(self, scope: Scope) -> bool:
+        return scope[self.fields[0]].count(self.value) == 1
+
+    def objection(self, names: Sequence[str]) -> str:
+        return f"{names[self.fields[0]]} does not hold exactly one {self.value}"
+
+
+@dataclass(frozen=True)
 class End(Rule):
     """The first or the last value of a list is fixed, or is that of a single field. In a grid, it is that corner."""
 

@@ -43,8 +43,10 @@ def cheapest_layouts(
     A count may be one field, or any of the `formulas` with fields in the place of its values. `has_cases` says that the
     statement speaks of a number of test cases.
     """
-    if has_cases and (of_cases := _Search(len(inputs), formulas, "cases").run(inputs)):
-        return _cheapest(of_cases)
+    # A first case whose counts are all 1 fits very many layouts, so a second search is wider.
+    for effort in (1, 4) if has_cases else ():
+        if of_cases := _Search(len(inputs), formulas, "cases", effort).run(inputs):
+            return _cheapest(of_cases)
     # Blocks with no stated count fit almost anything, so in one search they would crowd out a long, exact layout.
     counted = _Search(len(inputs), formulas, "counted").run(inputs)
     others = _Search(len(inputs), formulas, "any").run(inputs, min(counted.values(), default=math.inf))
@@ -57,24 +59,29 @@ def _cheapest(found: Mapping[Layout, float]) -> list[tuple[float, Layout]]:
 
 
 class _Search:
-    def __init__(self, inputs: int, formulas: Sequence[Term], wanted: Literal["cases", "counted", "any"]) -> None:
+    def __init__(
+        self, inputs: int, formulas: Sequence[Term], wanted: Literal["cases", "counted", "any"], effort: int = 1
+    ) -> None:
         self._least_fitting = inputs - inputs // _INPUTS_FOR_EACH_MISFIT
         self._formulas = formulas
         self._has_cases = wanted == "cases"
         self._is_counted = wanted == "counted"
-        self._work = 0
+        self._beam = effort * _BEAM
+        self._work_left = effort * _MAX_WORK
 
     def run(self, inputs: Sequence[list[str]], cost_to_beat: float = math.inf) -> dict[Layout, float]:
         beam = [_State(0, (), tuple(Cursor(lines, 0, {}) for lines in inputs))]
         found: dict[Layout, float] = {}
         for _ in range(_MAX_BLOCKS):
             grown = [after for state in beam for after in self._extensions(state)]
-            grown += [folded for state in self._most_promising(grown, 3 * _BEAM) for folded in self._foldings(state)]
+            grown += [
+                folded for state in self._most_promising(grown, 3 * self._beam) for folded in self._foldings(state)
+            ]
             for state in grown:
                 if (cost := self._final_cost(state)) is not None:
                     found[state.layout] = min(cost, found.get(state.layout, cost))
             ceiling = min([cost_to_beat, *found.values()]) + _MARGIN - 1
-            beam = self._most_promising([state for state in grown if state.cost < ceiling], _BEAM)
+            beam = self._most_promising([state for state in grown if state.cost < ceiling], self._beam)
         return found
 
     def _most_promising(self, states: list[_State], limit: int) -> list[_State]:
@@ -91,7 +98,7 @@ class _Search:
         return state.cost + _COST_OF_MISFIT * (len(state.cursors) - done)
 
     def _extensions(self, state: _State) -> Iterator[_State]:
-        if self._work > _MAX_WORK:
+        if self._work_left < 0:
             return
         # The number of cases counts nothing within a case.
         counters = [field for field in _counters(state) if field or not self._has_cases or len(state.layout) == 1]
@@ -99,7 +106,7 @@ class _Search:
         for formula in self._formulas:
             holes = len(fields_of(formula))
             counts += [renumbered(formula, fields) for fields in permutations(counters[: 9 // holes], holes)]
-        self._work += 10 * len(counts)
+        self._work_left -= 10 * len(counts)
         for block in next_blocks(state.cursors, counts, state.next_field):
             is_open = isinstance(block, Text) or has_unstated_count((block,))
             if not (self._has_cases and is_open and len(state.layout) != 1) and (after := self._advanced(state, block)):
@@ -128,8 +135,8 @@ class _Search:
                 cursors.append(Cursor(cursor.lines, parser.position, scope))
             except MisfitError:
                 spare -= 1
-            self._work += 8 + (parser.position - cursor.position) * (6 if isinstance(block, Cases) else 1)
-            if spare < 0 or self._work > _MAX_WORK:
+            self._work_left -= 8 + (parser.position - cursor.position) * (6 if isinstance(block, Cases) else 1)
+            if spare < 0 or self._work_left < 0:
                 return None
         cost = state.cost + _COST_OF_MISFIT * (len(state.cursors) - len(cursors))
         cost += cost_of(block, [cursor.scope for cursor in cursors])

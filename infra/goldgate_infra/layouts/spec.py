@@ -3,10 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from goldgate_contracts.text import shortened
 from goldgate_infra.layouts.blocks import Layout
-from goldgate_infra.layouts.forms import Form
+from goldgate_infra.layouts.forms import Form, Template
 from goldgate_infra.layouts.parsing import MisfitError, lines_of, parse
 from goldgate_infra.layouts.rules import Rule
+
+_QUOTE_LENGTH = 160
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,16 @@ class InputSpec:
     """The positions of the known inputs that are themselves invalid, each with a clause that says why."""
     unmodelled: Sequence[str]
     """The statement's sentences that promise something about the input which the rules do not enforce."""
+
+    @property
+    def doubt(self) -> str:
+        """Say why an input may be invalid although it keeps every rule, or return "" if nothing suggests that."""
+        if self.unmodelled:
+            guarantee = shortened(self.unmodelled[0], _QUOTE_LENGTH)
+            return f'the input may break a guarantee that goldgate cannot check: "{guarantee}"'
+        if any(isinstance(form, Template) and form.has_grammar for form in self.forms.values()):
+            return "the input has text with a grammar of its own, which goldgate can only imitate"
+        return ""
 
     def objection(self, text: str) -> str:
         """Return "" if the input is valid, and otherwise a clause that says why it is not."""

@@ -15,6 +15,7 @@ from goldgate_infra.layouts.rules import Comparison, Rule
 from goldgate_infra.layouts.terms import Operation, Term, Value, plus
 
 _MAX_SAMPLE = 50
+_MAX_CHOICES = 8
 
 
 def shared_structure(known: KnownInputs, bounds: Sequence[Rule], cues: Cues) -> list[Rule]:
@@ -33,10 +34,14 @@ def shared_structure(known: KnownInputs, bounds: Sequence[Rule], cues: Cues) -> 
             found += finder.matrix_rules(field)
         if known.is_word(field):
             found += finder.grid_rules(field)
-    for first, second in combinations([field for field in fields if known.is_number(field)], 2):
+    for first, second in combinations(fields, 2):
         one, other = known.places[first], known.places[second]
-        if one.block == other.block and one.tag == other.tag and one.width == other.width and second - first < 3:
+        if (one.block, one.tag, one.width) != (other.block, other.tag, other.width) or second - first > 2:
+            continue
+        if known.is_number(first) and known.is_number(second):
             found += finder.pair_rules(first, second, found)
+        elif second - first == 1 and not finder.is_one_for_each_case(first):
+            found += finder.row_rules((first, second), found)
     return found
 
 
@@ -87,46 +92,48 @@ class _Finder:
             yield from self._kept(multiple, words.PARITY, 0.5 ** len(values) * 20) if values else ()
         low, high = self._known.seen[field]
         is_open = not any(rule.left == Value(field) and rule.right != high for rule in self._bounds)
-        if is_open and high - low + 1 > len(values) and sum(map(len, self._lists(field))) >= 2.5 * len(values) > 0:
+        are_few = 0 < len(values) <= min(_MAX_CHOICES, sum(map(len, self._lists(field))) / 2.5)
+        if is_open and are_few and high - low + 1 > len(values):
             yield from self._kept(rules.Among((field,), tuple(sorted(map(int, values)))), words.CHOICE, 0.1)
         yield from self._kept(rules.Prime((field,)), words.PRIME, 0.4 ** len(values) * 20) if values else ()
 
     def list_rules(self, field: int) -> Iterator[Rule]:
         known, lists = self._known, self._lists(field)
         steps = sum(min(3, sum(one != other for one, other in pairwise(values))) for values in lists)
-        is_sorted = False
-        for is_descending in (False, True):
-            order = rules.Sorted((field,), is_descending)
-            if steps and known.share(order) and self._cues.keeps(words.SORTED, (field,), 0.5**steps):
-                is_sorted = True
-                yield order
-        index = self._index_range(field) if known.is_integer(field) else None
-        if known.share(distinct := rules.Distinct((field,))) and any(len(values) > 1 for values in lists):
-            chance = min(0.1 if is_sorted else 1, self._chance_of_distinct(field, lists))
-            is_edge_end = (
-                index
-                and known.places[field].width == 1
-                and any(
-                    other in known.places
-                    and known.places[other].block == known.places[field].block
-                    and self._index_range(other) == index
-                    for other in (field - 1, field + 1)
-                )
-            )
-            if not is_edge_end and self._cues.keeps(words.DISTINCT, (field,), chance):
-                yield distinct
+        # Where the known lists are too short to show an order, only the statement's words can call for one.
+        directions = (False, True) if steps else (self._cues.says(words.DESCENDING),)
+        orders = [rules.Sorted((field,), is_descending) for is_descending in directions]
+        kept = [rule for order in orders for rule in self._kept(order, words.SORTED, 0.5**steps)]
+        yield from kept
+        if not self._is_an_edges_end(field):
+            chance = min(0.1 if kept else 1, self._chance_of_distinct(field, lists))
+            if distinct := self._kept(rules.Distinct((field,)), words.DISTINCT, chance):
+                yield from distinct
                 return
-        if index:
-            yield from self._kept(rules.Covering((field,), index[1]), words.COVERING, 0.6 ** len(lists))
-        for first, root in ((1, 0), (1, -1), (0, -1)) if known.is_integer(field) else ():
-            chance = 0.03 ** sum(len(values) > 2 for values in lists)
-            if (
-                chance < 1
-                and known.share(parents := rules.Parents((field,), first, root))
-                and self._cues.keeps(words.CONNECTED, (field,), 0 if chance < 0.01 else chance)
-            ):
-                self._cues.keeps(words.EXACTLY, (field,), 0)
-                yield parents
+        if known.is_integer(field):
+            if index := self._index_range(field):
+                yield from self._kept(rules.Covering((field,), index[1]), words.COVERING, 0.6 ** len(lists))
+            longer = sum(len(values) > 2 for values in lists)
+            yield from self._parent_rules(field, longer) or self._marker_rules(field, longer)
+
+    def _is_an_edges_end(self, field: int) -> bool:
+        places = self._known.places
+        index = self._index_range(field) if self._known.is_integer(field) and places[field].width == 1 else None
+        neighbours = [other for other in (field - 1, field + 1) if other in places]
+        return index is not None and any(
+            places[other].block == places[field].block and self._index_range(other) == index for other in neighbours
+        )
+
+    def _parent_rules(self, field: int, lists: int) -> list[Rule]:
+        trees = [rules.Parents((field,), first, root) for first, root in ((1, 0), (1, -1), (0, -1)) if lists]
+        kept = [rule for tree in trees for rule in self._kept(tree, words.CONNECTED, 0.03**lists)]
+        if kept:
+            self._cues.explain(words.EXACTLY, (field,))
+        return kept
+
+    def _marker_rules(self, field: int, lists: int) -> list[Rule]:
+        markers = [rules.Once((field,), value) for value in (0, -1) if lists > 1]
+        return [rule for marker in markers for rule in self._kept(marker, words.EXACTLY, 0.3**lists)][:1]
 
     def _chance_of_distinct(self, field: int, lists: list[list[float]]) -> float:
         if not self._known.is_number(field):
@@ -158,24 +165,23 @@ class _Finder:
         if second - first > 1:
             return kept
         if is_edge and known.share(differing := Comparison(Value(first), "!=", Value(second))):
-            self._cues.keeps(words.DISTINCT, pair, 0)
+            self._cues.explain(words.DISTINCT, pair)
             kept.append(differing)
-        if not any(rules.Distinct((field,)) in found for field in pair):
-            candidates = [rules.Distinct(pair, is_unordered=True)] if is_edge else []
-            for distinct in [rule for rule in (*candidates, rules.Distinct(pair)) if known.share(rule)][:1]:
-                if self._cues.keeps(
-                    words.DISTINCT,
-                    pair,
-                    0
-                    if is_edge
-                    else 0.1
-                    if first - 1 not in known.places or known.places[first - 1].block != known.places[first].block
-                    else 1,
-                ):
-                    kept.append(distinct)
+        kept += self.row_rules(pair, found, is_edge)
         if index and is_edge and not any(isinstance(rule, Comparison) and rule.relation == "<=" for rule in kept):
             kept += self._graph_rules(pair, index[1])
         return kept
+
+    def row_rules(self, pair: tuple[int, int], found: Sequence[Rule], is_edge: bool = False) -> list[Rule]:
+        """Edges are mostly distinct, and so is often the pair that starts a row, such as a point or a card."""
+        if any(rules.Distinct((field,)) in found for field in pair):
+            return []
+        places, rows = self._known.places, sum(map(len, self._lists(pair[0])))
+        starts_row = pair[0] - 1 not in places or places[pair[0] - 1].block != places[pair[0]].block
+        values = math.prod(len({value for values in self._lists(field) for value in values}) for field in pair)
+        chance = 0 if is_edge or (starts_row and rows > max(20, values)) else 0.1 if starts_row else 1
+        candidates = [rules.Distinct(pair, is_unordered) for is_unordered in ((True, False) if is_edge else (False,))]
+        return [rule for candidate in candidates for rule in self._kept(candidate, words.DISTINCT, chance)][:1]
 
     def _graph_rules(self, pair: tuple[int, int], vertices: Term) -> Iterator[Rule]:
         is_tree = self._known.places[pair[0]].rows == plus(vertices, -1)
@@ -223,5 +229,5 @@ class _Finder:
                     yield rule
         border = rules.Border((field,), texts[0][0])
         if not known.places[field].is_single and len(set("".join(texts))) > 1 and known.share(border):
-            self._cues.keeps(words.BORDER, (field,), 0)
+            self._cues.explain(words.BORDER, (field,))
             yield border

@@ -40,6 +40,7 @@ SORTED = _words(
     r"sorted|(?:non-?)?(?:in|de)creasing|[ad]e?scending|chronolog|order\b|ordered|sorterad|stigande|växande|fallande"
     r"|avtagande|\w*ordning|kronolog"
 )
+DESCENDING = _words(r"(?<!non-)decreasing|non-?increasing|descending|fallande|avtagande")
 CONNECTED = _words(
     r"tree|connected|exactly one (?:\w+ )?(?:path|route)|reach(?:able)? (?:any|every|all|each|from)"
     r"|(?:from|between) (?:any|every|each)|träd|sammanhängande|från (?:varje|alla)|mellan (?:varje|alla)"

@@ -7,8 +7,6 @@ from functools import cache
 from goldgate_contracts.evidence import TOO_SLOW, Call, Difference, Observation, Ruling
 from goldgate_contracts.jobs.judge import DifferencesJudged, JudgePrograms
 from goldgate_contracts.oracle import Oracle, Voter
-from goldgate_contracts.text import shortened
-from goldgate_infra.kinds.program_tests import spaced
 from goldgate_infra.layouts import infer_input_spec
 from goldgate_judge.jury import InputDoubts, Jury
 
@@ -17,7 +15,6 @@ _POOL_FOR_A_SECOND_OPINION = 2
 _MAX_SHARE_RULED_OUT = 0.25
 """Where accepted solutions crash or disagree on more of the new inputs, the inferred structure is missing something."""
 _MIN_INPUTS_FOR_A_SHARE = 8
-_QUOTE_LENGTH = 160
 
 
 class ProgramJudge:
@@ -111,9 +108,8 @@ class _Rules:
 
     def _doubt_the_structure(self) -> str:
         job = self._job
-        if self._spec and self._spec.unmodelled:
-            guarantee = shortened(spaced(self._spec.unmodelled[0]), _QUOTE_LENGTH)
-            return f'the input may break a guarantee that goldgate cannot check: "{guarantee}"'
+        if self._spec and self._spec.doubt:
+            return self._spec.doubt
         split = {each.call for solution in self._references for each in job.differences[solution]}
         ruled_out, tried = len(split) + job.unanswered_by_gold, len(job.calls) + job.unanswered_by_gold
         if tried >= _MIN_INPUTS_FOR_A_SHARE and ruled_out > _MAX_SHARE_RULED_OUT * tried:

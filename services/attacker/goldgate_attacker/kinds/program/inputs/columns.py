@@ -9,7 +9,7 @@ from goldgate_attacker.kinds.program.inputs import numbers
 from goldgate_attacker.kinds.program.inputs.bounds import Bounds
 from goldgate_attacker.kinds.program.inputs.graphs import simple_edges, tree_parents
 from goldgate_attacker.kinds.program.inputs.numbers import UnsatisfiedError
-from goldgate_attacker.kinds.program.inputs.styles import MIXED, VALUES, Style
+from goldgate_attacker.kinds.program.inputs.styles import Style, values_of_fields
 from goldgate_attacker.kinds.program.inputs.words import draw_from_template, draw_words, with_end, with_structure
 from goldgate_infra.layouts import InputSpec, rules
 from goldgate_infra.layouts.forms import Real, Template, Word
@@ -27,7 +27,7 @@ class ColumnDrawer:
         self._bounds = bounds
         self._style = style
         self._random = random
-        self._values = {field: random.choice(VALUES) if style.values == MIXED else style.values for field in spec.forms}
+        self._values = values_of_fields(random, style, bounds.places)
         self._rules: defaultdict[int, list[Rule]] = defaultdict(list)
         """The rules other than comparisons, by their last field."""
         for rule in spec.rules:
@@ -154,7 +154,11 @@ class ColumnDrawer:
             if isinstance(rule, rules.Sorted):
                 values.sort(reverse=rule.is_descending)
         for rule in self._rules[field]:
-            if isinstance(rule, rules.End):
+            if isinstance(rule, rules.Once):
+                spare = next((value for value in values if value != rule.value), rule.value + 1)
+                values[:] = [spare if value == rule.value else value for value in values]
+                values[self._random.randrange(len(values))] = rule.value
+            elif isinstance(rule, rules.End):
                 values[rule.at] = with_end(values[rule.at], rule, rule.wanted(scope))
 
     def _redrawn(self, field: int, rows: list[int], scope: Scope, turn: int) -> list[Any]:

@@ -29,6 +29,8 @@ def draw(random: Random, values: str, low: int, high: int, count: int, seen: tup
         case "small":
             span = random.choice((2, 4, 9, 20))
             low, high = max(low, centre - span), min(high, centre + span)
+        case "nearly least":
+            high = min(high, low + max(3, min(count, (high - low) // 10)))
         case "nearly greatest":
             low = max(low, high - max(3, min(count, (high - low) // 10)))
         case "familiar" if max(low, seen[0]) <= min(high, seen[1]):

@@ -14,13 +14,19 @@ from goldgate_attacker.kinds.program.inputs.writing import TooLongError, Writer
 from goldgate_contracts.jobs import attacker as jobs
 from goldgate_infra.layouts import InputSpec, infer_input_spec
 
-_SMALL_INPUTS, _SMALL_INPUTS_IN_DOUBT = 68, 14
+_SMALL_INPUTS, _SMALL_INPUTS_IN_DOUBT = 58, 14
 _VARIATIONS, _VARIATIONS_IN_DOUBT = 12, 6
-_LARGE_INPUTS, _LARGE_INPUTS_IN_DOUBT = 5, 3
+_LARGE_INPUTS, _LARGE_INPUTS_IN_DOUBT = 18, 6
 _SMALL_ATTEMPTS = 300
 _SMALL_ROOM, _SMALL_WORK = 50_000, 700_000
-_LARGE_ROOM, _LARGE_ROOM_IN_ALL, _LARGE_WORK = 2_500_000, 6_000_000, 9_000_000
+_LARGE_ATTEMPTS = 40
+_LARGE_ROOM_IN_ALL, _LARGE_WORK = 6_000_000, 9_000_000
+_SHARE_OF_ROOM_LEFT = 0.4
+"""Each large input may take this much of the room that is left, so that there are several."""
+_LEAST_LARGE_ROOM = 300_000
 _LONGEST_VARIED = 2_000
+_COSTLY_SIZE = 5_000
+"""A style this large that fails is not tried again, and is charged for the values that it drew."""
 
 
 def propose_inputs(job: jobs.ProposeInputs) -> jobs.InputsProposed:
@@ -45,7 +51,7 @@ class _Proposer:
         self._work = 0
 
     def small(self) -> Iterator[jobs.ProposedInput]:
-        is_in_doubt = bool(self._spec.unmodelled)
+        is_in_doubt = bool(self._spec.doubt)
         for text in islice(self._drawn_small(), _SMALL_INPUTS_IN_DOUBT if is_in_doubt else _SMALL_INPUTS):
             yield jobs.ProposedInput(text=text, traits=traits_of(text, self._spec, self._bounds))
         short = [text for text in self._known if len(text) <= _LONGEST_VARIED]
@@ -56,23 +62,24 @@ class _Proposer:
             )
 
     def _drawn_small(self) -> Iterator[str]:
-        for style in islice(small_styles(self._random, bool(self._spec.unmodelled)), _SMALL_ATTEMPTS):
+        for style in islice(small_styles(self._random, bool(self._spec.doubt)), _SMALL_ATTEMPTS):
             if self._work < _SMALL_WORK or style.size <= 10:
                 style = fitted(style, self._spec, self._bounds, _SMALL_ROOM) if style.size > 10 else style
                 if self._take(text := self._written(style, _SMALL_ROOM)):
                     yield text
 
     def large(self) -> Iterator[jobs.ProposedInput]:
-        wanted = _LARGE_INPUTS_IN_DOUBT if self._spec.unmodelled else _LARGE_INPUTS
+        wanted = _LARGE_INPUTS_IN_DOUBT if self._spec.doubt else _LARGE_INPUTS
         left = _LARGE_ROOM_IN_ALL
-        for style in large_styles(_LARGE_ROOM) if self._spec.has_stated_limits else ():
-            room = min(_LARGE_ROOM, left)
-            if not wanted or self._work > _LARGE_WORK or room < _LARGE_ROOM // 10:
+        styles = large_styles(self._random, _LARGE_ROOM_IN_ALL) if self._spec.has_stated_limits else ()
+        for style in islice(styles, _LARGE_ATTEMPTS):
+            room = int(left * _SHARE_OF_ROOM_LEFT)
+            if not wanted or self._work > _LARGE_WORK or room < _LEAST_LARGE_ROOM:
                 return
             if self._take(text := self._written(fitted(style, self._spec, self._bounds, room), room)):
                 wanted, left = wanted - 1, left - len(text)
                 yield jobs.ProposedInput(
-                    text=text, traits=("it is largest", f"it is largest, with {style.values} values")
+                    text=text, traits=("it is largest", f"it is largest, with {style.order} {style.values} values")
                 )
 
     def _written(self, style: Style, room: int) -> str:
@@ -85,6 +92,9 @@ class _Proposer:
                 size = int(style.size / error.excess * 0.9)
                 style = style._replace(size=size, cases=min(size, style.cases))
             except (UnsatisfiedError, ArithmeticError, LookupError):
+                if style.cases == 1 and style.size > _COSTLY_SIZE:
+                    self._work += room // 4
+                    return ""
                 # Too many cases can leave each too little of a limit on their sum.
                 style = style._replace(cases=max(1, style.cases // 10))
             finally:

@@ -1,13 +1,18 @@
 """The choices that shape one generated input."""
 
-from collections.abc import Iterator
-from itertools import count
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import count, cycle, groupby, islice
 from random import Random
 from typing import NamedTuple
+
+from goldgate_infra.layouts.blocks import Place
 
 VALUES = ("random", "small", "least", "greatest", "extreme", "tied", "familiar", "of any magnitude", "nearly greatest")
 MIXED = "mixed"
 """Each field chooses from `VALUES` for itself."""
+OPPOSED = "opposed"
+"""Neighbouring fields take opposite ends of their ranges, which makes long intervals and distant points."""
 ORDERS = ("unordered", "ascending", "descending")
 GRAPHS = ("random", "path", "star")
 
@@ -24,6 +29,22 @@ class Style(NamedTuple):
     """Whether every count takes `size`, and not a random number up to it."""
     narrow: int | None = None
     """A count that stays at its least, by its place among the counts."""
+
+
+def values_of_fields(random: Random, style: Style, places: Mapping[int, Place]) -> dict[int, str]:
+    if style.values == MIXED:
+        return {field: random.choice(VALUES) for field in places}
+    if style.values != OPPOSED:
+        return dict.fromkeys(places, style.values)
+    values: dict[int, str] = {}
+    shapes = Counter[tuple[bool, int]]()
+    for _, group in groupby(places, key=lambda field: places[field].block):
+        fields = list(group)
+        # A second list of the same shape starts at the other end.
+        shapes[shape := (places[fields[0]].is_single, len(fields))] += 1
+        ends = islice(cycle(("nearly greatest", "nearly least")), shapes[shape], None)
+        values.update(zip(fields, ends, strict=False))
+    return values
 
 
 def small_styles(random: Random, is_in_doubt: bool) -> Iterator[Style]:
@@ -56,15 +77,25 @@ def _random_styles(random: Random, favoured: tuple[str, ...]) -> Iterator[Style]
         )
 
 
-def large_styles(size: int) -> list[Style]:
+def large_styles(random: Random, size: int) -> Iterator[Style]:
     """The sizes are lowered afterwards, to what the limits and the room allow."""
-    return [
-        Style(size, cases=size),
-        Style(size, "greatest", graph="path"),
-        Style(size, "nearly greatest", "ascending", "star"),
-        Style(size, "small", "descending", "path"),
-        Style(size, "extreme", cases=size),
+    yield from (
+        Style(size),
+        Style(size, "nearly greatest", graph="path"),
+        Style(size, OPPOSED),
+        Style(size, "small", "descending", "star", cases=size),
+        Style(size, "greatest", "ascending", "path"),
+        Style(size, "of any magnitude", "ascending"),
         Style(size, MIXED, narrow=1),
         Style(size, "least"),
-        Style(size, MIXED),
-    ]
+        Style(size, "extreme", cases=size),
+    )
+    while True:
+        yield Style(
+            size,
+            random.choice(("random", "familiar", "of any magnitude", MIXED, MIXED, MIXED)),
+            random.choice(("unordered",) * 3 + ORDERS),
+            random.choice(GRAPHS),
+            cases=random.choice((1, 10, size)),
+            is_exact=random.random() < 0.7,
+        )
