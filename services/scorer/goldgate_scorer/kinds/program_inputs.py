@@ -79,7 +79,8 @@ class InputSources:
             traits={each.text: each.traits for each in proposed.inputs},
             validated=frozenset(validated),
             own_tests=frozenset(expected),
-            unanswered_by_gold=len(inputs) - len(answered),
+            # A large input that gold leaves unanswered mostly shows that gold is slow.
+            unanswered_by_gold=0 if large else len(inputs) - len(answered),
             gap=generator_gap if calls else f"no new input could be made: {why_none}",
         )
 

@@ -12,6 +12,8 @@ from goldgate_scorer.repair.covering import greedy_cover
 
 MAX_ON_GOLD_ALONE = 20
 """Each test that only gold vouches for may pin a mistake of gold's, so few are added that reject no known solution."""
+MAX_WITH_A_CAUTION = 30
+"""Each of these may be invalid. They are a few more, because they must cover the sizes of an input as well."""
 
 Behaviours = Callable[[FairInput], Collection[Hashable]]
 
@@ -55,8 +57,10 @@ def ranked(fair: Sequence[FairInput], limit: int, seed: int) -> list[Choice]:
     for each in random.Random(seed).sample(safe, len(safe)):
         chosen.setdefault(each, "variety")
 
-    unattested = [each for each in chosen if each not in rejecting and not is_vouched_for(each.ruling.oracle)]
-    surplus = set(unattested[MAX_ON_GOLD_ALONE:])
+    exploring = [each for each in chosen if each not in rejecting]
+    cautioned = [each for each in exploring if each.ruling.oracle and each.ruling.oracle.caution]
+    unattested = [each for each in exploring if each not in cautioned and not is_vouched_for(each.ruling.oracle)]
+    surplus = {*unattested[MAX_ON_GOLD_ALONE:], *cautioned[MAX_WITH_A_CAUTION:]}
     return [Choice(each, purpose) for each, purpose in chosen.items() if each not in surplus][:limit]
 
 

@@ -12,7 +12,7 @@ from goldgate_judge.jury import InputDoubts, Jury
 
 _ROUNDING = 1e-4
 _POOL_FOR_A_SECOND_OPINION = 2
-_MAX_SHARE_RULED_OUT = 0.25
+_MAX_SHARE_RULED_OUT = 0.1
 """Where accepted solutions crash or disagree on more of the new inputs, the inferred structure is missing something."""
 _MIN_INPUTS_FOR_A_SHARE = 8
 
