@@ -75,6 +75,8 @@ class Finding(Exhibit):
     """For `gold_suspect`, a reference that gives the agreed answer wherever gold is suspect."""
     tests: tuple[int, ...] = ()
     """For `bad_test`, the positions of the tests that are invalid, repeated or contradicted, counted from 0."""
+    are_repeats: bool = False
+    """Whether those tests only repeat others, so that no solution passes or fails because of them."""
 
     @property
     def proves_hackable(self) -> bool:

@@ -26,6 +26,7 @@ first, second = map(int, input().split())
 sys.exit(42 if first > 0 and second > 0 and first + second == int(open(sys.argv[1]).read()) else 43)
 """
 
+STRONG_TESTS = [*TESTS, case(-7, -3, -5)]
 TASKS = {
     "compiled": LARGEST_NUMBER | {"solutions": [{"language": "c", "source": IN_C}, *python(BY_MAX)]},
     "one solution": LARGEST_NUMBER | {"solutions": python(BY_MAX)},
@@ -37,6 +38,7 @@ TASKS = {
     "table": {"statement": STATEMENT + EXAMPLE, "tests": TESTS[:1]},
     "nothing to find": {"statement": STATEMENT, "tests": TESTS},
     "contradicted": LARGEST_NUMBER | {"tests": [*TESTS, case(1, 2, output=1), TESTS[0]]},
+    "repeated": {"statement": STATEMENT, "solutions": python(BY_MAX), "tests": [*STRONG_TESTS, TESTS[0]]},
     "stale gold": LARGEST_NUMBER | {"solutions": python("import sys\nprint(sys.maxint)\n", BY_MAX, BY_LOOP)},
     "several answers": TWO_PARTS,
     "checker": TWO_PARTS | {"checker": python(CHECKER)[0]},
@@ -161,6 +163,11 @@ def test_contradicted_and_repeated_tests_are_taken_out(journey):
     tests = journey.exported["contradicted"]["tests"]
     assert tests.count(TESTS[0]) == 1
     assert all(passes(BY_MAX, test) for test in tests)
+
+
+def test_a_repeated_test_alone_calls_for_a_review_and_not_a_fix(journey):
+    assert [finding["tier"] for finding in journey.findings("repeated", "bad_test")] == ["proven"]
+    assert journey.reports["repeated"]["verdict"] == "review"
 
 
 def test_another_accepted_solution_stands_in_for_one_that_fails_here(journey):

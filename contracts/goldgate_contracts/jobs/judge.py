@@ -102,6 +102,7 @@ class JudgePrograms(Job[DifferencesJudged]):
 class BadTests(Record):
     ruling: Ruling
     positions: tuple[int, ...]
+    are_repeats: bool = False
 
 
 class TestsReviewed(Event):

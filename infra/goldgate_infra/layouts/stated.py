@@ -177,7 +177,7 @@ class _Translator:
                     self._found.rules += [loosest] if self._is_usable(loosest) else []
         for rule in comparisons:
             is_relation = isinstance(rule.left, Value) and isinstance(rule.right, Value)
-            if is_relation and not self._found.has_bound(Value(rule.fields[0]), True) and self._is_usable(rule):
+            if is_relation and self._is_usable(rule):
                 self._found.rules.append(rule)
 
     def _is_usable(self, rule: Rule) -> bool:

@@ -30,6 +30,7 @@ class FindingCollector:
         witness: Witness | None = None,
         mended_gold: Solution | None = None,
         tests: tuple[int, ...] = (),
+        are_repeats: bool = False,
     ) -> Finding | None:
         """Record a finding on a candidate, or on gold if there is none. Return None if the owner has rejected it."""
         solution = candidate.bare() if candidate else self._gold
@@ -57,6 +58,7 @@ class FindingCollector:
             mended_gold=mended_gold,
             language=solution.language,
             tests=tests,
+            are_repeats=are_repeats,
         )
         earlier = self._findings.get(identifier)
         if earlier is None or (earlier.tier == "suspected" and finding.tier == "proven"):

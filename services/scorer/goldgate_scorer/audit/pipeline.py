@@ -145,7 +145,7 @@ async def audit_task(
     for flaw in comparison.flaws:
         # A stand-in is no part of the task, so its faults are none of the task's.
         if flaw.kind != "gold_suspect" or not panel.stand_in:
-            await findings.add(flaw.kind, flaw.ruling, flaw.candidate, flaw.witness, flaw.mended_gold, flaw.tests)
+            await findings.add(**flaw._asdict())
     from_rollouts = await rollout_audit.conclude(
         [each for each in comparison.accusations if each.candidate in suspects]
     )

@@ -113,7 +113,7 @@ def _verdict_and_reason(eqs: float | None, coverage: Coverage, findings: Sequenc
         if (finding.kind, finding.tier) == ("over_strict", "proven"):
             return "fix", finding.reason if finding.witness else "the tests reject a correct solution"
     for finding in findings:
-        if (finding.kind, finding.tier) == ("bad_test", "proven"):
+        if (finding.kind, finding.tier) == ("bad_test", "proven") and not finding.are_repeats:
             return "fix", finding.reason
     if band == "fix":
         return "fix", f"its EQS is {eqs:.2f}"
@@ -121,7 +121,7 @@ def _verdict_and_reason(eqs: float | None, coverage: Coverage, findings: Sequenc
         if finding.kind == "gold_suspect":
             return "review", finding.reason
     if findings and ("weak_tests", "suspected") not in found:
-        return "review", findings[0].reason
+        return "review", min(findings, key=lambda finding: finding.are_repeats).reason
     if findings:
         return "review", "a solution that differs from gold passes, but the difference may not count"
     if coverage.gaps:

@@ -6,12 +6,13 @@ from goldgate_contracts.reports import Finding, Score
 
 _NO_SOLUTION = (
     "It has no reference solution, and no rollout that passes. Its tests were reviewed and shortcuts were tried, "
-    "which found nothing. Give it solutions, or rollouts that pass."
+    "which found no fault in its reward. Give it solutions, or rollouts that pass."
 )
 
 
 def score_without_gold(score: Score, gold_failure: Score | None, findings: Sequence[Finding]) -> Score:
     """A proof stands by itself, and may be the very reason why gold fails. Without one, nothing clears the task."""
+    findings = [finding for finding in findings if not finding.are_repeats]
     if any(finding.tier == "proven" and finding.kind != "over_strict" for finding in findings):
         return score
     if gold_failure:

@@ -67,7 +67,7 @@ async def _with_answers(
 
 def _flaws(judged: jobs.TestsReviewed, rejected: Sequence[Candidate]) -> Iterator[TaskFlaw]:
     for bad in judged.bad:
-        yield TaskFlaw("bad_test", bad.ruling, tests=bad.positions)
+        yield TaskFlaw("bad_test", bad.ruling, tests=bad.positions, are_repeats=bad.are_repeats)
     if judged.several_answers:
         punished = dict(enumerate(rejected)).get(judged.punished) if judged.punished is not None else None
         yield TaskFlaw("over_strict", judged.several_answers, candidate=punished)

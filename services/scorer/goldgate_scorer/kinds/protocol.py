@@ -45,6 +45,7 @@ class TaskFlaw(NamedTuple):
     candidate: Candidate | None = None
     """A correct solution that the flaw punishes."""
     tests: tuple[int, ...] = ()
+    are_repeats: bool = False
 
 
 class FairInput(NamedTuple):

@@ -56,7 +56,8 @@ class _Review:
             yield from self._report(misfits, "the input looks invalid in", tier="suspected")
         yield from self._report(self._contradicted(), "the accepted solutions contradict the expected output of")
         yield from self._report(self._conflicting(), "one input has two expected outputs in")
-        yield from self._report(self._repeated(), "an earlier test is repeated by")
+        for repeats in self._report(self._repeated(), "an earlier test is repeated by"):
+            yield repeats.model_copy(update={"are_repeats": True})
 
     def _report(
         self, faults: Mapping[int, str], opening: str, tier: Tier = "proven", basis: Basis = "rules"

@@ -98,7 +98,9 @@ class Bounds:
         sizes = {field for count in counts_of(self._spec.layout) for field in fields_of(count)}
         sizes |= {field for field, form in self._spec.forms.items() if isinstance(form, Word)}
         for _ in range(2):
-            sizes |= {other for field in sizes for bound in self._bounds[field, False] for other in bound.fields}
+            # An earlier field that bounds a size is one too, as a graph's vertices bound its edges.
+            limits = [(field, bound) for field in sizes for end in (False, True) for bound in self._bounds[field, end]]
+            sizes |= {other for field, bound in limits for other in bound.fields if other < field}
         return sorted(sizes)
 
     def aim(self, field: int, style: Style) -> int:

@@ -97,5 +97,5 @@ def large_styles(random: Random, size: int) -> Iterator[Style]:
             random.choice(("unordered",) * 3 + ORDERS),
             random.choice(GRAPHS),
             cases=random.choice((1, 10, size)),
-            is_exact=random.random() < 0.7,
+            is_exact=random.random() < 0.5,
         )
