@@ -1,5 +1,6 @@
 """Turns a statement's limits into rules on the fields that its variables name."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -177,8 +178,14 @@ class _Translator:
                     self._found.rules += [loosest] if self._is_usable(loosest) else []
         for rule in comparisons:
             is_relation = isinstance(rule.left, Value) and isinstance(rule.right, Value)
-            if is_relation and self._is_usable(rule):
+            # A relation that would lower a stated limit holds in one subtask only.
+            if is_relation and self._is_usable(rule) and not math.inf > self._top(rule.left) > self._top(rule.right):
                 self._found.rules.append(rule)
+
+    def _top(self, term: Term) -> float:
+        rules = (rule for rule in self._found.rules if isinstance(rule, Comparison) and rule.relation[0] == "<")
+        tops = (rule.right for rule in rules if rule.left == term and isinstance(rule.right, int | float))
+        return min(tops, default=math.inf)
 
     def _is_usable(self, rule: Rule) -> bool:
         return self._known.can_compare(rule.fields) and self._known.share(rule)
