@@ -68,7 +68,17 @@ def has_one_zero(text):
     return len(numbers) == n and numbers.count(0) == 1
 
 
+def has_triples_of_distinct_indices(text):
+    [n, m], *triples = rows_of(text)
+    return len(triples) == m and all(len(set(triple) & set(range(1, n + 1))) == 3 for triple in triples)
+
+
 TASKS = {
+    has_triples_of_distinct_indices: (
+        "The first line has n and m (3 <= m <= n <= 90). Each of the next m lines has three distinct integers a, b "
+        "and c (1 <= a, b, c <= n).",
+        ["4 3\n1 2 3\n4 1 2\n3 4 1\n", "6 3\n6 5 1\n2 4 3\n1 3 6\n"],
+    ),
     is_a_permutation: (
         "Line one has $n$ ($1 \\le n \\le 500$). Line two has $n$ distinct integers $p_i$ ($1 \\le p_i \\le n$).",
         ["3\n2 3 1\n", "5\n5 1 4 2 3\n"],

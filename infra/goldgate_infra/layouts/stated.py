@@ -104,7 +104,8 @@ class _Translator:
             chosen = {name: fields[turn % len(fields)] for name, fields in candidates.items() if fields}
             meaning = partial(self._meaning, chosen, limit.sentence)
             rule = Comparison(term_of(left, meaning), relation, term_of(right, meaning))
-            if self._known.can_compare(rule.fields):
+            on_both_sides = set(fields_of(rule.left)) & set(fields_of(rule.right))
+            if self._known.can_compare(rule.fields) and all(map(self._known.is_number, on_both_sides)):
                 rules += _simplified(rule)
         return rules
 

@@ -36,7 +36,7 @@ def shared_structure(known: KnownInputs, bounds: Sequence[Rule], cues: Cues) -> 
             found += finder.grid_rules(field)
     for first, second in combinations(fields, 2):
         one, other = known.places[first], known.places[second]
-        if (one.block, one.tag, one.width) != (other.block, other.tag, other.width) or second - first > 2:
+        if (one.block, one.tag, one.width) != (other.block, other.tag, other.width) or second - first > 3:
             continue
         if known.is_number(first) and known.is_number(second):
             found += finder.pair_rules(first, second, found)
@@ -143,9 +143,9 @@ class _Finder:
 
     def pair_rules(self, first: int, second: int, found: Sequence[Rule]) -> list[Rule]:
         known, pair = self._known, (first, second)
+        differing = Comparison(Value(first), "!=", Value(second))
         if self.is_one_for_each_case(first):
-            differing = Comparison(Value(first), "!=", Value(second))
-            return [differing] if known.share(differing) and self._cues.keeps(words.DISTINCT, pair, 1) else []
+            return self._kept(differing, words.DISTINCT, 1)
         index = self._index_range(first) if known.is_integer(first) and known.is_integer(second) else None
         is_edge = index is not None and index[1] == (self._index_range(second) or (0, 0))[1]
         rows = {
@@ -162,11 +162,10 @@ class _Finder:
             for order in [order for order in orders if known.share(order)][:1]:
                 if is_alike and self._cues.keeps(None, pair, 0.6 ** min(differing_rows, 4 * len(known.inputs))):
                     kept.append(order)
+        if is_edge:
+            kept += self._kept(differing, words.DISTINCT, chance=1 if second - first > 1 else 0)
         if second - first > 1:
             return kept
-        if is_edge and known.share(differing := Comparison(Value(first), "!=", Value(second))):
-            self._cues.explain(words.DISTINCT, pair)
-            kept.append(differing)
         kept += self.row_rules(pair, found, is_edge)
         if index and is_edge and not any(isinstance(rule, Comparison) and rule.relation == "<=" for rule in kept):
             kept += self._graph_rules(pair, index[1])

@@ -45,10 +45,9 @@ class Bounds:
         """The fields that decide how long an input is."""
         groups = [block for block in spec.layout if isinstance(block, Cases) and len(block.body) > 1]
         self.case_counts = {field for block in groups for field in fields_of(block.count)}
-        self.edges = list(
-            dict.fromkeys((rule.fields[0], rule.fields[1]) for rule in spec.rules if self._is_graph(rule))
-        )
-        """The pairs of fields that are the edges of a graph."""
+        pairs = {rule.fields[0]: rule.fields[1] for rule in spec.rules if self._is_graph(rule)}
+        self.edges = [(start, end) for start, end in pairs.items() if start not in pairs.values()]
+        """The pairs of fields that are the edges of a graph. No field is in two of them."""
 
     def _is_graph(self, rule: rules.Rule) -> bool:
         if isinstance(rule, rules.Distinct):
