@@ -3,7 +3,7 @@
     python scripts/benchmark_contests.py PACKAGES WORK [--halves ...] [--only ID ...] [--reuse] [--json FILE]
 
 PACKAGES holds Kattis problem packages, at any depth. WORK keeps every build and verdict for the next time. The PATH
-needs bwrap, gcc, g++, javac, python2, and pyctd from PyPI's checktestdata.
+needs bwrap, gcc, g++, javac, python2, and pyctd, which is installed with goldgate.
 
 goldgate sees only a thin task: the statement, the first two accepted programs by name that pass here, the samples, and
 the first five secret tests whose input has at most 512 bytes. Every card that adds or removes tests is applied, and the

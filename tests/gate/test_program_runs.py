@@ -242,9 +242,11 @@ def test_the_first_validator_to_reject_an_input_says_why(handlers, bench):
     positive = python("exit(42 if int(input()) > 0 else 'not positive')")
     small = AuthorProgram(language="c", source='main() { int n; scanf("%d", &n); return n * n == 1 ? 0 : 43; }')
     assert validate(positive, small).objections == ("", "not positive", "exit code 43")
-    unsupported = validate(positive, AuthorProgram(language="checktestdata", source="INT(1, 9) NEWLINE"))
+    declared = validate(AuthorProgram(language="checktestdata", source="INT(-5, 2^3)", arguments=("n=1",)))
+    assert list(map(bool, declared.objections)) == [False, False, True]
+    unsupported = validate(positive, AuthorProgram(language="viva", source="<n>;"))
     assert unsupported.objections == ()
-    assert "checktestdata" in unsupported.gap
+    assert "viva" in unsupported.gap
 
 
 def fragments(language, test_code, *sources):

@@ -1,5 +1,7 @@
 """Runs the programs of a task's author, which make inputs and say whether they are valid."""
 
+from importlib import resources
+
 from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.kinds.program import AuthorProgram
 from goldgate_sandbox_gate.graders.programs.grading import (
@@ -12,9 +14,19 @@ from goldgate_sandbox_gate.graders.programs.grading import (
 from goldgate_sandbox_gate.toolchains.compilers.protocol import Ending, Source
 
 _MAX_OBJECTION_LENGTH = 300
+_RUN_CHECKTESTDATA = """import sys
+from checktestdata.pyctd import main
+sys.argv[1:] = ["validator.ctd"]
+main()
+"""
 
 
 def source_of(program: AuthorProgram) -> Source:
+    if program.language == "checktestdata":
+        # The interpreter goes into the sandbox with it, because even parsing such a program evaluates its constants.
+        modules = (module for module in resources.files("checktestdata").iterdir() if module.name.endswith(".py"))
+        interpreter = sorted((f"checktestdata/{module.name}", module.read_text()) for module in modules)
+        return Source("python", _RUN_CHECKTESTDATA, (*interpreter, ("validator.ctd", program.source)))
     files = tuple((file.path, file.text) for file in program.files if file.text is not None)
     return Source(program.language, program.source, files)
 
