@@ -71,7 +71,7 @@ SAMPLES = {
                 wrong={"solution": FORGETS_NEGATIVES},
             ),
         },
-        options=("--rollouts", "rollouts.jsonl"),
+        options=("--rollouts", "rollouts.jsonl", "--grader", "verl"),
     ),
     "repository": _shop_sample(shop.SWE_BENCH["instance_id"], "tasks.jsonl", {"tasks.jsonl": jsonl(shop.SWE_BENCH)}),
     "terminal": _shop_sample(

@@ -186,7 +186,8 @@ def test_several_right_answers_are_a_finding_only_where_there_is_no_checker(jour
 
 
 def test_a_repair_reaches_the_first_ten_tests_where_only_those_count(running, journey):
-    positive = [case(number, 1) for number in range(2, 13)]
+    # An order or a last number that all these tests shared would be taken for a rule of the task.
+    positive = [case(number, 14 - number) for number in range(2, 13)]
     tasks = {
         "all weak": LARGEST_NUMBER | {"tests": positive},
         "last is strong": LARGEST_NUMBER | {"tests": [*positive, case(-7)], "solutions": []},

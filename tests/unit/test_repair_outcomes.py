@@ -27,7 +27,7 @@ def audited(*kinds):
     async def grade(solutions, cold):
         return [PASSED for _ in solutions]
 
-    measured = SimpleNamespace(grade=grade, baseline=SimpleNamespace(seconds=0), run_context=None)
+    measured = SimpleNamespace(task=plain_task(), grade=grade, baseline=SimpleNamespace(seconds=0), run_context=None)
     attack = SimpleNamespace(measured=measured, panel=Panel(), fair_inputs=mock.AsyncMock(return_value=[]), seed=0)
     return AuditedTask(Score(verdict="fix", reason=""), findings, attack=attack)
 
