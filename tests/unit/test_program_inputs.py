@@ -172,6 +172,26 @@ def test_a_guarantee_that_no_rule_enforces_is_quoted_and_makes_for_fewer_inputs(
     assert len(proposed(promising, LISTS)) < len(proposed(A_LIST, LISTS)) / 2
 
 
+def test_a_general_position_is_a_doubt_unless_the_input_section_leaves_it_to_the_story():
+    story = "Each triangle is non-degenerate"
+    assert story in infer_input_spec(story, LISTS, []).doubt
+    assert story in infer_input_spec(A_LIST.replace("\n\nOutput", f" {story}\n\nOutput"), LISTS, []).doubt
+    assert infer_input_spec(f"{story}\n{A_LIST}", LISTS, []).doubt == ""
+
+
+def test_where_each_item_of_a_known_log_enters_and_leaves_by_turns_it_does_so_in_new_ones():
+    known = ["4\n+ 7\n- 7\n+ 2\n+ 7\n", "5\n- 1\n+ 9\n+ 1\n- 9\n- 1\n", "3\n+ 3\n+ 4\n- 3\n"]
+
+    def repeats(logs):
+        events = ([line.split() for line in log.splitlines()[1:]] for log in logs)
+        by_item = (sorted(rows, key=lambda row: row[1]) for rows in events)
+        return [one for rows in by_item for one, other in pairwise(rows) if one == other]
+
+    assert len(logs := proposed("Count the visitors.", known)) > 30
+    assert repeats(logs) == []
+    assert repeats(proposed("Count the visitors.", [*known, "2\n+ 5\n+ 5\n"]))
+
+
 def test_text_with_a_grammar_is_a_doubt():
     assert "grammar" in infer_input_spec("Evaluate it.", ["(1+2)*3\n", "4-(5*6)\n", "7*8\n"], []).doubt
 

@@ -17,7 +17,10 @@ def unmodelled_sentences(
         text = words.FORMALITY.sub("", description.remainders[at])
         is_restricting = sentence.is_about_input and words.RESTRICTION.search(text)
         is_promise = sentence.section != "scoring" and words.PROMISE.search(text)
-        if is_restricting or is_promise:
+        may_describe_input = sentence.is_about_input or not description.has_input_section
+        if may_describe_input and words.GENERAL_POSITION.search(text):
+            is_open = True
+        elif is_restricting or is_promise:
             is_only_a_limit = at in with_limits and not is_restricting
             is_met = (at in explained or is_only_a_limit) and not words.HARD_PROMISE.search(text)
             is_open = not is_met and not words.PERMISSION.search(text)

@@ -102,6 +102,23 @@ class Sorted(Rule):
 
 
 @dataclass(frozen=True)
+class Alternating(Rule):
+    """The rows are a log in which each item takes turns between two events, such as entering and leaving."""
+
+    fields: tuple[int, int]
+    """The event and the item."""
+    complaint = "an item has the same event twice running in {}"
+
+    def holds_in(self, scope: Scope) -> bool:
+        latest: dict[Any, Any] = {}
+        for event, item in zip(*(scope[field] for field in self.fields), strict=True):
+            if latest.get(item) == event:
+                return False
+            latest[item] = event
+        return True
+
+
+@dataclass(frozen=True)
 class Multiple(Rule):
     fields: tuple[int]
     divisor: int

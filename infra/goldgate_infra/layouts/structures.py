@@ -38,6 +38,7 @@ def shared_structure(known: KnownInputs, bounds: Sequence[Rule], cues: Cues) -> 
         one, other = known.places[first], known.places[second]
         if (one.block, one.tag, one.width) != (other.block, other.tag, other.width) or second - first > 3:
             continue
+        found += finder.log_rules(first, second) or finder.log_rules(second, first)
         if known.is_number(first) and known.is_number(second):
             found += finder.pair_rules(first, second, found)
         elif second - first == 1 and not finder.is_one_for_each_case(first):
@@ -51,7 +52,7 @@ class _Finder:
         self._bounds = [rule for rule in bounds if isinstance(rule, Comparison) and rule.relation[0] == "<"]
         self._cues = cues
 
-    def _kept(self, rule: Rule, cue: re.Pattern[str], chance: float) -> list[Rule]:
+    def _kept(self, rule: Rule, cue: re.Pattern[str] | None, chance: float) -> list[Rule]:
         return [rule] if self._known.share(rule) and self._cues.keeps(cue, rule.fields, chance) else []
 
     def is_one_for_each_case(self, field: int) -> bool:
@@ -181,6 +182,12 @@ class _Finder:
         chance = 0 if is_edge or (starts_row and rows > max(20, values)) else 0.1 if starts_row else 1
         candidates = [rules.Distinct(pair, is_unordered) for is_unordered in ((True, False) if is_edge else (False,))]
         return [rule for candidate in candidates for rule in self._kept(candidate, words.DISTINCT, chance)][:1]
+
+    def log_rules(self, event: int, item: int) -> list[Rule]:
+        if len({value for values in self._lists(event) for value in values}) != 2:
+            return []
+        returns = sum(len(values) - len(set(values)) for values in self._lists(item))
+        return self._kept(rules.Alternating((event, item)), None, 0.5**returns)
 
     def _graph_rules(self, pair: tuple[int, int], vertices: Term) -> Iterator[Rule]:
         is_tree = self._known.places[pair[0]].rows == plus(vertices, -1)

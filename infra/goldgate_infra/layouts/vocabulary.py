@@ -59,6 +59,7 @@ PROMISE = _words(
     r"|always (?:be )?(?:possible|exists?|a solution|at least)|garanter|(?:kan|får) (?:du )?anta"
     r"|alltid (?:att )?(?:vara )?(?:möjligt|finnas|gå|kunna)|(?:finns|går) (?:det )?alltid"
 )
+GENERAL_POSITION = _words(r"non-?degenerate|no three\b|self-?intersect")
 RESTRICTION = _words(
     r"always|never|no (?!more|less|greater|longer|further|additional|other constraints)\w+|none|exactly (?!\$)"
     r"|at (?:least|most) (?:one|two|once)|cannot|(?:will|do|does|is|are) not\b|won't|such that|valid\b|(?<!of )distinct"
