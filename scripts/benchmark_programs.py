@@ -1,6 +1,6 @@
 """The figures of docs/benchmarks.md for the training sets whose solutions are whole programs.
 
-    python scripts/benchmark_programs.py FOLDER SCRATCH [--parts ...] [--sets ...] [--java FILE] [--rows N]
+    python scripts/benchmark_programs.py FOLDER SCRATCH [--parts ...] [--sets ...] [--java FILE] [--rows N] [--audits N]
 
 FOLDER holds the sets' files. SCRATCH keeps each set's audit, which all parts share, so empty it to measure anew. It
 also gets `findings.txt`, a random sample of the proven findings to read.
@@ -20,7 +20,7 @@ import random
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from itertools import chain, zip_longest
+from itertools import chain, product, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -126,30 +126,30 @@ class Benchmark:
 
     def _write_findings(self) -> None:
         """Take one finding of each problem before a second of any. CodeScope has a problem in several languages."""
-        by_statement = defaultdict[str, list[str]](list)
-        for name in self._chosen(*_CODEFORCES):
+        by_statement_and_input = defaultdict[str, dict[str, str]](dict)
+        for name, seed in product(self._chosen(*_CODEFORCES), range(self._options.audits)):
             loaded = load_tasks([self._rows_file(name)])
-            for task in self._audit(name).tasks:
-                statement, tests = loaded[task["id"]].statement, loaded[task["id"]].tests
-                by_statement[statement] += [
-                    _for_reading(f"{name} {task['id']}", statement, [test.input for test in tests], finding)
+            for task in self._audit(name, seed).tasks:
+                statement, known = loaded[task["id"]].statement, [test.input for test in loaded[task["id"]].tests]
+                by_statement_and_input[statement] |= {
+                    given: _for_reading(f"{name} {task['id']}", statement, known, finding)
                     for finding in task["findings"]
-                    if finding["tier"] == "proven" and (finding["witness"] or {}).get("input") is not None
-                ]
+                    if finding["tier"] == "proven" and (given := (finding["witness"] or {}).get("input")) is not None
+                }
         chance = random.Random(self._options.seed)
-        groups = [chance.sample(group, len(group)) for group in by_statement.values() if group]
+        groups = [chance.sample([*group.values()], len(group)) for group in by_statement_and_input.values() if group]
         chance.shuffle(groups)
         found = list(filter(None, chain.from_iterable(zip_longest(*groups))))
         (self._scratch / "findings.txt").write_text("".join(sample := found[:_FINDINGS_TO_READ]))
         print(f"{len(sample)} of {len(found)} proven findings with an input, in {len(groups)} problems: findings.txt")
 
-    def _audit(self, name: str) -> Audit:
-        log = self._scratch / name
+    def _audit(self, name: str, seed: int = 0) -> Audit:
+        log = self._scratch / (f"{name}-seed-{seed}" if seed else name)
         if not (kept := log.with_suffix(".audit.json")).exists():
             shutil.rmtree(log, ignore_errors=True)  # An interrupted audit's results would make this one look cheap.
             rollouts = self._sets[name].rollouts
             options = ["--rollouts", self._options.folder / rollouts] if rollouts else []
-            measured = measure(log, "audit", self._rows_file(name), *options)
+            measured = measure(log, "audit", self._rows_file(name), "--seed", str(seed), *options)
             kept.write_text(json.dumps(Audit(measured.report["tasks"], measured.cost.cpu_seconds)))
         return Audit(*json.loads(kept.read_text()))
 
@@ -215,6 +215,7 @@ def main() -> None:
     parser.add_argument("--sets", nargs="*", choices=SETS, default=list(SETS))
     parser.add_argument("--java", type=Path, metavar="FILE", help="program rows whose gold is Java, as JSONL")
     parser.add_argument("--rows", type=int, metavar="N", help="use only the first N rows of each set")
+    parser.add_argument("--audits", type=int, default=1, metavar="N", help="take the findings from audits with N seeds")
     parser.add_argument("--seed", type=int, default=0, help="for the sample of findings")
     options = parser.parse_args()
     options.scratch.mkdir(exist_ok=True)
