@@ -172,6 +172,18 @@ def test_a_guarantee_that_no_rule_enforces_is_quoted_and_makes_for_fewer_inputs(
     assert len(proposed(promising, LISTS)) < len(proposed(A_LIST, LISTS)) / 2
 
 
+@pytest.mark.parametrize(
+    ("promise", "is_a_doubt"),
+    [
+        ("It is guaranteed that n is between 1 and 50.", False),
+        ("It is guaranteed that the curve stays positive at each point between 1 and n.", True),
+    ],
+)
+def test_a_guarantee_with_a_limit_in_it_is_met_only_if_it_says_nothing_else(promise, is_a_doubt):
+    statement = A_LIST.replace("\n\nOutput", f" {promise}\n\nOutput")
+    assert bool(infer_input_spec(statement, LISTS, []).doubt) == is_a_doubt
+
+
 def test_a_general_position_is_a_doubt_unless_the_input_section_leaves_it_to_the_story():
     story = "Each triangle is non-degenerate"
     assert story in infer_input_spec(story, LISTS, []).doubt

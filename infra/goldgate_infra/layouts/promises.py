@@ -6,6 +6,9 @@ from collections.abc import Collection, Mapping, Sequence
 from goldgate_infra.layouts import vocabulary as words
 from goldgate_infra.layouts.description import Description
 
+_WORDS_AROUND_A_LIMIT = 8
+"""It takes this many to say "you may assume that ... and ... for each i". A longer promise says more than that."""
+
 
 def unmodelled_sentences(
     description: Description, unread: Collection[int], explained: Mapping[int, Sequence[re.Pattern[str]]]
@@ -21,7 +24,8 @@ def unmodelled_sentences(
         if may_describe_input and words.GENERAL_POSITION.search(text):
             is_open = True
         elif is_restricting or is_promise:
-            is_only_a_limit = at in with_limits and not is_restricting
+            is_brief = len(re.findall(r"[\w']+", text)) <= _WORDS_AROUND_A_LIMIT
+            is_only_a_limit = at in with_limits and is_brief and not is_restricting
             is_met = (at in explained or is_only_a_limit) and not words.HARD_PROMISE.search(text)
             is_open = not is_met and not words.PERMISSION.search(text)
         else:
