@@ -176,6 +176,8 @@ def test_a_guarantee_that_no_rule_enforces_is_quoted_and_makes_for_fewer_inputs(
     ("promise", "is_a_doubt"),
     [
         ("It is guaranteed that n is between 1 and 50.", False),
+        ("It is guaranteed that there are at most 50 intersections.", False),
+        ("It is guaranteed that at most 50 roads intersect.", True),
         ("It is guaranteed that the curve stays positive at each point between 1 and n.", True),
     ],
 )

@@ -78,6 +78,6 @@ FORMALITY = _words(
     r"|guaranteed that \S+ (?:only )?(?:consists|contains only)|minst ett tecken|at least one (?:character|letter)"
 )
 HARD_PROMISE = _words(
-    r"solution|answer|exists?\b|overlap|intersect|touch|inside|collinear|convex|polygon|lösning|svar|överlapp|korsa"
-    r"|skär|innanför|linje"
+    r"solution|answer|exists?\b|overlap|intersect(?!ion)|touch|inside|collinear|convex|polygon|lösning|svar|överlapp"
+    r"|korsa|skär|innanför|linje"
 )
