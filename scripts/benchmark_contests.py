@@ -11,6 +11,7 @@ export is scored without any of goldgate's code:
 
 - An added input is valid if the package's validators accept it with the flags of any one test group.
 - The other accepted programs are those that pass the thin tests. They must pass every exported test, valid or not.
+  Those that do not, and that fail the package's own secret tests on this machine too, are also counted apart.
 - The wrong, slow and partially accepted programs are those that pass the thin tests and fail a secret test. One that
   fails only a file that PACKAGES lacks is not counted. It is rejected if it fails an added test whose input is valid.
 - A test may take the CPU time in the package's .timelimit, or else 3 s. That is raised, up to 10 s, to twice what the
@@ -32,11 +33,12 @@ from typing import Any, NamedTuple
 
 from contest_jury import Jury
 from contest_packages import HALVES, WRONG_FOLDERS, Test, packages_in
-from contest_sandbox import TOOLS, Sandbox
+from contest_sandbox import TOOLS, Program, Sandbox
 from measuring import measure, run
 from plain_harnesses import Row, read_rows, write_rows
 
 _SHOWN_CHARACTERS = 400
+_FAILS_ANYWAY = "accepted, but fails the secret tests here"
 
 
 class Outcome(NamedTuple):
@@ -113,9 +115,14 @@ def score(jury: Jury, exported: Row, cards: list[Row]) -> TaskScore:
         added=len(added),
         removed=len(known - {test.input for test in tests}),
         invalid=[{"input": test.input[:_SHOWN_CHARACTERS], "why": why} for test, why in objections.items() if why],
-        accepted=[Outcome(each.name, "accepted", jury.failure(each, changed)) for each in jury.other_accepted],
+        accepted=[_outcome_of_accepted(jury, each, changed) for each in jury.other_accepted],
         wrong=[Outcome(each.name, category, jury.failure(each, valid)) for category, each in jury.wrongly_accepted()],
     )
+
+
+def _outcome_of_accepted(jury: Jury, program: Program, tests: list[Test]) -> Outcome:
+    failure = jury.failure(program, tests)
+    return Outcome(program.name, _FAILS_ANYWAY if failure and jury.fails_full_tests(program) else "accepted", failure)
 
 
 def figures(scores: list[TaskScore]) -> dict[str, str]:
@@ -131,6 +138,9 @@ def figures(scores: list[TaskScore]) -> dict[str, str]:
         "valid inputs, mean over tasks": f"{statistics.mean(shares):.1%}" if shares else "none",
         "tests removed": str(sum(each.removed for each in scores)),
         "other accepted programs that pass": _share(sum(not each.failure for each in accepted), len(accepted)),
+        "those that fail, and fail the secret tests too": str(
+            sum(bool(each.failure) and each.category == _FAILS_ANYWAY for each in accepted)
+        ),
         **{
             f"rejected by valid inputs: {name}": _share(sum(bool(each.failure) for each in group), len(group))
             for name, group in {"all": wrong, **categories}.items()
