@@ -33,3 +33,9 @@ def unmodelled_sentences(
         if is_open or at in unread:
             found.append(sentence.plain)
     return tuple(found)
+
+
+def is_broken_unnoticed(promise: str) -> bool:
+    """Solutions mostly crash or disagree where a promised answer is missing, but not where circles overlap."""
+    is_firm = any(cue.search(promise) for cue in (words.PROMISE, words.GEOMETRY, words.GENERAL_POSITION))
+    return is_firm and not words.SOLVABLE.search(promise)

@@ -7,6 +7,7 @@ from goldgate_contracts.text import shortened
 from goldgate_infra.layouts.blocks import Layout
 from goldgate_infra.layouts.forms import Form, Template
 from goldgate_infra.layouts.parsing import MisfitError, lines_of, parse
+from goldgate_infra.layouts.promises import is_broken_unnoticed
 from goldgate_infra.layouts.rules import Rule
 
 _QUOTE_LENGTH = 160
@@ -36,6 +37,11 @@ class InputSpec:
         if any(isinstance(form, Template) and form.has_grammar for form in self.forms.values()):
             return "the input has text with a grammar of its own, which goldgate can only imitate"
         return ""
+
+    @property
+    def is_in_grave_doubt(self) -> bool:
+        """Whether new inputs are likely to be invalid even where the accepted solutions agree on them."""
+        return any(map(is_broken_unnoticed, self.unmodelled))
 
     def objection(self, text: str) -> str:
         """Return "" if the input is valid, and otherwise a clause that says why it is not."""

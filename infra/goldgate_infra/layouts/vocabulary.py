@@ -58,6 +58,7 @@ PROMISE = _words(
     r"additional constraint on|(?<!she is )(?<!he is )guarante|(?:may|can) (?:safely )?assume"
     r"|always (?:be )?(?:possible|exists?|a solution|at least)|garanter|(?:kan|får) (?:du )?anta"
     r"|alltid (?:att )?(?:vara )?(?:möjligt|finnas|gå|kunna)|(?:finns|går) (?:det )?alltid"
+    r"|(?:is|are|be|är|vara) (?:always |alltid )?[ck]onsistent"
 )
 GENERAL_POSITION = _words(r"non-?degenerate|no three\b|self-?intersect")
 RESTRICTION = _words(
@@ -77,7 +78,8 @@ FORMALITY = _words(
     r"|exactly \w+ (?:lines|integers|characters|numbers)|alltid (?:ett )?heltal|kommer att (?:få|vara antingen)"
     r"|guaranteed that \S+ (?:only )?(?:consists|contains only)|minst ett tecken|at least one (?:character|letter)"
 )
-HARD_PROMISE = _words(
-    r"solution|answer|exists?\b|overlap|intersect(?!ion)|touch|inside|collinear|convex|polygon|lösning|svar|överlapp"
-    r"|korsa|skär|innanför|linje"
-)
+_GEOMETRY = r"overlap|intersect(?!ion)|touch|inside|collinear|convex|polygon|överlapp|korsa|skär|innanför|linje"
+_ANSWER = r"solution|answer|exists?\b|lösning|svar"
+GEOMETRY = _words(_GEOMETRY)
+HARD_PROMISE = _words(f"{_GEOMETRY}|{_ANSWER}")
+SOLVABLE = _words(rf"{_ANSWER}|possible|reach|there (?:is|are|will)|möjlig|finn(?:s|as)\b|går?\b|kunna")

@@ -14,6 +14,8 @@ _ROUNDING = 1e-4
 _POOL_FOR_A_SECOND_OPINION = 2
 _MAX_SHARE_RULED_OUT = 0.1
 """Where accepted solutions crash or disagree on more of the new inputs, the inferred structure is missing something."""
+_GRAVE_SHARE_RULED_OUT = 0.25
+"""Past this share, many of the inputs on which they happen to agree are invalid too."""
 _MIN_INPUTS_FOR_A_SHARE = 8
 
 
@@ -33,15 +35,18 @@ class _Rules:
         self._references = {voter.solution for voter in voters if voter.standing == "reference"}
         self._is_valid = cache(self._validate)
         self._ruling_if_fair = cache(self._rule_on)
+        split = {each.call for solution in self._references for each in job.differences[solution]}
+        self._ruled_out, self._tried = len(split) + job.unanswered_by_gold, len(job.calls) + job.unanswered_by_gold
         self._doubt_of_structure = self._doubt_the_structure()
 
     def judge(self) -> DifferencesJudged:
         job = self._job
         suspicions = list(self._suspicions_of_gold())
-        fair = list(filter(None, map(self._ruling_if_fair, range(len(job.calls))))) if job.list_fair else []
         mistakes = [self._mistakes(solution) for solution in range(len(job.differences))]
+        witnesses = tuple(map(self._best_witness, mistakes))
+        fair = self._fit_for_tests(witnesses) if job.list_fair else []
         return DifferencesJudged(
-            witnesses=tuple(map(self._best_witness, mistakes)),
+            witnesses=witnesses,
             gold_suspect=suspicions[0] if suspicions else None,
             mends_gold=self._jury.mender(suspicions),
             better_stand_in=self._jury.better_stand_in(),
@@ -50,6 +55,14 @@ class _Rules:
                 tuple(solution for solution, calls in enumerate(mistakes) if ruling.call in calls) for ruling in fair
             ),
         )
+
+    def _fit_for_tests(self, witnesses: Sequence[Ruling | None]) -> list[Ruling]:
+        """Each invalid test may cost a correct solution. Where many are likely, only a witness is worth that risk."""
+        fair = list(filter(None, map(self._ruling_if_fair, range(len(self._job.calls)))))
+        if (self._spec and self._spec.is_in_grave_doubt) or self._is_ruled_out_beyond(_GRAVE_SHARE_RULED_OUT):
+            vouched_for = {*self._job.validated, *self._job.own_tests}
+            return [ruling for ruling in fair if ruling.call in vouched_for or ruling in witnesses]
+        return fair
 
     def _mistakes(self, solution: int) -> list[int]:
         """Return the calls on which the solution's answer is really another than gold's."""
@@ -107,16 +120,15 @@ class _Rules:
         return self._doubt_of_structure
 
     def _doubt_the_structure(self) -> str:
-        job = self._job
         if self._spec and self._spec.doubt:
             return self._spec.doubt
-        split = {each.call for solution in self._references for each in job.differences[solution]}
-        ruled_out, tried = len(split) + job.unanswered_by_gold, len(job.calls) + job.unanswered_by_gold
-        if tried >= _MIN_INPUTS_FOR_A_SHARE and ruled_out > _MAX_SHARE_RULED_OUT * tried:
-            return (
-                f"accepted solutions crash or disagree on {ruled_out} of {tried} new inputs, so others may be invalid"
-            )
+        if self._is_ruled_out_beyond(_MAX_SHARE_RULED_OUT):
+            count = f"{self._ruled_out} of {self._tried}"
+            return f"accepted solutions crash or disagree on {count} new inputs, so others may be invalid"
         return ""
+
+    def _is_ruled_out_beyond(self, share: float) -> bool:
+        return self._tried >= _MIN_INPUTS_FOR_A_SHARE and self._ruled_out > share * self._tried
 
     def _suspicions_of_gold(self) -> Iterator[Ruling]:
         """On an input that is only inferred to be valid, one dissenter says more of the input than of gold."""
