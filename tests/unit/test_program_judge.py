@@ -80,6 +80,29 @@ def test_gold_alone_is_enough_on_an_input_that_the_tasks_validator_accepts():
     assert judged(gave("0"), validated=(0,)).witnesses[SUSPECT].basis == "contract"
 
 
+@pytest.mark.parametrize(
+    ("promise", "fields", "calls"),
+    [
+        ("It is guaranteed that an answer exists.", {}, range(10)),
+        ("It is guaranteed that the numbers have no common divisor.", {}, [3]),
+        ("It is guaranteed that the numbers have no common divisor.", {"validated": (1,)}, [1, 3]),
+        ("", {"unanswered_by_gold": 2}, range(10)),
+        ("", {"unanswered_by_gold": 5}, [3]),
+    ],
+)
+def test_where_inputs_are_likely_to_be_invalid_only_a_witness_may_become_a_test(promise, fields, calls):
+    job = jobs.JudgePrograms(
+        statement=f"{promise}\n{STATEMENT}",
+        known=[test["input"] for test in TESTS],
+        readers=(),
+        calls=[Call(arguments=f"2\n-1 {number}\n", gold=Observation(text=str(number))) for number in range(10)],
+        differences=[gave("-1", call=3) + gave("-1", call=4)],
+        list_fair=True,
+        **fields,
+    )
+    assert [ruling.call for ruling in ProgramJudge().judge(job).fair] == list(calls)
+
+
 def test_slow_rollouts_do_not_outvote_gold():
     result = judged(gave(TOO_SLOW), *[gave(TOO_SLOW)] * 4, standing="pool", validated=(0,))
     assert result.witnesses[SUSPECT].tier == "proven"
