@@ -186,6 +186,12 @@ def test_a_guarantee_with_a_limit_in_it_is_met_only_if_it_says_nothing_else(prom
     assert bool(infer_input_spec(statement, LISTS, []).doubt) == is_a_doubt
 
 
+def test_a_guarantee_about_values_is_a_grave_doubt_only_for_an_input_that_can_grow():
+    promise = "It is guaranteed that the numbers have no common divisor."
+    assert infer_input_spec(f"{promise}\n{A_LIST}", LISTS, []).is_in_grave_doubt
+    assert not infer_input_spec(promise, ["2 3\n", "9 4\n", "7 5\n"], []).is_in_grave_doubt
+
+
 def test_a_general_position_is_a_doubt_unless_the_input_section_leaves_it_to_the_story():
     story = "Each triangle is non-degenerate"
     assert story in infer_input_spec(story, LISTS, []).doubt

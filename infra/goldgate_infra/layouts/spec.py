@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from goldgate_contracts.text import shortened
-from goldgate_infra.layouts.blocks import Layout
+from goldgate_infra.layouts.blocks import Layout, counts_of
 from goldgate_infra.layouts.forms import Form, Template
 from goldgate_infra.layouts.parsing import MisfitError, lines_of, parse
 from goldgate_infra.layouts.promises import is_broken_unnoticed
@@ -40,8 +40,12 @@ class InputSpec:
 
     @property
     def is_in_grave_doubt(self) -> bool:
-        """Whether new inputs are likely to be invalid even where the accepted solutions agree on them."""
-        return any(map(is_broken_unnoticed, self.unmodelled))
+        """Whether new inputs are likely to be invalid even where the accepted solutions agree on them.
+
+        Each row is another chance to break a guarantee, so an input of a few fixed values mostly keeps it.
+        """
+        can_grow = not all(isinstance(count, int) for count in counts_of(self.layout))
+        return can_grow and any(map(is_broken_unnoticed, self.unmodelled))
 
     def objection(self, text: str) -> str:
         """Return "" if the input is valid, and otherwise a clause that says why it is not."""

@@ -82,4 +82,4 @@ _GEOMETRY = r"overlap|intersect(?!ion)|touch|inside|collinear|convex|polygon|öv
 _ANSWER = r"solution|answer|exists?\b|lösning|svar"
 GEOMETRY = _words(_GEOMETRY)
 HARD_PROMISE = _words(f"{_GEOMETRY}|{_ANSWER}")
-SOLVABLE = _words(rf"{_ANSWER}|possible|reach|there (?:is|are|will)|möjlig|finn(?:s|as)\b|går?\b|kunna")
+SOLVABLE = _words(rf"{_ANSWER}|result|possible|reach|there (?:is|are|will)|möjlig|finn(?:s|as)\b|går?\b|kunna")

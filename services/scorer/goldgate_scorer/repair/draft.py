@@ -40,7 +40,7 @@ class Draft:
             return f"its tests already take {self._seconds_before:.2g} s, which leaves nothing of --max-seconds"
         if has_drafted:
             return "no test that was drafted passed every check"
-        return "no fair input was found that its tests lack"
+        return "no fair input was found that its tests lack and that is safe to add"
 
     async def add(
         self, tests: Mapping[AddedTest, Grounds], files: Sequence[File], for_strength: bool = False
