@@ -138,9 +138,7 @@ def figures(scores: list[TaskScore]) -> dict[str, str]:
         "valid inputs, mean over tasks": f"{statistics.mean(shares):.1%}" if shares else "none",
         "tests removed": str(sum(each.removed for each in scores)),
         "other accepted programs that pass": _share(sum(not each.failure for each in accepted), len(accepted)),
-        "those that fail, and fail the secret tests too": str(
-            sum(bool(each.failure) and each.category == _FAILS_ANYWAY for each in accepted)
-        ),
+        "those that fail, and fail the secret tests too": str(sum(each.category == _FAILS_ANYWAY for each in accepted)),
         **{
             f"rejected by valid inputs: {name}": _share(sum(bool(each.failure) for each in group), len(group))
             for name, group in {"all": wrong, **categories}.items()
