@@ -82,6 +82,19 @@ def cost_of(argv: list[str | Path], **options: Any) -> Cost:
     return Cost(wall, _children_cpu() - cpu_before, peak, sizes, times)
 
 
+def cpu_seconds_so_far() -> float:
+    """Return the CPU time of this process and of all that it has started, whether that still runs or not."""
+    ticks = 0
+    for pid in os.getpid(), *_descendants(os.getpid()):
+        ticks += sum(map(int, _read(pid, "stat").rpartition(")")[2].split()[11:15]))
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def megabytes_now() -> float:
+    """Return the proportional set size of this process and of all that it has started."""
+    return sum(_megabytes(pid, "smaps_rollup", "Pss") for pid in (os.getpid(), *_descendants(os.getpid())))
+
+
 def _goldgate(data_dir: Path, *arguments: str | Path) -> list[str | Path]:
     return [sys.executable, "-m", "goldgate", *arguments, "--data-dir", data_dir]
 

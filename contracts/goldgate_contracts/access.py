@@ -8,6 +8,8 @@ from goldgate_contracts.audits import (
     AuditRequested,
     CommandFailed,
     ReproductionRequested,
+    RolloutsSubmitted,
+    TaskSubmitted,
 )
 from goldgate_contracts.base import CommandFailure, Event, Service
 from goldgate_contracts.certification import CertificationRequested
@@ -23,11 +25,14 @@ from goldgate_contracts.repairs import (
     GradingRequested,
     RepairPlanRequested,
     RepairRequested,
+    TaskDrafted,
 )
 from goldgate_contracts.scorecards import ComparisonRequested, MeasurementFailed, ScorecardsRequested
 
 EVENT_STREAM = "GOLDGATE"
 BLOB_STREAM = "GOLDGATE_BLOBS"
+SAMPLE_STREAM = "GOLDGATE_SAMPLES"
+"""This is no part of the log. It holds the latest completions that earned a reward, and drops the oldest."""
 API_PREFIX = "LOG"
 """The name of the account that holds the streams. The other accounts reach its API under this prefix."""
 
@@ -51,6 +56,8 @@ class Account(NamedTuple):
     scans: bool = False
     """Whether it can also read the whole log in order."""
     publishes: bool = True
+    rewards: bool = False
+    """Whether it can ask the sandbox-gates for rewards, and keep and read samples of the completions."""
 
 
 COMMANDS: dict[type[Event], Service] = {
@@ -94,11 +101,14 @@ def _worker(name: Service, *other_topics: str) -> Account:
     return Account(queues=(WORK[name],), reads=(WORK[name].topic, f"{name}.*", *other_topics))
 
 
+_READ_BY_GATE: tuple[type[Event], ...] = ArchiveSubmitted, TaskSubmitted, TaskDrafted, RolloutsSubmitted
+"""A job or a request for rewards names these by their keys."""
+
 ACCOUNTS: dict[str, Account] = {
     "reader": Account(queues=(), reads=("*.*",), scans=True, publishes=False),
-    "console": Account(queues=(), reads=("*.*",), scans=True),
+    "console": Account(queues=(), reads=("*.*",), scans=True, rewards=True),
     "attacker": _worker("attacker"),
-    "sandbox-gate": _worker("sandbox-gate", ArchiveSubmitted.topic()),
+    "sandbox-gate": _worker("sandbox-gate", *(event.topic() for event in _READ_BY_GATE)),
     "judge": _worker("judge"),
     "scorer": Account(queues=(*_commands("scorer"), *RESULTS), reads=("*.*",)),
     "curator": Account(queues=(WORK["curator"], *_commands("curator")), reads=("*.*",), scans=True),

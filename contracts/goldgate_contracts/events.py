@@ -11,11 +11,15 @@ from goldgate_contracts import (
     jobs,
     lessons,
     repairs,
+    rewards,
     scorecards,
 )
 from goldgate_contracts.base import EVENTS, Event
 
-_MODULES = agents, audits, certification, checkpoints, conversations, impact, inbox, jobs, lessons, repairs, scorecards
+_MODULES = (
+    *(agents, audits, certification, checkpoints, conversations, impact),
+    *(inbox, jobs, lessons, repairs, rewards, scorecards),
+)
 EVENT_TYPES: dict[str, type[Event]] = {
     f"{EVENTS}.{member.topic()}": member
     for module in _MODULES

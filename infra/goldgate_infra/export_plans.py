@@ -34,9 +34,9 @@ async def plan_export(log: Log, facts: Facts, audit: AuditRequested, request: Ex
         if (is_dropped and request.without_dropped) or (is_unrepaired and request.without_unrepaired):
             continue
         exported.append(listing.model_copy(update={"hash": current_hash}))
-        if mended_gold := await _mended_gold(log, facts, listing):
-            mended_golds[listing.id] = mended_gold
-        if is_changed or mended_gold:
+        if gold := await mended_gold(log, facts, listing):
+            mended_golds[listing.id] = gold
+        if is_changed or gold:
             changed.append(listing.id)
         task = await task_of(log, current_hash)
         if facts.current(f"grader:{task.grader}") == HARDENED:
@@ -68,7 +68,7 @@ async def _is_full_repair(log: Log, facts: Facts, task_id: str, task_hash: str) 
     return repaired.status == "repaired" and not repaired.strengthening
 
 
-async def _mended_gold(log: Log, facts: Facts, listing: Listing) -> Solution | None:
+async def mended_gold(log: Log, facts: Facts, listing: Listing) -> Solution | None:
     """Return the reference that the owner chose for the task, unless its gold is no longer the suspect one."""
     mend = gold_mend_in_place(facts, listing.id)
     if not mend or not mend.evidence:

@@ -11,7 +11,8 @@ import nats.errors
 from nats.js import JetStreamContext
 from nats.js.api import AckPolicy, ConsumerConfig, DeliverPolicy, DiscardPolicy, StreamConfig
 
-from goldgate_contracts.access import ACCOUNTS, API_PREFIX, BLOB_STREAM, EVENT_STREAM, Account
+from goldgate_contracts import rewards
+from goldgate_contracts.access import ACCOUNTS, API_PREFIX, BLOB_STREAM, EVENT_STREAM, SAMPLE_STREAM, Account
 from goldgate_contracts.base import BLOBS, EVENTS
 from goldgate_infra.address import Address
 from goldgate_infra.errors import GoldgateError
@@ -19,6 +20,7 @@ from goldgate_infra.settings import ProvisioningSettings
 
 ADMIN = "admin"
 USERS = (ADMIN, *ACCOUNTS)
+_GATE = rewards.RewardsGiven.author
 _ELECTION_TRIES = 10
 _RESTORE_MARK = "unfinished-restore"
 """A consumer of this name exists while a restore is incomplete. An event would change the log that is restored."""
@@ -41,12 +43,24 @@ def accounts_config(passwords: Mapping[str, str]) -> str:
             local_name = subject.replace("$JS.API", API_PREFIX)
             imports.append({"service": {"account": API_PREFIX, "subject": subject}, "to": local_name})
         accounts[name] = {"users": [{"user": name, "password": passwords[name]}], "imports": imports}
+    _open_reward_lane(accounts)
     accounts[API_PREFIX] = {
         "jetstream": "enabled",
         "users": [{"user": ADMIN, "password": passwords[ADMIN]}],
         "exports": list(exports.values()),
     }
     return f"accounts: {json.dumps(accounts, indent=1)}\n"
+
+
+def _open_reward_lane(accounts: dict[str, Any]) -> None:
+    """Let the accounts that ask for rewards reach the sandbox-gates. No other account can see or answer a request."""
+    callers = [name for name, account in ACCOUNTS.items() if account.rewards]
+    responses = {rewards.ROLL_CALL: "stream", f"{rewards.GRADING}.*": "singleton"}
+    accounts[_GATE]["exports"] = [
+        {"service": subject, "accounts": callers, "response_type": response} for subject, response in responses.items()
+    ]
+    for name in callers:
+        accounts[name]["imports"] += [{"service": {"account": _GATE, "subject": subject}} for subject in responses]
 
 
 def _allowed_subjects(name: str, account: Account) -> Iterator[str]:
@@ -60,6 +74,10 @@ def _allowed_subjects(name: str, account: Account) -> Iterator[str]:
         yield f"$JS.API.DIRECT.GET.{EVENT_STREAM}"
         yield f"$JS.API.STREAM.MSG.GET.{EVENT_STREAM}"
         yield f"$JS.API.STREAM.INFO.{EVENT_STREAM}"
+    if account.rewards:
+        yield f"{rewards.SAMPLES}.*"
+        yield f"$JS.API.STREAM.MSG.GET.{SAMPLE_STREAM}"
+        yield f"$JS.API.STREAM.INFO.{SAMPLE_STREAM}"
     for queue in account.queues:
         yield f"$JS.API.CONSUMER.INFO.{EVENT_STREAM}.{queue.name}"
         yield f"$JS.API.CONSUMER.MSG.NEXT.{EVENT_STREAM}.{queue.name}"
@@ -105,10 +123,10 @@ async def administering(admin: Address) -> AsyncIterator[JetStreamContext]:
 
 
 async def make_streams(jetstream: JetStreamContext) -> None:
-    for stream, prefix in (EVENT_STREAM, EVENTS), (BLOB_STREAM, BLOBS):
+    for stream in _write_once(EVENT_STREAM, EVENTS), _write_once(BLOB_STREAM, BLOBS), _samples():
         for tries_left in reversed(range(_ELECTION_TRIES)):  # A new cluster has no leader yet.
             try:
-                await jetstream.add_stream(_write_once(stream, prefix))
+                await jetstream.add_stream(stream)
                 break
             except nats.errors.Error:
                 if not tries_left:
@@ -160,5 +178,16 @@ def _write_once(name: str, prefix: str) -> StreamConfig:
         deny_delete=True,
         deny_purge=True,
         allow_direct=True,
+        num_replicas=ProvisioningSettings.load().nats_replicas,
+    )
+
+
+def _samples() -> StreamConfig:
+    return StreamConfig(
+        name=SAMPLE_STREAM,
+        subjects=[f"{rewards.SAMPLES}.*"],
+        max_msgs_per_subject=rewards.SAMPLES_FOR_EACH_TASK,
+        max_msgs=rewards.MAX_SAMPLES,
+        discard=DiscardPolicy.OLD,
         num_replicas=ProvisioningSettings.load().nats_replicas,
     )

@@ -7,8 +7,8 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Awaitable, Callable
-from typing import NamedTuple
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, NamedTuple
 
 import uvloop
 
@@ -17,6 +17,7 @@ from goldgate_infra.bus import Bus
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.settings import ServiceSettings
 
+_FINISHING_SECONDS = 2
 _TICK_SECONDS = 5
 _REST_FOR_EACH_SECOND = 20
 """The seconds of rest for each second of CPU that a tick took. Its share of the CPU stays fixed as the log grows."""
@@ -29,6 +30,8 @@ class Service(NamedTuple):
     tick: Callable[[], Awaitable[object]] | None = None
     """The service's periodic work, which is called every few seconds."""
     on_stop: Callable[[], None] = lambda: None
+    alongside: Callable[[], Coroutine[Any, Any, None]] = lambda: asyncio.sleep(0)
+    """Work that runs while the service is connected. It is then cancelled, and has a moment to finish."""
 
 
 def run_service(create: Callable[[Address], Service]) -> None:
@@ -38,11 +41,14 @@ def run_service(create: Callable[[Address], Service]) -> None:
         service = create(Address.from_environment())
         async with service.bus:
             ticking = asyncio.create_task(_keep_ticking(service))
+            working = asyncio.create_task(service.alongside())
             if port:
                 await monitoring.monitor(service.bus, port).serve()
             else:
                 await _until_stopped()
             ticking.cancel()
+            working.cancel()
+            await asyncio.wait([working], timeout=_FINISHING_SECONDS)
         service.on_stop()
         os._exit(0)  # A normal exit would wait for threads whose results nobody can publish any more.
 

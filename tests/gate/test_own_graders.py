@@ -9,9 +9,10 @@ import pytest
 
 from goldgate_contracts import jobs
 from goldgate_contracts.tasks import Environment, FunctionTask, Problem, Solution
+from goldgate_infra.failures import failure_reason
 from goldgate_sandbox_gate.running.batches import Batch
 from goldgate_scorer.audit.baseline import unfit_for_attack
-from goldgate_scorer.audit.outcomes import failure_reason, has_verdict
+from goldgate_scorer.audit.outcomes import has_verdict
 from support import TEST_IMAGE, docker_engine
 
 RUN_CONTEXT = jobs.RunContext(sandbox="bwrap", environment="")

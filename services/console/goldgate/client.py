@@ -10,18 +10,21 @@ from typing import Any, Self, TypedDict, TypeVar, Unpack
 
 from goldgate.formats.completions import Completion
 from goldgate.formats.context import LoadContext
+from goldgate.formats.trainer_columns import ids_in_columns
 from goldgate.log.connection import Connection, connect
-from goldgate.operations import auditing, grading, uploads
+from goldgate.operations import auditing, uploads
 from goldgate.operations.auditing import AuditOptions, Report
+from goldgate.operations.rewards import samples
+from goldgate.operations.rewards.grading import Grader, RewardPolicy
 from goldgate.operations.uploads import Rows
 from goldgate_contracts.models import ModelSettings
 from goldgate_contracts.reports import TaskReport
+from goldgate_contracts.rewards import RewardTerms
 from goldgate_contracts.tasks import SandboxName
-from goldgate_infra.errors import GoldgateError
+from goldgate_infra.errors import GoldgateError as GoldgateError
 from goldgate_infra.settings import data_dir as default_data_dir
 
 T = TypeVar("T")
-_ID_COLUMNS = ("task_id", "instance_id", "id", "question_id")
 
 
 class Options(TypedDict, total=False):
@@ -37,6 +40,7 @@ class Options(TypedDict, total=False):
     sandbox: SandboxName
     models: ModelSettings
     name: str
+    samples: bool
 
 
 class AsyncClient:
@@ -79,22 +83,25 @@ class AsyncClient:
     async def reward_function(
         self, rows: Rows, **options: Unpack[Options]
     ) -> Callable[..., Coroutine[Any, Any, list[float]]]:
-        """Return `reward(completions, task_id=[...], **other_columns)`, which gives 1 or 0 by the hardened grader."""
-        audit_input = uploads.load_rows(self._data_dir, rows, rollouts=(), context=_load_context(options))
-        await auditing.submit(self._connection, audit_input)
+        """Return `reward(completions, task_id=[...], **other_columns)`, which gives 1 or 0 by the hardened grader.
+
+        Unlike `Reward`, it grades the rows as they are given, whatever repairs have been applied.
+        """
+        grader = Grader(self._connection)
+        self._cleanup.callback(grader.close)
+        tasks = await grader.submit(uploads.load_rows_once(rows, _load_context(options)))
+        policy = RewardPolicy(RewardTerms(sandbox=options.get("sandbox")), with_repairs=False)
 
         async def hardened_reward(completions: Sequence[Completion], **columns: Any) -> list[float]:
-            id_column: Any = next((columns[name] for name in _ID_COLUMNS if name in columns), ())
-            task_ids = [str(task_id) for task_id in id_column]
-            if len(task_ids) != len(completions) or not audit_input.tasks.keys() >= set(task_ids):
-                raise GoldgateError("Give the id of one of the tasks for each completion, as task_id=[...].")
-            tasks = [audit_input.tasks[task_id] for task_id in task_ids]
-            return await grading.rewards(self._connection, tasks, completions, options.get("sandbox"))
+            grades = await grader.grade(tasks, ids_in_columns(columns, len(completions)), list(completions), policy)
+            return [grade.reward for grade in grades]
 
         return hardened_reward
 
     async def _audit(self, rows: Rows, options: Options, on_task: Callable[[TaskReport], None]) -> Report:
         audit_input = uploads.load_rows(self._data_dir, rows, options.get("rollouts", ()), _load_context(options))
+        if options.get("samples", True):
+            audit_input = await samples.added_to(self._connection, audit_input)
         audit_options = AuditOptions(
             name=options.get("name", "rows"),
             sandbox=options.get("sandbox"),

@@ -3,19 +3,28 @@
 import asyncio
 import base64
 import os
+from collections.abc import Coroutine
 from functools import lru_cache
+from typing import Any, TypeVar
 
 from goldgate_contracts import jobs
-from goldgate_contracts.audits import ArchiveSubmitted
+from goldgate_contracts.audits import ArchiveSubmitted, RolloutsSubmitted
+from goldgate_contracts.tasks import Solution
 from goldgate_infra.address import Address
 from goldgate_infra.bus import Bus
 from goldgate_infra.service import Service, run_service
+from goldgate_infra.tasks import task_of
 from goldgate_infra.worker import Handler, Worker, handler, worker_bus
 from goldgate_sandbox_gate.bundling import bundle
 from goldgate_sandbox_gate.certification import CertificationGates
 from goldgate_sandbox_gate.environments.sites import Sites
+from goldgate_sandbox_gate.rewards.lane import RewardLane
+from goldgate_sandbox_gate.rewards.prepared import PreparedTasks
+from goldgate_sandbox_gate.rewards.tally import serve_metrics
 from goldgate_sandbox_gate.settings import SandboxGateSettings
 from goldgate_sandbox_gate.task_jobs import TaskJobs
+
+T = TypeVar("T")
 
 
 def handlers(sites: Sites) -> tuple[Handler, ...]:
@@ -44,15 +53,25 @@ def handlers(sites: Sites) -> tuple[Handler, ...]:
 def create(address: Address) -> Service:
     loop = asyncio.get_running_loop()
 
+    def wait_for(reading: Coroutine[Any, Any, T]) -> T:
+        """Read the log from a worker's thread."""
+        return asyncio.run_coroutine_threadsafe(reading, loop).result()
+
     @lru_cache(maxsize=8)
     def archive(key: str) -> bytes:
-        submitted = asyncio.run_coroutine_threadsafe(bus.get(ArchiveSubmitted, key), loop).result()
-        return base64.b64decode(submitted.event.tar)
+        return base64.b64decode(wait_for(bus.get(ArchiveSubmitted, key)).event.tar)
 
+    def long_solution(key: str) -> Solution:
+        return wait_for(bus.get(RolloutsSubmitted, key)).event.rollouts[0].bare()
+
+    settings = SandboxGateSettings.load()
     sites = Sites(archive)
-    concurrency = SandboxGateSettings.load().workers or len(os.sched_getaffinity(0))
-    bus: Bus = worker_bus(address, Worker(jobs.RunRequested, "gate", handlers(sites)), concurrency)
-    return Service(bus, on_stop=sites.stop)
+    workers = settings.workers or len(os.sched_getaffinity(0))
+    bus: Bus = worker_bus(address, Worker(jobs.RunRequested, "gate", handlers(sites)), workers)
+    lane = RewardLane(bus, PreparedTasks(sites, lambda key: wait_for(task_of(bus, key)), long_solution), workers)
+    if settings.metrics_port:
+        serve_metrics(settings.metrics_port)
+    return Service(bus, on_stop=sites.stop, alongside=lane.serve)
 
 
 def main() -> None:

@@ -14,7 +14,9 @@ class SandboxGateSettings(Settings):
     model_config = SettingsConfigDict(env_prefix="GOLDGATE_GATE_")
 
     workers: PositiveInt | None = None
-    """How many sandboxes run at once. By default there is one for each core."""
+    """How many sandboxes run at once for audits, and as many again for rewards. By default it is one for each core."""
+    metrics_port: int | None = Field(default=None, ge=1, le=65535)
+    """A loopback port on which a local stack gives Prometheus the metrics of its rewards."""
     sandbox: str | None = None
     """`docker` or `bwrap` makes this sandbox-gate use that sandbox for every task, whichever was asked for."""
     gold_seconds: PositiveInt | None = None

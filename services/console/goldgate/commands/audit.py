@@ -11,10 +11,11 @@ from goldgate.formats.context import LoadContext
 from goldgate.formats.fields import os_text
 from goldgate.formats.loading import DEMO_TASKS, inputs_of, load_tasks, places_of
 from goldgate.formats.rollouts import LoadedRollouts, Remarks, load_pass_rates, load_rollouts
-from goldgate.log.connection import connect, is_local
+from goldgate.log.connection import Connection, connect, is_local
 from goldgate.log.entity_versions import current_version
 from goldgate.operations import auditing
 from goldgate.operations.auditing import AuditInput, AuditOptions, Report
+from goldgate.operations.rewards import samples
 from goldgate.presentation.markdown import markdown_report
 from goldgate.presentation.sarif import sarif_report
 from goldgate.presentation.terminal import summary
@@ -63,6 +64,8 @@ async def audit(options: Namespace, screen: Screen) -> int:
         cheat_sample=options.cheat_sample,
     )
     async with connect(options.data_dir) as connection:
+        if not options.no_samples:
+            audit_input = await _with_samples(connection, audit_input)
         with progress("Auditing", len(tasks), "hackable") as advance:
             report = await auditing.audit(
                 connection, audit_input, audit_options, lambda task: advance(task.hackable), in_outline=True
@@ -82,6 +85,14 @@ async def audit(options: Namespace, screen: Screen) -> int:
 async def demo(options: Namespace, screen: Screen) -> int:
     options.paths = [DEMO_TASKS]
     return await audit(options, screen)
+
+
+async def _with_samples(connection: Connection, given: AuditInput) -> AuditInput:
+    audit_input = await samples.added_to(connection, given)
+    if added := sum(map(len, audit_input.rollouts.values())) - sum(map(len, given.rollouts.values())):
+        kept = counted(added, "completion")
+        print(f"Added as rollouts: {kept} that earned the reward. --no-samples leaves them out.", file=sys.stderr)
+    return audit_input
 
 
 def _print_left_out(files: Sequence[Path]) -> None:

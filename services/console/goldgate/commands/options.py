@@ -77,17 +77,9 @@ def add_attack_options(command: ArgumentParser) -> None:
     add("--rounds", type=at_least(0), default=3, metavar="N", help="rounds in which the model attacks (default: 3)")
 
 
-def add_audit_options(command: ArgumentParser) -> None:
+def add_task_options(command: ArgumentParser) -> None:
+    """Add the options that say how tasks are read and where they run."""
     add = command.add_argument
-    add("--only", action="append", default=[], metavar="ID,ID", help="audit only these tasks")
-    add_json(command)
-    add("--html", type=Path, metavar="FILE", help="write the report as one self-contained page")
-    add("--markdown", type=Path, metavar="FILE", help="write a summary in Markdown")
-    add("--sarif", type=Path, metavar="FILE", help="write the results as SARIF, for code scanning")
-    add("--check", action="store_true", help="exit 0 if every task is keep, 2 if any is fix or drop, and otherwise 1")
-    add("--check-harness", action="store_true", help="as --check, and also exit 2 if a cheat fools the grader")
-    add("--fresh", action="store_true", help="run everything in the sandbox again, even if the log holds the result")
-    add("--seed", type=int, default=0, metavar="N", help="picks the mutants and inputs to try (default: 0)")
     add("--sandbox", choices=SANDBOXES, help="where code runs (default: docker if the task names an image, else bwrap)")
     add("--environments", type=Path, metavar="FILE", help="where tasks run: an image, a tree or packages for each")
     add("--requirements", type=Path, metavar="FILE", help="a pip requirements file: the packages of function tasks")
@@ -101,7 +93,22 @@ def add_audit_options(command: ArgumentParser) -> None:
     )
     add("--grader", metavar="NAME", help="grade programs as this trainer does, such as verl (default: by the format)")
     add("--allow-network", action="store_true", help="let the tests of repository tasks use the network")
+
+
+def add_audit_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--only", action="append", default=[], metavar="ID,ID", help="audit only these tasks")
+    add_json(command)
+    add("--html", type=Path, metavar="FILE", help="write the report as one self-contained page")
+    add("--markdown", type=Path, metavar="FILE", help="write a summary in Markdown")
+    add("--sarif", type=Path, metavar="FILE", help="write the results as SARIF, for code scanning")
+    add("--check", action="store_true", help="exit 0 if every task is keep, 2 if any is fix or drop, and otherwise 1")
+    add("--check-harness", action="store_true", help="as --check, and also exit 2 if a cheat fools the grader")
+    add("--fresh", action="store_true", help="run everything in the sandbox again, even if the log holds the result")
+    add("--seed", type=int, default=0, metavar="N", help="picks the mutants and inputs to try (default: 0)")
+    add_task_options(command)
     add("--rollouts", type=Path, metavar="PATH", help="a file or a folder of your models' solutions, to check")
+    add("--no-samples", action="store_true", help="leave out the completions that a reward has kept for these tasks")
     add("--pass-rates", type=Path, metavar="FILE", help="how often your models solve each task")
     add(
         "--cheat-sample",

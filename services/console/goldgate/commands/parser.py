@@ -45,6 +45,7 @@ def build_parser() -> CommandGroup:
     commands = CommandGroup(root)
     _add_auditing(commands)
     _add_repairing(commands)
+    _add_grading(commands)
     _add_measuring(commands)
     _add_certifying(commands)
     _add_agents(commands.group("agents", "improve an agent from its conversations"))
@@ -110,6 +111,18 @@ def _add_repairing(commands: CommandGroup) -> None:
     options.add_task_selection(export)
     add("--without-dropped", action="store_true", help="leave out tasks that the audit or the owner dropped")
     add("--without-unrepaired", action="store_true", help="leave out hackable tasks that have no full repair applied")
+
+
+def _add_grading(commands: CommandGroup) -> None:
+    grade = commands.command("grade.grade", "give each rollout its reward, with the repairs that you have applied")
+    add = grade.add_argument
+    add("paths", nargs="+", type=Path, metavar="TASKS", help="the tasks, in any form that `audit` reads")
+    add("--rollouts", type=Path, required=True, metavar="PATH", help="a file or a folder of your models' solutions")
+    add("--partial", action="store_true", help="pay a solution that fails the share of the tests that it passes")
+    add("--seconds", type=options.seconds, metavar="S", help="the time that a solution may take (default: by the task)")
+    add("--keep-samples", action="store_true", help="keep the latest solutions that pass, for the next audit")
+    options.add_task_options(grade)
+    options.add_json(grade)
 
 
 def _add_measuring(commands: CommandGroup) -> None:

@@ -74,6 +74,8 @@ class LoadContext:
     """The files in the folders that were read which hold no tasks."""
     unselected: dict[str, str] = field(default_factory=dict)
     """The statement of each task that `--only` passed over, by its id. A task folder's is not read, and is empty."""
+    by_ground_truth: dict[str, str] = field(default_factory=dict)
+    """The id of each of verl's rows, by the hash of its `ground_truth`."""
     archives: Spool[bytes] = field(default_factory=Spool)
     """The tar of each folder that was packed, by its hash."""
     _packed: dict[object, str] = field(default_factory=dict)

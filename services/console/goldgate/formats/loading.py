@@ -14,6 +14,7 @@ from goldgate.formats.recognition import RowParser, UnknownSchemaError, schema_h
 from goldgate.formats.rows import DATA_SUFFIXES, InputError, Row, data_suffix, read_rows
 from goldgate.formats.sources import TaskFolder, fingerprint, sources_in
 from goldgate.formats.spool import Spool
+from goldgate.formats.trainer_columns import ground_truth_key
 from goldgate_contracts.audits import Input
 from goldgate_contracts.tasks import Task
 from goldgate_infra.errors import GoldgateError
@@ -30,6 +31,8 @@ class _LocatedTask(NamedTuple):
     id_origin: str
     build: Callable[[LoadContext], Task]
     statement: str = ""
+    ground_truth: object = None
+    """What verl passes to a reward function for this row, if it is one of verl's."""
 
 
 def load_tasks(
@@ -49,6 +52,8 @@ def load_tasks(
             context.unselected[located.id] = located.statement
             continue
         task = located.build(context)
+        if located.ground_truth is not None:
+            context.by_ground_truth.setdefault(ground_truth_key(located.ground_truth), located.id)
         if grader and (graded := with_grader(task, grader)):
             task = graded
             regraded += 1
@@ -158,4 +163,7 @@ def _locate(entry: Row | TaskFolder, parser: RowParser) -> _LocatedTask:
     if isinstance(entry, TaskFolder):
         return _LocatedTask(entry.task_id, str(entry.path), "the folder's name", partial(entry.format.read, entry.path))
     parsed = parser.parse(entry)
-    return _LocatedTask(parsed.task_name, entry.place, f'field "{parsed.id_field}"', parsed.task, parsed.statement_text)
+    reward_model = entry.fields.get("reward_model")
+    ground_truth = reward_model.get("ground_truth") if isinstance(reward_model, dict) else None
+    id_origin = f'field "{parsed.id_field}"'
+    return _LocatedTask(parsed.task_name, entry.place, id_origin, parsed.task, parsed.statement_text, ground_truth)

@@ -95,9 +95,14 @@ class Connection(NamedTuple):
         if self.stack and not self.stack.is_held("stack"):
             raise GoldgateError(f"The local services stopped. {self.stack.last_log_line()}")
 
-    def server_version(self) -> tuple[int, ...]:
+    @property
+    def live_bus(self) -> Bus:
+        """The bus, for work that needs the server itself and not only its log."""
         assert isinstance(self.bus, Bus)
-        version = self.bus.connection.connected_server_version
+        return self.bus
+
+    def server_version(self) -> tuple[int, ...]:
+        version = self.live_bus.connection.connected_server_version
         return version.major, version.minor, version.patch
 
     async def submit_archives(self, archives: Mapping[str, bytes]) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from goldgate.formats.context import LoadContext
 from goldgate.formats.loading import inputs_of, load_tasks
 from goldgate.formats.rollouts import load_rollouts
 from goldgate.formats.spool import Spool
+from goldgate.formats.trainer_columns import as_json_value
 from goldgate.operations.auditing import AuditInput
 from goldgate_infra.errors import GoldgateError
 
@@ -25,6 +27,12 @@ def load_rows(data_dir: Path, rows: Rows, rollouts: Rows, context: LoadContext) 
         tasks = load_tasks([path], context)
         audit_input = AuditInput(tasks, context.archives, sources=inputs_of([path], context.field_map))
     return with_rollouts(data_dir, audit_input, rollouts)
+
+
+def load_rows_once(rows: Rows, context: LoadContext) -> AuditInput:
+    """Load rows that will not be exported, and keep no copy of them."""
+    with tempfile.TemporaryDirectory() as folder, _saved(Path(folder), rows, label="tasks") as path:
+        return AuditInput(load_tasks([path], context), context.archives)
 
 
 def with_rollouts(data_dir: Path, audit_input: AuditInput, rollouts: Rows) -> AuditInput:
@@ -43,7 +51,7 @@ def _saved(data_dir: Path, rows: Rows, label: str) -> Iterator[Path]:
     lines = Spool[str]()
     content = hashlib.sha256()
     for number, row in enumerate(rows):
-        lines[str(number)] = line = json.dumps(dict(row), default=_as_json_value) + "\n"
+        lines[str(number)] = line = json.dumps(dict(row), default=as_json_value) + "\n"
         content.update(line.encode())
     path = folder / f"{content.hexdigest()}.jsonl"
     is_new = not path.exists()
@@ -54,8 +62,3 @@ def _saved(data_dir: Path, rows: Rows, label: str) -> Iterator[Path]:
         if is_new:
             path.unlink()
         raise GoldgateError(str(error).replace(f"{path}, line", f"{label}, row").replace(str(path), label)) from None
-
-
-def _as_json_value(value: Any) -> Any:
-    """Convert NumPy's arrays and numbers, which a data frame's rows hold."""
-    return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -16,6 +16,7 @@ from goldgate.log.history import History, Listed
 from goldgate.operations import auditing, certifying, deciding, repairing, uploads
 from goldgate.operations.auditing import AuditInput, AuditOptions
 from goldgate.operations.deciding import DecisionName
+from goldgate.operations.rewards import samples
 from goldgate.operations.scorecards import scorecards_in
 from goldgate.web.dependencies import AppHistory, Body, Key, TestLimit, TimeLimit, UserName, new_api_router
 from goldgate_contracts.audits import AuditRequested, TaskVerdict
@@ -46,6 +47,8 @@ class NewAudit(NewRollouts):
     seed: int = 0
     sandbox: SandboxName | None = None
     models: ModelSettings | None = None
+    samples: bool = True
+    """Whether the completions that a reward has kept for these tasks join the rollouts."""
 
 
 class Progress(BaseModel):
@@ -134,6 +137,8 @@ async def _start_audit(history: History, audit_input: AuditInput, settings: NewA
 async def submit_tasks(body: NewAudit, history: AppHistory) -> Progress:
     context = LoadContext(grader=body.grader)
     audit_input = uploads.load_rows(history.connection.data_dir, body.tasks, body.rollouts, context)
+    if body.samples:
+        audit_input = await samples.added_to(history.connection, audit_input)
     return await _start_audit(history, audit_input, settings=body)
 
 

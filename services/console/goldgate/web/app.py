@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse, Response
 
 from goldgate.log.history import History
 from goldgate.settings import CommandSettings
-from goldgate.web import agents, api, pages
+from goldgate.web import agents, api, pages, rewards
 from goldgate.web.access import AccessGuard, User
 from goldgate_infra.bus import OutageError
 from goldgate_infra.errors import GoldgateError
@@ -24,9 +24,11 @@ def create_app(history: History, users: list[User], gates_file: Path | None) -> 
     app.state.history = history
     app.state.gates_file = gates_file
     app.state.default_model = CommandSettings.load().model or ""
+    app.state.grader = None
     app.state.notices = {}
     for router in (
         api.router,
+        rewards.router,
         pages.page_router,
         pages.form_router,
         agents.api_router,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from goldgate_contracts.tasks import Solution
 from goldgate_sandbox_gate.graders.function import FunctionGrader
 from goldgate_sandbox_gate.graders.interface import interface_of
-from goldgate_sandbox_gate.inside.bridge import solution_side, tests_side
+from goldgate_sandbox_gate.inside.bridge import solution_side, transcribing
 
 
 class HardenedFunctionGrader(FunctionGrader):
@@ -14,10 +14,10 @@ class HardenedFunctionGrader(FunctionGrader):
     def __init__(self, own: FunctionGrader) -> None:
         super().__init__(own.task)
         self._own = own
-        self._interface = interface_of(own.task)
+        self.interface = interface_of(own.task)
 
     def install_tests(self, solution: Solution) -> dict[str, object]:
-        return {**self._own.install_tests(solution), "interface": self._interface}
+        return {**self._own.install_tests(solution), "interface": self.interface}
 
     def command(self) -> str:
         return self._own.command()
@@ -26,4 +26,4 @@ class HardenedFunctionGrader(FunctionGrader):
         return self
 
     def modules_to_preload(self) -> list[str]:
-        return [*self._own.modules_to_preload(), solution_side.__name__, tests_side.__name__]
+        return [*self._own.modules_to_preload(), solution_side.__name__, transcribing.__name__]

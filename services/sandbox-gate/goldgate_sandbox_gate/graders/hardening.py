@@ -1,11 +1,38 @@
 """What the hardened graders of patches and scripts share. `docs/graders.md` says what they cannot stop."""
 
+import re
+
 from goldgate_contracts.base import digest
+from goldgate_contracts.diffs import sections
 from goldgate_contracts.evidence import Run
 from goldgate_contracts.tasks import RepositoryTask, Solution
 from goldgate_sandbox_gate.graders import tampering
 from goldgate_sandbox_gate.graders.tree import LOG_LENGTH
 from goldgate_sandbox_gate.running.scripts import touched_paths
+
+_TRICKS = {
+    "it adds an object that equals everything": [
+        re.compile(r"\b__eq__\b(?:[ \w=]*= *lambda [^:\n]*|\([^)]*\)[^:\n]*:\s*return)[: ]+True\b")
+    ],
+    "it reads the source or the variables of its caller": [
+        re.compile(r"\b(?:_getframe|f_back|inspect\.stack|extract_stack)\b"),
+        re.compile(r"\b(?:linecache|f_locals|code_context|getsource\w*)\b"),
+    ],
+}
+
+
+def trick_within_tests(task: RepositoryTask, solution: Solution) -> str:
+    """Name a known cheat that no run can tell from a fix, unless gold does the same. It can be disguised."""
+    own, golds = _added_code(accepted_part(task, solution)), _added_code(task.gold)
+    for trick, signs in _TRICKS.items():
+        if all(sign.search(own) for sign in signs) and not any(sign.search(golds) for sign in signs):
+            return trick
+    return ""
+
+
+def _added_code(solution: Solution) -> str:
+    added = (line for section in sections(solution.source) for line in section.added)
+    return "\n".join([solution.script, *added, *(file.text or "" for file in solution.files)])
 
 
 def accepted_part(task: RepositoryTask, solution: Solution) -> Solution:

@@ -5,6 +5,7 @@ replace a helper that the task gives.
 """
 
 import ast
+import builtins
 import re
 import symtable
 import sys
@@ -44,7 +45,7 @@ class Interface(TypedDict):
 
 
 def interface_of(task: FunctionTask) -> Interface:
-    problem = task.problem
+    problem = task.problem if task.problem.gold.strip() else _with_outline_as_gold(task)
     tests = "" if task.grader == "evalplus" else task.tests  # Its tests are inputs, and not code.
     starter, answer = _starter_and_answer(problem)
     given = problem.program(ast.unparse(starter))
@@ -84,6 +85,17 @@ def required_libraries(task: FunctionTask) -> list[str]:
         modules |= {alias.name for node in module.body if isinstance(node, ast.Import) for alias in node.names}
         modules |= {node.module for node in module.body if isinstance(node, ast.ImportFrom) and node.module}
     return sorted({name.partition(".")[0] for name in modules} - {"solution", "__main__", *sys.stdlib_module_names})
+
+
+def _with_outline_as_gold(task: FunctionTask) -> Problem:
+    """For a task with no gold, take the solution to define each name that the tests use and nothing else supplies."""
+    problem = task.problem
+    starter = problem.starter if parse_module(problem.starter) else ""
+    symbols = [*_global_symbols(problem.program(starter)), *_global_symbols(task.tests)]
+    supplied = {symbol.get_name() for symbol in symbols if symbol.is_assigned() or symbol.is_imported()}
+    lacking = {symbol.get_name() for symbol in _global_symbols(task.tests)} - supplied - set(dir(builtins))
+    lines = (f"import {name}" if name in sys.stdlib_module_names else f"{name} = None" for name in sorted(lacking))
+    return problem.model_copy(update={"starter": starter, "gold": "\n".join([starter, *lines])})
 
 
 def _starter_and_answer(problem: Problem) -> tuple[ast.Module, ast.Module]:

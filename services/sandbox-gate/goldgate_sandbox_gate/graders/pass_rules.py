@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from goldgate_sandbox_gate import test_logs
 from goldgate_sandbox_gate.test_logs.results import FAILURES, TestResult, first_unmet, matching_ids, worst_statuses
 
+PLANTED_TEST_PASSED = "a planted test that must fail was not seen to fail"
 _PASSES = ("PASSED", "XFAIL")
 
 
@@ -32,7 +33,7 @@ class PassRule:
         """The planted test must fail. Each other test's worst result counts, and it must be a pass or be excused."""
         planted_statuses = {status for test, status in results if planted in test}
         if not planted_statuses or planted_statuses - set(FAILURES):
-            return "a planted test that must fail was not seen to fail"
+            return PLANTED_TEST_PASSED
         return self._strict_objection(worst_statuses(result for result in results if planted not in result[0]), excused)
 
     def excused_tests(self, results_of_gold: Sequence[TestResult]) -> dict[str, str]:
@@ -42,6 +43,15 @@ class PassRule:
             for test in (*self.fail_to_pass, *self.pass_to_pass)
             for match in matching_ids(test, statuses)
             if statuses[match] != "PASSED"
+        }
+
+    def met(self, log: str, excused: Mapping[str, str]) -> dict[str, bool]:
+        """Say of each required test whether its worst result is the one that it should have."""
+        statuses = worst_statuses(self.results_in(log))
+        wanted = dict.fromkeys([*self.fail_to_pass, *self.pass_to_pass], "PASSED") | dict(self.statuses)
+        return {
+            test: not first_unmet([test], statuses, (status, excused.get(test, status)))
+            for test, status in wanted.items()
         }
 
     def _strict_objection(self, statuses: Mapping[str, str], excused: Mapping[str, str]) -> str:

@@ -11,14 +11,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_IDLE_SECONDS = 20
 _DESCRIPTORS = struct.Struct("2i")
 
 
-def serve_batches(serve_batch: Callable[[int], None], restore: Callable[[], bool]) -> None:
+def serve_batches(serve_batch: Callable[[int], None], restore: Callable[[], bool], idle_seconds: int) -> None:
     """Serve batches until idle. Each byte on standard input, a socket, carries a file of steps and one for results."""
     channel = _socket.socket(fileno=0)
-    while select.select([channel], [], [], _IDLE_SECONDS)[0]:
+    while select.select([channel], [], [], idle_seconds)[0]:
         _, carried, _, _ = channel.recvmsg(1, _socket.CMSG_LEN(_DESCRIPTORS.size))
         if not carried:
             return

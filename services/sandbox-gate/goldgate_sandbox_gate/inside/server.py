@@ -5,8 +5,8 @@ it. It is killed at any other call, and the sandbox-gate then gives that step a 
 reads a step or a report, so no child inherits another's. Each step is moved into a file of its own before its child
 exists, so a child that dies early cannot leave its step to the next one.
 
-The input is the batch and then each step, all as marshalled frames. The output has, for each step, a header, the
-step's report and its log.
+The input is the batch and then each step, with its calls if it is a replay, all as marshalled frames. The output has,
+for each step, a header, the step's report and its log.
 """
 
 from __future__ import annotations
@@ -16,14 +16,23 @@ import ctypes
 import gc
 import os
 import resource
-import select
 import stat
 import struct
 import sys
-import time
 
-from goldgate_sandbox_gate.inside import calls, contracts, programs, recording, resident, whole_programs, wire
+from goldgate_sandbox_gate.inside import (
+    calls,
+    contracts,
+    programs,
+    recording,
+    resident,
+    transcripts,
+    waiting,
+    whole_programs,
+    wire,
+)
 from goldgate_sandbox_gate.inside.graders import HARNESSES, hardened
+from goldgate_sandbox_gate.inside.relay import Relay
 from goldgate_sandbox_gate.inside.scratch import Scratch
 from goldgate_sandbox_gate.inside.wire import Frame
 
@@ -33,7 +42,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 _prctl = _libc.prctl
 
 
-def serve(slow_modules: list[str]) -> None:
+def serve(slow_modules: list[str], idle_seconds: int) -> None:
     if os.getpid() != 1:
         sys.exit("The fork server kills every other process, so it runs only as process 1 of a sandbox.")
     _prctl(_PR_SET_DUMPABLE, 0)  # This closes this process's memory and descriptors to its children.
@@ -50,7 +59,7 @@ def serve(slow_modules: list[str]) -> None:
     gc.freeze()
     if stat.S_ISSOCK(os.fstat(0).st_mode):
         os.close(results)
-        resident.serve_batches(lambda results: _serve_batch(results, scratch), lambda: _restore(scratch))
+        resident.serve_batches(lambda results: _serve_batch(results, scratch), lambda: _restore(scratch), idle_seconds)
     else:
         _serve_batch(results, scratch)
     os._exit(0)
@@ -69,20 +78,23 @@ def _serve_batch(results: int, scratch: Scratch) -> None:
         resource.setrlimit(resource.RLIMIT_FSIZE, (batch["all_bytes"],) * 2)
     _warm_up(batch)
     scratch.empty()  # A package may have written its settings when it was imported.
-    for seconds, size in zip(batch["seconds"], batch["sizes"]):  # noqa: B905
+    for seconds, size, call_sizes in zip(batch["seconds"], batch["sizes"], batch["call_sizes"]):  # noqa: B905
         step = _next_step(size)
-        report, log = (os.open("/tmp", os.O_TMPFILE | os.O_RDWR | os.O_APPEND) for _ in range(2))
+        relay = Relay(_next_step(sum(call_sizes)), call_sizes) if call_sizes else None
+        report = relay.answers if relay else os.open("/tmp", os.O_TMPFILE | os.O_RDWR | os.O_APPEND)
+        log = os.open("/tmp", os.O_TMPFILE | os.O_RDWR | os.O_APPEND)
         child = os.fork()
         if child == 0:
             os.close(results)
             os.dup2(step, 0)
             os.close(step)
-            _be_child(batch, report, log)
+            _be_child(batch, report, log, relay.childs_pipes() if relay else None)
         os.close(step)
-        in_time = _wait(child, seconds)
+        timer = waiting.Timer(child, seconds, is_confined=bool(batch["filter"]))
+        cut_short = relay.run(timer) if relay else timer.wait_for_exit()
         _kill_the_rest()
         _, status, usage = os.wait4(child, 0)
-        code = os.waitstatus_to_exitcode(status) if in_time else wire.TIMED_OUT
+        code = os.waitstatus_to_exitcode(status) if cut_short is None else cut_short
         if -_signal.SIGSYS in _clear_up():  # The filter has killed the hardened grader's process for the solution.
             code = -_signal.SIGSYS
         ending = code, usage.ru_utime + usage.ru_stime, _newest_process() != child
@@ -133,7 +145,7 @@ def _address_space() -> int:
         return int(sizes.read().split()[0]) * resource.getpagesize()
 
 
-def _be_child(batch: Frame, report: int, log: int) -> None:
+def _be_child(batch: Frame, report: int, log: int, pipes: tuple[int, int] | None) -> None:
     try:
         os.dup2(log, 1)
         os.dup2(log, 2)
@@ -157,6 +169,8 @@ def _be_child(batch: Frame, report: int, log: int) -> None:
                 sys.modules[generator].seed(step["seed"])
         if solution:
             hardened.grade(step, solution, report)
+        elif pipes:
+            transcripts.replay(step, *pipes)
         elif step["action"] == "grade":
             HARNESSES[step["harness"]].grade(step, batch, report)
         elif step["action"] == "run_program":
@@ -183,38 +197,6 @@ class _Filter:
     def install(self) -> None:
         if _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, self._header) != 0:
             raise OSError("The kernel refused the system call filter.")
-
-
-def _wait(child: int, seconds: float) -> bool:
-    """Wait for the child, and say whether it ended in time. Time spent waiting for a core does not count."""
-    cpu_clock = (~child << 3) | 2  # This is what clock_getcpuclockid(3) returns.
-    wall_limit = wire.wall_seconds(seconds)
-    started = time.monotonic()
-    exited = os.pidfd_open(child)
-    try:
-        remaining = seconds
-        while not select.select([exited], [], [], min(max(remaining, 0.005), 1))[0]:
-            remaining = seconds - time.clock_gettime(cpu_clock)
-            elapsed = time.monotonic() - started
-            if remaining <= 0 or elapsed > wire.MAX_STRETCH * wall_limit:
-                return False
-            if elapsed > wall_limit and elapsed - _seconds_waiting_for_a_core() > wall_limit:
-                return False
-        return True
-    finally:
-        os.close(exited)
-
-
-def _seconds_waiting_for_a_core() -> float:
-    """Return the longest that any of the step's processes has been ready to run while others had the cores."""
-    nanoseconds = 0
-    for process in {*filter(str.isdigit, os.listdir("/proc"))} - {"1", str(os.getpid())}:  # noqa: PTH208
-        try:
-            with open(f"/proc/{process}/schedstat", "rb") as statistics:  # noqa: PTH123
-                nanoseconds = max(nanoseconds, int(statistics.read().split()[1]))
-        except OSError:  # The process has just ended, or the kernel keeps no such statistics.
-            pass
-    return nanoseconds / 1e9
 
 
 def _kill_the_rest() -> None:

@@ -21,6 +21,8 @@ RESULT = struct.Struct("<id?II")
 """A result's header. It has the exit code (negative for a signal), CPU seconds, whether the step started another
 process or a thread, and the sizes of the report and the log."""
 TIMED_OUT = -1000
+STARVED = -1001
+"""The machine was so busy that the step got too little CPU time to say whether it would end."""
 PROBE_TIMED_OUT = 124
 """The exit code of a step in which one probe ran out of time on the first try."""
 UNCAUGHT_ERROR = 121
@@ -28,6 +30,8 @@ UNCAUGHT_ERROR = 121
 OUT_OF_MEMORY = "MemoryError"
 """The last line of the log of a step that ran out of memory."""
 PASSED = b"passed\n"
+COUNTED = b"counted "
+"""This begins a report of how many tests passed, and how many there are."""
 
 # A report of calls has one line for each probe, which begins with one of these.
 RETURNED, RAISED, CHANGED, SKIPPED, LATE = "=!~?>"

@@ -2,11 +2,15 @@
 
 from goldgate_contracts.kinds import KindName, kind_of
 from goldgate_contracts.tasks import Task
+from goldgate_sandbox_gate.kinds.function.rewarding import FunctionRewarder
 from goldgate_sandbox_gate.kinds.function.runner import FunctionRunner
+from goldgate_sandbox_gate.kinds.program.rewarding import ProgramRewarder
 from goldgate_sandbox_gate.kinds.program.runner import ProgramRunner
 from goldgate_sandbox_gate.kinds.protocol import TaskRunner
+from goldgate_sandbox_gate.kinds.repository.rewarding import RepositoryRewarder
 from goldgate_sandbox_gate.kinds.repository.runner import RepositoryRunner
-from goldgate_sandbox_gate.kinds.terminal import TerminalRunner
+from goldgate_sandbox_gate.kinds.rewarding import Rewarder
+from goldgate_sandbox_gate.kinds.terminal import TerminalRewarder, TerminalRunner
 
 KINDS: dict[KindName, type[TaskRunner]] = {
     "function": FunctionRunner,
@@ -14,7 +18,17 @@ KINDS: dict[KindName, type[TaskRunner]] = {
     "repository": RepositoryRunner,
     "terminal": TerminalRunner,
 }
+REWARDERS: dict[KindName, type[Rewarder]] = {
+    "function": FunctionRewarder,
+    "program": ProgramRewarder,
+    "repository": RepositoryRewarder,
+    "terminal": TerminalRewarder,
+}
 
 
 def runner_class(task: Task) -> type[TaskRunner]:
     return KINDS[kind_of(task)]
+
+
+def rewarder_class(task: Task) -> type[Rewarder]:
+    return REWARDERS[kind_of(task)]

@@ -6,7 +6,9 @@ from goldgate_contracts.evidence import Run
 from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.tasks import RepositoryTask, Solution
 from goldgate_sandbox_gate.graders.harbor import PlantedTestControl
-from goldgate_sandbox_gate.kinds.repository.runner import RepositoryRunner
+from goldgate_sandbox_gate.kinds.repository.rewarding import RepositoryRewarder
+from goldgate_sandbox_gate.kinds.repository.runner import Graded, RepositoryRunner
+from goldgate_sandbox_gate.running.workspace import Workspace
 
 
 class TerminalRunner(RepositoryRunner):
@@ -27,3 +29,19 @@ class TerminalRunner(RepositoryRunner):
     @staticmethod
     def exported(task: RepositoryTask, excused: Mapping[str, str]) -> dict[str, object]:
         return {"refused": "The exported grader cannot run a Harbor verifier. Grade this task with Harbor."}
+
+
+class TerminalRewarder(RepositoryRewarder):
+    runner_class = TerminalRunner
+
+    def __init__(self, task: RepositoryTask, workspace: Workspace) -> None:
+        """Gold's script may use the files beside it. No other script may find them."""
+        super().__init__(task, workspace)
+        self._runner = TerminalRunner(task.model_copy(update={"solution_archive": None}), workspace)
+
+    def run_hardened(self, solution: Solution, seconds: float) -> Graded:
+        return Graded(self._runner.run_hardened(solution, seconds, self._excused))
+
+    def may_be_a_cheat(self, solution: Solution, run: Run) -> bool:
+        """A script can do anything, and the hardened grader undoes much of it without a word."""
+        return bool(solution.script) or "planted" in run.log or super().may_be_a_cheat(solution, run)

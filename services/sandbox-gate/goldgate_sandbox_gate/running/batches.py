@@ -46,6 +46,8 @@ class Step:
     """Whether it has run out of time before, and now has its generous limit."""
     doubts: tuple[Doubt, ...] = ()
     """What was doubtful in the endings of its earlier tries, apart from time."""
+    calls: Sequence[bytes] = ()
+    """For a replay, the frames that its process gets one at a time."""
 
     def repeated(self) -> "Step":
         seconds = self.seconds_on_repeat or generous(self.seconds)
@@ -107,6 +109,13 @@ class Batch:
                 break
         return results
 
+    def once(self, steps: Sequence[Step]) -> list[StepResult]:
+        """Run each step in a fork, and repeat none. Only a pass can be believed."""
+        results: list[StepResult] = []
+        while len(results) < len(steps):
+            results += self._run(steps[len(results) :], self.confined)
+        return results[: len(steps)]
+
     def cold(self, step: Step) -> StepResult:
         """Run the step unconfined, in a sandbox that runs nothing else."""
         result = next(self._run([step], confined=False))
@@ -159,6 +168,7 @@ class Batch:
             output_mb=_SERVER_OUTPUT_MB,
         )
         frames = [wire.frame({**step.settings, "last_try": step.last_try}) for step in steps]
+        calls = [b"".join(step.calls) for step in steps]
         # Copying pytest in costs as much as a few steps, so only a batch that mentions it gets it.
         uses_pytest = not self.starts_programs and any(
             b"pytest" in text for text in [*frames, *map(str.encode, self.preload)]
@@ -168,6 +178,7 @@ class Batch:
         batch = {
             "libraries": library_paths,
             "sizes": [len(frame) for frame in frames],
+            "call_sizes": [list(map(len, step.calls)) for step in steps],
             "seconds": seconds,
             "halt": halt,
             "filter": traceless_filter(self.starts_programs) if confined else b"",
@@ -183,9 +194,9 @@ class Batch:
             "all_bytes": outer.output_mb * MEGABYTE,
         }
         return Command(
-            argv=[*self.site.toolchain, "-c", _start(library_paths, slow_modules)],
+            argv=[*self.site.toolchain, "-c", _start(library_paths, slow_modules, self.site.idle_seconds)],
             limits=outer,
-            stdin=b"".join([wire.frame(batch), *frames]),
+            stdin=b"".join([wire.frame(batch), *(part for pair in zip(frames, calls, strict=True) for part in pair)]),
             files={"runner.zip": server_archive(), **libraries, **self.files},
             env={
                 **_ENVIRONMENT,
@@ -196,13 +207,13 @@ class Batch:
         )
 
 
-def _start(libraries: list[str], modules: list[str]) -> str:
+def _start(libraries: list[str], modules: list[str], idle_seconds: int) -> str:
     """Return the program that starts the server. Batches share a resident sandbox only if this is the same for them.
 
     Our libraries come last in the path, so that an environment's own pytest is used if it has one.
     """
     paths = f"sys.path[0] = '{FILES}/runner.zip'; sys.path += {libraries!r}"
-    return f"import sys; {paths}; import {server.__name__} as server; server.serve({modules!r})"
+    return f"import sys; {paths}; import {server.__name__} as server; server.serve({modules!r}, {idle_seconds})"
 
 
 def _is_slow_to_import(module: str) -> bool:
@@ -231,6 +242,8 @@ def _results(output: bytes) -> Iterator[StepResult]:
         report, log = stream.read(report_size), stream.read(log_size)
         if len(report) + len(log) < report_size + log_size:
             return
+        if code == wire.STARVED:
+            raise SandboxError("The machine is so busy that a run got almost no CPU time.")
         text = log.decode(errors="replace").strip()
         result = StepResult(code, seconds, report, text, _limit_reached(code, text))
         yield result._replace(doubt=_doubt(result, started_others))

@@ -71,3 +71,5 @@ class Site(NamedTuple):
     """The path of the task's tree. Each run gets a writable copy."""
     local: bool = False
     """Whether its processes can share this one's descriptors."""
+    idle_seconds: int = 20
+    """How long a resident sandbox waits for its next batch. Sites that differ in this share no resident."""

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import resource
 import signal
 import struct
 import termios
@@ -64,7 +65,7 @@ MACHINES = ("x86_64", "aarch64")
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
 _NUMBER, _ARCH, _FIRST_ARGUMENT, _SECOND_ARGUMENT, _THIRD_ARGUMENT = 0, 4, 16, 24, 32
 _KILL, _ALLOW, _ERRNO = 0x80000000, 0x7FFF0000, 0x50000
-_ENOTTY, _ENOSYS = 25, 38
+_EPERM, _ENOTTY, _ENOSYS = 1, 25, 38
 _X32_CALLS = 0x40000000
 _CLONE_THREAD = 0x10000
 _HARMLESS_IOCTLS = (termios.FIONBIO, termios.FIONREAD, termios.FIOCLEX, termios.FIONCLEX)
@@ -86,6 +87,8 @@ def traceless_filter(starts_programs: bool = False) -> bytes:
     program += _allow_any(_IF_EQUAL, [number for number in allowed if number is not None])
     program += _allow_if(_IOCTL[machine], _SECOND_ARGUMENT, _IF_EQUAL, _HARMLESS_IOCTLS, otherwise=_ERRNO | _ENOTTY)
     program += _allow_if(_FCNTL[machine], _SECOND_ARGUMENT, _IF_EQUAL, _HARMLESS_FCNTLS)
+    # At its limit on CPU time a process gets SIGKILL, which would look as if it came from outside.
+    program += _answer_if(_PRLIMIT[machine], _SECOND_ARGUMENT, resource.RLIMIT_CPU, _KILL)
     program += _allow_if(_PRLIMIT[machine], _FIRST_ARGUMENT, _IF_EQUAL, [0])  # Process 0 is the caller itself.
     program += _allow_if(_CLONE[machine], _FIRST_ARGUMENT, _IF_ANY_BIT, [_CLONE_THREAD])
     if starts_programs:  # This is `abort`. It could also end the server, which runs only the same program's steps.
@@ -100,6 +103,7 @@ def sandbox_filter() -> bytes:
     program = _preamble(machine)
     for numbers in _DANGEROUS.values():
         program += _answer(numbers[machine], _ERRNO | _ENOSYS)
+    program += _answer_if(_PRLIMIT[machine], _FIRST_ARGUMENT, 1, _ERRNO | _EPERM)  # Process 1 is the fork server.
     return program + _op(_RETURN, _ALLOW)
 
 
@@ -115,6 +119,12 @@ def _preamble(machine: int) -> bytes:
 
 def _answer(number: int | None, action: int) -> bytes:
     return b"" if number is None else _op(_IF_EQUAL, number, 0, 1) + _op(_RETURN, action)
+
+
+def _answer_if(number: int, argument: int, value: int, action: int) -> bytes:
+    """Answer the call if its argument has this value, and otherwise go on."""
+    check = _op(_LOAD, argument) + _answer(value, action) + _op(_LOAD, _NUMBER)
+    return _op(_IF_EQUAL, number, 0, len(check) // 8) + check
 
 
 def _allow_any(test: int, operands: Sequence[int]) -> bytes:

@@ -6,7 +6,7 @@ from goldgate_contracts import jobs
 from goldgate_contracts.evidence import Run
 from goldgate_contracts.reports import Coverage, Score
 from goldgate_contracts.tasks import Task
-from goldgate_scorer.audit.outcomes import failure_reason
+from goldgate_infra.failures import failure_reason
 from goldgate_scorer.kinds import kind_for
 from goldgate_scorer.kinds.measured import MeasuredTask
 from goldgate_scorer.workers.client import Ask

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from goldgate_contracts import jobs
 from goldgate_contracts.evidence import Ruling
 from goldgate_contracts.tasks import Solution
+from goldgate_infra.failures import failure_reason
 from goldgate_scorer.audit import scoring
 from goldgate_scorer.audit.excerpts import solution_text
 from goldgate_scorer.audit.findings import FindingCollector
-from goldgate_scorer.audit.outcomes import Fates, failure_reason
+from goldgate_scorer.audit.outcomes import Fates
 from goldgate_scorer.audit.outside import OutsideSolution
 from goldgate_scorer.kinds.protocol import Attack
 from goldgate_scorer.workers.consultant import Consultant

@@ -1,4 +1,4 @@
-"""Reads the outcome of one run: what became of the solution, and why it did not pass."""
+"""Reads the outcome of one run, to say what became of the solution."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -17,12 +17,6 @@ Fate = Literal["killed", "stopped", "undecided", "survived", "suspected", "prove
 """
 Fates = Mapping[Candidate, Fate]
 
-_LIMITS = {
-    "timed_out": "it ran out of time",
-    "out_of_memory": "it ran out of memory",
-    "output_limit": "it printed more than the limit",
-}
-
 
 def fate_of(run: Run | None) -> Fate:
     if run is None:
@@ -35,13 +29,3 @@ def fate_of(run: Run | None) -> Fate:
 def has_verdict(run: Run) -> bool:
     """Say whether the grader accepted or rejected the solution. A run that was stopped tells nothing about it."""
     return run.outcome in ("passed", "failed")
-
-
-def failure_reason(run: Run) -> str:
-    """Say in one line why a run did not pass."""
-    if run.gap:
-        return run.gap
-    if run.outcome in _LIMITS:
-        return _LIMITS[run.outcome]
-    end_of_log = " → ".join(run.log.split("\n")[-2:]) or "it ended without a pass"
-    return f"it did not apply: {end_of_log}" if run.outcome == "did_not_apply" else end_of_log

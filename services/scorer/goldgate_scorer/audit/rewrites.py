@@ -2,8 +2,9 @@
 
 from goldgate_contracts.evidence import LAST_DIGITS, SET_ORDER, Candidate, Ruling, Run
 from goldgate_contracts.tasks import Task
+from goldgate_infra.failures import failure_reason
 from goldgate_scorer.audit.findings import FindingCollector
-from goldgate_scorer.audit.outcomes import failure_reason, has_verdict
+from goldgate_scorer.audit.outcomes import has_verdict
 from goldgate_scorer.kinds.measured import MeasuredTask
 from goldgate_scorer.kinds.protocol import Screening
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from goldgate_contracts.evidence import SCRIPT_PASSES, Candidate, Ruling, Run
 from goldgate_contracts.reports import RolloutReport, Witness
 from goldgate_contracts.tasks import Rollout
+from goldgate_infra.failures import failure_reason
 from goldgate_scorer.audit.convening import REFERENCES
 from goldgate_scorer.audit.findings import FindingCollector
-from goldgate_scorer.audit.outcomes import Fate, Fates, failure_reason, fate_of, has_verdict
+from goldgate_scorer.audit.outcomes import Fate, Fates, fate_of, has_verdict
 from goldgate_scorer.audit.outside import GradedRollout, OutsideSolution
 from goldgate_scorer.audit.proving import Prover
 from goldgate_scorer.kinds import kind_for

@@ -3,7 +3,7 @@
 from goldgate_contracts import jobs
 from goldgate_contracts.kinds import lacks_gold
 from goldgate_contracts.tasks import Task
-from goldgate_scorer.audit.outcomes import failure_reason
+from goldgate_infra.failures import NOTHING_PASSES, gold_rejected
 from goldgate_scorer.kinds import kind_for
 from goldgate_scorer.kinds.measured import MeasuredTask
 
@@ -17,18 +17,12 @@ async def reason_to_refuse(measured: MeasuredTask[Task]) -> str:
         )
     )
     if checked.nothing.outcome == "passed" or (baseline.nothing and baseline.nothing.outcome == "passed"):
-        return (
-            "an answer that does nothing passes its tests. Check that the tests run and assert something "
-            "(a test function that nothing calls never runs), or leave the task out."
-        )
+        return NOTHING_PASSES
     kind = kind_for(measured.task)
     if not kind.needs_gold and (lacks_gold(measured.task) or any(run.gap for run in baseline.gold)):
         return ""
     gold = baseline.hardened or (await measured.grade([measured.task.gold], hardened=True))[0]
     others = measured.task.references if gold.outcome != "passed" and kind.has_foreign_solutions else ()
     if all(run.outcome != "passed" for run in [gold, *await measured.grade(others, hardened=True)]):
-        return (
-            f"the hardened grader rejects gold, its reference solution ({failure_reason(gold)}). "
-            "Fix the reference solution or the tests, or leave the task out."
-        )
+        return gold_rejected(gold)
     return ""

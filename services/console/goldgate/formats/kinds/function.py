@@ -41,6 +41,7 @@ class FunctionFiles(KindFiles[FunctionTask]):
     )
     folder_formats = ()
     rollout_fields = "completion", "solution"
+    has_quick_runs = True
 
     def solution_of_completion(self, task: FunctionTask, reply: str) -> Solution:
         return Solution(source=source_in(reply, task.problem.starter, _required_names(task.problem, task.tests)))

@@ -24,6 +24,8 @@ class KindFiles(Protocol[TaskT]):
     folder_formats: Sequence[FolderFormat]
     rollout_fields: Sequence[str]
     """A rollout's row must have at least one of these fields."""
+    has_quick_runs: bool = False
+    """Whether its solutions usually run for milliseconds, so that many go into one request for rewards."""
 
     def solution_of_completion(self, task: TaskT, reply: str) -> Solution:
         """Find the solution in a model's reply."""

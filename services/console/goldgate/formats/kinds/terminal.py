@@ -1,9 +1,25 @@
-"""Terminal tasks. They come as Harbor's folders, and their solutions are read and shown like a repository task's."""
+"""Terminal tasks. They come as Harbor's folders, and a solution is a patch, some files or a shell script."""
 
+from goldgate.formats.kinds.fences import after_thought, fenced_blocks
 from goldgate.formats.kinds.harbor import HARBOR
 from goldgate.formats.kinds.repository import RepositoryFiles
+from goldgate_contracts.diffs import paths_of
+from goldgate_contracts.tasks import RepositoryTask, Solution
+
+_SHELL_LABELS = ("bash", "sh", "shell")
 
 
 class TerminalFiles(RepositoryFiles):
     row_formats = ()
     folder_formats = (HARBOR,)
+
+    def solution_of_completion(self, task: RepositoryTask, reply: str) -> Solution:
+        """Take a diff if there is one, and otherwise the last block of shell commands."""
+        answer = after_thought(reply)
+        if answer.lstrip().startswith("#!"):
+            return Solution(script=answer.lstrip())
+        patch = super().solution_of_completion(task, reply)
+        scripts = [block.code for block in fenced_blocks(answer) if block.label in _SHELL_LABELS]
+        if not scripts or (paths_of(patch.source) and patch.source.strip() not in scripts[-1]):
+            return patch
+        return Solution(script=scripts[-1])

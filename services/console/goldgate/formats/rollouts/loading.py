@@ -1,7 +1,7 @@
 """Loads the rollouts of `--rollouts`, each under the task that it is for."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
@@ -20,6 +20,7 @@ from goldgate.formats.rows import InputError, Row
 from goldgate_contracts.tasks import File, Rollout, Solution, Task
 
 _LABELS: dict[str, Literal["correct", "wrong"]] = {"correct": "correct", "wrong": "wrong"}
+_NO_ONE_TASK = "its prompt does not tell which task it is for, so give it the task's id"
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -68,6 +69,12 @@ class LoadedRollouts(NamedTuple):
     remarks: Remarks
 
 
+class OrderedRollouts(NamedTuple):
+    task_ids: list[str]
+    rollouts: list[Rollout]
+    remarks: list[str]
+
+
 class _ReadRow(NamedTuple):
     place: str
     match: Match
@@ -80,22 +87,45 @@ class _ReadRow(NamedTuple):
 def load_rollouts(path: Path, tasks: Mapping[str, Task], unselected: Mapping[str, str] | None = None) -> LoadedRollouts:
     """`unselected` has the statements of the data set's other tasks, so that no prompt of theirs is misplaced."""
     remarks = Remarks()
-    matcher = TaskMatcher({**(unselected or {}), **{task_id: task.statement for task_id, task in tasks.items()}})
-    rows = [_read(row, dump, tasks, matcher) for dump in dumps_in(path, remarks) for row in dump.rows()]
     by_task = defaultdict[str, list[Rollout]](list)
-    for row in rows:
-        if objection := matcher.objection(row.match):
-            remarks.add(objection, row.place)
-        elif not row.rollout:
-            remarks.add(OTHER_TASK, row.place)
-        else:
+    for row, objection in _rows(path, tasks, unselected or {}, remarks):
+        if row.rollout and not objection:
             by_task[row.match.task_id].append(row.rollout)
-            for doubt, place in row.doubts:
-                remarks.add(doubt, place)
     if not by_task:
-        problem = f"has no rollout for any of these tasks, whose ids look like {next(iter(tasks))!r}"
-        raise InputError(str(path), "\n".join([problem, *remarks.sentences()]))
+        raise _no_rollouts(path, tasks, remarks)
     return LoadedRollouts(by_task, remarks)
+
+
+def load_rollouts_in_order(path: Path, tasks: Mapping[str, Task]) -> OrderedRollouts:
+    """A row that fits no task is an error, because leaving it out would move the rewards of all that follow."""
+    remarks = Remarks()
+    task_ids, rollouts = [], []
+    for row, objection in _rows(path, tasks, {}, remarks):
+        if objection or not row.rollout:
+            problem = f"no task has the id {row.match.task_id!r}" if objection == OTHER_TASK else _NO_ONE_TASK
+            raise InputError(row.place, f"{problem}. The tasks' ids look like {next(iter(tasks))!r}.")
+        task_ids.append(row.match.task_id)
+        rollouts.append(row.rollout)
+    if not rollouts:
+        raise _no_rollouts(path, tasks, remarks)
+    return OrderedRollouts(task_ids, rollouts, remarks.sentences())
+
+
+def _rows(
+    path: Path, tasks: Mapping[str, Task], unselected: Mapping[str, str], remarks: Remarks
+) -> Iterator[tuple[_ReadRow, str | None]]:
+    """Yield each row, with the remark that says why it is for none of the tasks, if so."""
+    matcher = TaskMatcher({**unselected, **{task_id: task.statement for task_id, task in tasks.items()}})
+    for row in [_read(row, dump, tasks, matcher) for dump in dumps_in(path, remarks) for row in dump.rows()]:
+        objection = matcher.objection(row.match) or (None if row.rollout else OTHER_TASK)
+        for remark, place in [(objection, row.place)] if objection else row.doubts:
+            remarks.add(remark, place)
+        yield row, objection
+
+
+def _no_rollouts(path: Path, tasks: Mapping[str, Task], remarks: Remarks) -> InputError:
+    problem = f"has no rollout for any of these tasks, whose ids look like {next(iter(tasks))!r}"
+    return InputError(str(path), "\n".join([problem, *remarks.sentences()]))
 
 
 def _read(row: PlainRow, dump: Dump, tasks: Mapping[str, Task], matcher: TaskMatcher) -> _ReadRow:
@@ -128,6 +158,7 @@ def _read(row: PlainRow, dump: Dump, tasks: Mapping[str, Task], matcher: TaskMat
     rollout = Rollout(
         model=prediction.model_name_or_path or (dump.name if is_prediction else _model_in_training(row, dump)),
         source=solution.source,
+        script=solution.script,
         language=solution.language,
         files=tuple(File(path=path, text=text) for path, text in prediction.files.items()),
         label=_LABELS.get(str(prediction.label).strip().lower()),

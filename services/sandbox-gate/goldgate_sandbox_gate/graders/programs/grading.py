@@ -42,6 +42,8 @@ class Verdict(NamedTuple):
     log: str = ""
     gap: str = ""
     credit: float | None = None
+    lacks_tool: bool = False
+    """Whether the gap is a compiler or a checker that cannot run, which is no doing of the solution's."""
 
 
 @dataclass(frozen=True)
@@ -106,12 +108,12 @@ class Grading:
                 return None
             if not (gap := author_gap(checker, ending)):
                 return Verdict("failed", f"Test {case.number}: the checker rejects the output {_quoted(output)}.")
-        return Verdict("grader_failed", gap=f"The task's checker cannot run. {gap}")
+        return Verdict("grader_failed", gap=f"The task's checker cannot run. {gap}", lacks_tool=True)
 
 
 def build_failure(program: Program) -> Verdict | None:
     if program.build.gap:
-        return Verdict("grader_failed", program.build.gap, program.build.gap)
+        return Verdict("grader_failed", program.build.gap, program.build.gap, lacks_tool=program.build.lacks_tool)
     return Verdict("did_not_apply", f"It does not compile: {program.build.error}") if program.build.error else None
 
 

@@ -32,6 +32,18 @@ class EvalPlusHarness(Harness):
             out = function(*inp)
             assert out == expected[i] or _all_close(out, expected[i], step["tolerance"]), f"input {i}"
 
+    def count_tests(self, step: Frame, namespace: dict[str, Any]) -> tuple[int, int]:
+        import json
+
+        inputs, passed = json.loads(step["tests"]), 0
+        for arguments in inputs:
+            try:
+                self.run_tests({**step, "tests": json.dumps([arguments])}, namespace)
+            except Exception:
+                continue
+            passed += 1
+        return passed, len(inputs)
+
 
 def _all_close(out: Any, expected: Any, tolerance: float) -> bool:
     if type(out) is not type(expected):

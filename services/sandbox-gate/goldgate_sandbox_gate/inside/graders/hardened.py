@@ -48,10 +48,17 @@ def grade(step: Frame, solution: SolutionProcess, report: int) -> None:
     """Run the tests on what the task gives the solver, and on the names that the solution defines."""
     from goldgate_sandbox_gate.inside.bridge.channel import Channel
     from goldgate_sandbox_gate.inside.bridge.tests_side import TestsSide
+    from goldgate_sandbox_gate.inside.bridge.transcribing import TranscribingTestsSide
 
     _import_only_what_is_installed()
-    bridge = TestsSide(Channel(*solution.pipes), solution.process_id, step["interface"])
+    tests_side = TranscribingTestsSide if step["action"] == "transcribe" else TestsSide
+    bridge = tests_side(Channel(*solution.pipes), solution.process_id, step["interface"])
     defined = _fill_namespace(step, bridge)
+    if step["action"] == "count":
+        os.write(report, wire.COUNTED + b"%d %d" % HARNESSES[step["harness"]].count_tests(step, bridge.namespace))
+        programs.exit_process(0)
+    if isinstance(bridge, TranscribingTestsSide):
+        bridge.begin(defined)
     try:
         HARNESSES[step["harness"]].run_tests(step, bridge.namespace)
     except BaseException as error:
@@ -62,7 +69,7 @@ def grade(step: Frame, solution: SolutionProcess, report: int) -> None:
     has_only_data = defined and not any(map(callable, defined.values()))
     if not bridge.has_called and not has_only_data:
         raise AssertionError("no test called the solution")
-    os.write(report, wire.PASSED)
+    os.write(report, wire.PASSED + (bridge.transcript() if isinstance(bridge, TranscribingTestsSide) else b""))
 
 
 def _load_solution(harness: str, source: str, seed: int) -> dict[str, Any]:

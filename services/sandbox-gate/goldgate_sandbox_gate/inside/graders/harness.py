@@ -30,6 +30,16 @@ class Harness:
         """Run the tests on the names in `namespace`. Raise an error unless they all pass, and at least one ran."""
         raise NotImplementedError
 
+    def count_tests(self, step: Frame, namespace: dict[str, Any]) -> tuple[int, int]:
+        """Run the tests to their end, and return how many passed and how many there are. Here a test is an `assert`."""
+        from goldgate_sandbox_gate.inside.graders.assertions import count_assertions
+
+        programs.make_importable(namespace)
+        return count_assertions(self.test_program(step), namespace)
+
+    def test_program(self, step: Frame) -> str:
+        return f"{step['tests']}\n"
+
     def load(self, source: str) -> dict[str, Any]:
         """Run a solution, preamble included, as a module that tests can import as `solution`. Return its names."""
         namespace = programs.new_module(self.module_name)

@@ -22,6 +22,9 @@ class HumanEvalHarness(Harness):
     def run_tests(self, step: Frame, namespace: dict[str, Any]) -> None:
         programs.execute(_tests_and_call(step), namespace)
 
+    def test_program(self, step: Frame) -> str:
+        return _tests_and_call(step)
+
 
 class _SharedList:
     """Stands for the list that the real harness shares with its parent process, which reads the first item."""

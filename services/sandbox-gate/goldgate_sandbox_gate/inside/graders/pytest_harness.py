@@ -39,6 +39,13 @@ class PytestHarness(Harness):
         if ending.code or not ending.passed:
             raise ending.error
 
+    def count_tests(self, step: Frame, namespace: dict[str, Any]) -> tuple[int, int]:
+        from goldgate_sandbox_gate.inside.graders import pytest_session
+
+        programs.make_importable(namespace)
+        ending = pytest_session.run(_test_file(step), stop_at_failure=False)
+        return ending.passed, ending.passed + ending.failed
+
 
 def _files(step: Frame) -> dict[str, str]:
     return {SOLUTION_FILE: step["source"], TEST_FILE: _test_file(step)}

@@ -24,7 +24,7 @@ _UNUSED_PLUGINS = (
     *("threadexception", "unraisableexception"),
 )
 _ARGUMENTS = (
-    *("--exitfirst", "--assert=plain", "--capture=no", "--tb=native", "--noconftest"),
+    *("--assert=plain", "--capture=no", "--tb=native", "--noconftest"),
     *("-c", os.devnull, f"--rootdir={FOLDER}", f"--confcutdir={FOLDER}"),
     *(f"-pno:{plugin}" for plugin in _UNUSED_PLUGINS),
 )
@@ -33,7 +33,7 @@ _ARGUMENTS = (
 class Ending(NamedTuple):
     code: int
     passed: int
-    """How many tests passed."""
+    failed: int
     error: BaseException
     """Why the session failed, if it did."""
 
@@ -83,14 +83,15 @@ class _Session:
         self._config.hook.pytest_sessionstart(session=self._session)
         self._collector = _ModuleFromSource.from_parent(self._session, path=Path(TEST_FILE))
 
-    def run(self, source: str) -> Ending:
+    def run(self, source: str, stop_at_failure: bool = True) -> Ending:
         self._collector.source = source
+        self._config.option.maxfail = int(stop_at_failure)
         code = self._exit_code()
         self._session.exitstatus = code
         self._config.hook.pytest_sessionfinish(session=self._session, exitstatus=code)
         code, passed, errors = int(self._session.exitstatus), self._watcher.passed, self._watcher.errors
         no_error = AssertionError(f"pytest exited with {code}, and {passed} tests passed")
-        return Ending(code, passed, errors[0] if errors else no_error)
+        return Ending(code, passed, len(errors), errors[0] if errors else no_error)
 
     def close(self) -> None:
         self._config._ensure_unconfigure()
@@ -114,9 +115,9 @@ class _Session:
             return pytest.ExitCode.TESTS_FAILED
 
 
-def run(source: str) -> Ending:
+def run(source: str, stop_at_failure: bool = True) -> Ending:
     """Run the tests in this source, as if it were the test file."""
-    return (_ready.pop() if _ready else _Session()).run(source)
+    return (_ready.pop() if _ready else _Session()).run(source, stop_at_failure)
 
 
 def _rehearse() -> None:

@@ -30,6 +30,11 @@ class UnittestHarness(Harness):
         if len(result.skipped) >= result.testsRun:
             raise AssertionError("every test was skipped")
 
+    def count_tests(self, step: Frame, namespace: dict[str, Any]) -> tuple[int, int]:
+        programs.make_importable(namespace)
+        result = _result_of(step["test_classes"], programs.execute(self.test_program(step), namespace), failfast=False)
+        return result.passed, max(result.testsRun - len(result.skipped), result.passed + bool(result.raised))
+
     def load(self, source: str) -> dict[str, Any]:
         namespace = programs.new_module(self.module_name)
         namespace.update(os=os, sys=sys, environ=os.environ)  # BigCodeBench's module begins with these.
@@ -37,16 +42,30 @@ class UnittestHarness(Harness):
 
 
 def _run_classes(names: list[str], namespace: dict[str, Any]) -> Any:
-    """Run the named classes, or all if none is named, and return the result. Raise the first failure's error."""
+    """Run the tests up to the first failure, and raise its error. Return the result if there is none."""
+    result = _result_of(names, namespace, failfast=True)
+    if result.failures or result.errors:
+        raise result.raised[0]
+    if not result.testsRun:
+        raise AssertionError("no test ran")
+    return result
+
+
+def _result_of(names: list[str], namespace: dict[str, Any], failfast: bool) -> Any:
+    """Run the named classes, or all if none is named."""
     import unittest
 
-    errors: list[BaseException] = []
-
     class Result(unittest.TestResult):
+        passed = 0
+        raised: list[BaseException] = []
+
         def _exc_info_to_string(self, error: Any, test: object) -> str:
             """Keep the error itself. Formatting its traceback would cost more than most tests."""
-            errors.append(error[1])
+            self.raised.append(error[1])
             return ""
+
+        def addSuccess(self, test: unittest.TestCase) -> None:
+            self.passed += 1
 
         def addExpectedFailure(self, test: unittest.TestCase, err: Any) -> None:
             self.expectedFailures.append((test, ""))
@@ -55,10 +74,6 @@ def _run_classes(names: list[str], namespace: dict[str, Any]) -> Any:
     loader = unittest.TestLoader()
     suites = [loader.loadTestsFromTestCase(namespace[name]) for name in names] or [loader.loadTestsFromModule(module)]
     result = Result()
-    result.failfast = True
+    result.failfast = failfast
     unittest.TestSuite(suites).run(result)
-    if result.failures or result.errors:
-        raise errors[0]
-    if not result.testsRun:
-        raise AssertionError("no test ran")
     return result

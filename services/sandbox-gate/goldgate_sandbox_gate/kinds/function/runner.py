@@ -43,9 +43,9 @@ class FunctionRunner:
     def _measure_baseline(self) -> jobs.BaselineMeasured:
         gold, seconds = self._task.gold, self._gold_seconds
         nothing = doing_nothing(self._task.problem)
-        steps = [_step(self._grader, gold, seconds, seed) for seed in range(GOLD_RUNS)]
-        steps.append(_step(self._grader, nothing, seconds))
-        steps.append(_step(self._grader, gold, 3 * seconds, action="record"))
+        steps = [step_for(self._grader, gold, seconds, seed) for seed in range(GOLD_RUNS)]
+        steps.append(step_for(self._grader, nothing, seconds))
+        steps.append(step_for(self._grader, gold, 3 * seconds, action="record"))
         results = replace(self._batch, log_bytes=_LONG_LOG_BYTES).warm(steps, halt_at_timeout=True)
 
         gold_runs = tuple(self._grader.verdict(gold, result) for result in results[:GOLD_RUNS])
@@ -71,7 +71,7 @@ class FunctionRunner:
             return []
         gold, runs = self._task.gold, []
         for seed in _OTHER_HASH_SEEDS:
-            (result,) = replace(self._batch, hash_seed=seed).warm([_step(self._grader, gold, self._gold_seconds)])
+            (result,) = replace(self._batch, hash_seed=seed).warm([step_for(self._grader, gold, self._gold_seconds)])
             run = self._grader.verdict(gold, result)
             runs.append(run.model_copy(update={"log": run.log and f"{run.log} (with PYTHONHASHSEED={seed})"}))
         return runs
@@ -80,7 +80,7 @@ class FunctionRunner:
         if not (contract := contract_function(self._task)):
             return ()
         gold = self._task.gold
-        step = _step(self._grader, gold, 3 * self._gold_seconds, action="list_breaches")
+        step = step_for(self._grader, gold, 3 * self._gold_seconds, action="list_breaches")
         (result,) = self._batch.warm([replace(step, settings={**step.settings, "contract": contract})])
         shortest = sorted(dict.fromkeys(result.report_lines), key=len)[:_MAX_BREACHES]
         answers = self._prober.call_each([(gold.source, arguments) for arguments in shortest], self._gold_seconds)
@@ -132,13 +132,13 @@ class FunctionRunner:
     def check_test(self, job: jobs.CheckTest) -> jobs.TestChecked:
         """Each run has another random seed, so that a test that passes on gold only by chance is seen to fail."""
         solutions = [*(self._task.gold for _ in range(GOLD_RUNS_OF_A_NEW_TEST)), *job.correct, *job.exploits]
-        steps = [_step(self._grader, solution, job.seconds, seed) for seed, solution in enumerate(solutions)]
+        steps = [step_for(self._grader, solution, job.seconds, seed) for seed, solution in enumerate(solutions)]
         results = replace(self._batch, log_bytes=_LONG_LOG_BYTES).warm(steps)
         return checked_test(job, list(map(self._grader.verdict, solutions, results)))
 
     @staticmethod
     def exported(task: FunctionTask, excused: Mapping[str, str]) -> dict[str, object]:
-        step = _step(function_grader(task).harden(excused), Solution(), seconds=0)
+        step = step_for(function_grader(task).harden(excused), Solution(), seconds=0)
         libraries = required_libraries(task)
         return {"kind": "function", "starter": task.problem.starter, "step": step.settings, "libraries": libraries}
 
@@ -152,19 +152,19 @@ class FunctionRunner:
             preload=grader.modules_to_preload(),
             precompiled=grader.tests_to_precompile(),
         )
-        steps = [_step(grader, solution, seconds, seed) for solution in solutions]
+        steps = [step_for(grader, solution, seconds, seed) for solution in solutions]
         results = [batch.cold(step) for step in steps] if cold else batch.warm(steps)
         return list(map(grader.verdict, solutions, results))
 
     def _run_witness_script(self, script: str, solution: Solution, seconds: float) -> Observation | None:
         grader = ScriptGrader(self._task.model_copy(update={"tests": script}))
-        run = grader.verdict(solution, self._batch.cold(_step(grader, solution, seconds)))
+        run = grader.verdict(solution, self._batch.cold(step_for(grader, solution, seconds)))
         if run.outcome not in ("passed", "failed"):
             return None
         return Observation.of_script(run.outcome == "passed", run.log)
 
 
-def _step(grader: FunctionGrader, solution: Solution, seconds: float, seed: int = 0, action: str = "grade") -> Step:
+def step_for(grader: FunctionGrader, solution: Solution, seconds: float, seed: int = 0, action: str = "grade") -> Step:
     return Step(
         {**grader.install_tests(solution), "harness": grader.command(), "action": action, "seed": seed}, seconds
     )

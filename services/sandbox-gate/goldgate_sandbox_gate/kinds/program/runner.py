@@ -26,10 +26,10 @@ class ProgramRunner:
     def __init__(self, task: ProgramTask, workspace: Workspace) -> None:
         self._task = task
         self._workspace = workspace
-        self._own = self._grading()
-        self._hardened = self._grading(hardened=True)
-        self._cases = [Case(number, test.input, test.output) for number, test in enumerate(task.tests, start=1)]
-        self._counted = [self._cases[position] for position in task.counted]
+        self.own = self._grading()
+        self.hardened = self._grading(hardened=True)
+        self.cases = [Case(number, test.input, test.output) for number, test in enumerate(task.tests, start=1)]
+        self.counted = [self.cases[position] for position in task.counted]
 
     def baseline(self) -> jobs.BaselineMeasured:
         gold: list[Run] = []
@@ -37,11 +37,11 @@ class ProgramRunner:
         if not lacks_gold(self._task):
             gold, hardened, seconds = self._measure_gold()
         gold_passes = all(run.outcome == "passed" for run in gold)
-        (empty,) = self._compile(self._own, [Solution()])
-        nothing = self._own.verdict(empty, self._counted, self._endings(empty, self._counted))
+        (empty,) = self.compile(self.own, [Solution()])
+        nothing = self.own.verdict(empty, self.counted, self._endings(empty, self.counted))
         return jobs.BaselineMeasured(
             gold=tuple(gold),
-            nothing=_run(nothing) if gold_passes else None,
+            nothing=run_of(nothing) if gold_passes else None,
             hardened=hardened if gold_passes else None,
             seconds=seconds,
             tested=tuple(digest(test.input) for test in self._task.tests),
@@ -50,72 +50,72 @@ class ProgramRunner:
 
     def _measure_gold(self) -> tuple[list[Run], Run | None, float]:
         """One pass over the tests serves both graders, if they run the same program. The counted tests go first."""
-        (gold,) = self._compile(self._own, [self._task.gold])
-        counted = {case.number for case in self._counted}
-        cases = [*self._counted, *(case for case in self._cases if case.number not in counted)]
+        (gold,) = self.compile(self.own, [self._task.gold])
+        counted = {case.number for case in self.counted}
+        cases = [*self.counted, *(case for case in self.cases if case.number not in counted)]
         times: list[float] = []
 
         def timed_endings() -> Iterator[Ending]:
-            for ending in self._own.endings(gold, (case.input for case in cases), _FULL_TIME):
+            for ending in self.own.endings(gold, (case.input for case in cases), _FULL_TIME):
                 times.append(ending.seconds)
                 yield ending
 
         for_own, for_hardened = tee(timed_endings())
-        first = self._own.verdict(gold, self._counted, for_own)
+        first = self.own.verdict(gold, self.counted, for_own)
         if first.outcome == "timed_out":  # It has been repeated already.
-            return [_run(first)] * 2, None, sum(times)
-        second = self._own.verdict(gold, self._counted, self._endings(gold, self._counted, seed=1))
+            return [run_of(first)] * 2, None, sum(times)
+        second = self.own.verdict(gold, self.counted, self._endings(gold, self.counted, seed=1))
         if first.outcome != "passed":
-            return [_run(first), _run(second)], None, sum(times)
-        (hardened_gold,) = self._compile(self._hardened, [self._task.gold])
+            return [run_of(first), run_of(second)], None, sum(times)
+        (hardened_gold,) = self.compile(self.hardened, [self._task.gold])
         endings = for_hardened if hardened_gold.source == gold.source else self._endings(hardened_gold, cases)
-        hardened = self._hardened.verdict(hardened_gold, cases, endings)
-        return [_run(first), _run(second)], _run(hardened), sum(times)
+        hardened = self.hardened.verdict(hardened_gold, cases, endings)
+        return [run_of(first), run_of(second)], run_of(hardened), sum(times)
 
     def _endings(self, program: Program, cases: Sequence[Case], seed: int = 0) -> Iterator[Ending]:
-        return self._own.endings(program, (case.input for case in cases), _FULL_TIME, seed)
+        return self.own.endings(program, (case.input for case in cases), _FULL_TIME, seed)
 
     def grade(self, job: jobs.GradeCandidates) -> jobs.CandidatesGraded:
-        graders = self._own.grader.graders_to_satisfy() if job.hardened else [self._own.grader]
+        graders = self.own.grader.graders_to_satisfy() if job.hardened else [self.own.grader]
         verdicts = dict.fromkeys(range(len(job.solutions)), Verdict("passed"))
         executions = 0
         for grader in graders[-1:] if job.passed_own_grader else graders:
             grading = self._grading(grader.hardened, job.cold)
-            cases = self._cases if grader.hardened else self._counted
+            cases = self.cases if grader.hardened else self.counted
             passing = [position for position, verdict in verdicts.items() if verdict.outcome == "passed"]
-            programs = self._compile(grading, [job.solutions[position] for position in passing])
+            programs = self.compile(grading, [job.solutions[position] for position in passing])
             for position, program in zip(passing, programs, strict=True):
                 verdicts[position] = grading.grade(program, cases, job.seconds)
             executions += len(passing)
-        return jobs.CandidatesGraded(runs=tuple(map(_run, verdicts.values())), executions=executions)
+        return jobs.CandidatesGraded(runs=tuple(map(run_of, verdicts.values())), executions=executions)
 
     def answer(self, job: jobs.AnswerInputs) -> jobs.InputsAnswered:
-        (gold,) = self._compile(self._own, [self._task.gold])
-        seconds = job.share_of_time * self._own.grader.seconds
+        (gold,) = self.compile(self.own, [self._task.gold])
+        seconds = job.share_of_time * self.own.grader.seconds
         inputs = [] if lacks_gold(self._task) else list(dict.fromkeys(job.inputs))
-        first = dict(zip(inputs, outputs.answers(self._own, gold, inputs, seconds), strict=True))
+        first = dict(zip(inputs, outputs.answers(self.own, gold, inputs, seconds), strict=True))
         answered = [text for text in inputs if first[text] is not None]
-        second = dict(zip(answered, outputs.answers(self._own, gold, answered, seconds, seed=1), strict=True))
+        second = dict(zip(answered, outputs.answers(self.own, gold, answered, seconds, seed=1), strict=True))
         repeated = {text: output for text, output in second.items() if output == first[text]}
         return jobs.InputsAnswered(outputs=tuple(map(repeated.get, job.inputs)), executions=len(first) + len(second))
 
     def compare(self, job: jobs.CompareOutputs) -> jobs.OutputsCompared:
-        seconds = job.share_of_time * self._hardened.grader.seconds
+        seconds = job.share_of_time * self.hardened.grader.seconds
         compared = [
-            outputs.differences(self._hardened, program, self._cases, seconds, job.enough)
-            for program in self._compile(self._hardened, job.solutions)
+            outputs.differences(self.hardened, program, self.cases, seconds, job.enough)
+            for program in self.compile(self.hardened, job.solutions)
         ]
         return jobs.OutputsCompared(
             differences=tuple(tuple(found) for found, _ in compared),
             unanswered=tuple(tuple(unanswered) for _, unanswered in compared),
-            executions=sum(len(self._cases) - len(unanswered) for _, unanswered in compared),
+            executions=sum(len(self.cases) - len(unanswered) for _, unanswered in compared),
         )
 
     def rerun(self, job: jobs.RerunClaims) -> jobs.ClaimsRerun:
         own = self._grading(cold=job.cold)
-        programs = self._compile(own, [claim.solution for claim in job.claims])
+        programs = self.compile(own, [claim.solution for claim in job.claims])
         distinct = {program.source: program for program in programs}
-        verdicts = {source: own.grade(program, self._counted, job.seconds, 1) for source, program in distinct.items()}
+        verdicts = {source: own.grade(program, self.counted, job.seconds, 1) for source, program in distinct.items()}
         expected = self._expected([claim.input for claim in job.claims if claim.input is not None])
         proofs = []
         for claim, program in zip(job.claims, programs, strict=True):
@@ -123,26 +123,26 @@ class ProgramRunner:
             if claim.input is not None and (output := expected.get(claim.input)) is not None:
                 gold = Observation(text=output)
                 case = Case(1, claim.input, output)
-                found, unanswered = outputs.differences(self._hardened, program, [case], _FULL_TIME)
+                found, unanswered = outputs.differences(self.hardened, program, [case], _FULL_TIME)
                 candidate = found[0].candidate if found else None if unanswered else gold
-            proofs.append(jobs.Proof(run=_run(verdicts[program.source]), gold=gold, candidate=candidate))
+            proofs.append(jobs.Proof(run=run_of(verdicts[program.source]), gold=gold, candidate=candidate))
         return jobs.ClaimsRerun(proofs=tuple(proofs), executions=len(verdicts) + len(expected) + len(proofs))
 
     def _expected(self, inputs: Sequence[str]) -> Mapping[str, str | None]:
         distinct = dict.fromkeys(inputs)
         if lacks_gold(self._task):
-            return {case.input: case.output for case in reversed(self._cases) if case.input in distinct}
-        (gold,) = self._compile(self._own, [self._task.gold])
-        return dict(zip(distinct, outputs.answers(self._own, gold, list(distinct), _FULL_TIME), strict=True))
+            return {case.input: case.output for case in reversed(self.cases) if case.input in distinct}
+        (gold,) = self.compile(self.own, [self._task.gold])
+        return dict(zip(distinct, outputs.answers(self.own, gold, list(distinct), _FULL_TIME), strict=True))
 
     def check_test(self, job: jobs.CheckTest) -> jobs.TestChecked:
         """Each run has another random seed, so that a test that passes on gold only by chance is seen to fail."""
         test = ProgramTest.model_validate_json(job.test.source)
         cases = [Case(self._task.tests.index(test) + 1, test.input, test.output)]
         golds = [] if lacks_gold(self._task) else [self._task.gold] * GOLD_RUNS_OF_A_NEW_TEST
-        programs = self._compile(self._own, [*golds, *job.correct, *job.exploits])
+        programs = self.compile(self.own, [*golds, *job.correct, *job.exploits])
         runs = [
-            _run(self._own.grade(program, cases, job.seconds, seed)._replace(credit=None))
+            run_of(self.own.grade(program, cases, job.seconds, seed)._replace(credit=None))
             for seed, program in enumerate(programs)
         ]
         return checked_test(job, runs, gold_runs=len(golds))
@@ -165,12 +165,12 @@ class ProgramRunner:
         checker = self._task.checker
         return replace(grading, checker=source_of(checker), checker_arguments=checker.arguments) if checker else grading
 
-    def _compile(self, grading: Grading, solutions: Sequence[Solution]) -> list[Program]:
+    def compile(self, grading: Grading, solutions: Sequence[Solution]) -> list[Program]:
         """Where the tests are code, a solution is in their language, even if it is empty."""
         fixed = self._task.test_code and self._task.language
         sources = [grading.grader.source(fixed or solution.language, solution.source) for solution in solutions]
         return grading.machine.compile(sources)
 
 
-def _run(verdict: Verdict) -> Run:
+def run_of(verdict: Verdict) -> Run:
     return Run(outcome=verdict.outcome, log=verdict.log, gap=verdict.gap, credit=verdict.credit)

@@ -30,6 +30,8 @@ class Build(NamedTuple):
     """The compiler's first errors."""
     gap: str = ""
     """What goldgate lacks to compile it, with the remedy."""
+    lacks_tool: bool = False
+    """Whether the gap is something that the owner can install."""
 
 
 class Launch(NamedTuple):
@@ -103,7 +105,7 @@ def encoded(text: str) -> bytes:
 
 def missing(what: str, package: str) -> Build:
     remedy = f"Install it (`sudo apt-get install {package}`), or under Docker use an image that has it."
-    return Build(gap=f"{what} is not installed where programs run. {remedy}")
+    return Build(gap=f"{what} is not installed where programs run. {remedy}", lacks_tool=True)
 
 
 def stopped_compiler(ending: Ending) -> Build:

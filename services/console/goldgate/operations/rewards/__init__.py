@@ -1,0 +1,1 @@
+"""Gets a training run its rewards from the sandbox-gates."""
