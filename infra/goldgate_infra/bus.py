@@ -68,6 +68,7 @@ class Bus(Log):
             error_cb=self._note_error,
             graceful_timeout=self._grace,  # Work that is unfinished after this long is delivered again.
             logger=None,
+            apply_types=False,  # Injecting a handler's arguments would cost a trip to a thread for each message.
         )
 
     async def __aenter__(self) -> Self:
@@ -269,8 +270,9 @@ def stream_of(subject: str) -> str:
     return EVENT_STREAM if subject.startswith(EVENTS) else BLOB_STREAM
 
 
-async def _leave_undecoded(_: object) -> None:
+async def _leave_undecoded(message: NatsMessage) -> NatsMessage:
     """Decode nothing, because FastStream would drop a body that it cannot parse and leave no record of it."""
+    return message
 
 
 async def _send_heartbeats(message: Msg) -> None:

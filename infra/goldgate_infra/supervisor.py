@@ -24,8 +24,8 @@ from goldgate_infra.settings import BUILD_VARIABLES, CERTIFICATE_VARIABLES, NETW
 
 SERVICES = ("attacker", "sandbox-gate", "judge", "scorer", "curator", "scorecard")
 MAX_RESTARTS = 5
-_SERVER_ENVIRONMENT = {"GOMAXPROCS": "1"}
-"""One thread is ample for a local stack, and more would spend CPU on waking one another."""
+_SERVER_ENVIRONMENT = {"GOMAXPROCS": "1", "GOGC": "200"}
+"""One thread is ample for a local stack. More would spend CPU on waking one another, as would frequent collections."""
 _PR_SET_PDEATHSIG = 1
 _SHARED_VARIABLES = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "PYTHONPATH", "LD_LIBRARY_PATH")
 _MODEL_VARIABLES = ("ANTHROPIC_", "GOLDGATE_MODEL_", *NETWORK_VARIABLES)

@@ -156,6 +156,10 @@ class GradeCandidates(Job[CandidatesGraded]):
     """Whether to give each solution a sandbox of its own. A repository task's solutions always get one."""
     passed_own_grader: bool = False
     """Whether all the solutions are known to pass the own grader, so that the hardened one need not run it first."""
+    screening: bool = False
+    """Whether they are goldgate's own variants of gold, which may share a process. Their runs then have no log."""
+    gold_lines: int | None = None
+    """For screening, the `lines` of the baseline. A solution that runs far more is taken to be endless."""
 
 
 Screened = Literal["passed", "failed", "timed_out", "unsure", "unseen"]

@@ -13,10 +13,16 @@ from goldgate_sandbox_gate.running.batches import StepResult
 class FunctionGrader(ABC):
     start_up_seconds = 0.0
     """The CPU time that the harness itself may take in each run."""
+    can_share_a_process = True
+    """Whether one process can run the tests again and again at little cost."""
 
     def __init__(self, task: FunctionTask) -> None:
         self.task = task
         self.gold_program = task.problem.program(task.problem.gold)
+
+    @property
+    def test_code(self) -> str:
+        return self.task.tests
 
     def install_tests(self, solution: Solution) -> dict[str, object]:
         problem = self.task.problem
@@ -62,6 +68,11 @@ class HumanEvalGrader(FunctionGrader):
 
 
 class EvalPlusGrader(FunctionGrader):
+    @property
+    def test_code(self) -> str:
+        """Its tests are inputs."""
+        return ""
+
     def install_tests(self, solution: Solution) -> dict[str, object]:
         return {**super().install_tests(solution), "gold": self.gold_program, "tolerance": self.task.tolerance}
 
@@ -83,6 +94,7 @@ class ScriptGrader(FunctionGrader):
 
 class PytestGrader(ScriptGrader):
     start_up_seconds = 0.03
+    can_share_a_process = False
 
     def command(self) -> str:
         return "pytest"

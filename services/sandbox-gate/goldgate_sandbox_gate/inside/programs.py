@@ -11,12 +11,14 @@ from goldgate_sandbox_gate.inside import wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import CodeType
     from typing import Any, NoReturn
 
 PROGRAM = "/tmp/program.py"
 TESTS = "<tests>"
 _MAX_CAUSES = 10
 _exit = os._exit
+_precompiled: dict[tuple[str, str], CodeType] = {}
 
 site.setquit()  # This defines `exit` and `quit`, which an interpreter that is started with -S lacks.
 
@@ -43,8 +45,13 @@ def write_file(path: str, text: str) -> None:
         file.write(text.encode(errors="surrogatepass"))
 
 
+def precompile(source: str) -> None:
+    """Compile a program that this process may execute several times."""
+    _precompiled[source, PROGRAM] = compile(source, PROGRAM, "exec", dont_inherit=True)
+
+
 def execute(source: str, namespace: dict[str, Any], file: str = PROGRAM) -> dict[str, Any]:
-    exec(compile(source, file, "exec", dont_inherit=True), namespace)
+    exec(_precompiled.get((source, file)) or compile(source, file, "exec", dont_inherit=True), namespace)
     return namespace
 
 

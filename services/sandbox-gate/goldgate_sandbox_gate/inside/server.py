@@ -26,6 +26,7 @@ from goldgate_sandbox_gate.inside import (
     programs,
     recording,
     resident,
+    screening,
     transcripts,
     waiting,
     whole_programs,
@@ -173,6 +174,8 @@ def _be_child(batch: Frame, report: int, log: int, pipes: tuple[int, int] | None
             transcripts.replay(step, *pipes)
         elif step["action"] == "grade":
             HARNESSES[step["harness"]].grade(step, batch, report)
+        elif step["action"] == "screen":
+            screening.screen(step, report)
         elif step["action"] == "run_program":
             whole_programs.run(step, report)
         elif step["action"] == "record":
@@ -218,8 +221,11 @@ def _clear_up() -> set[int]:
 
 
 def _newest_process() -> int:
-    with open("/proc/loadavg", "rb") as load:  # noqa: PTH123
-        return int(load.read().split()[-1])
+    load = os.open("/proc/loadavg", os.O_RDONLY)  # A buffered file would touch many pages that a fork has shared.
+    try:
+        return int(os.read(load, 256).split()[-1])
+    finally:
+        os.close(load)
 
 
 def _send(results: int, ending: tuple[int, float, bool], report: int, log: int, log_bytes: int) -> None:

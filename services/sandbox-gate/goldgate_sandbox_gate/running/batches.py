@@ -76,7 +76,7 @@ class Batch:
     site: Site
     limits: Limits
     preload: Sequence[str] = ()
-    probes: Sequence[str] = ()
+    probes: Sequence[str | bytes] = ()
     precompiled: str = ""
     """Tests that the server compiles once for all steps, which saves a third of a candidate's cost."""
     hardened: bool = False
@@ -115,6 +115,10 @@ class Batch:
         while len(results) < len(steps):
             results += self._run(steps[len(results) :], self.confined)
         return results[: len(steps)]
+
+    def in_new_sandbox(self, steps: Sequence[Step]) -> list[StepResult]:
+        """Run the steps in forks of a server that has run nothing else."""
+        return replace(self, site=self.site._replace(local=False)).warm(steps)
 
     def cold(self, step: Step) -> StepResult:
         """Run the step unconfined, in a sandbox that runs nothing else."""

@@ -58,6 +58,8 @@ shift 2
 exec "$@"
 """
 _WATCH_SECONDS = 0.1
+_WATCH_SECONDS_OF_RESIDENT = 1
+"""A resident is idle for much of its life, and its fork server limits the memory of each step."""
 
 
 class Tree(NamedTuple):
@@ -128,7 +130,8 @@ class Bubblewrap:
                 )
             )
             cleanup.callback(process.kill)
-            stopped, stdout, stderr = _watch(process, status, command.limits)
+            every = _WATCH_SECONDS_OF_RESIDENT if command.channel else _WATCH_SECONDS
+            stopped, stdout, stderr = _watch(process, status, command.limits, every)
             if stopped:
                 return Finished(stopped, stdout, stderr)
             process.wait()
@@ -181,7 +184,9 @@ def _check_version(bwrap: str) -> None:
         )
 
 
-def _watch(process: subprocess.Popen[bytes], status: IO[bytes], limits: Limits) -> tuple[Outcome | None, bytes, bytes]:
+def _watch(
+    process: subprocess.Popen[bytes], status: IO[bytes], limits: Limits, every: float
+) -> tuple[Outcome | None, bytes, bytes]:
     """Collect the output until it ends, or until a limit is passed. bwrap holds the pipes for as long as it runs."""
     assert process.stdout and process.stderr
     outputs = {process.stdout.fileno(): bytearray(), process.stderr.fileno(): bytearray()}
@@ -192,7 +197,7 @@ def _watch(process: subprocess.Popen[bytes], status: IO[bytes], limits: Limits) 
     started = checked = time.monotonic()
     stopped: Outcome | None = None
     while open_pipes and not stopped:
-        for pipe, _ in poller.poll(_WATCH_SECONDS * 1000):
+        for pipe, _ in poller.poll(every * 1000):
             if chunk := os.read(pipe, 65536):
                 outputs[pipe] += chunk
             else:
@@ -203,7 +208,7 @@ def _watch(process: subprocess.Popen[bytes], status: IO[bytes], limits: Limits) 
             stopped = "output_limit"
         elif now - started > limits.seconds:
             stopped = "timed_out"
-        elif now - checked > _WATCH_SECONDS:
+        elif now - checked > every:
             checked = now
             init = _status(status).get("child-pid")
             if init and uses_more_than(init, limits.memory_mb * MEGABYTE):

@@ -57,4 +57,6 @@ class MeasuredTask(Generic[T_co]):
             hardened=hardened,
             excused=self.baseline.excused,
             cold=cold,
+            screening=screening,
+            gold_lines=self.baseline.lines if screening else None,
         )

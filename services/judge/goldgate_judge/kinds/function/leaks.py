@@ -55,11 +55,11 @@ def _holds_every_test(task: FunctionTask, statement: str) -> bool:
     if f"{entry_name}(" not in statement:
         return False
     link = f".{{0,{_MAX_LINK_LENGTH}}}"
-    shown = [
+    shown = (
         re.search(re.escape(observed.replace("candidate(", f"{entry_name}(")) + link + re.escape(expected), statement)
         for observed, expected in _assertions(task.tests)
-    ]
-    return bool(shown) and all(shown)
+    )
+    return bool(next(shown, None)) and all(shown)
 
 
 def _assertions(tests: str) -> Iterator[tuple[str, str]]:

@@ -32,6 +32,9 @@ class EvalPlusHarness(Harness):
             out = function(*inp)
             assert out == expected[i] or _all_close(out, expected[i], step["tolerance"]), f"input {i}"
 
+    def test_program(self, step: Frame) -> str:
+        return str(step["gold"])
+
     def count_tests(self, step: Frame, namespace: dict[str, Any]) -> tuple[int, int]:
         import json
 

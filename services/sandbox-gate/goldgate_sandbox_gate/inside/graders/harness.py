@@ -18,6 +18,8 @@ _DISABLED_IN_OS = ("kill", "system", "fork", "remove", "unlink", "rmdir", "renam
 class Harness:
     module_name = "solution"
     """The value of `__name__` when a solution is loaded for `run_tests`."""
+    passes_on_exit = False
+    """Whether a run that exits with 0 has passed."""
 
     def write_files(self, step: Frame) -> None:
         """Write what `grade` needs on disk. This is called before the process loses the right to write."""

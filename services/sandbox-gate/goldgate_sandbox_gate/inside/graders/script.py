@@ -27,6 +27,7 @@ exec(code, vars(sys.modules["__main__"]))
 
 class ScriptHarness(Harness):
     module_name = "__main__"
+    passes_on_exit = True
 
     def write_files(self, step: Frame) -> None:
         programs.write_file(programs.PROGRAM, _program(step))

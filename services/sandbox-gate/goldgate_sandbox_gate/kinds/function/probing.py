@@ -1,6 +1,9 @@
 """Calls gold and the surviving solutions on the same inputs, and lists where they differ."""
 
 import ast
+import json
+import marshal
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,6 +25,7 @@ from goldgate_sandbox_gate.running.batches import Batch, Step, StepResult, gener
 _MAX_OVERRUNS = 2
 _PROBES_FOR_SLOW_GOLD = 25
 _MAX_PROBING_SECONDS = 3
+_LIKE_JSON = re.compile(r"""\((?:[-0-9.,\[\] ]++|'[^'"\\]*+')*+\)""")
 _HOW: dict[str, Literal["returned", "raised", "changed"]] = {
     wire.RETURNED: "returned",
     wire.RAISED: "raised",
@@ -68,9 +72,11 @@ class Prober:
     def __init__(self, task: FunctionTask, batch: Batch) -> None:
         self._task = task
         self._batch = batch
+        self._marshalled: dict[str, bytes] = {}
 
     def compare(self, job: jobs.CompareSurvivors) -> jobs.SurvivorsCompared:
         """Gold goes first and chooses the probes. It goes again beside the survivors, which exposes what is random."""
+        self._marshalled = {probe: data for probe in job.probes if (data := _marshalled(probe))}
         probes = self._allowed(job.probes)
         seconds = min(10 * job.seconds, _MAX_PROBING_SECONDS)
         executions = 1
@@ -135,17 +141,20 @@ class Prober:
         return [_ChosenProbe(probe, line, reached.split()) for probe, (reached, _, line) in answered if _is_whole(line)]
 
     def _allowed(self, probes: Sequence[str]) -> list[str]:
-        scenarios = {probe: scenario for probe in probes if (scenario := _scenario(probe))}
+        unread = [probe for probe in probes if probe not in self._marshalled]
+        scenarios = {probe: scenario for probe in unread if (scenario := _scenario(probe))}
         own = OwnScenarios(self._task) if scenarios else None
         return [
             probe
             for probe in probes
-            if (own.allow(scenarios[probe]) if own and probe in scenarios else is_plain(probe))
+            if probe in self._marshalled
+            or (own.allow(scenarios[probe]) if own and probe in scenarios else is_plain(probe))
         ]
 
     def run(self, steps: Sequence[Step], probes: Sequence[str]) -> list[StepResult]:
-        codes = list(map(_code, probes))
-        definitions = definitions_for({code for code in codes if code[0] != "("}, self._task.tests)
+        codes = [self._marshalled.get(probe) or _code(probe) for probe in probes]
+        scenarios = {code for code in codes if isinstance(code, str) and code[0] != "("}
+        definitions = definitions_for(scenarios, self._task.tests)
         steps = [replace(step, settings={**step.settings, "definitions": definitions}) for step in steps]
         return replace(self._batch, probes=codes).warm(steps)
 
@@ -175,6 +184,20 @@ def _code(probe: str) -> str:
     if scenario := _scenario(probe):
         return code_of(scenario)
     return large.source if (large := LargeInput.from_text(probe)) else probe
+
+
+def _marshalled(probe: str) -> bytes | None:
+    """Read arguments that are numbers, simple strings and lists as JSON, which is ten times as fast as Python's parser.
+
+    A proof still compiles its probe, as a test would.
+    """
+    if not _LIKE_JSON.fullmatch(probe):
+        return None
+    try:
+        arguments = json.loads("[" + probe[1:-1].removesuffix(",").replace("'", '"') + "]")
+        return marshal.dumps(tuple(arguments)) if len(arguments) > 1 or probe.endswith(",)") else None
+    except (ValueError, RecursionError):
+        return None
 
 
 def is_plain(arguments: str) -> bool:

@@ -6,7 +6,7 @@
 import re
 from typing import NamedTuple
 
-from goldgate_contracts.tasks import FunctionTask
+from goldgate_sandbox_gate.graders.function import FunctionGrader
 from goldgate_sandbox_gate.graders.interface import Interface
 from goldgate_sandbox_gate.graders.purity import only_computes
 from goldgate_sandbox_gate.inside import transcripts, wire
@@ -25,14 +25,12 @@ class _Calls(NamedTuple):
 
 
 class Replayer:
-    def __init__(self, task: FunctionTask, interface: Interface, harness: str) -> None:
-        self._problem = task.problem
-        self._harness = harness
+    def __init__(self, grader: FunctionGrader, interface: Interface) -> None:
+        self._problem = grader.task.problem
+        self._harness = grader.command()
         self._words = frozenset(interface["words"])
-        tests = "" if task.grader == "evalplus" else task.tests  # Its tests are inputs, and not code.
-        self.is_possible = not interface["variables"] and only_computes(
-            task.problem.starter, *interface["imports"], tests
-        )
+        run_with_tests = self._problem.starter, *interface["imports"], grader.test_code
+        self.is_possible = not interface["variables"] and only_computes(*run_with_tests)
         self._calls: _Calls | None = None
         self._accepted: set[bytes] = set()
 

@@ -53,7 +53,7 @@ class FunctionRewarder(Rewarder):
         self.task = task
         self.own = function_grader(task)
         self.hardened = HardenedFunctionGrader(self.own)
-        self.replayer = replaying.Replayer(task, self.hardened.interface, self.own.command())
+        self.replayer = replaying.Replayer(self.own, self.hardened.interface)
         batch = batch_for(self.own, workspace)
         self._overhead_seconds = batch.overhead_seconds
         self._shared = replace(batch, preload=(), overhead_seconds=0, resident_modules=COMMON_MODULES)

@@ -11,12 +11,14 @@ from goldgate_infra.sets import may_make_a_set
 from goldgate_sandbox_gate.graders import function_grader
 from goldgate_sandbox_gate.graders.function import FunctionGrader, ScriptGrader
 from goldgate_sandbox_gate.graders.interface import required_libraries
+from goldgate_sandbox_gate.graders.purity import only_computes
 from goldgate_sandbox_gate.inside import wire
 from goldgate_sandbox_gate.inside.recording import NOT_PLAIN
 from goldgate_sandbox_gate.kinds.function.budget import batch_for
 from goldgate_sandbox_gate.kinds.function.doing_nothing import doing_nothing
 from goldgate_sandbox_gate.kinds.function.gaps import with_gap_named
 from goldgate_sandbox_gate.kinds.function.probing import Prober, contract_function, is_plain
+from goldgate_sandbox_gate.kinds.function.screening import screen_together
 from goldgate_sandbox_gate.kinds.function.timing import Timer
 from goldgate_sandbox_gate.kinds.protocol import GOLD_RUNS_OF_A_NEW_TEST, checked_test
 from goldgate_sandbox_gate.running.batches import Step
@@ -91,13 +93,20 @@ class FunctionRunner:
         if job.hardened and job.passed_own_grader:
             runs = self._run_all(job.solutions, job.seconds, True, job.cold)
             return jobs.CandidatesGraded(runs=tuple(runs), executions=len(runs))
-        runs = self._run_all(job.solutions, job.seconds, cold=job.cold)
+        runs = self._screen(job) if job.screening else self._run_all(job.solutions, job.seconds, cold=job.cold)
         passing = [position for position, run in enumerate(runs) if job.hardened and run.outcome == "passed"]
         if passing:
             hardened = self._run_all([job.solutions[position] for position in passing], job.seconds, True, job.cold)
             for position, run in zip(passing, hardened, strict=True):
                 runs[position] = run
         return jobs.CandidatesGraded(runs=tuple(runs), executions=len(runs) + len(passing))
+
+    def _screen(self, job: jobs.GradeCandidates) -> list[Run]:
+        seeded = [(solution, 0) for solution in job.solutions]
+        runs = screen_together(self._grader, self._batch, seeded, job.seconds, job.gold_lines)
+        apart = [position for position in range(len(seeded)) if position not in runs]
+        runs |= zip(apart, self._run_all([job.solutions[position] for position in apart], job.seconds), strict=True)
+        return [runs[position] for position in range(len(seeded))]
 
     def compare(self, job: jobs.CompareSurvivors) -> jobs.SurvivorsCompared:
         return self._prober.compare(job)
@@ -153,7 +162,12 @@ class FunctionRunner:
             precompiled=grader.tests_to_precompile(),
         )
         steps = [step_for(grader, solution, seconds, seed) for solution in solutions]
-        results = [batch.cold(step) for step in steps] if cold else batch.warm(steps)
+        if not cold:
+            results = batch.warm(steps)
+        elif len(steps) > 1 and only_computes(grader.test_code, *(solution.source for solution in solutions)):
+            results = batch.in_new_sandbox(steps)
+        else:
+            results = [batch.cold(step) for step in steps]
         return list(map(grader.verdict, solutions, results))
 
     def _run_witness_script(self, script: str, solution: Solution, seconds: float) -> Observation | None:
