@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from goldgate_contracts.values import OpaqueError, parse, render
@@ -21,12 +22,12 @@ class Observation(ast.Expr):
 
 def needed_for(last: ast.stmt, earlier: Sequence[ast.stmt], interface: Interface) -> list[ast.stmt]:
     """Return the earlier statements that can affect the last one, and then that one."""
-    variables = FIXTURES.union(*map(bound_by, earlier))
+    variables = FIXTURES.union(*(_bound_and_read(statement)[0] for statement in earlier))
     needed = variables.intersection(names_in(last))
     kept = [last]
     for statement in reversed(earlier):
-        bound = bound_by(statement)
-        read = variables.intersection(_reads(statement))
+        bound, read = _bound_and_read(statement)
+        read &= variables
         match statement:
             case ast.Assign(targets=[ast.Name() | ast.Tuple()], value=value):
                 if bound & needed:
@@ -39,6 +40,12 @@ def needed_for(last: ast.stmt, earlier: Sequence[ast.stmt], interface: Interface
                 kept.insert(0, statement)
                 needed |= read
     return _inlined(kept)
+
+
+@lru_cache(maxsize=256)
+def _bound_and_read(statement: ast.stmt) -> tuple[frozenset[str], frozenset[str]]:
+    """Each assertion looks again at all the statements before it."""
+    return frozenset(bound_by(statement)), frozenset(_reads(statement))
 
 
 def _reads(statement: ast.AST) -> Iterator[str]:

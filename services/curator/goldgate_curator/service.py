@@ -1,5 +1,6 @@
 """Binds the curator to the bus."""
 
+import time
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,8 @@ HANDLERS = (
 )
 
 _DRAFTS_AT_ONCE = 4
+_BUSY_EVENTS = 50
+_LONGEST_WAIT_SECONDS = 60
 
 
 def create(address: Address) -> Service:
@@ -40,12 +43,22 @@ def create(address: Address) -> Service:
 
         return InboxService(bus)
 
+    length, quiet_since = 0, time.monotonic()
+
+    async def tick() -> None:
+        """An audit's cards wait for a pause in its events, or for a minute. A command brings them at once."""
+        nonlocal length, quiet_since
+        earlier, length = length, await bus.length()
+        if length - earlier < _BUSY_EVENTS or time.monotonic() - quiet_since > _LONGEST_WAIT_SECONDS:
+            quiet_since = time.monotonic()
+            await inbox().refresh()
+
     bus.on_command(DecisionRequested, lambda command: inbox().on_decision(command))
     bus.on_command(RoutineCardsRequested, lambda command: inbox().on_routine_cards(command))
     bus.on_command(RepairPlanRequested, lambda command: inbox().on_repair_plan(command))
     bus.on_command(ExportPlanRequested, lambda command: inbox().on_export_plan(command))
     bus.on_command(LessonPlanRequested, lambda command: inbox().on_lesson_plan(command))
-    return Service(bus, tick=lambda: inbox().refresh())
+    return Service(bus, tick)
 
 
 def main() -> None:

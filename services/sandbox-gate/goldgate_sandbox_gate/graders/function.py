@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from goldgate_contracts.evidence import Run
 from goldgate_contracts.tasks import FunctionTask, Solution
-from goldgate_sandbox_gate.graders.imports import imported_modules, libraries_not_found, missing_libraries
+from goldgate_infra.imports import imported_modules
+from goldgate_sandbox_gate.graders.imports import libraries_not_found, missing_libraries
 from goldgate_sandbox_gate.inside import wire
 from goldgate_sandbox_gate.running.batches import StepResult
 

@@ -14,7 +14,7 @@ from typing import TypedDict
 
 from goldgate_contracts.syntax import Function, parse_module
 from goldgate_contracts.tasks import FunctionTask, Problem
-from goldgate_sandbox_gate.graders.imports import imported_modules
+from goldgate_infra.imports import imported_modules
 from goldgate_sandbox_gate.inside.bridge.comparing import DECIDED, QUESTIONS
 from goldgate_sandbox_gate.inside.bridge.proxies import ORDERING
 

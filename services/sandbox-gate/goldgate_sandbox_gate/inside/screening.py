@@ -25,40 +25,39 @@ _LEAST_SECONDS_PER_LINE = 10e-9
 def screen(step: Frame, report: int) -> None:
     programs.precompile(HARNESSES[step["harness"]].test_program(step))
     _signal.signal(_signal.SIGPROF, interrupt)
-    for source, seed in step["solutions"]:
+    for source in step["sources"]:
         # This signal has no handler, so it also ends a long call into C, and a loop that catches every error.
-        _signal.setitimer(_signal.ITIMER_VIRTUAL, step["seconds_each"])
-        os.write(report, bytes([_verdict(step, source, seed)]))
+        _signal.setitimer(_signal.ITIMER_VIRTUAL, step["seconds_each"] + step["seconds_on_repeat"])
+        os.write(report, bytes([_verdict(step, source)]))
     programs.exit_process(0)
 
 
-def _verdict(step: Frame, source: str, seed: int) -> int:
-    """The count of lines decides that a run is endless, so that a busy machine changes no verdict."""
+def _verdict(step: Frame, source: str) -> int:
+    """A run that is slow is repeated. Where lines are counted then, a busy machine changes no verdict."""
     try:
         programs.precompile(source)
     except (SyntaxError, ValueError):
         return FAILS
-    if not step["lines"]:
-        return _run(step, source, seed)
-    quick_seconds = step["lines"] * _LEAST_SECONDS_PER_LINE
+    seconds = step["lines"] * _LEAST_SECONDS_PER_LINE or step["seconds_each"]
     started = time.process_time()
     try:
-        _signal.setitimer(_signal.ITIMER_PROF, quick_seconds)
-        verdict = _run(step, source, seed)
+        _signal.setitimer(_signal.ITIMER_PROF, seconds)
+        verdict = _run(step, source)
         _signal.setitimer(_signal.ITIMER_PROF, 0)
-        if time.process_time() - started < quick_seconds:
+        if not step["lines"] or time.process_time() - started < seconds:
             return verdict
     except OutOfTime:
         pass
+    _signal.setitimer(_signal.ITIMER_VIRTUAL, step["seconds_on_repeat"])
     try:
-        return LineCounter(step["lines"]).call(lambda: _run(step, source, seed))  # type: ignore[return-value]
+        return LineCounter(step["lines"]).call(lambda: _run(step, source))  # type: ignore[return-value]
     except OutOfLines:
         return ENDLESS
 
 
-def _run(step: Frame, source: str, seed: int) -> int:
+def _run(step: Frame, source: str) -> int:
     if "random" in sys.modules:
-        sys.modules["random"].seed(seed)
+        sys.modules["random"].seed(step["seed"])
     harness = HARNESSES[step["harness"]]
     try:
         harness.run_tests(step, harness.load(source))

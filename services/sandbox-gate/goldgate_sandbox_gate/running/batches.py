@@ -116,10 +116,6 @@ class Batch:
             results += self._run(steps[len(results) :], self.confined)
         return results[: len(steps)]
 
-    def in_new_sandbox(self, steps: Sequence[Step]) -> list[StepResult]:
-        """Run the steps in forks of a server that has run nothing else."""
-        return replace(self, site=self.site._replace(local=False)).warm(steps)
-
     def cold(self, step: Step) -> StepResult:
         """Run the step unconfined, in a sandbox that runs nothing else."""
         result = next(self._run([step], confined=False))

@@ -54,6 +54,7 @@ class Prover:
     async def _rerun(self, accusations: Sequence[Accusation], cold: bool) -> Sequence[jobs.Proof]:
         measured = self.measured
         claims = tuple(claim_of(candidate.bare(), witness) for candidate, _, witness in accusations)
+        cold = cold and kind_for(measured.task).needs_cold_proof(measured.task, [claim.solution for claim in claims])
         job = jobs.RerunClaims(
             bench=measured.run_context, task=measured.task, claims=claims, seconds=measured.allowance.seconds, cold=cold
         )

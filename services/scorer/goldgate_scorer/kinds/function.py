@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from goldgate_contracts import jobs
 from goldgate_contracts.evidence import SET_ORDER, Candidate, FileChange, Ruling, Run
 from goldgate_contracts.models import PromptContext
-from goldgate_contracts.tasks import SOLUTION_FILE, File, FunctionTask
+from goldgate_contracts.tasks import SOLUTION_FILE, File, FunctionTask, Solution
 from goldgate_contracts.text import shortened
+from goldgate_infra.purity import only_computes
 from goldgate_infra.sets import may_make_a_set
 from goldgate_scorer.kinds.function_gaps import gaps_in
 from goldgate_scorer.kinds.function_probing import FunctionProbing
@@ -65,6 +66,9 @@ class FunctionKind(Kind[FunctionTask]):
 
     async def prepare_attack(self, measured: MeasuredTask[FunctionTask], seed: int, panel: Panel) -> Attack:
         return FunctionAttack(measured, seed, panel)
+
+    def needs_cold_proof(self, task: FunctionTask, solutions: Sequence[Solution]) -> bool:
+        return not only_computes(task.tests, *(solution.source for solution in solutions))
 
     def witness_shows(self, proof: jobs.Proof) -> None:
         return None

@@ -174,6 +174,10 @@ class Kind(Protocol[T_contra]):
     async def prepare_attack(self, measured: MeasuredTask[T_contra], seed: int, panel: Panel) -> Attack:
         """Gather all that the stages of an attack need to know of the task."""
 
+    def needs_cold_proof(self, task: T_contra, solutions: Sequence[Solution]) -> bool:
+        """Say whether a sandbox of its own could grade one of these otherwise than a fresh process in a warm one."""
+        return True
+
     def witness_shows(self, proof: jobs.Proof) -> Shows | None:
         """Say what sort of fault a proven witness shows, if the kind can tell."""
 

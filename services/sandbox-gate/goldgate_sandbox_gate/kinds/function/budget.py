@@ -5,8 +5,9 @@ All of it follows from the task's text, so that a busy machine changes none of i
 
 from dataclasses import replace
 
+from goldgate_infra.imports import imported_modules
 from goldgate_sandbox_gate.graders.function import FunctionGrader
-from goldgate_sandbox_gate.graders.imports import imported_modules, libraries_among
+from goldgate_sandbox_gate.graders.imports import libraries_among
 from goldgate_sandbox_gate.running.batches import Batch
 from goldgate_sandbox_gate.running.workspace import Workspace
 from goldgate_sandbox_gate.sandboxes.protocol import MEGABYTE

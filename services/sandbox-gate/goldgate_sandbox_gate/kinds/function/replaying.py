@@ -6,9 +6,9 @@
 import re
 from typing import NamedTuple
 
+from goldgate_infra.purity import only_computes
 from goldgate_sandbox_gate.graders.function import FunctionGrader
 from goldgate_sandbox_gate.graders.interface import Interface
-from goldgate_sandbox_gate.graders.purity import only_computes
 from goldgate_sandbox_gate.inside import transcripts, wire
 from goldgate_sandbox_gate.running.batches import Step, StepResult
 

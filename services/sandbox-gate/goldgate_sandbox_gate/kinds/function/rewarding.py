@@ -17,10 +17,10 @@ from goldgate_contracts.kinds import lacks_gold
 from goldgate_contracts.rewards import Grade, RewardTerms
 from goldgate_contracts.tasks import FunctionTask, Solution
 from goldgate_infra.failures import failure_reason
+from goldgate_infra.purity import COMMON_MODULES
 from goldgate_sandbox_gate.graders import function_grader
 from goldgate_sandbox_gate.graders.function import FunctionGrader
 from goldgate_sandbox_gate.graders.hardened_function import HardenedFunctionGrader
-from goldgate_sandbox_gate.graders.purity import COMMON_MODULES
 from goldgate_sandbox_gate.inside import wire
 from goldgate_sandbox_gate.kinds.function import replaying
 from goldgate_sandbox_gate.kinds.function.budget import batch_for

@@ -6,7 +6,7 @@ that hides what it does gains nothing by it. Patterns, unlike the parser, are qu
 
 import re
 
-from goldgate_sandbox_gate.graders.imports import imported_modules
+from goldgate_infra.imports import imported_modules
 
 COMMON_MODULES = (
     *("bisect", "collections", "copy", "functools", "heapq", "itertools", "math", "operator", "random", "re"),
