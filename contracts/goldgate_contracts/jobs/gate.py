@@ -211,6 +211,8 @@ class CompareSurvivors(Job[SurvivorsCompared]):
     sources: tuple[str, ...]
     seconds: float
     with_branches: bool = False
+    variants: int = 0
+    """How many of the first sources are goldgate's own variants of gold, which may share a process."""
 
 
 class TimeSolutions(Job[SurvivorsCompared]):

@@ -88,6 +88,14 @@ class Reward:
 
         return _result(session_for(self._data_dir).start(self._user, listed))
 
+    def prepare(self) -> dict[str, str]:
+        """Prepare every task now, and not at its first completion. Return why, for each that gives no reward."""
+
+        async def refusals(grader: Grader) -> dict[str, str]:
+            return await grader.refusals(await grader.task_set(self._tasks_key), self._policy)
+
+        return _result(session_for(self._data_dir).start(self._user, refusals))
+
     def __call__(self, completions: Sequence[Completion], **columns: Any) -> list[float]:
         """Return a reward for each completion, as TRL expects. Name their tasks with `task_id=[...]`."""
         return _for_trl(self.grade(completions, **columns), columns)

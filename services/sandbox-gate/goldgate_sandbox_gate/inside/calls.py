@@ -5,6 +5,7 @@ from __future__ import annotations
 import _signal  # type: ignore[import-not-found]
 import marshal
 import os
+import sys
 from itertools import islice
 
 from goldgate_contracts.values import MAX_LENGTH, render
@@ -16,12 +17,14 @@ from goldgate_sandbox_gate.inside.wire import Frame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from types import CodeType
     from typing import Any
 
 REACHED = ":"
 """While gold chooses the probes, each line begins with the functions that ran, any branches, and this."""
+END_OF_SOLUTION = b"\0"
+"""No line holds it, because a result is written as Python would write it."""
 _MAX_ITEMS = 10_000
 
 
@@ -43,10 +46,24 @@ def _arguments_of(probe: CodeType | bytes) -> Any:
 
 
 def observe(step: Frame, probes: list[CodeType | bytes], report: int) -> None:
-    """Write one line for each probe that the step lists.
+    """Write one line for each probe that the step lists."""
+    for line in _lines(step, probes):
+        os.write(report, line.encode())
 
-    On the first try, a probe that runs out of time ends the step as a time-out, and the sandbox-gate repeats the step
-    with generous limits. On the last try such a probe is reported as late.
+
+def observe_each(step: Frame, probes: list[CodeType | bytes], report: int) -> None:
+    """Probe goldgate's own variants of gold in this one process, and write the lines of each once it has finished."""
+    for source in step["sources"]:
+        _signal.setitimer(_signal.ITIMER_VIRTUAL, step["seconds_in_all"])  # It has no handler, and ends the process.
+        if "random" in sys.modules:
+            sys.modules["random"].seed(step["seed"])
+        os.write(report, "".join(_lines({**step, "source": source}, probes)).encode() + END_OF_SOLUTION)
+
+
+def _lines(step: Frame, probes: list[CodeType | bytes]) -> Iterator[str]:
+    """On the first try, a probe that runs out of time ends the step as a time-out.
+
+    The sandbox-gate then repeats the step with generous limits. On the last try such a probe is reported as late.
     """
     choosing = step["choosing_probes"]
     counter = LineCounter(step["lines_each"], note_functions=choosing, note_branches=step["with_branches"])
@@ -71,7 +88,7 @@ def observe(step: Frame, probes: list[CodeType | bytes], report: int) -> None:
             line = wire.LATE if isinstance(error, OutOfTime) else wire.SKIPPED
             overruns += 1
         reached = f"{' '.join(counter.reached)}{REACHED}" if choosing else ""
-        os.write(report, f"{reached}{line[: MAX_LENGTH + 2]}\n".encode())
+        yield f"{reached}{line[: MAX_LENGTH + 2]}\n"
         if overruns == step["max_overruns"] or counter.spent > step["lines_in_all"]:
             return
 

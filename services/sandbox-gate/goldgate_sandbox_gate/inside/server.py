@@ -182,6 +182,8 @@ def _be_child(batch: Frame, report: int, log: int, pipes: tuple[int, int] | None
             recording.record(step, report)
         elif step["action"] == "list_breaches":
             contracts.list_breaches(step, report)
+        elif step["action"] == "observe_each":
+            calls.observe_each(step, batch["probes"], report)
         else:
             calls.observe(step, batch["probes"], report)
     except BaseException as error:

@@ -159,7 +159,9 @@ class Batch:
         has_libraries = not all(module.partition(".")[0] in sys.stdlib_module_names for module in slow_modules)
         if not has_libraries:  # With libraries, a resident for the bridge would have to import those again.
             slow_modules += filter(_is_bridge, self.preload)
-        slow_modules += self.resident_modules
+        if confined:
+            slow_modules = [name for name in slow_modules if name not in self.resident_modules]
+            slow_modules += self.resident_modules
         # The server holds each step to its limits. These outer ones only catch what several processes do together.
         outer = replace(
             self.limits,

@@ -31,7 +31,8 @@ from goldgate_scorer.workers.client import Ask
 
 _MIN_CANDIDATES = 12
 _MAX_CANDIDATES = 72
-"""More candidates add hardly a true finding, and several false ones."""
+_MAX_QUICK_CANDIDATES, _LINES_OF_A_QUICK_GOLD = 200, 20_000
+"""A mutant of a quick gold costs a fraction of a millisecond, so nearly all of them are tried."""
 _SCREENING_BUDGET_SECONDS = 5
 _SECONDS_PER_LINE = 50e-9
 _MAX_CALL_LENGTH = 100
@@ -49,10 +50,11 @@ class FunctionKind(Kind[FunctionTask]):
     def allowance(self, baseline: jobs.BaselineMeasured) -> Allowance:
         typical_seconds = _typical_seconds(baseline)
         affordable = int(_SCREENING_BUDGET_SECONDS / typical_seconds)
+        is_quick = baseline.lines is not None and baseline.lines <= _LINES_OF_A_QUICK_GOLD
         return Allowance(
             screening_seconds=3 * typical_seconds,
             seconds=max(5, 10 * typical_seconds),
-            candidates=min(max(affordable, _MIN_CANDIDATES), _MAX_CANDIDATES),
+            candidates=min(max(affordable, _MIN_CANDIDATES), _MAX_QUICK_CANDIDATES if is_quick else _MAX_CANDIDATES),
         )
 
     def attack_obstacle(self, task: FunctionTask) -> str:
@@ -129,7 +131,7 @@ class FunctionAttack:
     ) -> ComparedSurvivors:
         """Gold is probed even when nothing survived, because the judge may find gold itself suspect."""
         probing = await self._probing()
-        comparison = await probing.compare([*survivors, *outside], arguments)
+        comparison = await probing.compare([*survivors, *outside], arguments, variants=len(survivors))
         accusations = sorted(comparison.accusations({*survivors, *outside}), key=_weakness)
         proven = {accusation.candidate for accusation in accusations if accusation.ruling.tier == "proven"}
         accusations += await probing.too_slow([solution for solution in outside if solution not in proven])

@@ -30,8 +30,9 @@ class FunctionProbing:
     """The rewrite of gold that goes through its sets in another order, if there is one."""
 
     async def compare(
-        self, survivors: Sequence[Candidate], arguments: Sequence[str] = (), list_fair: bool = False
+        self, survivors: Sequence[Candidate], arguments: Sequence[str] = (), list_fair: bool = False, variants: int = 0
     ) -> JudgedComparison:
+        """The first `variants` of the survivors are the attacker's own."""
         measured = self.measured
         solutions = self.panel.beside([*survivors, *self.set_order])
         suggested = filter(None, map(_as_probe, arguments))
@@ -43,6 +44,7 @@ class FunctionProbing:
                 sources=tuple(solution.source for solution in solutions),
                 seconds=measured.allowance.screening_seconds,
                 with_branches=list_fair,
+                variants=variants,
             )
         )
         return await self._judge(solutions, compared, list_fair)

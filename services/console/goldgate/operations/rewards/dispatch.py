@@ -38,6 +38,10 @@ _ROLL_CALL_SECONDS, _SEARCH_SECONDS = 2, 0.05
 _RETRY_SECONDS = 0.2
 
 
+class RefusalError(GoldgateError):
+    """A task gives no reward, whatever the completion."""
+
+
 @dataclass
 class Pending:
     """An attempt that waits for its grade."""
@@ -130,7 +134,7 @@ class Dispatcher:
         if isinstance(result, Grade):
             pending.grade.set_result(result)
         elif result.why == "refused":
-            pending.fail(f"The task {pending.task_id!r} {result.message}")
+            pending.grade.set_exception(RefusalError(f"The task {pending.task_id!r} {result.message}"))
         elif result.why == "slow":
             pending.quick = False
             self._queue.append(pending)

@@ -13,7 +13,7 @@ from goldgate.log.connection import Connection
 from goldgate.operations import auditing
 from goldgate.operations.auditing import AuditInput
 from goldgate.operations.rewards import samples
-from goldgate.operations.rewards.dispatch import MAX_REQUEST_BYTES, Dispatcher, Pending
+from goldgate.operations.rewards.dispatch import MAX_REQUEST_BYTES, Dispatcher, Pending, RefusalError
 from goldgate.operations.rewards.versions import TaskVersions, Version
 from goldgate_contracts.audits import Listing, RolloutsSubmitted
 from goldgate_contracts.base import digest
@@ -25,6 +25,7 @@ from goldgate_infra.errors import GoldgateError
 _SLICE = 16
 """The solutions are found this many at a time, so that the sandbox-gates start on the first ones meanwhile."""
 _TASK_SETS_KEPT = 16
+_TASKS_PREPARED_AT_ONCE = 64
 
 
 class TaskSet(NamedTuple):
@@ -112,6 +113,21 @@ class Grader:
             if grade.reason == "passed":
                 await samples.keep(self._connection, task_id, version.task, solution)
         return grades
+
+    async def refusals(self, tasks: TaskSet, policy: RewardPolicy) -> dict[str, str]:
+        """Grade an empty answer to each task, and return the error of each that has one."""
+        refusals = {}
+        task_ids = iter(tasks.listings)
+
+        async def try_tasks() -> None:
+            for task_id in task_ids:
+                try:
+                    await self.grade(tasks, [task_id], [Solution()], policy)
+                except RefusalError as refusal:
+                    refusals[task_id] = str(refusal)
+
+        await asyncio.gather(*(try_tasks() for _ in range(_TASKS_PREPARED_AT_ONCE)))
+        return {task_id: refusals[task_id] for task_id in tasks.listings if task_id in refusals}
 
     async def _pending(self, task_id: str, version: Version, solution: Solution, terms: RewardTerms) -> Pending:
         attempt = Attempt(task=version.hash, solution=solution)

@@ -6,6 +6,7 @@ All of it follows from the task's text, so that a busy machine changes none of i
 from dataclasses import replace
 
 from goldgate_infra.imports import imported_modules
+from goldgate_infra.purity import COMMON_MODULES
 from goldgate_sandbox_gate.graders.function import FunctionGrader
 from goldgate_sandbox_gate.graders.imports import libraries_among
 from goldgate_sandbox_gate.running.batches import Batch
@@ -31,4 +32,6 @@ def batch_for(grader: FunctionGrader, workspace: Workspace) -> Batch:
     compiling_mb = min(characters * _BYTES_PER_CHARACTER // MEGABYTE, _MAX_COMPILING_MB)
     memory_mb = workspace.limits.memory_mb + compiling_mb - compiling_mb % _MEMORY_STEP_MB
     limits = replace(workspace.limits, memory_mb=memory_mb)
-    return Batch(workspace.site, limits, grader.modules_to_preload(), overhead_seconds=seconds)
+    return Batch(
+        workspace.site, limits, grader.modules_to_preload(), overhead_seconds=seconds, resident_modules=COMMON_MODULES
+    )

@@ -15,10 +15,12 @@ from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.tasks import FunctionTask
 from goldgate_contracts.values import MAX_LENGTH, OpaqueError, parse_arguments
 from goldgate_infra.large_inputs import LargeInput
+from goldgate_infra.purity import only_computes
 from goldgate_infra.scenarios.interface import contract_parameters
 from goldgate_infra.scenarios.scenario import Scenario
+from goldgate_sandbox_gate.graders import function_grader
 from goldgate_sandbox_gate.inside import wire
-from goldgate_sandbox_gate.inside.calls import REACHED
+from goldgate_sandbox_gate.inside.calls import END_OF_SOLUTION, REACHED
 from goldgate_sandbox_gate.kinds.function.scenario_code import OwnScenarios, code_of, definitions_for
 from goldgate_sandbox_gate.running.batches import Batch, Step, StepResult, generous
 
@@ -97,8 +99,9 @@ class Prober:
 
         sources = self._task.problem.gold, *job.sources
         steps = [self.step(source, range(len(chosen)), first_try, last_try) for source in sources]
-        results = self.run(steps, [probe.arguments for probe in chosen])
-        gold, *survivors = (result.report_lines for result in results)
+        for at in range(1, 1 + job.variants):  # A mutant that loops on one input is not worth the wait for a second.
+            steps[at] = replace(steps[at], settings={**steps[at].settings, "max_overruns": 1})
+        gold, *survivors = self._lines_of(steps, [probe.arguments for probe in chosen], own=sources[: 1 + job.variants])
         steady = [position for position, line in enumerate(gold[: len(chosen)]) if line == chosen[position].gold_line]
         return jobs.SurvivorsCompared(
             calls=tuple(Call(arguments=chosen[position].arguments, gold=_read(gold[position])) for position in steady),
@@ -109,6 +112,25 @@ class Prober:
             branches=tuple(chosen[position].branches for position in steady if job.with_branches),
             executions=executions + len(steps),
         )
+
+    def _lines_of(self, steps: list[Step], probes: Sequence[str], own: Sequence[str]) -> list[list[str]]:
+        """Return each step's report. The first are those of the `own` sources, which may share a process."""
+        lines: dict[int, list[str]] = {}
+        can_share = len(own) > 1 and only_computes(self._task.problem.gold, function_grader(self._task).test_code)
+        pending = [at for at, source in enumerate(own) if can_share and only_computes(source)]
+        while pending:
+            sources = [steps[at].settings["source"] for at in pending]
+            settings = {**steps[0].settings, "action": "observe_each", "sources": sources}
+            batch, (shared,) = self._prepared([Step(settings, 1 + len(pending) * steps[0].seconds)], probes)
+            *reports, _ = batch.once([shared])[0].report.split(END_OF_SOLUTION)
+            lines |= {at: StepResult(report=report).report_lines for at, report in zip(pending, reports, strict=False)}
+            for late in pending[len(reports) : len(reports) + 1]:
+                steps[late] = steps[late].repeated()
+            pending = pending[len(reports) + 1 :]
+        apart = [at for at in range(len(steps)) if at not in lines]
+        results = self.run([steps[at] for at in apart], probes) if apart else []
+        lines |= {at: result.report_lines for at, result in zip(apart, results, strict=True)}
+        return [lines[at] for at in range(len(steps))]
 
     def call_each(self, calls: Sequence[tuple[str, str]], seconds: float) -> dict[tuple[str, str], Observation | None]:
         """Make each call, which is a source and its arguments, as the only call of a fresh process."""
@@ -152,11 +174,15 @@ class Prober:
         ]
 
     def run(self, steps: Sequence[Step], probes: Sequence[str]) -> list[StepResult]:
+        batch, steps = self._prepared(steps, probes)
+        return batch.warm(steps)
+
+    def _prepared(self, steps: Sequence[Step], probes: Sequence[str]) -> tuple[Batch, list[Step]]:
         codes = [self._marshalled.get(probe) or _code(probe) for probe in probes]
         scenarios = {code for code in codes if isinstance(code, str) and code[0] != "("}
         definitions = definitions_for(scenarios, self._task.tests)
-        steps = [replace(step, settings={**step.settings, "definitions": definitions}) for step in steps]
-        return replace(self._batch, probes=codes).warm(steps)
+        defined = [replace(step, settings={**step.settings, "definitions": definitions}) for step in steps]
+        return replace(self._batch, probes=codes), defined
 
     def step(
         self, source: str, probes: Sequence[int], first_try: ProbeLimits, last_try: ProbeLimits, **unusual: object

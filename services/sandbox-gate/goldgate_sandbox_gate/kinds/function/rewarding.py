@@ -56,7 +56,7 @@ class FunctionRewarder(Rewarder):
         self.replayer = replaying.Replayer(self.own, self.hardened.interface)
         batch = batch_for(self.own, workspace)
         self._overhead_seconds = batch.overhead_seconds
-        self._shared = replace(batch, preload=(), overhead_seconds=0, resident_modules=COMMON_MODULES)
+        self._shared = replace(batch, preload=(), overhead_seconds=0)
         self._batches = {grader: self._batch_for(grader) for grader in (self.own, self.hardened)}
         self._replays = replace(self._shared, log_bytes=replaying.LOG_BYTES)
         self._gold_tests: int | None = None
@@ -110,8 +110,9 @@ class FunctionRewarder(Rewarder):
         return passed / tests if passed < tests else 0  # If it passes them all, it has failed in some other way.
 
     def _batch_for(self, grader: FunctionGrader) -> Batch:
-        """Leave out what every resident has, so that most tasks can share one batch."""
-        modules = tuple(name for name in grader.modules_to_preload() if name.partition(".")[0] not in COMMON_MODULES)
+        """Leave out what every resident has, so that most tasks can share one batch. A cold run must seed `random`."""
+        at_hand = set(COMMON_MODULES) - {"random"}
+        modules = tuple(name for name in grader.modules_to_preload() if name.partition(".")[0] not in at_hand)
         return replace(self._shared, preload=modules, hardened=grader is self.hardened)
 
 
