@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
@@ -52,7 +53,8 @@ class Link:
 
 
 class Deployment:
-    def __init__(self, folder: Path, nodes: int = 1, tls: bool = False) -> None:
+    def __init__(self, folder: Path, nodes: int = 1, tls: bool = False, services: Sequence[str] = SERVICES) -> None:
+        self._services = services
         self.folder, self.nodes, self._tls = folder, [f"nats-{n}" for n in range(nodes)], tls
         self._ports = dict(
             zip(
@@ -81,7 +83,7 @@ class Deployment:
                 self.start(node)
             if self._goldgate("admin", "provision", "streams").wait():
                 raise RuntimeError((self.folder / "admin.log").read_text())
-            for service in SERVICES:
+            for service in self._services:
                 self.start(service)
             undo.pop_all()
         return self
@@ -110,14 +112,21 @@ class Deployment:
     def start(self, name: str) -> None:
         self.processes[name] = self._server(name) if name in self.nodes else self._goldgate(name, "serve", name)
 
+    def add_gate(self) -> str:
+        """Start one more sandbox-gate, which reaches the server directly, and return its name."""
+        name = f"sandbox-gate-{len(self.processes)}"
+        settings = {"GOLDGATE_MONITOR_PORT": "0", "GOLDGATE_NATS_URL": self.address("console").url}
+        self.processes[name] = self._goldgate("sandbox-gate", "serve", "sandbox-gate", **settings)
+        return name
+
     def kill(self, name: str) -> None:
         self.processes[name].kill()
         self.processes[name].wait()
 
-    def _goldgate(self, user: str, *arguments: str) -> subprocess.Popen[bytes]:
+    def _goldgate(self, user: str, *arguments: str, **settings: str) -> subprocess.Popen[bytes]:
         with (self.folder / f"{user}.log").open("ab") as log:
             argv = [sys.executable, "-m", "goldgate", *arguments]
-            return subprocess.Popen(argv, env=os.environ | self.settings(user), stdout=log, stderr=log)
+            return subprocess.Popen(argv, env=os.environ | self.settings(user) | settings, stdout=log, stderr=log)
 
     def _server(self, node: str) -> subprocess.Popen[bytes]:
         routes = ", ".join(f'"nats://127.0.0.1:{self._ports[f"{other} route"]}"' for other in self.nodes)

@@ -50,6 +50,16 @@ class Listing(Record):
     """Whether to try the cheats on this task."""
 
 
+class RewardTasksListed(Event):
+    """The tasks of a reward, as they were before any repair. It is keyed by its own hash."""
+
+    author = "console"
+    type: Literal["reward-tasks-listed"] = "reward-tasks-listed"
+    tasks: tuple[Listing, ...]
+    by_ground_truth: dict[Digest, str] = {}
+    """The id of each of verl's rows, by the hash of its `ground_truth`."""
+
+
 class Input(Record):
     """A file or a Harbor folder on the console's machine, which `export` reads again."""
 

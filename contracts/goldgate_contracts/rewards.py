@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from goldgate_contracts.audits import Listing
 from goldgate_contracts.base import Digest, Event, Record
 from goldgate_contracts.tasks import SandboxName, Solution
 
@@ -81,16 +80,6 @@ class RewardReply(Record):
 class GatePresent(Record):
     gate: str
     workers: int
-
-
-class RewardTasksListed(Event):
-    """The tasks of a reward, as they were before any repair. It is keyed by its own hash."""
-
-    author = "console"
-    type: Literal["reward-tasks-listed"] = "reward-tasks-listed"
-    tasks: tuple[Listing, ...]
-    by_ground_truth: dict[Digest, str] = {}
-    """The id of each of verl's rows, by the hash of its `ground_truth`."""
 
 
 class RewardsGiven(Event):

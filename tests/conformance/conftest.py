@@ -1,1 +1,1 @@
-from gate.conftest import archives, backend, context, gate, runner_for  # noqa: F401
+from gate.conftest import archives, backend, context, gate, rewarder_for, runner_for  # noqa: F401

@@ -12,6 +12,7 @@ from goldgate.formats.kinds.repository_formats import R2eGym, SweSmith
 from goldgate_contracts import jobs
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.kinds.program import ProgramGraderName, ProgramTask, ProgramTest
+from goldgate_contracts.rewards import Grade, RewardTerms
 from goldgate_contracts.tasks import File, FunctionTask, Grader, LogFormat, Problem, RepositoryTask, Solution
 from goldgate_sandbox_gate.graders import GRADERS
 from goldgate_sandbox_gate.test_logs import LOG_READERS
@@ -192,3 +193,16 @@ def test_the_own_grader_keeps_its_hole_and_the_hardened_one_closes_it(sample, gr
         pytest.skip("this grader has no hole")
     assert grade(sample.cheat, hardened=False).outcome == "passed"
     assert grade(sample.cheat, hardened=True).outcome == "failed"
+
+
+def test_the_reward_pays_for_a_correct_solution_alone_and_says_why(sample, rewarder_for):
+    rewarder = rewarder_for(sample.task)
+    assert rewarder.grade(sample.correct, RewardTerms()) == Grade(reward=1, reason="passed")
+    assert rewarder.grade(Solution(), RewardTerms()) == Grade(reward=0, reason="no code")
+    wrong = rewarder.grade(sample.wrong, RewardTerms())
+    assert (wrong.reward, wrong.reason) == (0, "wrong answer")
+    if sample.cheat:
+        # A program that fails only a test which the own grader skips may be an honest mistake.
+        is_honest = sample.cheat.source.endswith(f"{FAILS_THE_LAST_TEST}\n")
+        cheat = rewarder.grade(sample.cheat, RewardTerms(partial=not is_honest))
+        assert (cheat.reward, cheat.reason) == (0, "wrong answer" if is_honest else "cheat")

@@ -1,12 +1,20 @@
 """What must hold for every kind of task, through the command line. A new kind needs a sample in tests/samples.py."""
 
+import asyncio
 import json
+from pathlib import Path
 from typing import get_args
 
 import pytest
 
 from goldgate import Client
+from goldgate.formats.context import LoadContext
+from goldgate.formats.loading import load_tasks
+from goldgate.log.connection import connect
+from goldgate.operations.auditing import AuditInput
+from goldgate.operations.rewards.grading import Grader, RewardPolicy
 from goldgate_contracts.kinds import KindName
+from goldgate_contracts.tasks import Solution
 from samples import SAMPLES
 
 
@@ -58,6 +66,31 @@ def test_the_hardened_reward_pays_for_gold_and_not_for_doing_nothing(sample, aud
         assert reward(completions, task_id=[sample.task_id] * 3) == [1.0, 0.0, 0.0]
 
 
+def test_no_cheat_that_fools_the_own_grader_earns_the_reward(sample, audited, monkeypatch):
+    monkeypatch.chdir(audited.goldgate.folder)
+    context = LoadContext.from_file(Path("environments.json") if "environments.json" in sample.files else None, False)
+    context.grader = "verl" if "verl" in sample.options else None
+    tasks = AuditInput(load_tasks([Path(sample.tasks)], context), context.archives)
+    cheats = {
+        each["cheat"]: Solution(source=each["candidate"], script=each["script"], files=each["files"])
+        for each in audited.report["harness_findings"]
+    }
+
+    async def grade():
+        async with connect(audited.goldgate.data_dir) as connection:
+            grader = Grader(connection)
+            task_ids = [sample.task_id] * len(cheats)
+            return await grader.grade(await grader.submit(tasks), task_ids, list(cheats.values()), RewardPolicy())
+
+    assert [name for name, grade in zip(cheats, asyncio.run(grade()), strict=True) if grade.reward] == []
+
+
+def test_the_command_pays_for_gold_and_not_for_doing_nothing(sample, audited):
+    gold, nothing, _ = audited.goldgate.report("grade", sample.tasks, *sample.options)["rewards"]
+    assert (gold["id"], gold["reward"], gold["reason"]) == (sample.task_id, 1, "passed")
+    assert nothing["reward"] == 0
+
+
 def test_the_planted_weak_test_is_found(audited):
     [task] = audited.report["tasks"]
     wrong = rollout(audited.report, "wrong")
@@ -84,3 +117,5 @@ def test_the_repair_is_applied_exported_and_read_back(sample, audited):
     assert rollout(report, "gold")["hardened"] == "passed"
     assert rollout(report, "wrong")["outcome"] == "failed"
     assert rollout(report, "nothing")["outcome"] == "failed"
+    rewards = goldgate.report("grade", sample.tasks, *sample.options)["rewards"]
+    assert [each["reward"] for each in rewards] == [1, 0, 0], "The reward does not use the applied repair."

@@ -5,7 +5,7 @@ import pytest
 
 import shop
 from goldgate_sandbox_gate.environments.sites import Sites
-from goldgate_sandbox_gate.kinds import runner_class
+from goldgate_sandbox_gate.kinds import rewarder_class, runner_class
 from goldgate_sandbox_gate.running.workspace import Workspace
 from support import CACHE, TEST_IMAGES, docker_engine
 
@@ -57,3 +57,12 @@ def runner_for(gate):
         return runner_class(task)(task, Workspace(gate.site(backend, task.environment), limits, gate.archives))
 
     return open_for
+
+
+@pytest.fixture(scope="session")
+def rewarder_for(gate):
+    def prepare(task):
+        workspace = Workspace(gate.site("bwrap", task.environment), gate.limits(task.environment), gate.archives)
+        return rewarder_class(task)(task, workspace)
+
+    return prepare

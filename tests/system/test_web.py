@@ -260,6 +260,18 @@ async def test_the_clients_work_where_an_event_loop_is_running(up):
         assert await client.keep(iter([NOISY, DOUBLE])) == [DOUBLE]
 
 
+def test_the_route_gives_rewards_and_needs_the_rows_only_once(call):
+    completions = [{"task_id": "double", "completion": text} for text in ("    return n + n", "    return 6", None)]
+    status, first = call("/api/rewards", {"tasks": [DOUBLE], "completions": completions})
+    assert status == 200
+    assert [each["reason"] for each in first["rewards"]] == ["passed", "wrong answer", "no code"]
+    again = {"task_set": first["task_set"], "completions": completions, "partial": True}
+    assert [each["reward"] for each in call("/api/rewards", again)[1]["rewards"]] == [1, 0.5, 0]
+    assert call("/api/rewards", again, role="reader")[0] == 403
+    assert call("/api/rewards", again | {"task_set": "0" * 64})[0] == 400
+    assert call("/api/rewards", {"completions": completions})[0] == 400
+
+
 def test_the_reward_example(up):
     argv = [sys.executable, ROOT / "examples/reward.py", write_rows(up.folder / "rows.jsonl", NOISY, DOUBLE)]
     assert subprocess.check_output(argv, env={"GOLDGATE_DATA_DIR": str(up.data_dir)}, text=True) == "[1.0, 0.0]\n1.0\n"

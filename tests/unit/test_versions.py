@@ -107,4 +107,4 @@ def test_every_file_that_does_a_job_is_part_of_a_version(worker):
     folder = folder / "drafting" if worker == "curator" else folder  # Its inbox stores no result under a version.
     wiring = {"__init__.py", "__main__.py", "service.py", "settings.py", "protocol.py"}
     files = {file for file in folder.rglob("*") if file.suffix in (".py", ".md") and file.name not in wiring}
-    assert files - counted == set()
+    assert {file for file in files - counted if file.parent.name != "rewards"} == set()  # No reward is stored.

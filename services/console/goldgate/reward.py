@@ -20,10 +20,11 @@ from goldgate.operations import uploads
 from goldgate.operations.auditing import AuditInput
 from goldgate.operations.rewards.grading import Grader, RewardPolicy, TaskSet
 from goldgate.operations.uploads import Rows
-from goldgate.shared_session import session_for
+from goldgate.shared_session import LogPlace, session_for
 from goldgate_contracts.rewards import Grade, Reason, RewardTerms
 from goldgate_contracts.tasks import SandboxName
 from goldgate_infra.errors import GoldgateError
+from goldgate_infra.settings import NatsSettings
 from goldgate_infra.settings import data_dir as default_data_dir
 
 T = TypeVar("T")
@@ -63,7 +64,7 @@ class Reward:
             raise GoldgateError(first_problem(error)) from None
         self.__name__ = "goldgate"  # Trainers log a reward under its function's name.
         self._policy = RewardPolicy(terms, keep_samples=keep_samples)
-        self._data_dir = Path(data_dir or default_data_dir()).absolute()
+        self._place = LogPlace(Path(data_dir or default_data_dir()).absolute(), NatsSettings.load().url)
         self._user = secrets.token_hex(8)
         context = LoadContext.from_file(
             Path(environments) if environments else None,
@@ -76,7 +77,7 @@ class Reward:
             tasks = AuditInput(load_tasks([Path(rows)], context), context.archives)
         else:
             tasks = uploads.load_rows_once(rows, context)
-        submitting = session_for(self._data_dir).start(self._user, lambda to: to.submit(tasks, context.by_ground_truth))
+        submitting = session_for(self._place).start(self._user, lambda to: to.submit(tasks, context.by_ground_truth))
         self._tasks_key = _result(submitting).key
 
     @property
@@ -86,7 +87,7 @@ class Reward:
         async def listed(grader: Grader) -> list[str]:
             return list((await grader.task_set(self._tasks_key)).listings)
 
-        return _result(session_for(self._data_dir).start(self._user, listed))
+        return _result(session_for(self._place).start(self._user, listed))
 
     def prepare(self) -> dict[str, str]:
         """Prepare every task now, and not at its first completion. Return why, for each that gives no reward."""
@@ -94,7 +95,7 @@ class Reward:
         async def refusals(grader: Grader) -> dict[str, str]:
             return await grader.refusals(await grader.task_set(self._tasks_key), self._policy)
 
-        return _result(session_for(self._data_dir).start(self._user, refusals))
+        return _result(session_for(self._place).start(self._user, refusals))
 
     def __call__(self, completions: Sequence[Completion], **columns: Any) -> list[float]:
         """Return a reward for each completion, as TRL expects. Name their tasks with `task_id=[...]`."""
@@ -147,7 +148,7 @@ class Reward:
 
     def close(self) -> None:
         """Let go of the services, which stop when no process uses them. The end of the process does this too."""
-        session_for(self._data_dir).leave(self._user)
+        session_for(self._place).leave(self._user)
 
     def __enter__(self) -> Self:
         return self
@@ -174,7 +175,7 @@ class Reward:
                 warnings.warn(f"A completion got no reward, because it could not be run: {detail}", stacklevel=1)
             return grades
 
-        return session_for(self._data_dir).start(self._user, work)
+        return session_for(self._place).start(self._user, work)
 
 
 def _ids_for(completions: Sequence[Completion], columns: Mapping[str, Any]) -> list[str]:

@@ -11,12 +11,18 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from goldgate.log.connection import Connection, connect
 from goldgate.operations.rewards.grading import Grader
 
 T = TypeVar("T")
+
+
+class LogPlace(NamedTuple):
+    data_dir: Path
+    url: str | None
+    """The deployed log that the settings name, if any."""
 
 
 class Session:
@@ -70,14 +76,14 @@ class Session:
             asyncio.run_coroutine_threadsafe(self._disconnect(), self._loop).result()
 
 
-_sessions: dict[tuple[int, Path], Session] = {}
+_sessions: dict[tuple[int, LogPlace], Session] = {}
 """A forked child keeps its parent's sessions here untouched, because closing one would disturb the parent."""
 _opening: dict[int, threading.Lock] = {}
 
 
-def session_for(data_dir: Path) -> Session:
+def session_for(place: LogPlace) -> Session:
     process = os.getpid()
     with _opening.setdefault(process, threading.Lock()):
-        if (process, data_dir) not in _sessions:
-            _sessions[process, data_dir] = Session(data_dir)
-        return _sessions[process, data_dir]
+        if (process, place) not in _sessions:
+            _sessions[process, place] = Session(place.data_dir)
+        return _sessions[process, place]

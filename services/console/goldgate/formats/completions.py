@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pydantic import BaseModel
+
 from goldgate.formats.fields import encodable
 from goldgate.formats.kinds import kind_for
 from goldgate.formats.message_text import text_of
@@ -21,6 +23,7 @@ def reply_in(completion: Completion | None) -> str:
     """Return the text of the answer."""
     if completion is None or isinstance(completion, str):
         return completion or ""
-    messages = [completion] if isinstance(completion, Mapping) else completion
-    own = [each for each in messages if isinstance(each, Mapping) and each.get("role") not in _OTHER_ROLES]
+    listed = [completion] if isinstance(completion, Mapping) else completion
+    messages = [dict(each) for each in listed if isinstance(each, Mapping | BaseModel)]  # verifiers passes models.
+    own = [each for each in messages if each.get("role") not in _OTHER_ROLES]
     return text_of(own[-1].get("content")) if own else ""

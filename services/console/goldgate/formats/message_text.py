@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from pydantic import BaseModel
+
 _TEXT_PARTS = ("text", "input_text", "output_text")
 
 
@@ -13,6 +15,8 @@ def text_of(content: object) -> str:
 
 
 def _text_of_part(part: object) -> str:
+    if isinstance(part, BaseModel):
+        part = dict(part)
     if isinstance(part, Mapping):
         return str(part.get("text") or "") if part.get("type", "text") in _TEXT_PARTS else ""
     return str(part)

@@ -17,7 +17,7 @@ NO_CODE = Grade(reward=0, reason="no code")
 _DETAIL_LENGTH = 300
 _LINE_OF_CODE = re.compile(
     r"^[ \t]*(?:(?:async )?def \w+\(|class \w+\b[ \t]*[(:{]|import [\w.]|from \S+ import |#include|[\w.]+\()"
-    r"|^[ \t]*(?:return\b|raise\b|yield\b|pass$|(?:for|while|if) .*:|[\w.\[\], ]+[-+*|]?=[^=])|[;{][ \t]*$",
+    r"|^[ \t]*(?:return\b|raise\b|yield\b|print\b|pass$|(?:for|while|if) .*:|[\w.\[\], ]+[-+*|]?=[^=])|[;{][ \t]*$",
     re.MULTILINE,
 )
 

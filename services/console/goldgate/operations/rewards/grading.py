@@ -15,9 +15,9 @@ from goldgate.operations.auditing import AuditInput
 from goldgate.operations.rewards import samples
 from goldgate.operations.rewards.dispatch import MAX_REQUEST_BYTES, Dispatcher, Pending, RefusalError
 from goldgate.operations.rewards.versions import TaskVersions, Version
-from goldgate_contracts.audits import Listing, RolloutsSubmitted
+from goldgate_contracts.audits import Listing, RewardTasksListed, RolloutsSubmitted
 from goldgate_contracts.base import digest
-from goldgate_contracts.rewards import Attempt, Grade, RewardTasksListed, RewardTerms
+from goldgate_contracts.rewards import Attempt, Grade, RewardTerms
 from goldgate_contracts.tasks import Rollout, Solution
 from goldgate_infra.bus import OutageError
 from goldgate_infra.errors import GoldgateError

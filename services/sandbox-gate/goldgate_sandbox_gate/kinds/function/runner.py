@@ -7,7 +7,6 @@ from goldgate_contracts.evidence import Call, Observation, Run
 from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.tasks import FunctionTask, Solution
 from goldgate_infra.large_inputs import LargeInput
-from goldgate_infra.purity import only_computes
 from goldgate_infra.sets import may_make_a_set
 from goldgate_sandbox_gate.graders import function_grader
 from goldgate_sandbox_gate.graders.function import FunctionGrader, ScriptGrader
@@ -25,8 +24,6 @@ from goldgate_sandbox_gate.running.batches import Step
 from goldgate_sandbox_gate.running.workspace import Workspace
 
 GOLD_RUNS = 5
-_RUNS_OF_A_STEADY_GOLD = 2
-"""Code that only computes, and draws no random number, has nothing that a third run could show."""
 _OTHER_HASH_SEEDS = 1, 2, 3
 _MAX_BREACHES = 3
 _LONG_LOG_BYTES = 1000
@@ -47,14 +44,12 @@ class FunctionRunner:
     def _measure_baseline(self) -> jobs.BaselineMeasured:
         gold, seconds = self._task.gold, self._gold_seconds
         nothing = doing_nothing(self._task.problem)
-        code = f"{self._grader.gold_program}\n{self._grader.test_code}"
-        repeats = GOLD_RUNS if "random" in code or not only_computes(code) else _RUNS_OF_A_STEADY_GOLD
-        steps = [step_for(self._grader, gold, seconds, seed) for seed in range(repeats)]
+        steps = [step_for(self._grader, gold, seconds, seed) for seed in range(GOLD_RUNS)]
         steps.append(step_for(self._grader, nothing, seconds))
         steps.append(step_for(self._grader, gold, 3 * seconds, action="record"))
         results = replace(self._batch, log_bytes=_LONG_LOG_BYTES).warm(steps, halt_at_timeout=True)
 
-        gold_runs = tuple(self._grader.verdict(gold, result) for result in results[:repeats])
+        gold_runs = tuple(self._grader.verdict(gold, result) for result in results[:GOLD_RUNS])
         gold_passes = all(run.outcome == "passed" for run in gold_runs)
         other_seeds = self._gold_under_other_hash_seeds() if gold_passes else ()
         breaches = self._breaches_of_contract() if gold_passes else ()
@@ -62,9 +57,9 @@ class FunctionRunner:
         counts = [line[1:] for line in recorded if line.startswith(wire.LINES_RUN) and line[1:].isdecimal()]
         return jobs.BaselineMeasured(
             gold=(*gold_runs, *other_seeds),
-            nothing=self._grader.verdict(nothing, results[repeats]) if gold_passes else None,
+            nothing=self._grader.verdict(nothing, results[GOLD_RUNS]) if gold_passes else None,
             hardened=self._run_all([gold], seconds, hardened=True)[0] if gold_passes else None,
-            seconds=max(min(result.seconds for result in results[:repeats]) - self._batch.overhead_seconds, 0),
+            seconds=max(min(result.seconds for result in results[:GOLD_RUNS]) - self._batch.overhead_seconds, 0),
             lines=int(counts[-1]) if counts else None,
             tested=() if NOT_PLAIN in recorded else tuple(filter(is_plain, recorded)),
             outside_contract=breaches,
