@@ -49,7 +49,7 @@ print(json.dumps([sum(os.times()[:4]) - before, passed]))
 """
 _HUMAN_EVAL = _PEER.format(
     imports="from human_eval.evaluation import check_correctness",
-    grading="sum(ThreadPoolExecutor(4).map(lambda each: check_correctness(*each, 3.0)['passed'], work))",
+    grading="sum(ThreadPoolExecutor(int(sys.argv[1])).map(lambda each: check_correctness(*each, 3)['passed'], work))",
 )
 _PRIME_CODE = _PEER.format(
     imports="sys.path.append(os.environ['PYTHONPATH'] + '/verl/utils/reward_score'); import prime_code",
@@ -101,11 +101,14 @@ class Benchmark:
             for _ in range(ROUNDS):
                 before, rewards = cpu_seconds_so_far(), graded(reward, self._samples)
                 ours = cpu_seconds_so_far() - before
-                theirs, passed = self._peer(_HUMAN_EVAL, work)
                 print(
-                    f"goldgate {ours * each:.2f} ms ({sum(rewards):.0f} pass), human-eval {theirs * each:.2f} ms "
-                    f"({passed} pass): {theirs / ours:.2f} times as fast. One isolated fork: {_one_fork():.2f} ms"
+                    f"goldgate {ours * each:.2f} ms ({sum(rewards):.0f} pass), one isolated fork {_one_fork():.2f} ms"
                 )
+                for threads in "4", "1":  # Its default is 4, and it needs less CPU with 1.
+                    theirs, passed = self._peer(_HUMAN_EVAL, work, threads)
+                    print(
+                        f"  human-eval, {threads} at once: {theirs * each:.2f} ms ({passed} pass), {theirs / ours:.2f}×"
+                    )
 
     def programs(self) -> None:
         tasks = self._data / "training/apps_train.jsonl"

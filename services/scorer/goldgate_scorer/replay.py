@@ -24,6 +24,12 @@ from goldgate_scorer.workers.results import Results
 # These depend on what the log already held when the audit ran, so a replay does not compare them.
 _CACHE_FIELDS = {"trail", "cached"}
 _COST_FIELDS = {*Spend.model_fields, "cached_tasks"}
+_EARLIER_FORMS: dict[type, dict[str, object]] = {
+    jobs.GradeCandidates: {"screening": False, "gold_lines": None},
+    jobs.CompareSurvivors: {"variants": 0},
+    jobs.RerunClaims: {"cold": True},
+}
+"""An earlier scorer asked for the same jobs without these ways of sharing a process or a sandbox."""
 
 
 class RecordedResults(Results):
@@ -32,6 +38,10 @@ class RecordedResults(Results):
     async def request(self, request: jobs.Request, result_key: str, request_key: str, cause: str) -> Entry[Event]:
         if failure := await self.bus.find(request.failure, request_key):
             return failure
+        if earlier_form := _EARLIER_FORMS.get(type(request.job)):
+            earlier = request.model_copy(update={"job": request.job.model_copy(update=earlier_form)})
+            if result := await self.bus.find(request.job.result_type(), earlier.result_key):
+                return result
         if isinstance(request.job, jobs.Prompted):
             raise OverBudgetError  # A model call that left no trace was never made.
         raise WorkFailedError(f"the log has no result for a job of the kind {request.job.kind}")

@@ -4,6 +4,7 @@ import ast
 import re
 import textwrap
 from collections.abc import Collection
+from functools import lru_cache
 
 from goldgate.formats.kinds.entry_points import top_level_definitions
 from goldgate.formats.kinds.fences import MAX_BLOCKS, Block, after_thought, before_fences, fenced_blocks
@@ -30,9 +31,9 @@ def _after_starter(starter: str, code: str) -> str:
     """Join the starter to code that either continues it, or defines its function or class anew."""
     if code.startswith(starter):
         return code
-    if _is_indented(code) or not parse_module(code):
+    if _is_indented(code) or not _parses(code):
         return _continued(starter, code)
-    if not parse_module(starter) and not top_level_definitions(code):
+    if not _parses(starter) and not top_level_definitions(code):
         return _continued(starter, code)
     # A whole function may still need the starter's imports and helpers. Python takes future imports only at the top.
     futures = "".join(f"{line.rstrip()}\n" for line in FUTURE_IMPORT.findall(code))
@@ -44,16 +45,22 @@ def _continued(starter: str, code: str) -> str:
     ways = [starter + code, f"{starter}\n{code}"]
     if _HEADING.search(textwrap.dedent(code)):
         ways.append(f"{closed(starter)}\n{code}")
-    return next(filter(parse_module, ways), ways[0])
+    return next(filter(_parses, ways), ways[0])
 
 
 def closed(starter: str) -> str:
     """Give a body to code that ends with the heading of a function or a class. Return "" if it is still not valid."""
-    if parse_module(starter):
+    if _parses(starter):
         return starter
     deepest = max(len(line) - len(line.lstrip()) for line in starter.split("\n"))
     closed = f"{starter}\n{' ' * (deepest + 4)}pass\n"
-    return closed if parse_module(closed) else ""
+    return closed if _parses(closed) else ""
+
+
+@lru_cache(maxsize=1024)
+def _parses(code: str) -> bool:
+    """One reply asks this several times of its code and its starter, and a training run has millions of replies."""
+    return bool(parse_module(code))
 
 
 def _is_indented(code: str) -> bool:
@@ -61,7 +68,7 @@ def _is_indented(code: str) -> bool:
 
 
 def _is_code(text: str, starter: str) -> bool:
-    return bool(parse_module(text) or (starter and parse_module(_continued(starter, text))))
+    return _parses(text) or bool(starter and _parses(_continued(starter, text)))
 
 
 def _may_be_python(block: Block) -> bool:

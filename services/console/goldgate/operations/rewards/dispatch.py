@@ -32,7 +32,7 @@ MAX_REQUEST_BYTES = 400_000
 MAX_TRIES = 5
 PATIENCE_SECONDS = 60
 """How long to wait when no sandbox-gate answers at all."""
-_MAX_ATTEMPTS_IN_A_REQUEST = 32
+_LEAST_IN_A_CHUNK, MOST_IN_A_CHUNK = 4, 32
 _SILENCE_SECONDS = REPLY_SECONDS + 3
 _ROLL_CALL_SECONDS, _SEARCH_SECONDS = 2, 0.05
 _RETRY_SECONDS = 0.2
@@ -50,7 +50,10 @@ class Pending:
     terms: RewardTerms
     task_id: str
     size: int
+    """Its bytes in a request."""
     quick: bool
+    call_size: int
+    """How many attempts its caller has, some of which may not be submitted yet."""
     tries: int = 0
     since: float = field(default_factory=time.monotonic)
     grade: asyncio.Future[Grade] = field(default_factory=asyncio.Future)
@@ -93,11 +96,12 @@ class Dispatcher:
                 self._start(self._send(gate, chunk))
 
     def _next_chunk(self) -> list[Pending]:
-        """The chunks shrink as the queue does, so that all workers finish at about the same time."""
-        most = min(math.ceil(len(self._queue) / sum(self._workers.values())), _MAX_ATTEMPTS_IN_A_REQUEST)
+        """Each worker gets an equal part of a call. Smaller chunks would cost more than their better balance gains."""
+        expected = max(len(self._queue), self._queue[0].call_size)
+        most = min(max(math.ceil(expected / sum(self._workers.values())), _LEAST_IN_A_CHUNK), MOST_IN_A_CHUNK)
         first = self._queue.popleft()
         chunk, size = [first], first.size
-        while first.quick and self._queue and len(chunk) < max(most, _MAX_ATTEMPTS_IN_A_REQUEST // 4):
+        while first.quick and self._queue and len(chunk) < most:
             size += self._queue[0].size
             if not self._queue[0].quick or self._queue[0].terms != first.terms or size > MAX_REQUEST_BYTES:
                 break

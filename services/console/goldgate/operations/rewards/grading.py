@@ -1,7 +1,7 @@
 """Turns completions into grades: it finds each one's task and solution, and waits for the sandbox-gates."""
 
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -13,17 +13,15 @@ from goldgate.log.connection import Connection
 from goldgate.operations import auditing
 from goldgate.operations.auditing import AuditInput
 from goldgate.operations.rewards import samples
-from goldgate.operations.rewards.dispatch import MAX_REQUEST_BYTES, Dispatcher, Pending, RefusalError
+from goldgate.operations.rewards.dispatch import MAX_REQUEST_BYTES, MOST_IN_A_CHUNK, Dispatcher, Pending, RefusalError
 from goldgate.operations.rewards.versions import TaskVersions, Version
 from goldgate_contracts.audits import Listing, RewardTasksListed, RolloutsSubmitted
 from goldgate_contracts.base import digest
 from goldgate_contracts.rewards import Attempt, Grade, RewardTerms
-from goldgate_contracts.tasks import Rollout, Solution
+from goldgate_contracts.tasks import Rollout, Solution, Task
 from goldgate_infra.bus import OutageError
 from goldgate_infra.errors import GoldgateError
 
-_SLICE = 16
-"""The solutions are found this many at a time, so that the sandbox-gates start on the first ones meanwhile."""
 _TASK_SETS_KEPT = 16
 _TASKS_PREPARED_AT_ONCE = 64
 
@@ -89,29 +87,24 @@ class Grader:
                 f"{unknown[0]!r}, and the ids look like {next(iter(tasks.listings))!r}."
             )
         pendings: list[Pending] = []
-        found: list[tuple[Version, Solution]] = []
+        found: list[tuple[str, Task, Solution]] = []
         try:
-            with _explaining_outage():
-                if policy.with_repairs:
-                    await self._versions.refresh()
-                version_of = self._versions.repaired if policy.with_repairs else self._versions.as_given
-                for start in range(0, len(answers), _SLICE):
-                    end = start + _SLICE
-                    for task_id, answer in zip(task_ids[start:end], answers[start:end], strict=True):
-                        version = await version_of(tasks.listings[task_id])
-                        solution = answer.bare() if isinstance(answer, Solution) else solution_in(answer, version.task)
-                        pendings.append(await self._pending(task_id, version, solution, policy.terms))
-                        if policy.keep_samples:
-                            found.append((version, solution))
-                    self._dispatcher.submit(pendings[start:])
+            async for task_id, version, solution in self._solutions(tasks, task_ids, answers, policy.with_repairs):
+                attempt, size = await self._attempt(version, solution)
+                quick = kind_for(version.task).has_quick_runs
+                pendings.append(Pending(attempt, policy.terms, task_id, size, quick, call_size=len(answers)))
+                found += [(task_id, version.task, solution)] if policy.keep_samples else []
+                # The sandbox-gates start on each chunk while the next one's solutions are found.
+                if len(pendings) % MOST_IN_A_CHUNK == 0 or len(pendings) == len(answers):
+                    self._dispatcher.submit(pendings[-(len(pendings) % MOST_IN_A_CHUNK or MOST_IN_A_CHUNK) :])
                     await _let_requests_leave()
             grades = await asyncio.gather(*(pending.grade for pending in pendings))
         finally:
             for pending in pendings:
                 pending.grade.cancel()
-        for task_id, (version, solution), grade in zip(task_ids, found, grades, strict=False):
+        for sample, grade in zip(found, grades, strict=False):
             if grade.reason == "passed":
-                await samples.keep(self._connection, task_id, version.task, solution)
+                await samples.keep(self._connection, *sample)
         return grades
 
     async def refusals(self, tasks: TaskSet, policy: RewardPolicy) -> dict[str, str]:
@@ -129,14 +122,27 @@ class Grader:
         await asyncio.gather(*(try_tasks() for _ in range(_TASKS_PREPARED_AT_ONCE)))
         return {task_id: refusals[task_id] for task_id in tasks.listings if task_id in refusals}
 
-    async def _pending(self, task_id: str, version: Version, solution: Solution, terms: RewardTerms) -> Pending:
+    async def _solutions(
+        self, tasks: TaskSet, task_ids: Sequence[str], answers: Sequence[Completion | Solution], with_repairs: bool
+    ) -> AsyncIterator[tuple[str, Version, Solution]]:
+        with _explaining_outage():
+            if with_repairs:
+                await self._versions.refresh()
+            version_of = self._versions.repaired if with_repairs else self._versions.as_given
+            for task_id, answer in zip(task_ids, answers, strict=True):
+                version = await version_of(tasks.listings[task_id])
+                solution = answer.bare() if isinstance(answer, Solution) else solution_in(answer, version.task)
+                yield task_id, version, solution
+
+    async def _attempt(self, version: Version, solution: Solution) -> tuple[Attempt, int]:
+        """Return the attempt and its size. A solution that is too long for a request travels by the log."""
         attempt = Attempt(task=version.hash, solution=solution)
-        if len(attempt.model_dump_json().encode()) > MAX_REQUEST_BYTES:
-            rollouts = (Rollout(**dict(solution), model=samples.MODEL),)
+        if (size := len(attempt.model_dump_json().encode())) <= MAX_REQUEST_BYTES:
+            return attempt, size
+        rollouts = (Rollout(**dict(solution), model=samples.MODEL),)
+        with _explaining_outage():
             stored = await self._connection.bus.publish(RolloutsSubmitted(rollouts=rollouts), digest(rollouts))
-            attempt = Attempt(task=version.hash, solution=stored.key)
-        size = len(attempt.model_dump_json().encode())
-        return Pending(attempt, terms, task_id, size, quick=kind_for(version.task).has_quick_runs)
+        return Attempt(task=version.hash, solution=stored.key), 0
 
 
 def rewards_as_json(task_ids: Sequence[str], grades: Sequence[Grade]) -> list[dict[str, object]]:
