@@ -51,10 +51,11 @@ _HUMAN_EVAL = _PEER.format(
     imports="from human_eval.evaluation import check_correctness",
     grading="sum(ThreadPoolExecutor(int(sys.argv[1])).map(lambda each: check_correctness(*each, 3)['passed'], work))",
 )
-_PRIME_CODE = _PEER.format(
-    imports="sys.path.append(os.environ['PYTHONPATH'] + '/verl/utils/reward_score'); import prime_code",
-    grading="sum(prime_code.compute_score(*each, continuous=sys.argv[1] == 'share')[0] == 1 for each in work)",
-)
+_IMPORT_PRIME_CODE = "sys.path.append(os.environ['PYTHONPATH'] + '/verl/utils/reward_score'); import prime_code"
+_PRIME_CODE = {
+    "as verl calls it": "prime_code.compute_score(code, tests, continuous=True)[0] == 1",
+    "its first pass alone": "set(prime_code.apps_check_correctness(tests, code, 5, False)[0]) == {True}",
+}
 
 _numbers = itertools.count()
 
@@ -74,6 +75,14 @@ def graded(reward: Reward, samples: Sequence[Sample], size: int = BATCH) -> list
         batch = [sample.distinct() for sample in samples[start : start + size]]
         rewards += reward([sample.source for sample in batch], task_id=[sample.task_id for sample in batch])
     return rewards
+
+
+def _as_verl_stores(tests: dict[str, Any]) -> dict[str, Any]:
+    """prime_code wants a call's arguments as lines of JSON, and its result as JSON."""
+    if "fn_name" not in tests:
+        return tests
+    inputs = ["\n".join(map(json.dumps, arguments)) for arguments in tests["inputs"]]
+    return tests | {"inputs": inputs, "outputs": list(map(json.dumps, tests["outputs"]))}
 
 
 def cpu_of(work: Callable[[], object]) -> float:
@@ -101,32 +110,28 @@ class Benchmark:
             for _ in range(ROUNDS):
                 before, rewards = cpu_seconds_so_far(), graded(reward, self._samples)
                 ours = cpu_seconds_so_far() - before
-                print(
-                    f"goldgate {ours * each:.2f} ms ({sum(rewards):.0f} pass), one isolated fork {_one_fork():.2f} ms"
-                )
+                print(f"goldgate {ours * each:.2f} ms ({sum(rewards):.0f} pass), one fork {_one_fork():.2f} ms")
                 for threads in "4", "1":  # Its default is 4, and it needs less CPU with 1.
                     theirs, passed = self._peer(_HUMAN_EVAL, work, threads)
-                    print(
-                        f"  human-eval, {threads} at once: {theirs * each:.2f} ms ({passed} pass), {theirs / ours:.2f}×"
-                    )
+                    print(f"  human-eval ×{threads}: {theirs * each:.2f} ms ({passed} pass), {theirs / ours:.2f}×")
 
     def programs(self) -> None:
         tasks = self._data / "training/apps_train.jsonl"
-        tests = {str(row["problem_id"]): row["input_output"] for row in read_rows(tasks)}
+        tests = {str(row["problem_id"]): _as_verl_stores(json.loads(row["input_output"])) for row in read_rows(tasks)}
         rollouts = read_rows(self._data / "training/apps_train.rollouts.jsonl")
         samples = [Sample(str(row["problem_id"]), each["code"]) for row in rollouts for each in row["gen_solutions"]]
         work = [(sample.source, tests[sample.task_id]) for sample in samples]
         each = 1000 / len(samples)
-        for terms in "all or nothing", "share":
-            with Reward(tasks, partial=terms == "share", grader="verl", data_dir=self._scratch / "programs") as reward:
+        for partial in False, True:
+            with Reward(tasks, partial=partial, data_dir=self._scratch / "programs") as reward:
                 reward.prepare()
                 before, rewards = cpu_seconds_so_far(), graded(reward, samples)
-                ours = cpu_seconds_so_far() - before
-            theirs, passed = self._peer(_PRIME_CODE, work, terms)
-            print(
-                f"{len(samples)} programs, {terms}: goldgate {ours * each:.1f} ms ({rewards.count(1)} pass), "
-                f"prime_code {theirs * each:.1f} ms ({passed} pass): {theirs / ours:.2f} times as fast"
-            )
+                seconds = cpu_seconds_so_far() - before
+            print(f"goldgate, partial={partial}: {seconds * each:.0f} ms ({rewards.count(1)} of {len(samples)} pass)")
+        for name, passes in _PRIME_CODE.items():
+            program = _PEER.format(imports=_IMPORT_PRIME_CODE, grading=f"sum({passes} for code, tests in work)")
+            seconds, passed = self._peer(program, work)
+            print(f"prime_code, {name}: {seconds * each:.0f} ms ({passed} pass)")
 
     def latency(self) -> None:
         def report(name: str, goes_on: Callable[[int], bool]) -> float:

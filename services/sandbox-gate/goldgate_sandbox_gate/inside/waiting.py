@@ -29,7 +29,8 @@ class Timer:
     def wait_for(self, readable: int) -> int | None:
         remaining = self._seconds
         while not select.select([readable], [], [], min(max(remaining, 0.005), 1))[0]:
-            remaining = self._seconds - _cpu_seconds(self._child)
+            # A confined step has a second process only under the hardened grader. Each may take the whole time.
+            remaining = self._seconds - max(map(_cpu_seconds, _processes() if self._is_confined else [self._child]))
             elapsed = time.monotonic() - self._started
             if remaining <= 0:
                 return wire.TIMED_OUT
@@ -37,8 +38,7 @@ class Timer:
                 return wire.TIMED_OUT
             if elapsed > wire.MAX_STRETCH * self._wall_limit:
                 # An unconfined step could starve itself, with processes that end before their time is counted.
-                is_starved = self._is_confined and sum(map(_cpu_seconds, _processes())) < self._seconds
-                return wire.STARVED if is_starved else wire.TIMED_OUT
+                return wire.STARVED if self._is_confined else wire.TIMED_OUT
         return None
 
     def is_overdue(self) -> bool:
@@ -50,7 +50,10 @@ def _processes() -> set[int]:
 
 
 def _cpu_seconds(process: int) -> float:
-    return time.clock_gettime((~process << 3) | 2)  # This clock is what clock_getcpuclockid(3) returns.
+    try:
+        return time.clock_gettime((~process << 3) | 2)  # This clock is what clock_getcpuclockid(3) returns.
+    except OSError:  # The process has just ended.
+        return 0
 
 
 def _seconds_waiting_for_a_core() -> float:

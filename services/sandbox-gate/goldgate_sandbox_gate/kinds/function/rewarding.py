@@ -178,9 +178,9 @@ class _Round:
             self._decide(at, wrong[at].model_copy(update={"reward": self._tasks[at].share(result)}))
 
     def _results(self, work: Mapping[int, _Work]) -> Iterator[tuple[int, StepResult]]:
-        """In a quick round, a time-out is not repeated, and puts the attempt off."""
+        """A time-out in the quick round puts the attempt off. Its run with the whole time is then the repeat."""
         for batch, steps in _grouped(work):
-            tries = [replace(step, last_try=self._quick) for step in steps.values()]
+            tries = [replace(step, last_try=True) for step in steps.values()]
             for at, result in zip(steps, batch.warm(tries), strict=True):
                 if self._quick and result.stopped == "timed_out":
                     self._decide(at, None)
