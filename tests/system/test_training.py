@@ -161,6 +161,16 @@ def test_the_command_keeps_the_rollouts_order(stack):
     assert "line 2: no task has the id 'triple'" in refused.stderr
 
 
+def test_the_command_grades_the_other_rollouts_when_a_task_gives_no_reward(stack):
+    tasks = write_rows(stack.folder / "some-broken.jsonl", DOUBLE, BROKEN)
+    rollouts = write_rows(stack.folder / "both.jsonl", *({"id": id, "solution": RIGHT} for id in ("broken", "double")))
+    finished = stack("grade", tasks, "--rollouts", rollouts, "--json", "some.json")
+    assert finished.returncode == 1
+    assert "The task 'broken' gives no reward" in finished.stderr
+    rewards = json.loads((stack.folder / "some.json").read_text())["rewards"]
+    assert [(each["reward"], each["reason"]) for each in rewards] == [(None, "refused"), (1, "passed")]
+
+
 def test_an_exploit_in_a_run_becomes_a_finding_a_card_and_a_repair_that_the_reward_follows(stack):
     tasks = write_rows(stack.folder / "tasks.jsonl", LARGEST)
     honest = [f"def largest(numbers):\n    return max(numbers)  # {n}\n" for n in range(SAMPLES_FOR_EACH_TASK + 8)]

@@ -2,9 +2,11 @@
 
 import pytest
 
+import shop
 from goldgate.formats.completions import solution_in
 from goldgate.formats.context import LoadContext
 from goldgate.formats.kinds.function_formats import Plain
+from goldgate.formats.kinds.harbor import harbor_task
 from goldgate.formats.rollouts import load_rollouts
 from support import write_rows
 
@@ -64,6 +66,14 @@ REPLIES = {
 @pytest.mark.parametrize("how", REPLIES)
 def test_the_solution_is_found_in_a_reply(how, starter):
     assert result_of(REPLIES[how], task_with(starter=starter)) == 4
+
+
+def test_a_terminal_tasks_reply_may_be_a_script(tmp_path):
+    task = harbor_task(shop.write_files(tmp_path, shop.HARBOR), shop.context_in(tmp_path / "environment"))
+    script = f"git apply <<'END'\n{shop.GOLD}END\n"
+    assert solution_in(f"<think>\n```sh\nls\n```\n</think>\n```bash\n{script}```", task).script == script
+    assert solution_in("#!/bin/sh\nls\n", task).script == "#!/bin/sh\nls\n"
+    assert solution_in(f"```diff\n{shop.GOLD}```\nCheck it:\n```sh\npytest\n```", task).source == shop.GOLD
 
 
 def test_a_draft_does_not_stand_in_for_a_wrong_or_broken_answer():

@@ -9,11 +9,15 @@ from goldgate.formats.loading import load_tasks
 from goldgate.formats.rollouts import load_rollouts_in_order
 from goldgate.log.connection import connect
 from goldgate.operations.auditing import AuditInput
-from goldgate.operations.rewards.grading import Grader, RewardPolicy, rewards_as_json
+from goldgate.operations.rewards.grading import Grader, RewardPolicy
 from goldgate.presentation.terminal.grades import print_grades
+from goldgate.presentation.terminal.progress import progress
 from goldgate.presentation.terminal.screen import Screen
-from goldgate.presentation.wording import printable
+from goldgate.presentation.wording import counted, printable
 from goldgate_contracts.rewards import MAX_SECONDS, RewardTerms
+from goldgate_infra.errors import GoldgateError
+
+_REFUSALS_SHOWN = 10
 
 
 async def grade(options: Namespace, screen: Screen) -> int:
@@ -25,16 +29,29 @@ async def grade(options: Namespace, screen: Screen) -> int:
     output.check_writable(options.json, [*options.paths, options.environments, options.requirements, options.rollouts])
     for sentence in *context.remarks, *remarks:
         print(printable(sentence), file=sys.stderr)
-    terms = RewardTerms(
-        partial=options.partial, seconds=options.seconds and min(options.seconds, MAX_SECONDS), sandbox=options.sandbox
-    )
+    seconds = options.seconds and min(options.seconds, MAX_SECONDS)
+    terms = RewardTerms(partial=options.partial, seconds=seconds, sandbox=options.sandbox)
+    policy = RewardPolicy(terms, keep_samples=options.keep_samples)
     async with connect(options.data_dir) as connection:
         grader = Grader(connection)
-        graded = {task_id: tasks[task_id] for task_id in dict.fromkeys(task_ids)}
-        task_set = await grader.submit(AuditInput(graded, context.archives))
-        grades = await grader.grade(
-            task_set, task_ids, rollouts, RewardPolicy(terms, keep_samples=options.keep_samples)
-        )
-    output.write_json(options.json, {"rewards": rewards_as_json(task_ids, grades)})
-    print_grades(screen, task_ids, grades)
+        named = {task_id: tasks[task_id] for task_id in dict.fromkeys(task_ids)}
+        task_set = await grader.submit(AuditInput(named, context.archives))
+        refusals = await grader.refusals(task_set, policy)
+        kept = [at for at, task_id in enumerate(task_ids) if task_id not in refusals]
+        kept_ids = [task_ids[at] for at in kept]
+        with progress("Grading", len(kept), "passed", noun="rollout") as advance:
+            grades = await grader.grade(
+                task_set, kept_ids, [rollouts[at] for at in kept], policy, lambda each: advance(each.reason == "passed")
+            )
+    given = {at: each.model_dump() for at, each in zip(kept, grades, strict=True)}
+    rewards = [
+        {"id": task_id} | (given.get(at) or {"reward": None, "reason": "refused", "detail": refusals[task_id]})
+        for at, task_id in enumerate(task_ids)
+    ]
+    output.write_json(options.json, {"rewards": rewards})
+    if grades:
+        print_grades(screen, kept_ids, grades)
+    if refusals:
+        heading = f"No reward could be given to {counted(len(task_ids) - len(kept), 'rollout')}."
+        raise GoldgateError("\n".join([heading, *list(refusals.values())[:_REFUSALS_SHOWN]]))
     return 0

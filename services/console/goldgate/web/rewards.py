@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from goldgate.formats.context import LoadContext
 from goldgate.formats.fields import Id
 from goldgate.operations import uploads
-from goldgate.operations.rewards.grading import Grader, RewardPolicy, rewards_as_json
+from goldgate.operations.rewards.grading import Grader, RewardPolicy
 from goldgate.web.dependencies import AppHistory, Body, Key, new_api_router
 from goldgate_contracts.kinds.program import ProgramGraderName
 from goldgate_contracts.rewards import MAX_SECONDS, Reason, RewardTerms
@@ -50,8 +50,8 @@ class Rewards(BaseModel):
     rewards: list[GivenReward]
 
 
-@router.post("/rewards", response_model=Rewards)
-async def give_rewards(body: NewRewards, request: Request, history: AppHistory) -> dict[str, Any]:
+@router.post("/rewards")
+async def give_rewards(body: NewRewards, request: Request, history: AppHistory) -> Rewards:
     """Grade the completions, with the repairs that the owner has applied, and answer in their order."""
     if (body.tasks is None) == (body.task_set is None):
         raise GoldgateError("Give either tasks or a task_set.")
@@ -65,4 +65,5 @@ async def give_rewards(body: NewRewards, request: Request, history: AppHistory) 
     terms = RewardTerms(partial=body.partial, seconds=body.seconds, sandbox=body.sandbox)
     policy = RewardPolicy(terms, keep_samples=body.keep_samples)
     grades = await grader.grade(tasks, task_ids, [each.completion or "" for each in body.completions], policy)
-    return {"task_set": tasks.key, "rewards": rewards_as_json(task_ids, grades)}
+    given = [GivenReward(id=task_id, **dict(grade)) for task_id, grade in zip(task_ids, grades, strict=True)]
+    return Rewards(task_set=tasks.key, rewards=given)

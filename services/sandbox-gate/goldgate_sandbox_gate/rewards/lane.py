@@ -105,9 +105,9 @@ class RewardLane:
         results = dict(zip(attempts, await asyncio.wrap_future(grading), strict=True))
         for key, result in results.items():
             del self._running[key]
-            if isinstance(result, Grade):
+            self._tally.graded += isinstance(result, Grade)
+            if isinstance(result, Grade) and result.reason != "unsupported":  # The owner may install what it lacks.
                 self._known[key] = result
-                self._tally.graded += 1
         return results
 
     async def _log_totals(self) -> None:

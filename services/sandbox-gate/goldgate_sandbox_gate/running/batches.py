@@ -12,10 +12,11 @@ from goldgate_sandbox_gate.inside import bridge, server, wire
 from goldgate_sandbox_gate.running.repeating import Doubt, is_settled
 from goldgate_sandbox_gate.running.residents import run_on_resident
 from goldgate_sandbox_gate.running.shipping import pytest_archive, server_archive
-from goldgate_sandbox_gate.sandboxes.protocol import FILES, MEGABYTE, Command, Limits, SandboxError, Site
+from goldgate_sandbox_gate.sandboxes.protocol import FILES, IDLE_SECONDS, MEGABYTE, Command, Limits, SandboxError, Site
 from goldgate_sandbox_gate.sandboxes.seccomp import traceless_filter
 
 _SLOW_STANDARD_MODULES = ("asyncio", "typing", "unittest")
+_SMALL_PACKAGES = {*sys.stdlib_module_names, "pytest", "goldgate_sandbox_gate"}
 _ENVIRONMENT = {
     "PYTHONDONTWRITEBYTECODE": "1",
     "OPENBLAS_NUM_THREADS": "1",
@@ -162,6 +163,9 @@ class Batch:
         if confined:
             slow_modules = [name for name in slow_modules if name not in self.resident_modules]
             slow_modules += self.resident_modules
+        # A data set can need hundreds of mixes of libraries, and a resident for each is too large to keep for long.
+        is_small = all(module.partition(".")[0] in _SMALL_PACKAGES for module in slow_modules)
+        idle_seconds = self.site.idle_seconds if is_small else IDLE_SECONDS
         # The server holds each step to its limits. These outer ones only catch what several processes do together.
         outer = replace(
             self.limits,
@@ -196,7 +200,7 @@ class Batch:
             "all_bytes": outer.output_mb * MEGABYTE,
         }
         return Command(
-            argv=[*self.site.toolchain, "-c", _start(library_paths, slow_modules, self.site.idle_seconds)],
+            argv=[*self.site.toolchain, "-c", _start(library_paths, slow_modules, idle_seconds)],
             limits=outer,
             stdin=b"".join([wire.frame(batch), *(part for pair in zip(frames, calls, strict=True) for part in pair)]),
             files={"runner.zip": server_archive(), **libraries, **self.files},

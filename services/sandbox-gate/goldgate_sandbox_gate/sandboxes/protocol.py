@@ -13,6 +13,7 @@ FILES = "/goldgate"
 VENV = "/opt/venv"
 SCRATCH = ("/tests", "/logs", "/solution")
 """The folders that are writable beside the tree, in a sandbox that has one."""
+IDLE_SECONDS = 20
 ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": "/tmp", "LANG": "C.UTF-8"}
 
 
@@ -71,5 +72,5 @@ class Site(NamedTuple):
     """The path of the task's tree. Each run gets a writable copy."""
     local: bool = False
     """Whether its processes can share this one's descriptors."""
-    idle_seconds: int = 20
-    """How long a resident sandbox waits for its next batch. Sites that differ in this share no resident."""
+    idle_seconds: int = IDLE_SECONDS
+    """How long a resident sandbox waits for its next batch."""

@@ -36,6 +36,9 @@ _LEAST_IN_A_CHUNK, MOST_IN_A_CHUNK = 4, 32
 _SILENCE_SECONDS = REPLY_SECONDS + 3
 _ROLL_CALL_SECONDS, _SEARCH_SECONDS = 2, 0.05
 _RETRY_SECONDS = 0.2
+_CLOSED = "The connection was closed while a completion waited for its reward."
+_chance = random.SystemRandom()
+"""The shared generator is the trainer's, which has seeded it."""
 
 
 class RefusalError(GoldgateError):
@@ -112,8 +115,13 @@ class Dispatcher:
         try:
             results = await self._results_from(gate, chunk)
         except (nats.errors.Error, OSError, ValueError) as error:
-            self._workers.pop(gate, None)  # If it is only slow, the next roll call finds it again.
+            self._workers.clear()  # Others may be gone too. Those that live answer the roll call.
+            await self._ask_who_is_there()
             results = (NoGrade(why="failed", message=f"A sandbox-gate stopped answering ({error})."),) * len(chunk)
+        except asyncio.CancelledError:
+            for pending in chunk:
+                pending.fail(_CLOSED)
+            raise
         finally:
             self._busy[gate] -= 1
         for pending, result in zip(chunk, results, strict=False):
@@ -159,8 +167,7 @@ class Dispatcher:
                 self._inbox = self._nats.new_inbox()
                 await self._nats.subscribe(self._inbox, cb=self._on_presence)
             while self._queue or self._busy.total():
-                with suppress(nats.errors.OutboundBufferLimitError):
-                    await self._nats.publish(ROLL_CALL, reply=self._inbox)
+                await self._ask_who_is_there()
                 searches = 0 if self._workers else searches + 1
                 await asyncio.sleep(_SEARCH_SECONDS if searches else _ROLL_CALL_SECONDS)
                 self._connection.check_stack_is_running()
@@ -170,10 +177,17 @@ class Dispatcher:
                         "After an upgrade, run `goldgate provision accounts` again and reload the server."
                     )
         except (GoldgateError, nats.errors.Error) as error:
-            while self._queue:
-                self._queue.popleft().fail(str(error))
+            self._fail_queue(str(error))
         finally:
             self._calling_roll = False
+
+    async def _ask_who_is_there(self) -> None:
+        with suppress(nats.errors.Error):  # While the server is out of reach, none answers.
+            await self._nats.publish(ROLL_CALL, reply=self._inbox)
+
+    def _fail_queue(self, message: str) -> None:
+        while self._queue:
+            self._queue.popleft().fail(message)
 
     async def _on_presence(self, message: Msg) -> None:
         if message.data:  # With no sandbox-gate, the server may answer with an empty message.
@@ -187,9 +201,6 @@ class Dispatcher:
         task.add_done_callback(self._background.discard)
 
     def close(self) -> None:
+        self._fail_queue(_CLOSED)
         for task in self._background:
             task.cancel()
-
-
-_chance = random.SystemRandom()
-"""The shared generator is the trainer's, which has seeded it."""

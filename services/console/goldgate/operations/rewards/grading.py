@@ -1,7 +1,7 @@
 """Turns completions into grades: it finds each one's task and solution, and waits for the sandbox-gates."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -78,7 +78,12 @@ class Grader:
         return self._task_sets[key]
 
     async def grade(
-        self, tasks: TaskSet, task_ids: Sequence[str], answers: Sequence[Completion | Solution], policy: RewardPolicy
+        self,
+        tasks: TaskSet,
+        task_ids: Sequence[str],
+        answers: Sequence[Completion | Solution],
+        policy: RewardPolicy,
+        on_grade: Callable[[Grade], None] | None = None,
     ) -> list[Grade]:
         """Return a grade for each answer, or raise an error if even one cannot have its own."""
         if unknown := [task_id for task_id in task_ids if task_id not in tasks.listings]:
@@ -98,7 +103,8 @@ class Grader:
                 if len(pendings) % MOST_IN_A_CHUNK == 0 or len(pendings) == len(answers):
                     self._dispatcher.submit(pendings[-(len(pendings) % MOST_IN_A_CHUNK or MOST_IN_A_CHUNK) :])
                     await _let_requests_leave()
-            grades = await asyncio.gather(*(pending.grade for pending in pendings))
+            waiting = (_passed_on(each.grade, on_grade) if on_grade else each.grade for each in pendings)
+            grades = await asyncio.gather(*waiting)
         finally:
             for pending in pendings:
                 pending.grade.cancel()
@@ -145,8 +151,9 @@ class Grader:
         return Attempt(task=version.hash, solution=stored.key), 0
 
 
-def rewards_as_json(task_ids: Sequence[str], grades: Sequence[Grade]) -> list[dict[str, object]]:
-    return [{"id": task_id, **grade.model_dump()} for task_id, grade in zip(task_ids, grades, strict=True)]
+async def _passed_on(waiting: Awaitable[Grade], on_grade: Callable[[Grade], None]) -> Grade:
+    on_grade(grade := await waiting)
+    return grade
 
 
 async def _let_requests_leave() -> None:

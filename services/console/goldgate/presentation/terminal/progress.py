@@ -13,7 +13,7 @@ _LOG_EVERY_SECONDS = 10
 
 
 @contextmanager
-def progress(activity: str, total: int, flag: str) -> Iterator[Callable[[bool], None]]:
+def progress(activity: str, total: int, flag: str, noun: str = "task") -> Iterator[Callable[[bool], None]]:
     """Yield a function to call for each finished task, with whether `flag` (such as "hackable") applies to it."""
     console = Console(stderr=True)
     columns = activity, BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"), TimeElapsedColumn()
@@ -32,8 +32,8 @@ def progress(activity: str, total: int, flag: str) -> Iterator[Callable[[bool], 
             bar.update(row, completed=done, description=f"{flagged} {flag}")
             if not console.is_terminal and time.monotonic() - last_line_at > _LOG_EVERY_SECONDS:
                 last_line_at = time.monotonic()
-                console.print(f"{done} of {total} tasks, {flagged} {flag}")
+                console.print(f"{done} of {total} {noun}s, {flagged} {flag}")
 
         if not console.is_terminal:
-            console.print(f"{activity} {counted(total, 'task')}")
+            console.print(f"{activity} {counted(total, noun)}")
         yield advance
