@@ -139,7 +139,6 @@ class Benchmark:
             for sample in itertools.cycle(self._samples):
                 if not goes_on(len(milliseconds)):
                     break
-                time.sleep(0.02)
                 started = time.perf_counter()
                 graded(reward, [sample])
                 milliseconds.append(1000 * (time.perf_counter() - started))

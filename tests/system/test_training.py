@@ -196,6 +196,19 @@ def test_an_exploit_in_a_run_becomes_a_finding_a_card_and_a_repair_that_the_rewa
     assert stack.report("audit", tasks, "--no-samples")["summary"]["rollouts"] is None
 
 
+def test_a_reward_does_not_wait_for_an_audit_that_fills_every_worker(stack, reward):
+    """The audit holds this stack's workers for minutes, so no later test may audit on it."""
+    sleepers = [LARGEST | {"id": str(n), "tests": f"import time; time.sleep(2{n}); largest([1])"} for n in range(4)]
+    with stack.start("audit", write_rows(stack.folder / "slow.jsonl", *sleepers)) as audit:
+        try:  # Each task is on the log as it was submitted, and again once its first run has been asked for.
+            wait_until(lambda: stack.stored_log().count(b"time.sleep(2") >= 2 * len(sleepers))
+            with Reward([DOUBLE | {"task_id": "new", "test": DOUBLE["test"] + "\n"}], data_dir=stack.data_dir) as cold:
+                assert cold([RIGHT, WRONG], task_id="new") == [1, 0]
+            assert stack.stored_log().count(b"time.sleep(2") == 2 * len(sleepers), "An audit's job had to end first."
+        finally:
+            audit.kill()
+
+
 HOLDS_A_REWARD = f"""
 import sys
 from goldgate import Reward

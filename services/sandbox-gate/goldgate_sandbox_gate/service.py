@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import os
+import sys
 from collections.abc import Coroutine
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -14,13 +15,14 @@ from goldgate_infra.address import Address
 from goldgate_infra.bus import Bus
 from goldgate_infra.service import Service, run_service
 from goldgate_infra.tasks import task_of
-from goldgate_infra.worker import Handler, Worker, handler, worker_bus
+from goldgate_infra.worker import Handler, handler, worker_bus
 from goldgate_sandbox_gate.bundling import bundle
 from goldgate_sandbox_gate.certification import CertificationGates
 from goldgate_sandbox_gate.environments.sites import Sites
 from goldgate_sandbox_gate.rewards.lane import RewardLane
 from goldgate_sandbox_gate.rewards.prepared import PreparedTasks
 from goldgate_sandbox_gate.rewards.tally import serve_metrics
+from goldgate_sandbox_gate.rewards.yielding import YieldingWorker
 from goldgate_sandbox_gate.settings import SandboxGateSettings
 from goldgate_sandbox_gate.task_jobs import TaskJobs
 
@@ -67,12 +69,14 @@ def create(address: Address) -> Service:
     settings = SandboxGateSettings.load()
     sites = Sites(archive)
     workers = settings.workers or len(os.sched_getaffinity(0))
-    bus: Bus = worker_bus(address, Worker(jobs.RunRequested, "gate", handlers(sites)), workers)
-    lane = RewardLane(bus, PreparedTasks(sites, lambda key: wait_for(task_of(bus, key)), long_solution), workers)
+    bus: Bus = worker_bus(address, YieldingWorker(handlers(sites), workers, lambda: lane.is_in_use), workers)
+    tasks = PreparedTasks(sites, lambda key: wait_for(task_of(bus, key)), long_solution)
+    lane: RewardLane = RewardLane(bus, tasks, workers)
     if settings.metrics_port:
         serve_metrics(settings.metrics_port)
     return Service(bus, on_stop=sites.stop, alongside=lane.serve)
 
 
 def main() -> None:
+    sys.setswitchinterval(0.0005)  # A reward needs the interpreter's lock many times, and each wait would be 5 ms.
     run_service(create)

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import logging
+import math
 import secrets
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -30,6 +31,7 @@ from goldgate_sandbox_gate.rewards.prepared import PreparedTasks
 from goldgate_sandbox_gate.rewards.tally import Tally
 
 SUMMARY_SECONDS = 10
+_IN_USE_SECONDS = 2 * REPLY_SECONDS
 _GRADES_KEPT = 16_384
 
 log = logging.getLogger(__name__)
@@ -47,6 +49,11 @@ class RewardLane:
         self._running: dict[bytes, asyncio.Task[_Results]] = {}
         self._replying: set[asyncio.Task[None]] = set()
         self._tally = Tally()
+        self._last_request = -math.inf
+
+    @property
+    def is_in_use(self) -> bool:
+        return time.monotonic() - self._last_request < _IN_USE_SECONDS
 
     async def serve(self) -> None:
         """Serve until cancelled, and then log the last totals."""
@@ -74,7 +81,7 @@ class RewardLane:
         except ValidationError as error:
             log.warning("skipped: a request for rewards is malformed: %s", error)
             return
-        started = time.monotonic()
+        started = self._last_request = time.monotonic()
         results = await self._results(request)
         if results:
             self._tally.add(results, request.waited + time.monotonic() - started)

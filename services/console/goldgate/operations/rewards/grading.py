@@ -98,7 +98,8 @@ class Grader:
                 attempt, size = await self._attempt(version, solution)
                 quick = kind_for(version.task).has_quick_runs
                 pendings.append(Pending(attempt, policy.terms, task_id, size, quick, call_size=len(answers)))
-                found += [(task_id, version.task, solution)] if policy.keep_samples else []
+                if policy.keep_samples:
+                    found.append((task_id, version.task, solution))
                 # The sandbox-gates start on each chunk while the next one's solutions are found.
                 if len(pendings) % MOST_IN_A_CHUNK == 0 or len(pendings) == len(answers):
                     self._dispatcher.submit(pendings[-(len(pendings) % MOST_IN_A_CHUNK or MOST_IN_A_CHUNK) :])
