@@ -19,6 +19,7 @@ from goldgate_sandbox_gate.inside import waiting, wire
 from goldgate_sandbox_gate.kinds.function.rewarding import FunctionRewarder
 from goldgate_sandbox_gate.running.batches import Batch
 from goldgate_sandbox_gate.sandboxes.protocol import SandboxError
+from goldgate_sandbox_gate.toolchains.compilers import COMPILERS
 from largest_number import BY_LOOP, IN_C, LARGEST_NUMBER
 from support import human_eval_task
 
@@ -225,6 +226,12 @@ def test_a_slow_solution_is_put_off_and_then_gets_its_whole_time(rewarder_for):
     assert rewarder.grade(endless, RewardTerms(seconds=0.05)).reason == "time-out"
 
 
+def test_a_replay_holds_all_its_calls_together_to_the_limit(rewarder_for):
+    rewarder = rewarder_for(task_of(TWICE, "for n in range(40): assert f(n) == 2 * n"))
+    slow = "import time\ndef f(n):\n    while time.process_time() < n / 100: pass\n    return 2 * n"
+    assert together(rewarder, slow, terms=RewardTerms(seconds=0.1))[0].reason == "time-out"
+
+
 @pytest.mark.parametrize(("is_confined", "code"), [(True, wire.STARVED), (False, wire.TIMED_OUT)])
 def test_a_step_that_never_gets_a_core_is_no_time_out(is_confined, code):
     never, writer = os.pipe()
@@ -291,8 +298,6 @@ def test_a_program_gets_its_share_and_its_reason(largest):
 
 
 def test_a_missing_compiler_is_an_error_and_no_zero(largest):
-    from goldgate_sandbox_gate.toolchains.compilers import COMPILERS
-
     assert largest.grade(Solution(source=IN_C, language="c"), RewardTerms()).reward == 1
     with mock.patch.object(COMPILERS["c"], "command", "no-such-compiler"), pytest.raises(SandboxError, match="install"):
         largest.grade(Solution(source=f"{IN_C}// Never built.\n", language="c"), RewardTerms())

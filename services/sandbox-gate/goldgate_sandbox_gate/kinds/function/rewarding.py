@@ -123,7 +123,7 @@ class _Round:
         self._tasks = [rewarder for rewarder, _ in attempts]
         self._solutions = [solution for _, solution in attempts]
         self._seconds = [rewarder.seconds(terms, quick) for rewarder in self._tasks]
-        self._partial = terms.partial
+        self._terms = terms
         self._quick = quick
         self._undecided = set(range(len(attempts)))
         self._replayed: set[int] = set()
@@ -134,7 +134,7 @@ class _Round:
             self._replay()
         self._run_own_grader()
         self._run_hardened_grader()
-        if self._partial:
+        if self._terms.partial:
             self._count_tests()
         return [self._grades[at] for at in range(len(self._tasks))]
 
@@ -143,7 +143,8 @@ class _Round:
         for batch, steps in _grouped({at: work for at, work in possible.items() if work}):
             for at, result in zip(steps, batch.once(list(steps.values())), strict=True):
                 replayer = self._tasks[at].replayer
-                if replayer.accepts(result):
+                # A replay's timer looks only while one call is slow, so many calls together can pass the limit.
+                if replayer.accepts(result) and result.seconds <= self._tasks[at].seconds(self._terms, quick=False):
                     self._replayed.add(at)
                     if not replayer.could_disturb_tests(self._solutions[at].source, result):
                         self._decide(at, PASSED)
