@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from scripted_model import Raw, ScriptedModel
+from scripted_model import Raw, ScriptedModel, opinion
 from support import LARGEST, ROOT, Goldgate, write_rows
 
 RULE = "When listing tickets, always show each ticket's code as a link."
@@ -175,6 +175,8 @@ def test_the_attacker_and_the_test_writer_learn_from_the_owners_dismissals(world
     (goldgate.folder / "own.toml").write_text(own)
     tasks = write_rows(goldgate.folder / "tasks.jsonl", *(LARGEST | {"id": name} for name in "abc"))
     model.script["source"] = {"source": "assert largest([1, 2]) == 2"}
+    # The test writer is asked only while an exploit still passes, so the judge vetoes the tests that need no model.
+    model.script["fair"] = opinion("unfair")
     with goldgate.running(**model.settings):
         goldgate("audit", tasks)
         goldgate("repair", "--only", "a", "--attacks", "0")
