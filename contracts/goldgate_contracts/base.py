@@ -4,12 +4,12 @@ import ast
 import hashlib
 import inspect
 import json
-import textwrap
+import sys
+from functools import cache
 from itertools import pairwise
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, StringConstraints
-from pydantic_core import CoreSchema
+from pydantic import BaseModel, ConfigDict, StringConstraints
 
 Service = Literal["console", "attacker", "sandbox-gate", "judge", "scorer", "curator", "scorecard"]
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
@@ -18,21 +18,33 @@ EVENTS = "goldgate.v1"
 BLOBS = "goldgate.blobs.v1"
 
 
+@cache
+def _field_docstrings(module: str) -> dict[tuple[str, str], str]:
+    """Return the docstring of each field that the module declares, by the names of its class and of the field."""
+    try:
+        definitions = ast.parse(inspect.getsource(sys.modules[module])).body
+    except (KeyError, OSError, TypeError):  # A program has made a record whose source is not at hand.
+        return {}
+    docstrings = {}
+    for record in (definition for definition in definitions if isinstance(definition, ast.ClassDef)):
+        for statement, following in pairwise(record.body):
+            match statement, following:
+                case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    docstrings[record.name, name] = inspect.cleandoc(text)
+    return docstrings
+
+
 class Record(BaseModel):
     """An immutable value. Unknown fields are ignored, so that a program can read the events of a later release."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     @classmethod
-    def __get_pydantic_json_schema__(cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
-        """Describe each field by its docstring. Reading those at import would take a third of a process's start."""
-        schema = handler(core_schema)
-        properties = handler.resolve_ref_schema(schema).get("properties", {})
-        for base in reversed(cls.__mro__):
-            for name, text in _field_docstrings(base).items() if issubclass(base, Record) else ():
-                if name in properties:
-                    properties[name]["description"] = text
-        return schema
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        """Describe each field by its docstring. Pydantic's option for this takes a third of a process's start."""
+        super().__pydantic_init_subclass__(**options)
+        for name, field in cls.model_fields.items():
+            field.description = _field_docstrings(cls.__module__).get((cls.__name__, name), field.description)
 
 
 class Event(Record):
@@ -54,20 +66,6 @@ class CommandFailure(Event):
     """Says why a command could not be carried out. It has the same key as the command."""
 
     reason: str
-
-
-def _field_docstrings(record: type) -> dict[str, str]:
-    """Return the docstring of each field that the class itself declares."""
-    try:
-        definition = ast.parse(textwrap.dedent(inspect.getsource(record))).body[0]
-    except (OSError, TypeError):  # A program has made a record whose source is not at hand.
-        return {}
-    docstrings = {}
-    for statement, following in pairwise([*getattr(definition, "body", ()), None]):
-        match statement, following:
-            case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
-                docstrings[name] = inspect.cleandoc(text)
-    return docstrings
 
 
 def key_of(subject: str) -> str:
