@@ -92,6 +92,7 @@ class Grader:
                 f"{unknown[0]!r}, and the ids look like {next(iter(tasks.listings))!r}."
             )
         pendings: list[Pending] = []
+        submitted = 0
         found: list[tuple[str, Task, Solution]] = []
         try:
             async for task_id, version, solution in self._solutions(tasks, task_ids, answers, policy.with_repairs):
@@ -101,8 +102,9 @@ class Grader:
                 if policy.keep_samples:
                     found.append((task_id, version.task, solution))
                 # The sandbox-gates start on each chunk while the next one's solutions are found.
-                if len(pendings) % MOST_IN_A_CHUNK == 0 or len(pendings) == len(answers):
-                    self._dispatcher.submit(pendings[-(len(pendings) % MOST_IN_A_CHUNK or MOST_IN_A_CHUNK) :])
+                if len(pendings) - submitted == MOST_IN_A_CHUNK or len(pendings) == len(answers):
+                    self._dispatcher.submit(pendings[submitted:])
+                    submitted = len(pendings)
                     await _let_requests_leave()
             waiting = (_passed_on(each.grade, on_grade) if on_grade else each.grade for each in pendings)
             grades = await asyncio.gather(*waiting)
