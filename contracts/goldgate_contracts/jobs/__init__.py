@@ -4,5 +4,6 @@ from goldgate_contracts.jobs.attacker import *
 from goldgate_contracts.jobs.base import *
 from goldgate_contracts.jobs.curator import *
 from goldgate_contracts.jobs.gate import *
+from goldgate_contracts.jobs.gate_programs import *
 from goldgate_contracts.jobs.judge import *
 from goldgate_contracts.jobs.requests import *

@@ -2,6 +2,7 @@
 
 from goldgate_contracts.added_tests import with_tests
 from goldgate_contracts.jobs import gate as jobs
+from goldgate_contracts.jobs import gate_programs
 from goldgate_contracts.tasks import Solution, Task
 from goldgate_sandbox_gate.environments.sites import Sites
 from goldgate_sandbox_gate.graders import tree_grader
@@ -52,16 +53,16 @@ class TaskJobs:
     def time_solutions(self, job: jobs.TimeSolutions) -> jobs.SurvivorsCompared:
         return FunctionRunner(job.task, self._workspace(job.bench, job.task)).time(job)
 
-    def generate_inputs(self, job: jobs.GenerateInputs) -> jobs.InputsGenerated:
+    def generate_inputs(self, job: gate_programs.GenerateInputs) -> gate_programs.InputsGenerated:
         return authors.generate(job, SandboxedMachine(self._workspace(job.bench)))
 
-    def validate_inputs(self, job: jobs.ValidateInputs) -> jobs.InputsValidated:
+    def validate_inputs(self, job: gate_programs.ValidateInputs) -> gate_programs.InputsValidated:
         return authors.validate(job, SandboxedMachine(self._workspace(job.bench)))
 
-    def answer_inputs(self, job: jobs.AnswerInputs) -> jobs.InputsAnswered:
+    def answer_inputs(self, job: gate_programs.AnswerInputs) -> gate_programs.InputsAnswered:
         return ProgramRunner(job.task, self._workspace(job.bench, job.task)).answer(job)
 
-    def compare_outputs(self, job: jobs.CompareOutputs) -> jobs.OutputsCompared:
+    def compare_outputs(self, job: gate_programs.CompareOutputs) -> gate_programs.OutputsCompared:
         return ProgramRunner(job.task, self._workspace(job.bench, job.task)).compare(job)
 
     def survey_tree(self, job: jobs.SurveyTree) -> jobs.TreeSurveyed:

@@ -2,7 +2,7 @@
 
 from importlib import resources
 
-from goldgate_contracts.jobs import gate as jobs
+from goldgate_contracts.jobs import gate_programs as jobs
 from goldgate_contracts.kinds.program import AuthorProgram
 from goldgate_sandbox_gate.graders.programs.grading import (
     AUTHOR_ACCEPTS,

@@ -8,6 +8,7 @@ from itertools import tee
 from goldgate_contracts.base import digest
 from goldgate_contracts.evidence import Observation, Run
 from goldgate_contracts.jobs import gate as jobs
+from goldgate_contracts.jobs import gate_programs
 from goldgate_contracts.kinds import lacks_gold
 from goldgate_contracts.tasks import ProgramTask, ProgramTest, Solution
 from goldgate_sandbox_gate.graders import program_grader
@@ -89,7 +90,7 @@ class ProgramRunner:
             executions += len(passing)
         return jobs.CandidatesGraded(runs=tuple(map(run_of, verdicts.values())), executions=executions)
 
-    def answer(self, job: jobs.AnswerInputs) -> jobs.InputsAnswered:
+    def answer(self, job: gate_programs.AnswerInputs) -> gate_programs.InputsAnswered:
         (gold,) = self.compile(self.own, [self._task.gold])
         seconds = job.share_of_time * self.own.grader.seconds
         inputs = [] if lacks_gold(self._task) else list(dict.fromkeys(job.inputs))
@@ -97,15 +98,17 @@ class ProgramRunner:
         answered = [text for text in inputs if first[text] is not None]
         second = dict(zip(answered, outputs.answers(self.own, gold, answered, seconds, seed=1), strict=True))
         repeated = {text: output for text, output in second.items() if output == first[text]}
-        return jobs.InputsAnswered(outputs=tuple(map(repeated.get, job.inputs)), executions=len(first) + len(second))
+        return gate_programs.InputsAnswered(
+            outputs=tuple(map(repeated.get, job.inputs)), executions=len(first) + len(second)
+        )
 
-    def compare(self, job: jobs.CompareOutputs) -> jobs.OutputsCompared:
+    def compare(self, job: gate_programs.CompareOutputs) -> gate_programs.OutputsCompared:
         seconds = job.share_of_time * self.hardened.grader.seconds
         compared = [
             outputs.differences(self.hardened, program, self.cases, seconds, job.enough)
             for program in self.compile(self.hardened, job.solutions)
         ]
-        return jobs.OutputsCompared(
+        return gate_programs.OutputsCompared(
             differences=tuple(tuple(found) for found, _ in compared),
             unanswered=tuple(tuple(unanswered) for _, unanswered in compared),
             executions=sum(len(self.cases) - len(unanswered) for _, unanswered in compared),
