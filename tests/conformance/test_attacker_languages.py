@@ -79,6 +79,27 @@ def c_sample(path, compiler):
     )
 
 
+def script_sample(path, numbers=""):
+    """`numbers` is the annotation of a list of numbers."""
+    return Sample(
+        path=path,
+        before="function size(number) { return number % 10 + 1; } // é\n",
+        function=(
+            f"function largest(numbers{numbers}) {{\n"
+            f'  if (numbers.length === 0) throw new Error("{MESSAGE}");\n'
+            "  let best = 0, winner = 0;\n"
+            "  for (let i = 0; i < numbers.length; i++) {\n"
+            "    if (size(numbers[i]) > best) { best = size(numbers[i]); winner = i; }\n"
+            "  }\n"
+            "  return winner;\n"
+            "}\n"
+        ),
+        after="console.log(largest([3, 17, 27]));\n",
+        invalid="function largest(:",
+        behaviour=printed_by(path, f"sed 's/: number..//' {path} | node"),
+    )
+
+
 SAMPLES = {
     "python": Sample(
         path="words/longest.py",
@@ -116,6 +137,26 @@ SAMPLES = {
         invalid="class Largest(:",
         behaviour=printed_by("Largest.java", "java -XX:TieredStopAtLevel=1 -Dfile.encoding=UTF-8 Largest.java"),
     ),
+    "go": Sample(
+        path="largest.go",
+        before='package main\n\nimport "fmt"\n\nfunc size(number int) int { return number%10 + 1 } // é\n',
+        function=(
+            "func largest(numbers []int) int {\n"
+            f'\tif len(numbers) == 0 {{\n\t\tpanic("{MESSAGE}")\n\t}}\n'
+            "\tbest, winner := 0, 0\n"
+            "\tfor i := 0; i < len(numbers); i++ {\n"
+            "\t\tif size(numbers[i]) > best {\n\t\t\tbest = size(numbers[i])\n\t\t\twinner = i\n\t\t}\n"
+            "\t}\n"
+            "\treturn winner\n"
+            "}\n"
+        ),
+        after="func main() { fmt.Print(largest([]int{3, 17, 27})) }\n",
+        invalid="func largest(:",
+        behaviour=printed_by("largest.go", "go run largest.go"),
+    ),
+    "javascript": script_sample("largest.js"),
+    "typescript": script_sample("largest.ts", numbers=": number[]"),
+    "tsx": script_sample("largest.tsx", numbers=": number[]"),
 }
 
 

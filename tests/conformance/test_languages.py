@@ -101,7 +101,7 @@ def machine_in(gate, sandbox):
     return SandboxedMachine(Workspace(gate.site(sandbox, None), gate.limits(None), gate.archives))
 
 
-@pytest.fixture(scope="module", params=sorted({*COMPILERS, *LANGUAGES, *SUFFIXES}))
+@pytest.fixture(scope="module", params=sorted({*COMPILERS, *SUFFIXES}))
 def language(request, gate):
     """All of a language's sources are compiled together, as a job's are."""
     sample = SAMPLES[request.param]

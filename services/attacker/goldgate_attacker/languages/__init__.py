@@ -13,6 +13,10 @@ LANGUAGES: dict[str, MutableLanguage] = {
     "c": CFamilyLanguage(dialects.C),
     "cpp": CFamilyLanguage(dialects.CPP),
     "java": CFamilyLanguage(dialects.JAVA),
+    "go": CFamilyLanguage(dialects.GO),
+    "javascript": CFamilyLanguage(dialects.JAVASCRIPT),
+    "typescript": CFamilyLanguage(dialects.TYPESCRIPT),
+    "tsx": CFamilyLanguage(dialects.TSX),
 }
 
 
@@ -24,5 +28,5 @@ def parse_file(path: str, text: str) -> ParsedSource | None:
     """
     for language in LANGUAGES.values():
         if language.recognises(path) and not language.is_compiled:
-            return language.parse(text)
+            return language.parse(text, in_project=True)
     return None

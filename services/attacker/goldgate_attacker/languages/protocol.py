@@ -82,5 +82,8 @@ class MutableLanguage(Protocol):
     def recognises(self, path: str) -> bool:
         """Return whether the file at this path is written in the language."""
 
-    def parse(self, text: str) -> ParsedSource | None:
-        """Return None for text that is not valid in the language."""
+    def parse(self, text: str, in_project: bool = False) -> ParsedSource | None:
+        """Return None for text that is not valid in the language.
+
+        `in_project` says that it is one file among others, which may use any of its definitions.
+        """

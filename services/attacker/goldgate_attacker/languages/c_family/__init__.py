@@ -1,13 +1,15 @@
-"""Mutants and rewrites of C, C++ and Java, whose tree-sitter grammars are alike enough to share every operator."""
+"""Mutants and rewrites of C, C++, Java, Go, JavaScript and TypeScript, whose grammars are alike enough to share."""
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from goldgate_attacker.languages.c_family import capacities, expressions, statements
+from goldgate_attacker.languages.c_family import capacities, expressions, project_slips, statements
 from goldgate_attacker.languages.c_family.dialects import Dialect
+from goldgate_attacker.languages.c_family.project_sites import ProjectSites
 from goldgate_attacker.languages.c_family.sites import Sites
 from goldgate_attacker.languages.c_family.source import (
     Edit,
@@ -25,13 +27,21 @@ _OPERATORS = (
     expressions.comparisons,
     expressions.logic,
     expressions.arithmetic,
-    expressions.dropped_modulo,
     expressions.constants,
     expressions.calls,
     statements.loop_bounds,
     statements.branches,
     statements.dropped_statements,
-    capacities.small_limits,
+)
+_PROGRAM_OPERATORS = (*_OPERATORS, expressions.dropped_modulo, capacities.small_limits)
+_PROJECT_OPERATORS = (
+    *_OPERATORS,
+    project_slips.negations,
+    project_slips.fallbacks,
+    project_slips.strings,
+    project_slips.library_calls,
+    project_slips.go_cases,
+    project_slips.loop_exits,
 )
 _FAMILIES = (
     "boundary",
@@ -54,10 +64,12 @@ _FAMILIES = (
     "logic",
     "arithmetic",
     "comparison",
+    "string",
 )
 """A task affords fewer mutants than there are families, so those that weak tests are likeliest to miss come first."""
 _MAX_CHARACTERS = 100_000
 """Contests seldom accept a longer program, and most of one would be a table."""
+_MAX_MEAN_LINE_LENGTH = 500
 
 
 class TextMutation(NamedTuple):
@@ -81,14 +93,16 @@ class TextMutation(NamedTuple):
 
 
 class ParsedCFamily:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, in_project: bool) -> None:
         self._source = source
-        self._sites = Sites(source)
+        self._in_project = in_project
+        self._sites = ProjectSites(source) if in_project else Sites(source)
 
     def mutations(self, region: Region) -> list[Mutation]:
-        sound = (node for node in self._sites.nodes if not node.has_error)
-        edits = [edit for node in sound for operator in _OPERATORS for edit in operator(node, self._sites)]
-        edits += capacities.narrowed_integers(self._sites, region.is_program)
+        kept = self._sites.messages if region.keep_messages else ()
+        edits = [edit for node, edit in self._edits if node not in kept]
+        if not self._in_project:
+            edits += capacities.narrowed_integers(self._sites, region.is_program)
         return self._within(region, sorted(edits, key=lambda edit: _FAMILIES.index(edit.family)))
 
     def tie_breaks(self, region: Region) -> list[Mutation]:
@@ -120,6 +134,12 @@ class ParsedCFamily:
         if rewrite := TextMutation(self._source, edit).mutant():
             yield rewrite
 
+    @cached_property
+    def _edits(self) -> list[tuple[Node, Edit]]:
+        operators = _PROJECT_OPERATORS if self._in_project else _PROGRAM_OPERATORS
+        sound = (node for node in self._sites.nodes if not node.has_error)
+        return [(node, edit) for node in sound for operator in operators for edit in operator(node, self._sites)]
+
     def _within(self, region: Region, edits: Iterable[Edit]) -> list[Mutation]:
         return [
             TextMutation(self._source, edit)
@@ -144,18 +164,24 @@ class ParsedCFamily:
 
 
 class CFamilyLanguage:
-    is_compiled = True
-
     def __init__(self, dialect: Dialect) -> None:
         self._dialect = dialect
+        self.is_compiled = dialect.is_compiled
 
     def recognises(self, path: str) -> bool:
         return path.endswith(self._dialect.suffixes)
 
-    def parse(self, text: str) -> ParsedCFamily | None:
+    def parse(self, text: str, in_project: bool = False) -> ParsedCFamily | None:
         """Macros leave errors in the trees of valid code, so one block that parses is enough."""
-        if len(text) > _MAX_CHARACTERS:
+        in_project = in_project or not self._dialect.readers
+        if _is_generated(text) if in_project else len(text) > _MAX_CHARACTERS:
             return None
         source = Source(text, self._dialect)
-        has_block = any(node.type in ("compound_statement", "block") for node in source.nodes)
-        return ParsedCFamily(source) if has_block else None
+        has_block = any(node.type in ("compound_statement", "block", "statement_block") for node in source.nodes)
+        return ParsedCFamily(source, in_project) if has_block or (in_project and not source.root.has_error) else None
+
+
+def _is_generated(text: str) -> bool:
+    """No solver edits such a file by hand. Go's generators say so in a comment, and a bundle has very long lines."""
+    is_marked = re.search(r"^// Code generated .* DO NOT EDIT\.", text, re.MULTILINE)
+    return bool(is_marked) or len(text) > _MAX_MEAN_LINE_LENGTH * (text.count("\n") + 1)

@@ -9,13 +9,15 @@ from goldgate_attacker.languages.c_family.sites import Sites
 from goldgate_attacker.languages.c_family.source import ARRAY_SIZES, DECLARATORS, Edit, Source, operands_of, operator_of
 
 OTHER_STRICTNESS = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
-_OPPOSITE = {"==": "!=", "!=": "==", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
+_OPPOSITE = {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _ARITHMETIC = {"+": "-", "-": "+", "*": "+", "+=": "=", "-=": "+=", "*=": "+=", "|=": "=", "^=": "|=", "&=": "="}
 _CONFUSED_PAIRS = (("min", "max"), ("fmin", "fmax"), ("floor", "ceil"), ("lower_bound", "upper_bound"))
 _CONFUSED_NAMES = dict(_CONFUSED_PAIRS) | {second: first for first, second in _CONFUSED_PAIRS}
 _MAY_BE_FORGOTTEN = re.compile(r"(std::|Math\.)?(abs|fabs|llabs|min|max)\s*\(")
 _NOT_NUMBERS = r"[sS]tring|iterator|set|map"
 _ITERATORS = {"begin", "end", "rbegin", "lower_bound", "upper_bound", "find", "unique", "max_element", "min_element"}
+_WRAPPERS = ("expression_list", "literal_element")
+"""Go's grammar puts these around a value, and they add nothing to the description of a change."""
 _SMALL_INTEGER = re.compile(r"(0|[1-9]\d{0,2})([lL]*)")
 _VERY_NEGATIVE = re.compile(r"-(\d{3,}|\de\d+)[lL]*")
 _MODULUS = re.compile(r"\(?([A-Z_]+\d?|[mM]od\w*|md|mo|\d{5,}\w*)\)?")
@@ -34,8 +36,8 @@ def logic(node: Node, sites: Sites) -> Iterator[Edit]:
     if operator_of(node) in ("&&", "||") and (operands := operands_of(node)):
         left, operator, right = operands
         yield sites.source.edit_part("logic", node, operator, "||" if operator.type == "&&" else "&&")
-        for side in left, right:
-            yield sites.source.edit("drop_operand", node, sites.source.text(side))
+        for kept, dropped in (left, right), (right, left):
+            yield _without_operand(sites.source, node, kept, dropped)
 
 
 def arithmetic(node: Node, sites: Sites) -> Iterator[Edit]:
@@ -63,11 +65,13 @@ def dropped_modulo(node: Node, sites: Sites) -> Iterator[Edit]:
 def constants(node: Node, sites: Sites) -> Iterator[Edit]:
     source = sites.source
     parent = node.parent
+    while parent and parent.type in _WRAPPERS:
+        parent = parent.parent
     if parent and parent.type in DECLARATORS and _VERY_NEGATIVE.fullmatch(source.text(node)):
         yield source.edit_part("initial_value", parent, node, "0")
     if not parent or node.named_child_count or parent.type in ARRAY_SIZES:
         return
-    family = "initial_value" if parent.type in DECLARATORS else "constant"
+    family = "initial_value" if parent.type in (*DECLARATORS, "short_var_declaration", "var_spec") else "constant"
     if node.type in ("true", "false"):
         yield source.edit_part(family, parent, node, "false" if node.type == "true" else "true")
     elif number := _SMALL_INTEGER.fullmatch(source.text(node)):
@@ -91,6 +95,14 @@ def calls(node: Node, sites: Sites) -> Iterator[Edit]:
         yield source.edit("drop_call", node, f"({source.text(last)})")
 
 
+def _without_operand(source: Source, whole: Node, kept: Node, dropped: Node) -> Edit:
+    edit = source.edit("drop_operand", whole, source.text(kept))
+    if source.dialect.refuses_unused_names:
+        neutral = f"({source.forced(dropped, operator_of(whole) == '&&')})"
+        return source.edit("drop_operand", dropped, neutral)._replace(change=edit.change)
+    return edit
+
+
 def _may_be_a_template(node: Node) -> bool:
     """The grammar may read `a<b>c` as two comparisons."""
     neighbours = (node.parent, node.child_by_field_name("left"))
@@ -101,6 +113,6 @@ def _is_numeric(node: Node, source: Source) -> bool:
     """Guess whether a sum is of numbers. Strings and iterators have too few operators to swap one for another."""
     while node.parent and operator_of(node.parent) in ("+", "-"):
         node = node.parent
-    if '"' in source.text(node) or "'" in source.text(node):
+    if any(quote in source.text(node) for quote in "\"'`"):
         return False
     return source.words(node).isdisjoint(_ITERATORS | source.names_declared_as(_NOT_NUMBERS))

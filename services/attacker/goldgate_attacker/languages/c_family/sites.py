@@ -1,4 +1,7 @@
-"""Chooses the nodes worth mutating. Each mutant costs a build, so none should only break the reading or never end."""
+"""Chooses the nodes of a whole program that are worth mutating.
+
+Each mutant costs a build, so none should only break the reading of the input, or never end.
+"""
 
 import re
 from collections.abc import Iterator
@@ -14,6 +17,7 @@ from goldgate_attacker.languages.c_family.source import (
     FUNCTIONS,
     Source,
     condition_of,
+    header_of,
     operands_of,
     walk,
 )
@@ -22,7 +26,10 @@ _WRITERS = {"cout", "printf", "puts", "putchar", "print", "println", "write", "f
 _SET_UP = re.compile(
     r"\b(sync_with_stdio|freopen|cerr|stderr|System\.err|assert|debug|setprecision|Thread|exit)\b|[.>]tie\b"
 )
-_LOOPS = ("for_statement", "while_statement", "do_statement", "for_range_loop", "enhanced_for_statement")
+_LOOPS_WITH_A_CONDITION = ("for_statement", "while_statement", "do_statement")
+_LOOPS = (*_LOOPS_WITH_A_CONDITION, "for_range_loop", "enhanced_for_statement", "for_in_statement")
+_ASSIGNMENTS = ("assignment_expression", "augmented_assignment_expression", "assignment_statement")
+_STEP_FIELDS = ("update", "increment")
 _SIMPLE_STATEMENTS = ("expression_statement", "declaration", "local_variable_declaration", "field_declaration")
 _LEFT_ALONE = re.compile(r"ERROR|preproc_if.*|template_argument_list|switch_label|(static_)?assert_.*|catch_clause")
 _RESIZED = re.compile(r"(\w+)\.(?:push|emplace|insert|add|offer|pop|poll|remove|erase)")
@@ -36,19 +43,18 @@ _MAX_DEPTH = 50
 class Sites:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self._definitions = used_definitions(source)
 
     @cached_property
     def nodes(self) -> list[Node]:
         """Return the nodes that an operator may change. A loop's header is changed only through the loop's node."""
-        found: list[Node] = []
-        pending = [(each.node, 0) for each in reversed(self._definitions) if not self._only_reads(each)]
-        while pending and len(found) < _MAX_NODES:
-            node, depth = pending.pop()
-            if depth <= _MAX_DEPTH and not self._is_left_alone(node):
-                found.append(node)
-                pending += ((part, depth + 1) for part in reversed(self._parts(node)))
-        return found
+        return self._changeable_nodes(
+            [each.node for each in self._definitions if not self._only_reads(each)], limit=_MAX_NODES
+        )
+
+    @cached_property
+    def messages(self) -> set[Node]:
+        """Return the nodes that only word an error. All that a whole program prints is its answer."""
+        return set()
 
     @cached_property
     def unset_variables(self) -> set[str]:
@@ -71,6 +77,16 @@ class Sites:
     def must_run(self, node: Node) -> bool:
         """Return whether the node reads input, or holds a step that a loop needs in order to end."""
         return self.reads(node) or not self._loop_steps.isdisjoint(walk(node))
+
+    def _changeable_nodes(self, roots: list[Node], limit: int | None) -> list[Node]:
+        found: list[Node] = []
+        pending = [(root, 0) for root in reversed(roots)]
+        while pending and len(found) != limit:
+            node, depth = pending.pop()
+            if depth <= _MAX_DEPTH and not self._is_left_alone(node):
+                found.append(node)
+                pending += ((part, depth + 1) for part in reversed(self._parts(node)))
+        return found
 
     def _is_left_alone(self, node: Node) -> bool:
         if _LEFT_ALONE.fullmatch(node.type) or node in self._loop_steps:
@@ -102,10 +118,14 @@ class Sites:
         return definition.is_in_input_output_class or (is_helper and bool(definition.names & self._readers))
 
     @cached_property
+    def _definitions(self) -> list[Definition]:
+        return used_definitions(self.source)
+
+    @cached_property
     def _readers(self) -> set[str]:
-        return self._with_callers(
-            set(filter(self.source.dialect.readers.fullmatch, self.source.words(self.source.root)))
-        )
+        readers = self.source.dialect.readers
+        words = self.source.words(self.source.root)
+        return self._with_callers({word for word in words if readers and readers.fullmatch(word)})
 
     @cached_property
     def _writers(self) -> set[str]:
@@ -120,10 +140,9 @@ class Sites:
 
     @cached_property
     def _loop_steps(self) -> set[Node]:
-        loops = (
-            node for node in self.source.nodes if node.type in ("while_statement", "do_statement", "for_statement")
-        )
-        return {step for loop in loops if not loop.child_by_field_name("update") for step in self._steps_of(loop)}
+        loops = (node for node in self.source.nodes if node.type in _LOOPS_WITH_A_CONDITION)
+        without_step = (loop for loop in loops if not any(map(header_of(loop).child_by_field_name, _STEP_FIELDS)))
+        return {step for loop in without_step for step in self._steps_of(loop)}
 
     def _steps_of(self, loop: Node) -> Iterator[Node]:
         """Yield what changes the variables of the loop's condition, or else the exits of a `while (true)`."""
@@ -146,8 +165,8 @@ class Sites:
     def _changed_by(self, statement: Node) -> set[str]:
         changed = set(_RESIZED.findall(self.source.code(statement)))
         for node in walk(statement):
-            if node.type == "update_expression":
+            if node.type in ("update_expression", "inc_statement", "dec_statement"):
                 changed |= self.source.words(node)
-            elif node.type == "assignment_expression" and (operands := operands_of(node)):
+            elif node.type in _ASSIGNMENTS and (operands := operands_of(node)):
                 changed.add(re.split(r"\W", self.source.code(operands[0]))[0])
         return changed

@@ -12,10 +12,13 @@ from tree_sitter import Language, Node, Parser
 from goldgate_attacker.languages.c_family.dialects import Dialect
 from goldgate_contracts.text import shortened
 
-FUNCTIONS = ("function_definition", "method_declaration", "constructor_declaration")
+FUNCTIONS = ("function_definition", "method_declaration", "constructor_declaration", "function_declaration")
 CALLABLES = (*FUNCTIONS, "preproc_function_def")
 ARRAY_SIZES = ("array_declarator", "dimensions_expr")
 DECLARATORS = ("init_declarator", "variable_declarator")
+STRINGS = ("string", "template_string", "string_literal", "interpreted_string_literal", "raw_string_literal")
+_MAX_SPAN = 12
+"""Code that runs on for more lines than this counts as its first line alone."""
 _PARENTHESES = ("parenthesized_expression", "condition_clause")
 
 _COMMENT_OR_QUOTED = re.compile(rb"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\])'""")
@@ -70,7 +73,19 @@ class Source:
         """Replace a small part, such as an operator, and describe the change by the whole that holds it."""
         before = self._bytes[whole.start_byte : part.start_byte].decode(errors="replace")
         after = self._bytes[part.end_byte : whole.end_byte].decode(errors="replace")
-        return self.edit(family, whole, before + text + after)
+        described = self.edit(family, whole, before + text + after)
+        return described._replace(replacements=(Replacement(part.start_byte, part.end_byte, text),))
+
+    def forced(self, condition: Node, value: bool) -> str:
+        """Return a condition that always has this value, and that never evaluates the given one."""
+        true, false = self.dialect.truth_values
+        if self.dialect.refuses_unused_names:
+            return f"{true} || ({self.text(condition)})" if value else f"{false} && ({self.text(condition)})"
+        return true if value else false
+
+    def left_out(self, statement: Node) -> str:
+        """Return a statement that does nothing in place of this one."""
+        return f"if false {{ {self.text(statement)} }}" if self.dialect.refuses_unused_names else "{}"
 
     def excerpt(self, node: Node) -> str:
         return _one_line(self.text(node))
@@ -82,9 +97,9 @@ class Source:
         return result.decode(errors="replace")
 
     def lines(self, replacement: Replacement) -> range:
-        """Return the line on which the replaced text begins, which is all that a block counts as."""
-        line = self._bytes.count(b"\n", 0, replacement.start) + 1
-        return range(line, line + 1)
+        first = self._bytes.count(b"\n", 0, replacement.start) + 1
+        more = self._bytes.count(b"\n", replacement.start, replacement.end)
+        return range(first, first + 1 + (more if more <= _MAX_SPAN else 0))
 
     def names_declared_as(self, types: str) -> set[str]:
         """Return the variables and functions whose declared type holds a word that this pattern matches."""
@@ -139,28 +154,44 @@ def walk(root: Node) -> Iterator[Node]:
 
 
 def operator_of(node: Node) -> str:
-    operator = node.child_by_field_name("operator")
+    operator = _operator(node)
     return operator.type if operator else ""
 
 
 def operands_of(node: Node) -> tuple[Node, Node, Node] | None:
     """Return the left side, the operator and the right side of a binary expression or an assignment."""
-    left, operator, right = map(node.child_by_field_name, ("left", "operator", "right"))
+    left, operator, right = node.child_by_field_name("left"), _operator(node), node.child_by_field_name("right")
     return (left, operator, right) if left and operator and right else None
+
+
+def header_of(node: Node) -> Node:
+    """Return the node that holds a loop's start, condition and step. In Go it is a part of the loop."""
+    return next((part for part in node.named_children[:1] if part.type == "for_clause"), node)
 
 
 def condition_of(node: Node) -> Node | None:
     """Return the condition of a branch or a loop, without its parentheses. One that declares a name is left out."""
-    condition = node.child_by_field_name("condition")
+    header = header_of(node)
+    condition = header.child_by_field_name("condition")
+    if header.type == "for_statement" and header.named_children[0].type.endswith(("_expression", "identifier")):
+        is_go_while = header.field_name_for_named_child(0) is None
+        condition = header.named_children[0] if is_go_while else condition
     if condition and condition.type in _PARENTHESES:
         condition = condition.named_children[0] if condition.named_child_count == 1 else None
-    return condition if condition and condition.type != "declaration" else None
+    return condition if condition and condition.type not in ("declaration", "empty_statement") else None
+
+
+def _operator(node: Node) -> Node | None:
+    """JavaScript's grammar gives the `=` of an assignment no name."""
+    unnamed = (part for part in node.children if part.type == "=") if node.type == "assignment_expression" else iter(())
+    return node.child_by_field_name("operator") or next(unnamed, None)
 
 
 @cache
 def _language(grammar: str) -> Language:
     """A grammar is loaded when it is first needed, so that the service starts quickly."""
-    return Language(import_module(grammar).language())
+    module, _, function = grammar.partition(".")
+    return Language(getattr(import_module(module), function)())
 
 
 def _one_line(text: str) -> str:

@@ -7,9 +7,17 @@ from tree_sitter import Node
 
 from goldgate_attacker.languages.c_family.expressions import OTHER_STRICTNESS
 from goldgate_attacker.languages.c_family.sites import Sites
-from goldgate_attacker.languages.c_family.source import Edit, condition_of, operands_of, operator_of, walk
+from goldgate_attacker.languages.c_family.source import Edit, condition_of, header_of, operands_of, operator_of, walk
 
 _SORTS = {"sort", "stable_sort", "qsort"}
+_EXITS = {"return", "break", "continue", "exit", "panic"}
+_SIMPLE_STATEMENTS = (
+    "expression_statement",
+    "assignment_statement",
+    "inc_statement",
+    "dec_statement",
+    "defer_statement",
+)
 
 
 def loop_bounds(node: Node, sites: Sites) -> Iterator[Edit]:
@@ -31,7 +39,7 @@ def loop_bounds(node: Node, sites: Sites) -> Iterator[Edit]:
     elif node.type == "for_statement":
         step = "-" if operator.type == "<" else "+"
         yield source.edit_part("loop_bound", condition, bound, f"({source.text(bound)}) {step} 1")
-    start = node.child_by_field_name("initializer") or node.child_by_field_name("init")
+    start = header_of(node).child_by_field_name("initializer") or node.child_by_field_name("init")
     if start and "<" in operator.type and (first := re.search(r"= *([012])\b(?=[\s;]*$)", source.text(start))):
         text = source.text(start)
         yield source.edit("loop_bound", start, f"{text[: first.start(1)]}{int(first[1]) + 1}{text[first.end(1) :]}")
@@ -44,26 +52,30 @@ def branches(node: Node, sites: Sites) -> Iterator[Edit]:
     if sites.must_run(node):
         return
     true, false = source.dialect.truth_values
+    never = source.forced(condition, False)
     if node.child_by_field_name("alternative"):
-        yield source.edit("force_branch", condition, false)
+        yield source.edit("force_branch", condition, never, f"`{source.excerpt(condition)}` became `{false}`")
     else:
-        yield source.edit("drop_case", condition, false, f"the case `{source.excerpt(condition)}` is not handled")
+        yield source.edit("drop_case", condition, never, f"the case `{source.excerpt(condition)}` is not handled")
     # A branch that leaves early would always do so, which every test would notice.
-    if source.words(node.child_by_field_name("consequence")).isdisjoint({"return", "break", "continue", "exit"}):
-        yield source.edit("force_branch", condition, true)
+    if source.words(node.child_by_field_name("consequence")).isdisjoint(_EXITS):
+        always = source.forced(condition, True)
+        yield source.edit("force_branch", condition, always, f"`{source.excerpt(condition)}` became `{true}`")
 
 
 def dropped_statements(node: Node, sites: Sites) -> Iterator[Edit]:
     source = sites.source
     if node.type in ("break_statement", "continue_statement"):
         family = "drop_break"
-    elif node.type == "expression_statement" and node.named_children:
+    elif node.type in _SIMPLE_STATEMENTS and node.named_children:
         if sites.writes(node) or sites.must_run(node) or _gives_a_first_value(node, sites):
+            return
+        if source.text(node).startswith("panic("):  # Go takes it in place of a function's last `return`.
             return
         family = "drop_sort" if source.words(node) & _SORTS else "drop_statement"
     else:
         return
-    yield source.edit(family, node, "{}", f"`{source.excerpt(node)}` is left out")
+    yield source.edit(family, node, source.left_out(node), f"`{source.excerpt(node)}` is left out")
 
 
 def _gives_a_first_value(statement: Node, sites: Sites) -> bool:

@@ -83,6 +83,6 @@ class PythonLanguage:
     def recognises(self, path: str) -> bool:
         return path.endswith(".py")
 
-    def parse(self, text: str) -> ParsedPython | None:
+    def parse(self, text: str, in_project: bool = False) -> ParsedPython | None:
         source = SourceTree.parse(text)
         return ParsedPython(source) if source else None
