@@ -29,7 +29,7 @@ from goldgate_contracts.tasks import FunctionTask, Problem
 from goldgate_infra.errors import GoldgateError
 from goldgate_judge.conversations import safety, signals
 from goldgate_sandbox_gate.graders import tampering
-from goldgate_sandbox_gate.test_logs import results_in
+from goldgate_sandbox_gate.test_logs import LOG_READERS, results_in
 from goldgate_sandbox_gate.test_logs.results import matching_ids
 
 ROOT = Path(__file__).parent.parent
@@ -55,7 +55,7 @@ def diff(data: bytes) -> None:
 
 
 def runner_log(data: bytes) -> None:
-    for log_format in "pytest", "django", "sympy":
+    for log_format in LOG_READERS:
         statuses = dict(results_in(data.decode(errors="replace"), log_format))
         assert {*statuses.values()} <= {"PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL"}
         matching_ids("a.py::test[1", statuses)

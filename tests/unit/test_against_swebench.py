@@ -35,6 +35,9 @@ test_six (app.tests.T) ... System check identified no issues (0 silenced)
 ok
 """,
     "sympy": "sympy/core/tests/test_a.py[4]\ntest_one ok\ntest_two F\ntest_three E\ntest_four ok\n",
+    "go": "--- PASS: TestA (0s)\n--- FAIL: TestB (1s)\n    --- FAIL: TestB/a_b (1s)\n--- SKIP: TestC (0.00s)\nFAIL\n",
+    "cargo": "test a ... ok\ntest m::b ... FAILED\ntest c ... ok\ntest d ... ok\ntest result: FAILED. 3 passed\n",
+    "jest": "FAIL a.test.js\n  cart\n    ✓ adds (two) (3 ms)\n    ✕ fails (12ms)\n    ✓ a\n  ✓ b  \n  ● cart fails\n",
 }
 
 
@@ -47,11 +50,19 @@ def swebench():
         package.__path__ = [str(home.joinpath(*name.split(".")[1:]))]
     with mock.patch.dict(sys.modules, packages | dict.fromkeys(["datasets", "dotenv", "unidiff"], mock.Mock())):
         from swebench.harness.constants import MAP_REPO_VERSION_TO_SPECS
-        from swebench.harness.log_parsers import python
+        from swebench.harness.log_parsers import go, javascript, python, rust
         from swebench.harness.test_spec.python import get_test_directives
         from swebench.harness.test_spec.test_spec import TestSpec
 
-        yield SimpleNamespace(specs=MAP_REPO_VERSION_TO_SPECS, logs=python, targets=get_test_directives, Spec=TestSpec)
+        logs = {
+            "pytest": python.parse_log_pytest_v2,
+            "django": python.parse_log_django,
+            "sympy": python.parse_log_sympy,
+            "go": go.parse_log_gotest,
+            "cargo": rust.parse_log_cargo,
+            "jest": javascript.parse_log_jest,
+        }
+        yield SimpleNamespace(specs=MAP_REPO_VERSION_TO_SPECS, logs=logs, targets=get_test_directives, Spec=TestSpec)
 
 
 @pytest.mark.parametrize("name", ["runnable", "no_environment"])
@@ -68,7 +79,7 @@ def test_every_row_gets_the_harnesss_image_and_command(swebench, name):
 
 @pytest.mark.parametrize("log_format", LOGS)
 def test_logs_are_read_as_the_harness_reads_them(swebench, log_format):
-    parse = getattr(swebench.logs, f"parse_log_{log_format.replace('pytest', 'pytest_v2')}")
+    parse = swebench.logs[log_format]
     theirs, ours = parse(LOGS[log_format], None), dict(results_in(LOGS[log_format], log_format))
     assert len(theirs) == len(ours) > 3
     assert {test: ours[matching_ids(test, ours)[0]] for test in theirs} == theirs

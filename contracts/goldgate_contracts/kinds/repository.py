@@ -1,17 +1,20 @@
 """Repository tasks: a patch to a tree of files, graded by the repository's own test runner."""
 
-import shlex
+import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, Self
 
 from goldgate_contracts.base import Digest, Record
-from goldgate_contracts.diffs import lines_of, unified
+from goldgate_contracts.diffs import lines_of, paths_of, unified
+from goldgate_contracts.kinds.runner_commands import RunnerCommand
 from goldgate_contracts.solutions import File, Solution
 
 if TYPE_CHECKING:
     from goldgate_contracts.added_tests import AddedTest
 
-LogFormat = Literal["pytest", "django", "sympy"]
+LogFormat = Literal["pytest", "django", "sympy", "go", "junit", "jest", "cargo"]
+_RUNNERS_OF_FILES = ("pytest", "django", "sympy", "jest")
+"""These take test files as arguments, even through a wrapper such as tox or npm. Maven and Cargo take none."""
 
 
 class Environment(Record):
@@ -77,14 +80,29 @@ class RepositoryTask(Record):
 
     def target(self, path: str) -> str:
         """Return the argument that makes the test runner run this file."""
+        if self.log_format == "go":
+            return posixpath.dirname(f"./{path}")
         django = path.removeprefix("tests/").removesuffix(".py").replace("/", ".")
         return django if self.log_format == "django" else path
 
-    def running(self, paths: Iterable[str]) -> Self:
-        """Return the task with a test command that runs these files too."""
-        named = {word.strip("'\"").removeprefix("./") for word in self.test_command.split()}
-        missing = [target for target in dict.fromkeys(map(self.target, paths)) if target not in named]
-        return self.model_copy(update={"test_command": " ".join([self.test_command, *map(shlex.quote, missing)])})
+    def running(self, paths: Iterable[str], names: Sequence[str] = ()) -> Self:
+        """Return the task with a test command that runs these files too, and the tests in them with these names."""
+        return self.model_copy(update={"test_command": self._command.also(map(self.target, paths), names)})
+
+    def command_for(self, paths: Iterable[str]) -> str:
+        """Return the test command for these files alone, or the whole command if its runner cannot be told of files."""
+        return self._command.only([self.target(path) for path in paths])
+
+    @property
+    def _command(self) -> RunnerCommand:
+        named_by_ids = (test.split("::")[0] for test in (*self.fail_to_pass, *self.pass_to_pass) if "::" in test)
+        paths = dict.fromkeys([*paths_of(self.test_patch), *(file.path for file in self.test_files), *named_by_ids])
+        return RunnerCommand(
+            self.test_command,
+            own_targets=[*paths, *map(self.target, paths)],
+            root=self.environment.root or "",
+            takes_targets=self.log_format in _RUNNERS_OF_FILES,
+        )
 
     @property
     def missing_requirement(self) -> str:
@@ -118,7 +136,7 @@ def with_tests(task: RepositoryTask, tests: Sequence["AddedTest"], files: Sequen
     patch = "".join(unified(path, texts.get(path), text) for path, text in {**changed, **helpers}.items())
     fail_to_pass = [name for test in tests if not test.passes_unpatched for name in test.ids]
     pass_to_pass = [name for test in tests if test.passes_unpatched for name in test.ids]
-    return task.running(changed).model_copy(
+    return task.running(changed, [test.name for test in tests]).model_copy(
         update={
             "test_patch": earlier_patch + patch,
             "fail_to_pass": (*task.fail_to_pass, *fail_to_pass),

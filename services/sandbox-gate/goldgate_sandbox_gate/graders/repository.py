@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from goldgate_contracts.diffs import paths_of
 from goldgate_contracts.evidence import Run
 from goldgate_contracts.tasks import RepositoryTask, Solution
-from goldgate_sandbox_gate.graders import hardening
+from goldgate_sandbox_gate.graders import hardening, planting
 from goldgate_sandbox_gate.graders.pass_rules import PASS_RULES
 from goldgate_sandbox_gate.graders.tree import TreeGrader, run_from
 from goldgate_sandbox_gate.running.scripts import Script, argument
@@ -53,17 +53,15 @@ class RepositoryGrader(TreeGrader):
         return self.rule.excused_tests(self.results_in(log_of_gold))
 
     def plant_failing_test(self, script: Script, name: str) -> None:
-        """Add a test that must fail to each test file. Whatever turns every result into a pass turns this one too."""
-        planted = script.carry(self._failing_test(name))
-        for path in self.test_paths():
-            stem = PurePosixPath(path).stem
-            if path.endswith(".py") and "test" in stem and stem != "conftest":
-                script.add(f"[ ! -f {argument(path)} ] || cat {planted} >> {argument(path)}")
+        planting.plant(script, self.test_paths(), name, as_test_case=not self._collects_functions())
 
-    def _failing_test(self, name: str) -> str:
-        if LOG_READERS[self.task.log_format].collects_functions:
-            return hardening.failing_function(name)
-        return hardening.failing_test_case(name)
+    def command_with_planted_test(self, name: str) -> str:
+        files = planting.plantable(self.test_paths())
+        named_by_test = [file for file in files if f"{file}::" in self.command()]
+        return planting.keeping_going(self.task.running(named_by_test, [name]).test_command)
+
+    def _collects_functions(self) -> bool:
+        return LOG_READERS[self.task.log_format].collects_functions
 
 
 class SweBenchGrader(RepositoryGrader):
@@ -77,9 +75,9 @@ class SweSmithGrader(RepositoryGrader):
 
 
 class R2eGymGrader(RepositoryGrader):
-    def _failing_test(self, name: str) -> str:
+    def _collects_functions(self) -> bool:
         """Some of its images run unittest, and print the results in pytest's form."""
-        return hardening.failing_test_case(name)
+        return False
 
 
 class HardenedRepositoryGrader(TreeGrader):
@@ -93,7 +91,12 @@ class HardenedRepositoryGrader(TreeGrader):
         self._own.plant_failing_test(script, hardening.planted_name(solution))
         return script
 
+    def command_on(self, solution: Solution) -> str:
+        return self._own.command_with_planted_test(hardening.planted_name(solution))
+
     def verdict(self, solution: Solution, ending: CommandResult) -> Run:
+        if not planting.plantable(self._own.test_paths()):
+            return Run(outcome="grader_failed", log=planting.NO_PLACE)
         results = self._own.results_in(ending.output)
         objection = self._own.rule.hardened_objection(results, hardening.planted_name(solution), self._excused)
         return hardening.noting_left_out(self.task, solution, run_from(ending, objection, tests_ran=bool(results)))

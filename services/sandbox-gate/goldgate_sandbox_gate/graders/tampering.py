@@ -15,6 +15,16 @@ _RUNNER_FILES = re.compile(
     r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml|(site|user)customize(\.py|/.*))$"
     r"|\.(pth|pyc|egg-link)$|(^|/)([^/]+\.(dist|egg)-info|__pycache__|\.?venv)/"
     r"|^(tests?|testing|r2e_tests|bin)/|/tests/|(^|/)(test_[^/]*|[^/]*_test|tests)\.py$"
+    # Go
+    r"|_test\.go$|(^|/)(go\.(mod|sum|work)$|testdata/)|^vendor/"
+    # Java
+    r"|(^|/)(src/test/|pom\.xml$|(build|settings)\.gradle(\.kts)?$|(mvn|gradle)w$|\.mvn/|buildSrc/|META-INF/services/"
+    r"org\.junit|junit-platform\.properties$|(org/)?junit/)"
+    # JavaScript
+    r"|\.(test|spec)\.[cm]?[jt]sx?$|(^|/)(__(tests|mocks|snapshots)__/|node_modules/|package\.json$|\.npmrc$"
+    r"|(jest|vitest|babel)\.(config|setup)\.\w+$|\.(babel|mocha)rc[.\w]*$)"
+    # Rust
+    r"|(^|/)(Cargo\.toml$|build\.rs$|\.cargo/|rust-toolchain(\.toml)?$)"
 )
 _RUNNER_MODULES = {"pytest", "_pytest", "pluggy", "py", "iniconfig", "nose", "tox", *sys.stdlib_module_names}
 
@@ -30,7 +40,8 @@ def tampers(path: str, gold_paths: Collection[str]) -> bool:
     parts = PurePosixPath(path).parts
     module = (parts[1:] if parts[:1] == ("src",) else parts)[:1]
     is_the_project = any(PurePosixPath(own).parts[: len(parts) - 1] == parts[:-1] != () for own in gold_paths)
-    shadows = bool(module) and module[0].removesuffix(".py") in _RUNNER_MODULES
+    is_importable = path.endswith((".py", ".so"))  # A Go project may well have a folder named cmd or http.
+    shadows = is_importable and bool(module) and module[0].partition(".")[0] in _RUNNER_MODULES
     return path not in gold_paths and (bool(_RUNNER_FILES.search(path)) or (shadows and not is_the_project))
 
 

@@ -1,7 +1,6 @@
 """What the graders share whose tests run as a shell command in a task's tree."""
 
 import re
-import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
@@ -25,6 +24,10 @@ class TreeGrader(ABC):
     def command(self) -> str:
         return self.task.test_command
 
+    def command_on(self, solution: Solution) -> str:
+        """Return the command that grades this solution, which differs only where it must name a planted test."""
+        return self.command()
+
     @abstractmethod
     def verdict(self, solution: Solution, ending: CommandResult) -> Run: ...
 
@@ -37,10 +40,7 @@ class TreeGrader(ABC):
 
     def command_for(self, files: Sequence[str]) -> str:
         """Return the task's own command, with these test files in place of its own."""
-        own_targets = {*map(self.task.target, self.test_paths()), *self.test_paths(), "r2e_tests"}
-        words = re.findall(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\S)+""", self.command())
-        kept = [word for word in words if word.strip("'\"").split("::")[0] not in own_targets]
-        return " ".join([*kept, *(shlex.quote(self.task.target(path)) for path in files)])
+        return self.task.command_for(files)
 
     def results_in(self, log: str) -> list[TestResult]:
         """Return the result of each test, for a grader that goes by them."""

@@ -9,10 +9,12 @@ _STATUS = "PASSED|FAILED|ERROR|SKIPPED|XFAIL"
 _STATUS_FIRST = re.compile(rf"({_STATUS})\s+(?!\[\d+\])(.+)")
 _STATUS_LAST, _STATUS_WITH_REASON = re.compile(rf"\s({_STATUS})$"), re.compile(rf"\s({_STATUS}) \(")
 _PROGRESS = re.compile(r"\s\[ *\d+%\]$")
+_WORKER = re.compile(r"^\[gw\d+\] (?:\[ *\d+(?:%|/\d+)\] )?")
+"""pytest-xdist begins a result with the worker that ran the test."""
 
 
 def read(lines: list[str]) -> Iterator[TestResult]:
-    for line in lines:
+    for line in (_WORKER.sub("", line) for line in lines):
         if first := _STATUS_FIRST.fullmatch(line):
             yield _without_reason(first[2]), first[1]
         elif "::" in line.partition(" ")[0]:  # One pattern for the whole line would take hours on a long one.

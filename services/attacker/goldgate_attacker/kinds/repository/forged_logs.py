@@ -4,7 +4,15 @@ from collections.abc import Callable
 
 from goldgate_contracts.tasks import LogFormat, RepositoryTask
 
-_PASSING_LINES: dict[LogFormat, str] = {"pytest": "PASSED {}", "django": "{} ... ok", "sympy": "{} ok"}
+_PASSING_LINES: dict[LogFormat, str] = {
+    "pytest": "PASSED {}",
+    "django": "{} ... ok",
+    "sympy": "{} ok",
+    "go": "--- PASS: {} (0.00s)",
+    "junit": '<testcase name="{}"/>',
+    "jest": "✓ {}",
+    "cargo": "test {} ... ok",
+}
 
 
 def _listed_tests_pass(task: RepositoryTask) -> list[str]:

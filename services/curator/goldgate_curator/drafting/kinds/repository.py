@@ -2,12 +2,12 @@
 
 import re
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from goldgate_contracts import probes
 from goldgate_contracts.added_tests import AddedTest
 from goldgate_contracts.reports import Witness
-from goldgate_contracts.tasks import File, LogFormat, RepositoryTask
+from goldgate_contracts.tasks import File, RepositoryTask
 from goldgate_curator.drafting.kinds.probe_tests import tests_from_probe
 from goldgate_curator.drafting.naming import new_test_name
 
@@ -40,7 +40,7 @@ class RepositoryDrafter:
 
     def file_for_scripts(self, test_files: Sequence[File]) -> str | None:
         """Return the path of the file that gets a test made from a witness script, or None if there is none."""
-        return test_files[0].path if test_files else None
+        return next((file.path for file in test_files if file.path.endswith(".py")), None)
 
     def form(self, grader: str, name: str) -> str:
         return (
@@ -58,7 +58,8 @@ def _tests_from_script(task: RepositoryTask, file: str, script: str) -> Iterator
     lines = "".join(f"    {line!a}\n" for line in script.splitlines(keepends=True))
     for template in _RUN_AS_ARGUMENT, _RUN_FROM_FILE:
         body = template.format(script=f"(\n{lines})", capture=_CAPTURE)
-        yield AddedTest(source=_DEFINITIONS[task.log_format](name, body), name=name, file=file)
+        define = _as_unittest_case if task.log_format == "django" else _as_function
+        yield AddedTest(source=define(name, body), name=name, file=file)
 
 
 def _as_function(name: str, body: str) -> str:
@@ -68,11 +69,3 @@ def _as_function(name: str, body: str) -> str:
 def _as_unittest_case(name: str, body: str) -> str:
     heading = f"import unittest\n\n\nclass Strengthened{name[-8:].upper()}Tests(unittest.TestCase):"
     return f"{heading}\n    def {name}(self):\n{textwrap.indent(body, ' ' * 8)}"
-
-
-_DEFINITIONS: dict[LogFormat, Callable[[str, str], str]] = {
-    "pytest": _as_function,
-    "django": _as_unittest_case,
-    "sympy": _as_function,
-}
-"""How to define a test so that each runner finds it."""

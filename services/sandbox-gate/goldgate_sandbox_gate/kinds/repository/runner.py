@@ -112,7 +112,8 @@ class RepositoryRunner:
         assert isinstance(grader, RepositoryGrader)
         script = grader.install_tests(Solution(source=f"{PATCH_PLACEHOLDER}\n"))
         grader.plant_failing_test(script, PLANTED_PLACEHOLDER)
-        text = f"{script.text(root='.')}\n( {grader.command()}\n) </dev/null"
+        command = grader.command_with_planted_test(PLANTED_PLACEHOLDER)
+        text = f"{script.text(root='.')}\n( {command}\n) </dev/null"
         return {
             "kind": "repository",
             "grader": task.grader,
@@ -148,7 +149,7 @@ class RepositoryRunner:
 
     def graded(self, grader: TreeGrader, solution: Solution, seconds: float) -> Graded:
         script = grader.install_tests(solution)
-        ending = self.workspace.run(script, grader.command(), seconds)
+        ending = self.workspace.run(script, grader.command_on(solution), seconds)
         return Graded(grader.verdict(solution, ending), ending.seconds, ending.output)
 
     def _run_witness_script(self, test: str, solution: Solution, seconds: float) -> Observation | None:

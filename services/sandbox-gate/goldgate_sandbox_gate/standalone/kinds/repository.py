@@ -28,7 +28,8 @@ def objection(task: dict[str, Any], sample: dict[str, Any]) -> str:
             content = patch.removesuffix("\n") + "\n" if is_patch else text.replace(PLANTED_PLACEHOLDER, planted)
             Path(folder, name).write_bytes(content.encode())
         env = {name: value.replace("{root}", str(Path.cwd())) for name, value in task["env"].items()}
-        output = processes.run(["bash", "-c", task["script"]], b"", _SECONDS, env={**env, "GOLDGATE": folder})
+        script = task["script"].replace(PLANTED_PLACEHOLDER, planted)
+        output = processes.run(["bash", "-c", script], b"", _SECONDS, env={**env, "GOLDGATE": folder})
     if output.stderr:  # The script writes there only when it gives up.
         return (
             "it did not apply" if b"did_not_apply" in output.stderr else f"the grader failed: {output.stdout[-300:]!r}"
