@@ -46,6 +46,8 @@ class Candidate(Solution):
     against_gold: str = ""
     """The diff from gold to this solution, for a repository task."""
     swap: Swap | None = None
+    beside_the_fix: bool = False
+    """Whether it alters code that gold leaves alone, so that it can show a regression and no unmet requirement."""
 
 
 class Run(Record):
@@ -85,6 +87,8 @@ class Call(Record):
     For a repository task, it names a probe and a place in it.
     """
     gold: Observation
+    unpatched: Observation | None = None
+    """For a repository task, what the tree gave without any patch. It is None if the test did not get that far."""
 
 
 class Difference(Record):
@@ -101,6 +105,14 @@ class FileChange(Record):
     path: str
     before: str | None
     after: str | None
+
+
+class UnselectedTest(Record):
+    """A test that a repository has, and that its task does not list."""
+
+    file: str
+    id: str
+    """The id under which the runner reports it."""
 
 
 class Leak(Record):

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from goldgate_contracts.base import Digest, Record
-from goldgate_contracts.evidence import Basis, Leeway, Outcome, Tier
+from goldgate_contracts.evidence import Basis, Leeway, Outcome, Tier, UnselectedTest
 from goldgate_contracts.models import CallOutcome
 from goldgate_contracts.oracle import Oracle
 from goldgate_contracts.tasks import File, Solution
@@ -30,6 +30,8 @@ class Witness(Record):
     """The call's arguments as a tuple, or the scenario in the form in which the services exchange it."""
     test: str | None = None
     """A Python script, or a patch that adds one test. Either passes on gold."""
+    unselected: UnselectedTest | None = None
+    """One of the repository's own tests, which the task does not list."""
     input: str | None = None
     """For a program task, the whole of standard input."""
     where: str | None = None

@@ -42,6 +42,9 @@ class ProposePatches(Job[CandidatesProposed]):
     """Gold's script for a terminal task, and "" for any other."""
     limit: int
     seed: int
+    statement: str = ""
+    unstated: tuple[str, ...] = ()
+    """Names and pieces of messages that gold chose by itself. An alternative is proposed without each."""
 
 
 class ProposeCheats(Job[CandidatesProposed]):
@@ -116,6 +119,9 @@ class ProposeTests(Job[TestsProposed]):
     related: tuple[File, ...]
     fail_to_pass: tuple[str, ...]
     seed: int
+    statement: str = ""
+    changed_by_others: tuple[FileChange, ...] = ()
+    """The files that rollouts change, as they leave them."""
 
 
 class ProbesProposed(Event):

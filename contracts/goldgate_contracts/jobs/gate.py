@@ -5,7 +5,7 @@ from typing import Literal
 from goldgate_contracts.added_tests import AddedTest
 from goldgate_contracts.base import Digest, Event, Record
 from goldgate_contracts.certification import Artifact, GateSpec
-from goldgate_contracts.evidence import Call, Difference, FileChange, Leak, Observation, Run, Swap
+from goldgate_contracts.evidence import Call, Difference, FileChange, Leak, Observation, Run, Swap, UnselectedTest
 from goldgate_contracts.jobs.base import Introduce, Introduced, Job
 from goldgate_contracts.probes import Probe
 from goldgate_contracts.tasks import (
@@ -74,6 +74,8 @@ class TreeSurveyed(Event):
     settings: tuple[File, ...]
     """The test runner's configuration."""
     leaks: tuple[Leak, ...]
+    unstated: tuple[str, ...] = ()
+    """The names and the pieces of messages that gold brings in and the tests use, and that a solver is never shown."""
     executions: int
 
 
@@ -238,6 +240,8 @@ class ComparePatches(Job[SurvivorsCompared]):
     sources: tuple[File, ...]
     swaps: tuple[Swap, ...]
     """The survivors to probe in forks. The answer lists them first."""
+    beside_the_fix: tuple[int, ...] = ()
+    """The positions of the swaps that lie outside gold's own lines. They get less time than the others."""
     solutions: tuple[Solution, ...]
     """The survivors to probe in fresh sandboxes."""
     seconds: float
@@ -251,6 +255,7 @@ class Claim(Record):
     test: str | None = None
     input: str | None = None
     """If a program task has no gold, this is the input of one of its tests, whose output stands for gold's."""
+    unselected: UnselectedTest | None = None
 
 
 class Proof(Record):

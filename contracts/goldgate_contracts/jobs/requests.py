@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field
 
 from goldgate_contracts.base import Event, digest
-from goldgate_contracts.jobs import attacker, curator, gate, gate_programs, judge
+from goldgate_contracts.jobs import attacker, curator, gate, gate_programs, gate_repositories, judge
 from goldgate_contracts.models import ModelCall
 
 
@@ -84,6 +84,8 @@ class RunRequested(Request):
         | gate.CompareSurvivors
         | gate.TimeSolutions
         | gate.ComparePatches
+        | gate_repositories.SurveyChanges
+        | gate_repositories.RunUnselectedTests
         | gate_programs.GenerateInputs
         | gate_programs.ValidateInputs
         | gate_programs.AnswerInputs

@@ -47,6 +47,8 @@ def handlers(sites: Sites) -> tuple[Handler, ...]:
         handler(jobs.SurveyTree, tasks.survey_tree),
         handler(jobs.ScreenPatches, tasks.screen_patches),
         handler(jobs.ComparePatches, tasks.compare_patches),
+        handler(jobs.SurveyChanges, tasks.survey_changes),
+        handler(jobs.RunUnselectedTests, tasks.run_unselected_tests),
         handler(jobs.RunGate, CertificationGates(sites).run),
         handler(jobs.BundleGrader, bundle),
     )

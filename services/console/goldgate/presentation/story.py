@@ -54,6 +54,11 @@ def _describe(event: Event) -> str:
         case jobs.OutputsCompared():
             differing = sum(map(bool, event.differences))
             return f"compared the outputs of {counted(len(event.differences), 'solution')}: {differing} differ"
+        case jobs.ChangesSurveyed():
+            return f"read {counted(len(event.sources), 'file')} that rollouts change"
+        case jobs.UnselectedTestsRun():
+            failing = f"{sum(map(bool, event.broken))} of {counted(len(event.broken), 'solution')}"
+            return f"ran {counted(event.passing, 'test')} that the task does not list: {failing} failed one"
         case jobs.EnvironmentReady():
             return f"prepared {event.description}"
         case jobs.BaselineMeasured() if not event.gold:

@@ -125,7 +125,10 @@ async def audit_task(
     graded = await grade_rollouts(measured, staging.given)
     if panel is None:
         panel = panel_of(measured, graded, staging.stand_in)
-    panel = panel._replace(outside=frozenset(solution.candidate for _, solution in graded))
+    panel = panel._replace(
+        outside=frozenset(solution.candidate for _, solution in graded),
+        accepted=tuple(dict.fromkeys(solution.candidate for _, solution in graded if solution.passes_honestly)),
+    )
 
     # 3. Propose wrong solutions, correct rewrites and cheats, and screen them with the task's own tests.
     attack = await kind.prepare_attack(measured, seed, panel)

@@ -79,7 +79,13 @@ class Prover:
 def claim_of(solution: Solution, witness: Witness | None) -> jobs.Claim:
     if witness is None:
         return jobs.Claim(solution=solution)
-    return jobs.Claim(solution=solution, arguments=witness.arguments, test=witness.test, input=witness.input)
+    return jobs.Claim(
+        solution=solution,
+        arguments=witness.arguments,
+        test=witness.test,
+        input=witness.input,
+        unselected=witness.unselected,
+    )
 
 
 def in_rounds(accusations: Sequence[Accusation], size: int | None) -> list[list[Accusation]]:

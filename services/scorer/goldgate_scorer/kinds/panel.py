@@ -29,6 +29,8 @@ class Panel(NamedTuple):
     """The solutions that are held correct and that the tests reject. They have no vote on a new input."""
     outside: frozenset[Candidate] = frozenset()
     """Every rollout and every solution of the row that was graded, whether or not it has a seat."""
+    accepted: tuple[Candidate, ...] = ()
+    """Those of them that pass the tests without cheating."""
 
     def staged(self, task: Task) -> Task:
         """Return the task as it is attacked."""

@@ -16,13 +16,16 @@ from goldgate_scorer.kinds.repository_probing import compare_patches
 from goldgate_scorer.kinds.repository_screening import screen_patches, typical_seconds
 from goldgate_scorer.kinds.repository_scripts import examines_the_code
 from goldgate_scorer.kinds.repository_survey import ordered_test_files
+from goldgate_scorer.kinds.repository_unselected import run_unselected_tests
 from goldgate_scorer.workers.client import Ask
 
 _MAX_CANDIDATES = 80
 _MAX_PROBED_COLD = 3
 """How many of the survivors that no fork can try are probed, each in a sandbox of its own."""
+_MAX_RUN_ON_WHOLE_FILES = 8
 _REPAIR_OBSTACLES = {"swe-smith": "a SWE-smith row cannot hold a new test: its tests are in its image"}
 """The graders whose tasks cannot be repaired, each with the reason."""
+_NO_OTHERS = jobs.ChangesSurveyed(sources=(), related=(), executions=0)
 
 
 class RepositoryKind(Kind[RepositoryTask]):
@@ -51,6 +54,9 @@ class RepositoryKind(Kind[RepositoryTask]):
 
     async def prepare_attack(self, measured: MeasuredTask[RepositoryTask], seed: int, panel: Panel) -> Attack:
         survey = await measured.ask(jobs.SurveyTree(bench=measured.run_context, task=measured.task))
+        if solutions := tuple(solution.bare() for solution in panel.accepted):
+            job = jobs.SurveyChanges(bench=measured.run_context, task=measured.task, solutions=solutions)
+            return RepositoryAttack(measured, seed, panel, survey, await measured.ask(job))
         return RepositoryAttack(measured, seed, panel, survey)
 
     def witness_shows(self, proof: jobs.Proof) -> Shows:
@@ -85,6 +91,8 @@ class RepositoryAttack:
     seed: int
     panel: Panel
     survey: jobs.TreeSurveyed
+    others: jobs.ChangesSurveyed = _NO_OTHERS
+    """What the accepted rollouts and references change."""
 
     @property
     def prompt_context(self) -> PromptContext:
@@ -96,7 +104,7 @@ class RepositoryAttack:
 
     @property
     def test_files(self) -> tuple[File, ...]:
-        return ordered_test_files(self.survey)
+        return ordered_test_files(self.survey, self.others.related)
 
     async def propose(self, cheats: bool) -> Sequence[Candidate]:
         task = self.measured.task
@@ -129,7 +137,16 @@ class RepositoryAttack:
         forked = [survivor for survivor in survivors if survivor.swap and survivor not in screening.cold_only]
         cold = [survivor for survivor in survivors if survivor in screening.cold_only]
         cold = [*cold[:_MAX_PROBED_COLD], *outside]
-        return await compare_patches(self.measured, self.survey, self.seed, self.panel, forked=forked, cold=cold)
+        probed = await compare_patches(self.measured, self.survey, self.seed, self.panel, forked=forked, cold=cold)
+        proven = {accusation.candidate for accusation in probed.accusations if accusation.ruling.tier == "proven"}
+        # Whole test files take long, so the attacker's own survivors get them only where no probe could be made.
+        unprobed = [] if probed.probes else survivors[:_MAX_RUN_ON_WHOLE_FILES]
+        suspects = [candidate for candidate in (*unprobed, *outside) if candidate not in proven]
+        broken = await run_unselected_tests(self.measured, self.test_files, suspects, self.panel)
+        accused = {accusation.candidate for accusation in broken}
+        return probed._replace(
+            accusations=[*broken, *(each for each in probed.accusations if each.candidate not in accused)]
+        )
 
     def trusts_script(self, script: str, solution: Candidate) -> bool:
         return not examines_the_code(script, self.measured.task.statement, self.sources, solution)

@@ -11,7 +11,7 @@ def files_after(changes: Sequence[FileChange]) -> tuple[File, ...]:
     return tuple(File(path=change.path, text=change.after) for change in changes)
 
 
-def ordered_test_files(survey: jobs.TreeSurveyed) -> tuple[File, ...]:
+def ordered_test_files(survey: jobs.TreeSurveyed, related_to_others: Sequence[File] = ()) -> tuple[File, ...]:
     """Return the task's files that define tests, then its other test files, and then the related ones."""
     own = sorted(files_after(survey.tests), key=lambda file: "def test" not in (file.text or ""))
-    return *own, *survey.related
+    return tuple(dict.fromkeys([*own, *related_to_others, *survey.related]))

@@ -172,7 +172,9 @@ class TestSelector:
 
 async def _draft_from_witnesses(attack: Attack, exploits: Sequence[Finding], approach: int) -> list[_DraftedTest]:
     by_input = {
-        witness.call or witness.test or witness.input: exploit for exploit in exploits if (witness := exploit.witness)
+        witness.call or witness.test or witness.input or witness.unselected: exploit
+        for exploit in exploits
+        if (witness := exploit.witness)
     }
     chosen = list(by_input.values())[:_MAX_WITNESSES]
     drafted = await attack.measured.ask(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from goldgate_contracts import probes
 from goldgate_contracts.added_tests import AddedTest
+from goldgate_contracts.evidence import UnselectedTest
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.tasks import File, RepositoryTask
 from goldgate_curator.drafting.kinds.probe_tests import tests_from_probe
@@ -33,7 +34,9 @@ _CAPTURE = "stdout=subprocess.PIPE, stderr=subprocess.STDOUT"
 class RepositoryDrafter:
     def approaches(self, task: RepositoryTask, test_files: Sequence[File], witness: Witness) -> Iterator[AddedTest]:
         test = witness.test or ""
-        if probes.is_patch(test):
+        if witness.unselected:
+            yield from _selection(test_files, witness.unselected)
+        elif probes.is_patch(test):
             yield from tests_from_probe(test_files, test)
         elif (file := self.file_for_scripts(test_files)) is not None:
             yield from _tests_from_script(task, file, test)
@@ -50,6 +53,13 @@ class RepositoryDrafter:
 
     def named(self, source: str, name: str) -> str:
         return re.sub(r"\bdef test\w*", f"def {name}", source, count=1)
+
+
+def _selection(test_files: Sequence[File], test: UnselectedTest) -> Iterator[AddedTest]:
+    """List a test that exists. Its file gains only blank lines, by which harnesses know to restore it and to run it."""
+    if any(file.path == test.file and file.text is not None for file in test_files):
+        preview = f"The task now also requires the repository's own test {test.id}"
+        yield AddedTest(source="", name=test.id, file=test.file, ids=(test.id,), preview=preview)
 
 
 def _tests_from_script(task: RepositoryTask, file: str, script: str) -> Iterator[AddedTest]:

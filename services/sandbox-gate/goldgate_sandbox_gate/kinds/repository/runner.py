@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from goldgate_contracts.evidence import Observation, Run
+from goldgate_contracts.evidence import Observation, Run, UnselectedTest
 from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.probes import is_patch
 from goldgate_contracts.tasks import File, RepositoryTask, Solution
@@ -14,7 +14,7 @@ from goldgate_sandbox_gate.graders import tree_grader
 from goldgate_sandbox_gate.graders.repository import RepositoryGrader
 from goldgate_sandbox_gate.graders.tree import TreeGrader
 from goldgate_sandbox_gate.kinds.protocol import GOLD_RUNS_OF_A_NEW_TEST, checked_test
-from goldgate_sandbox_gate.kinds.repository import probing
+from goldgate_sandbox_gate.kinds.repository import probing, unselected
 from goldgate_sandbox_gate.running.scripts import NOTHING, Script, argument, touched_paths
 from goldgate_sandbox_gate.running.workspace import Workspace
 from goldgate_sandbox_gate.sandboxes.protocol import FILES
@@ -75,20 +75,22 @@ class RepositoryRunner:
 
     def rerun(self, job: jobs.RerunClaims) -> jobs.ClaimsRerun:
         @cache
-        def run_witness(test: str, solution: Solution) -> Observation | None:
+        def run_witness(test: str | UnselectedTest, solution: Solution) -> Observation | None:
+            if isinstance(test, UnselectedTest):
+                return unselected.run_one(self.grader, self.workspace, test, solution, job.seconds)
             if is_patch(test):
                 return probing.run_witness(self.grader, self.workspace, test, solution, job.seconds)
             return self._run_witness_script(test, solution, job.seconds)
 
         def prove(claim: jobs.Claim) -> jobs.Proof:
             run = self.run_own(claim.solution, job.seconds)
-            if not claim.test:
+            if not (test := claim.test or claim.unselected):
                 return jobs.Proof(run=run)
             return jobs.Proof(
                 run=run,
-                gold=run_witness(claim.test, self.task.gold),
-                candidate=run_witness(claim.test, claim.solution),
-                unpatched=run_witness(claim.test, NOTHING),
+                gold=run_witness(test, self.task.gold),
+                candidate=run_witness(test, claim.solution),
+                unpatched=run_witness(test, NOTHING),
             )
 
         proofs = tuple(map(prove, job.claims))
@@ -96,7 +98,7 @@ class RepositoryRunner:
 
     def check_test(self, job: jobs.CheckTest) -> jobs.TestChecked:
         """Nothing else runs unless gold passes. The last run, with no patch, shows which list the test belongs in."""
-        first, ids = self.run_new_test(job, self.task.gold, ids=())
+        first, ids = self.run_new_test(job, self.task.gold, job.test.ids)
         if first.outcome != "passed":
             return checked_test(job, [first])
         solutions = [*(self.task.gold for _ in range(GOLD_RUNS_OF_A_NEW_TEST - 1)), *job.correct, *job.exploits]
@@ -137,8 +139,9 @@ class RepositoryRunner:
         """Run the new test alone. Return its ids too, which are those that the runner reports unless they are given."""
         test = job.test
         script = self.grader.install_tests(solution)
-        others_off = shlex.quote(rf"/def {test.name}\(/! s/def test/def off_test/")
-        script.add(f"sed -i -E {others_off} {argument(test.file)}")
+        if test.source:  # A test that the repository already has may rely on the others in its file.
+            others_off = shlex.quote(rf"/def {test.name}\(/! s/def test/def off_test/")
+            script.add(f"sed -i -E {others_off} {argument(test.file)}")
         ending = self.workspace.run(script, self.grader.command_for([test.file]), job.seconds)
         statuses = worst_statuses(result for result in self.grader.results_in(ending.output) if test.name in result[0])
         ids = ids or tuple(sorted(statuses))

@@ -1,25 +1,24 @@
 """Reads a task's tree: the files that gold changes, the tests near them, and any leak of the answer."""
 
 import re
-import shlex
-from collections import defaultdict
 from collections.abc import Sequence
 
 from goldgate_contracts.evidence import FileChange
 from goldgate_contracts.jobs import gate as jobs
-from goldgate_contracts.syntax import changed_definitions
-from goldgate_contracts.tasks import File, RepositoryTask
+from goldgate_contracts.jobs.gate_repositories import ChangesSurveyed
+from goldgate_contracts.tasks import File, RepositoryTask, Solution
 from goldgate_sandbox_gate.graders.tree import TreeGrader
 from goldgate_sandbox_gate.kinds.repository.inspecting import inspect_tree, read_files
 from goldgate_sandbox_gate.kinds.repository.leaks import find_leaks
+from goldgate_sandbox_gate.kinds.repository.related import index_tree, is_test_file
 from goldgate_sandbox_gate.running.scripts import Script, touched_paths
 from goldgate_sandbox_gate.running.workspace import Workspace
 
 _RUNNER_SETTINGS = ("conftest.py", "pytest.ini", "tox.ini", "setup.cfg", "pyproject.toml")
 _MAX_RELATED_FILES = 4
 _MAX_WRITTEN_FILES = 20
-_MAX_NAMES_SEARCHED = 8
-_TEST_FILES = "--include='test*.py' --include='*_test.py' --include='*_tests.py'"
+_MAX_CHANGED_FILES = 20
+_MAX_FILES_RELATED_TO_OTHERS = 12
 
 
 def survey(grader: TreeGrader, workspace: Workspace) -> jobs.TreeSurveyed:
@@ -39,14 +38,34 @@ def survey(grader: TreeGrader, workspace: Workspace) -> jobs.TreeSurveyed:
         return tuple(FileChange(path=path, before=before[path], after=after[path]) for path in readable)
 
     sources, tests = changes(source_paths), changes(test_paths)
-    related = read_files(workspace, Script.begin(task), _related_tests(grader, workspace, sources))
+    related = index_tree(grader, workspace, sources).related_to(sources)[:_MAX_RELATED_FILES]
     return jobs.TreeSurveyed(
         sources=tuple(source for source in sources if source.before != source.after),
         tests=tests,
-        related=tuple(File(path=path, text=text) for path, text in related.items()),
+        related=_read_tests(task, workspace, related),
         settings=tuple(File(path=path, text=before[path]) for path in settings if path in before),
         leaks=tuple(dict.fromkeys(find_leaks(task, workspace, sources, tests))),
         executions=5,
+    )
+
+
+def survey_changes(grader: TreeGrader, workspace: Workspace, solutions: Sequence[Solution]) -> ChangesSurveyed:
+    """Each solution's likeliest test file comes before any solution's second likeliest."""
+    task = grader.task
+    paths = [[path for path in touched_paths(solution) if not is_test_file(path)] for solution in solutions]
+    before = read_files(workspace, Script.begin(task), sorted({path for own in paths for path in own}))
+    changes = []
+    for solution, own in zip(solutions, paths, strict=True):
+        # A file that a solution creates is mostly a script of its own, which no existing test reaches.
+        existing = [path for path in own if before.get(path) is not None][:_MAX_CHANGED_FILES]
+        after = read_files(workspace, grader.install_tests(solution), existing)
+        changes.append([FileChange(path=path, before=before[path], after=text) for path, text in after.items()])
+    sources = tuple(dict.fromkeys(change for own in changes for change in own))
+    index = index_tree(grader, workspace, sources)
+    by_place = zip(*(index.related_to(own) for own in changes if own), strict=True)
+    related = list(dict.fromkeys(path for place in by_place for path in place))[:_MAX_FILES_RELATED_TO_OTHERS]
+    return ChangesSurveyed(
+        sources=sources, related=_read_tests(task, workspace, related), executions=len(solutions) + 3
     )
 
 
@@ -59,32 +78,6 @@ def _written_by_gold_script(task: RepositoryTask, workspace: Workspace) -> list[
     return sorted(path.removeprefix("./") for path in found if path.startswith("./"))[:_MAX_WRITTEN_FILES]
 
 
-def _related_tests(grader: TreeGrader, workspace: Workspace, sources: Sequence[FileChange]) -> list[str]:
-    """Find the test files that name what gold changes, or whose path resembles its path. Rare clues count the most."""
-    names = {
-        name
-        for source in sources
-        for owner, function in changed_definitions(source.before, source.after)
-        for name in (owner, function.name if function else "")
-        if len(name) > 3 and not name.startswith("__")
-    }
-    # A line of output is a test file's path, after the number of the name that it mentions if there is one.
-    searches = [f"grep -rlE {_TEST_FILES} 'def test' . | sed 's/^/ /'"]
-    for number, name in enumerate(sorted(names)[:_MAX_NAMES_SEARCHED]):
-        searches.append(f"grep -rlw {_TEST_FILES} -e {shlex.quote(name)} . | sed 's/^/{number} /'")
-    lines = inspect_tree(workspace, Script.begin(grader.task), "; ".join(searches)).output.split("\n")
-
-    source_words = {word for source in sources for word in _words(source.path)}
-    paths_by_clue = defaultdict[str, set[str]](set)
-    for name_number, _, path in (line.partition(" ./") for line in lines if " ./" in line):
-        for clue in {name_number} if name_number else _words(path) & source_words:
-            paths_by_clue[clue].add(path)
-    scores = defaultdict[str, float](float)
-    for clue, paths in sorted(paths_by_clue.items()):
-        for path in paths - set(grader.test_paths()):
-            scores[path] += (2 if clue.isdigit() else 1) / len(paths) ** 0.5
-    return sorted(scores, key=lambda path: (-scores[path], path))[:_MAX_RELATED_FILES]
-
-
-def _words(path: str) -> set[str]:
-    return {word.removesuffix("s") for word in re.findall(r"[a-z]{3,}", path.lower())} - {"test"}
+def _read_tests(task: RepositoryTask, workspace: Workspace, paths: Sequence[str]) -> tuple[File, ...]:
+    texts = read_files(workspace, Script.begin(task), paths)
+    return tuple(File(path=path, text=text) for path, text in texts.items())
