@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from goldgate_contracts.base import Digest, Record
 from goldgate_contracts.diffs import lines_of, paths_of, unified
+from goldgate_contracts.kinds.machines import Machine
 from goldgate_contracts.kinds.runner_commands import RunnerCommand
+from goldgate_contracts.kinds.trials import TrialPlan
 from goldgate_contracts.solutions import File, Solution
 
 if TYPE_CHECKING:
@@ -39,10 +41,12 @@ class Environment(Record):
     """A shell command, run once in the tree while the environment is built."""
     libraries_only: bool = False
     """Whether it is only a Python with libraries: an `image`, or else `python` with `dependencies`."""
+    machines: tuple[Machine, ...] = ()
+    """For a terminal task that needs more than an image: the solution's machine, and then any verifier's own."""
 
     @property
     def needs_docker(self) -> bool:
-        return bool(self.image or self.dockerfile)
+        return bool(self.image or self.dockerfile or self.machines)
 
 
 class RepositoryTask(Record):
@@ -68,7 +72,9 @@ class RepositoryTask(Record):
     test_archive: Digest | None = None
     solution_archive: Digest | None = None
     appended_tests: str = ""
-    """Code that goes at the end of the first Python test file in `test_archive`."""
+    """Python tests that a repair has added to those in `test_archive`."""
+    trial: TrialPlan | None = None
+    """For a terminal task, the steps, users and limits that it sets."""
     test_command: str
     log_format: LogFormat = "pytest"
     fail_to_pass: tuple[str, ...] = ()
@@ -108,6 +114,8 @@ class RepositoryTask(Record):
     def missing_requirement(self) -> str:
         """Say what keeps the task from running at all, or return "" if it has all that it needs."""
         environment = self.environment
+        if self.trial and self.trial.refusal:
+            return self.trial.refusal
         if not (environment.needs_docker or environment.folder or environment.git or environment.sdist):
             return "It names no image and has no Dockerfile. Give it an environment with --environments."
         if self.gold == Solution():
