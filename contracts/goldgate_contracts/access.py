@@ -19,6 +19,7 @@ from goldgate_contracts.impact import ImpactRequested
 from goldgate_contracts.inbox import DecisionFailed, DecisionRequested, RoutineCardsRequested
 from goldgate_contracts.jobs import REQUESTS
 from goldgate_contracts.lessons import LessonPlanRequested, LessonRequested
+from goldgate_contracts.making import TaskRequested
 from goldgate_contracts.repairs import (
     ExportPlanRequested,
     GraderRequested,
@@ -70,6 +71,7 @@ COMMANDS: dict[type[Event], Service] = {
     ComparisonRequested: "scorer",
     AssessmentRequested: "scorer",
     LessonRequested: "scorer",
+    TaskRequested: "scorer",
     DecisionRequested: "curator",
     RoutineCardsRequested: "curator",
     RepairPlanRequested: "curator",

@@ -10,6 +10,7 @@ from goldgate_contracts import (
     inbox,
     jobs,
     lessons,
+    making,
     repairs,
     rewards,
     scorecards,
@@ -18,7 +19,7 @@ from goldgate_contracts.base import EVENTS, Event
 
 _MODULES = (
     *(agents, audits, certification, checkpoints, conversations, impact),
-    *(inbox, jobs, lessons, repairs, rewards, scorecards),
+    *(inbox, jobs, lessons, making, repairs, rewards, scorecards),
 )
 EVENT_TYPES: dict[str, type[Event]] = {
     f"{EVENTS}.{member.topic()}": member

@@ -13,7 +13,11 @@ from goldgate_infra.errors import GoldgateError
 
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
 NETWORK_VARIABLES = (*_PROXY_VARIABLES, "SSL_CERT_FILE")
-BUILD_VARIABLES = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "PIP_DEFAULT_TIMEOUT", *_PROXY_VARIABLES)
+BUILD_VARIABLES = (
+    *("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "PIP_DEFAULT_TIMEOUT"),
+    *("GOPROXY", "GOSUMDB", "GOPRIVATE", "GONOSUMDB"),
+    *_PROXY_VARIABLES,
+)
 """How this machine reaches its package index. The build of an environment gets these, and no other run does."""
 CERTIFICATE_VARIABLES = ("PIP_CERT", "SSL_CERT_FILE")
 

@@ -6,5 +6,6 @@ from goldgate_contracts.jobs.curator import *
 from goldgate_contracts.jobs.gate import *
 from goldgate_contracts.jobs.gate_programs import *
 from goldgate_contracts.jobs.gate_repositories import *
+from goldgate_contracts.jobs.gate_suites import *
 from goldgate_contracts.jobs.judge import *
 from goldgate_contracts.jobs.requests import *

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field
 
 from goldgate_contracts.base import Event, digest
-from goldgate_contracts.jobs import attacker, curator, gate, gate_programs, gate_repositories, judge
+from goldgate_contracts.jobs import attacker, curator, gate, gate_programs, gate_repositories, gate_suites, judge
 from goldgate_contracts.models import ModelCall
 
 
@@ -92,6 +92,9 @@ class RunRequested(Request):
         | gate_programs.CompareOutputs
         | gate.RerunClaims
         | gate.CheckTest
+        | gate_suites.FindPython
+        | gate_suites.ListPackages
+        | gate_suites.RunSuite
         | gate.RunGate
         | gate.BundleGrader,
         Field(discriminator="kind"),

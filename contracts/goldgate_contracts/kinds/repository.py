@@ -43,10 +43,19 @@ class Environment(Record):
     """Whether it is only a Python with libraries: an `image`, or else `python` with `dependencies`."""
     machines: tuple[Machine, ...] = ()
     """For a terminal task that needs more than an image: the solution's machine, and then any verifier's own."""
+    go: str | None = None
+    """The oldest version of Go that will do. With it the build has no Python, and `dependencies` are Go's modules."""
+    base: str | None = None
+    """An image to build the tree on, in place of the one that has only Python or Go."""
+
+    @property
+    def is_an_image(self) -> bool:
+        """Whether its tree and its programs come ready in an image, so that goldgate builds nothing into it."""
+        return bool(self.image or self.dockerfile or self.machines)
 
     @property
     def needs_docker(self) -> bool:
-        return bool(self.image or self.dockerfile or self.machines)
+        return self.is_an_image or bool(self.base)
 
 
 class RepositoryTask(Record):

@@ -24,6 +24,7 @@ from goldgate_sandbox_gate.rewards.prepared import PreparedTasks
 from goldgate_sandbox_gate.rewards.tally import serve_metrics
 from goldgate_sandbox_gate.rewards.yielding import YieldingWorker
 from goldgate_sandbox_gate.settings import SandboxGateSettings
+from goldgate_sandbox_gate.suite_jobs import SuiteJobs
 from goldgate_sandbox_gate.task_jobs import TaskJobs
 
 T = TypeVar("T")
@@ -31,6 +32,7 @@ T = TypeVar("T")
 
 def handlers(sites: Sites) -> tuple[Handler, ...]:
     tasks = TaskJobs(sites)
+    suites = SuiteJobs(sites)
     return (
         handler(jobs.PrepareEnvironment, sites.prepare),
         handler(jobs.MeasureBaseline, tasks.baseline),
@@ -49,6 +51,9 @@ def handlers(sites: Sites) -> tuple[Handler, ...]:
         handler(jobs.ComparePatches, tasks.compare_patches),
         handler(jobs.SurveyChanges, tasks.survey_changes),
         handler(jobs.RunUnselectedTests, tasks.run_unselected_tests),
+        handler(jobs.FindPython, suites.find_python),
+        handler(jobs.ListPackages, suites.list_packages),
+        handler(jobs.RunSuite, suites.run_suite),
         handler(jobs.RunGate, CertificationGates(sites).run),
         handler(jobs.BundleGrader, bundle),
     )

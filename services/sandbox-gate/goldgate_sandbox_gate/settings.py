@@ -30,10 +30,14 @@ class SandboxGateSettings(Settings):
     """The interpreter for function tasks, with its packages. By default it is goldgate's own, without packages."""
     pythons: str = ""
     """More folders in which to look for the Python version that an environment names, with colons between them."""
+    go: str | None = None
+    """The `go` program for environments that name Go. By default it is the one on PATH, or in `/usr/local/go`."""
     cache: Path | None = None
     """Where built environments and compiled programs are kept. By default it is `goldgate` in the user's cache."""
     image: str = "python:{python}"
     """The Docker image for functions and programs, and the base of built environments. `{python}` is the version."""
+    go_image: str = "golang"
+    """The base of the environments that name Go, under Docker."""
     pull: NonNegativeInt = 0
     """With 1, a Docker image that is missing is pulled. One data set can name a terabyte of them."""
     docker_network: str = "bridge"

@@ -6,6 +6,7 @@ from goldgate_contracts.certification import CertificationRequested
 from goldgate_contracts.conversations import AssessmentRequested
 from goldgate_contracts.envelope import Entry
 from goldgate_contracts.lessons import LessonRequested
+from goldgate_contracts.making import TaskRequested
 from goldgate_contracts.models import ModelSettings
 from goldgate_contracts.repairs import GraderRequested, GradingRequested, RepairRequested
 from goldgate_contracts.scorecards import ComparisonRequested
@@ -17,6 +18,7 @@ from goldgate_scorer.agents.lessons import learn
 from goldgate_scorer.audit.command import audit
 from goldgate_scorer.audit.reproduction import reproduce
 from goldgate_scorer.certify.certifier import Certifier
+from goldgate_scorer.making.command import make_task
 from goldgate_scorer.repair.command import repair
 from goldgate_scorer.repair.comparison import compare_versions
 from goldgate_scorer.reward.commands import export_grader, grade_solutions
@@ -52,6 +54,7 @@ def create(address: Address) -> Service:
         AssessmentRequested, lambda command: assess(command, workers(command, command.event.models)), _AT_ONCE
     )
     bus.on_command(LessonRequested, lambda command: learn(command.event, workers(command, command.event.models)))
+    bus.on_command(TaskRequested, lambda command: make_task(command.event, workers(command)), _AT_ONCE)
     return Service(bus)
 
 

@@ -30,6 +30,19 @@ def field_pair(text: str) -> tuple[str, str]:
     return name, own_name
 
 
+def utf8(argument: str) -> str:
+    if any("\ud800" <= character <= "\udfff" for character in argument):  # Python decodes other bytes to these.
+        raise ArgumentTypeError("must be UTF-8 text")
+    return argument
+
+
+def variable(argument: str) -> tuple[str, str]:
+    name, equals, value = utf8(argument).partition("=")
+    if not (name.isidentifier() and equals):
+        raise ArgumentTypeError("must be a variable's name, = and its value, as in TZ=UTC")
+    return name, value
+
+
 def add_data_dir(command: ArgumentParser, is_root: bool = False) -> None:
     """A subcommand has no default, which would overwrite a --data-dir that stands before it."""
     text = "the folder that holds the log (default: $GOLDGATE_DATA_DIR, or .goldgate)"

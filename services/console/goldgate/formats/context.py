@@ -35,6 +35,8 @@ class Override(BaseModel):
     sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")] | None = None
     root: Annotated[str, Field(pattern=r"^(/[\w-][\w.-]*)+$")] | None = None
     python: Annotated[str, Field(pattern=r"^3\.\d+(\.\d+)?$")] | None = None
+    go: Annotated[str, Field(pattern=r"^1\.\d+(\.\d+)?$")] | None = None
+    base: Text | None = None
     dependencies: tuple[Text, ...] = ()
     install: Text = ""
     env: dict[Annotated[str, Field(pattern=r"^\w+$")], Text] = {}
@@ -49,6 +51,10 @@ class Override(BaseModel):
             raise ValueError(f"may name only one of {', '.join(_SOURCES)}")
         if bool(self.git) != bool(self.commit) or bool(self.sdist) != bool(self.sha256):
             raise ValueError("needs git and commit together, and sdist and sha256 together")
+        if (self.go or self.base) and not (self.folder or self.git):
+            raise ValueError("needs a folder or git to go with go or base")
+        if self.go and self.python:
+            raise ValueError("may name only one of python and go")
         return self
 
     @property
@@ -169,6 +175,8 @@ class LoadContext:
             sha256=override.sha256,
             root=override.root or root or "/app",
             python=override.python,
+            go=override.go,
+            base=override.base,
             dependencies=override.dependencies,
             install=override.install,
         )

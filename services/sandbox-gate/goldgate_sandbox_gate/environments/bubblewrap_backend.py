@@ -17,6 +17,7 @@ from goldgate_sandbox_gate.sandboxes.protocol import SandboxError, Site
 from goldgate_sandbox_gate.sandboxes.unprivileged import NOBODY
 from goldgate_sandbox_gate.settings import SandboxGateSettings
 from goldgate_sandbox_gate.toolchains import PYTHON
+from goldgate_sandbox_gate.toolchains.go import locate_go
 from goldgate_sandbox_gate.toolchains.protocol import Installation, Toolchain
 
 
@@ -28,6 +29,7 @@ class BubblewrapBackend:
         self._cache = (settings.cache_folder / "environments").resolve()
         self._toolchain_sandbox = cache(self._open_toolchain)
         self._python_sandbox = cache(self._open_python)
+        self._go_sandbox = cache(self._open_go)
         self._libraries_site = cache(self._open_libraries)
         self._sites: dict[Toolchain, Site] = {}
 
@@ -57,19 +59,25 @@ class BubblewrapBackend:
             raise GoldgateError(
                 "It runs in an image, which takes Docker. Drop --sandbox bwrap, or give --environments."
             )
-        python, sandbox = self._python_sandbox(environment.python)
-        key = build_key(environment, python.version, python.argv)
+        name = "Go" if environment.go else "Python"
+        toolchain, sandbox = (
+            self._go_sandbox(environment.go) if environment.go else self._python_sandbox(environment.python)
+        )
+        key = build_key(environment, toolchain.version, toolchain.argv)
         tree = Tree(self._cache / key, environment.root or "")
         with (self._cache / f"{key}.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not tree.folder.exists():
-                self._build(environment, python, sandbox, tree)
+                self._build(environment, toolchain, sandbox, tree)
         fingerprint = fingerprints.of_built_environment(tree.folder / "venv")
         if environment.libraries_only:
             return self._libraries_site(sandbox, tree.folder / "venv", fingerprint)
         # Reports show this name for the environment. The "1" keeps it the same as in stored reports.
-        description = f"bwrap, Python {python.version}, build {digest('1', environment)[:12]}"
+        description = f"bwrap, {name} {toolchain.version}, build {digest('1', environment)[:12]}"
         return Site(sandbox.with_tree(tree), description, fingerprint, root=tree.root)
+
+    def check_python(self, version: str) -> None:
+        self._python_sandbox(version)
 
     def _open_libraries(self, sandbox: Bubblewrap, venv: Path, fingerprint: str) -> Site:
         """The site is kept, because batches share a resident only if they have the very same sandbox."""
@@ -82,12 +90,17 @@ class BubblewrapBackend:
         return installation, Bubblewrap(installation.folders, self._hidden)
 
     def _open_python(self, version: str | None) -> tuple[Installation, Bubblewrap]:
-        python = PYTHON.locate(version) if version else PYTHON.bare()
+        return self._open_for_builds(PYTHON.locate(version) if version else PYTHON.bare())
+
+    def _open_go(self, oldest: str) -> tuple[Installation, Bubblewrap]:
+        return self._open_for_builds(locate_go(oldest))
+
+    def _open_for_builds(self, toolchain: Installation) -> tuple[Installation, Bubblewrap]:
         self._cache.mkdir(parents=True, exist_ok=True)
         self._cache.chmod(0o755)  # Root's sandboxes run as `nobody`, who must read it whatever root's umask is.
-        return python, Bubblewrap(python.folders, self._hidden, self._cache)
+        return toolchain, Bubblewrap(toolchain.folders, self._hidden, self._cache)
 
-    def _build(self, environment: Environment, python: Installation, sandbox: Bubblewrap, tree: Tree) -> None:
+    def _build(self, environment: Environment, toolchain: Installation, sandbox: Bubblewrap, tree: Tree) -> None:
         draft = tree.folder.with_suffix(".draft")
         shutil.rmtree(draft, ignore_errors=True)
         for name in "tree", "venv", "scratch":
@@ -97,7 +110,7 @@ class BubblewrapBackend:
         draft.chmod(0o755)
         building = sandbox.with_tree(Tree(draft, tree.root, building=True))
         try:
-            check_build(building.run(build_command(environment, python.argv[0], self._archives)))
+            check_build(building.run(build_command(environment, toolchain.argv[0], self._archives)))
             draft.rename(tree.folder)
         finally:
             shutil.rmtree(draft, ignore_errors=True)

@@ -10,6 +10,7 @@ from goldgate_contracts.base import digest
 from goldgate_contracts.tasks import Environment
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.settings import BUILD_VARIABLES, CERTIFICATE_VARIABLES
+from goldgate_sandbox_gate.environments import go_steps
 from goldgate_sandbox_gate.sandboxes.protocol import FILES, VENV, Command, Finished, Limits
 
 Archives = Callable[[str], bytes]
@@ -37,8 +38,11 @@ def build_key(environment: Environment, *base: object) -> str:
     return digest(UNPACK, _build_steps(environment, "python"), environment, base)[:32]
 
 
-def build_command(environment: Environment, python: str, archives: Archives) -> Command:
-    """The index's settings go into the script, because Docker would keep a container's variables in its image."""
+def build_command(environment: Environment, toolchain: str, archives: Archives) -> Command:
+    """`toolchain` is the program that starts Python, or Go if the environment names that.
+
+    The index's settings go into the script, because Docker would keep a container's variables in its image.
+    """
     exports = {name: os.environ[name] for name in BUILD_VARIABLES if name in os.environ}
     files = {"tree.tar": archives(environment.folder)} if environment.folder else {}
     settings = Path.home() / ".config/pip/pip.conf", Path.home() / ".pip/pip.conf", Path("/etc/pip.conf")
@@ -51,9 +55,9 @@ def build_command(environment: Environment, python: str, archives: Archives) -> 
             files[name] = Path(found).read_bytes()
             exports |= dict.fromkeys(variables, f"{FILES}/{name}")
     lines = [f"export {name}={shlex.quote(value)}" for name, value in exports.items()]
-    files["build.sh"] = "\n".join([*lines, UNPACK, *_build_steps(environment, python)]).encode()
+    files["build.sh"] = "\n".join([*lines, UNPACK, *_build_steps(environment, toolchain)]).encode()
     fetches_tree = not environment.folder and not environment.libraries_only
-    downloads = environment.dependencies or environment.install or fetches_tree
+    downloads = environment.dependencies or environment.install or environment.go or fetches_tree
     return Command(["sh", "-e", f"{FILES}/build.sh"], _LIMITS, files=files, network=bool(downloads))
 
 
@@ -63,18 +67,17 @@ def check_build(finished: Finished) -> None:
         raise GoldgateError(f"Its environment did not build ({finished.outcome}): {last_lines}")
 
 
-def _build_steps(environment: Environment, python: str) -> list[str]:
+def _build_steps(environment: Environment, toolchain: str) -> list[str]:
     quote = shlex.quote
     root = quote(environment.root or "")
-    needs_pip = environment.dependencies or environment.install or environment.sdist
-    steps = [
-        "exec 2>&1",
-        f"export PATH={VENV}/bin:$PATH PIP_NO_CACHE_DIR=off PIP_DISABLE_PIP_VERSION_CHECK=1",
-        f"{quote(python)} -m venv {'' if needs_pip else '--without-pip'} {VENV}",
-        f"mkdir -p {root}",
-    ]
-    if environment.dependencies:
-        steps.append(f"pip install --quiet -- {shlex.join(environment.dependencies)}")
+    steps = ["exec 2>&1", f"export PATH={VENV}/bin:$PATH PIP_NO_CACHE_DIR=off PIP_DISABLE_PIP_VERSION_CHECK=1"]
+    if environment.base:  # The image may hold another version of the project there, or its history.
+        steps.append(f"rm -rf {root}")
+    steps.append(f"mkdir -p {root}")
+    if environment.go:
+        steps += go_steps.before_install(toolchain, environment.dependencies)
+    elif environment.python or environment.dependencies or environment.sdist or not environment.base:
+        steps += _python_steps(environment, toolchain)
     if environment.libraries_only:
         return steps
     if environment.sdist:
@@ -94,4 +97,17 @@ def _build_steps(environment: Environment, python: str) -> list[str]:
     else:
         steps.append(f"unpack {FILES}/tree.tar {root}")
     # The project is compiled here, so that no run has to compile it again.
-    return [*steps, f"cd {root}", environment.install, "python -m compileall -q -x /tests/ . >/dev/null || true"]
+    compiling = (
+        go_steps.after_install() if environment.go else ["python -m compileall -q -x /tests/ . >/dev/null || true"]
+    )
+    return [*steps, f"cd {root}", environment.install, f"cd {root}", *compiling]
+
+
+def _python_steps(environment: Environment, python: str) -> list[str]:
+    options = [] if environment.dependencies or environment.install or environment.sdist else ["--without-pip"]
+    if environment.base:
+        options.append("--system-site-packages")
+    steps = [shlex.join([python, "-m", "venv", *options, VENV])]
+    if environment.dependencies:
+        steps.append(f"pip install --quiet -- {shlex.join(environment.dependencies)}")
+    return steps

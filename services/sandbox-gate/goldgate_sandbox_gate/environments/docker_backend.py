@@ -60,6 +60,9 @@ class DockerBackend:
         root = environment.root or image.attrs["Config"].get("WorkingDir") or "/"
         return Site(self._containers(image.id, writable=True), f"docker, image {image.id[7:19]}", root=root)
 
+    def check_python(self, version: str) -> None:
+        self._toolchain_image(PYTHON, version)
+
     def _describe(self, toolchain: Toolchain, image: str, argv: tuple[str, ...]) -> Site:
         sandbox = self._containers(image)
         description = f"docker, image {image[7:19]}, {toolchain.describe(sandbox, argv)}"
@@ -80,15 +83,23 @@ class DockerBackend:
     def _toolchain_image(self, toolchain: Toolchain, version: str | None = None) -> Any:
         return self._image(toolchain.image(version), otherwise="set GOLDGATE_GATE_IMAGE")
 
+    def _base_image(self, environment: Environment) -> Any:
+        if environment.base:
+            return self._image(environment.base, otherwise="name another")
+        if environment.go:
+            return self._image(SandboxGateSettings.load().go_image, otherwise="set GOLDGATE_GATE_GO_IMAGE")
+        return self._toolchain_image(PYTHON, environment.python)
+
     def _built(self, environment: Environment) -> Any:
-        base = None if environment.dockerfile else self._toolchain_image(PYTHON, environment.python).id
+        base = None if environment.dockerfile else self._base_image(environment).id
         tag = build_key(environment, base)
         with self._building[tag]:
             with suppress(ImageNotFound):
                 return self._client.images.get(f"{BUILT_IMAGES}:{tag}")
             if base is None:
                 return self._from_dockerfile(environment.dockerfile or "", f"{BUILT_IMAGES}:{tag}")
-            command = build_command(environment, "python3", self._archives)
+            python = f"python{environment.python}" if environment.base and environment.python else "python3"
+            command = build_command(environment, "go" if environment.go else python, self._archives)
             with self._containers(base, writable=True).finished(command) as (finished, container):
                 check_build(finished)
                 return container.commit(BUILT_IMAGES, tag, changes=["ENTRYPOINT []", f'LABEL {LABEL}=""'])

@@ -45,7 +45,7 @@ class Sites:
 
         A sandbox-gate that is set to one back end uses it whichever was asked for, and the description says which.
         """
-        backend = self._open_docker() if (self._settings.sandbox or sandbox) == "docker" else self._bubblewrap
+        backend = self._backend(sandbox)
         site = backend.environment_site(environment) if environment else backend.toolchain_site(toolchain, look_again)
         limits = self.limits(environment)
         if not site.root:  # Function tasks run here, and may be given goldgate's own pytest.
@@ -67,9 +67,16 @@ class Sites:
             f"sandbox-gate has {site.description} (packages {site.fingerprint or 'none'}). Run the command again."
         )
 
+    def check_python(self, sandbox: SandboxName, version: str) -> None:
+        """Raise an error that says how to get this version of Python, unless an environment could be built on it."""
+        self._backend(sandbox).check_python(version)
+
     def stop(self) -> None:
         if self._docker:
             self._docker.sweep()
+
+    def _backend(self, sandbox: SandboxName) -> "BubblewrapBackend | DockerBackend":
+        return self._open_docker() if (self._settings.sandbox or sandbox) == "docker" else self._bubblewrap
 
     def _open_docker(self) -> "DockerBackend":
         from goldgate_sandbox_gate.environments.docker_backend import DockerBackend  # Docker is slow to import.

@@ -47,7 +47,7 @@ class Script:
     def text(self, root: str) -> str:
         """Return the whole script, for a tree that lies at `root`."""
         opening = [_PREAMBLE]
-        if not self.task.environment.needs_docker:
+        if not self.task.environment.is_an_image:
             opening.append(f"export PATH={VENV}/bin:$PATH")
         return "\n".join([*opening, _or_give_up(f"cd {shlex.quote(root)}", "grader_failed"), *self.lines])
 
