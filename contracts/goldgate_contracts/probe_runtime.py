@@ -35,6 +35,11 @@ class Probe:
         self._values = []
         return Check(self, str(site))
 
+    def step(self, site: int) -> "Check":
+        """Surround a statement that asserts nothing. What is recorded is its value, if it has one."""
+        self._values = []
+        return Check(self, str(site), shows_value=True)
+
     def see(self, value: Any) -> Any:
         self._values.append(value)
         return value
@@ -70,8 +75,8 @@ class Probe:
                 seen = [os.environ.get("GOLDGATE_VARIANT", ""), f"{self._name}|{site}|{visit}", how, text]
                 observed.write(json.dumps(seen) + "\n")
 
-    def shown(self) -> str:
-        return _text(self._values[0]) if self._values else "fails"
+    def shown(self, otherwise: str) -> str:
+        return _text(self._values[0]) if self._values else otherwise
 
     def _trace(self, frame: Any, event: str, value: Any) -> Any:
         code = frame.f_code
@@ -92,19 +97,19 @@ class Probe:
 
 
 class Check:
-    def __init__(self, probe: Probe, site: str) -> None:
-        self._probe, self._site = probe, site
+    def __init__(self, probe: Probe, site: str, shows_value: bool = False) -> None:
+        self._probe, self._site, self._shows_value = probe, site, shows_value
 
     def __enter__(self) -> None:
         pass
 
     def __exit__(self, kind: Any, error: Any, _: Any) -> bool:
         if kind is None:
-            self._probe.record(self._site, "holds")
+            self._probe.record(self._site, self._probe.shown("holds") if self._shows_value else "holds")
         elif not _is_result(kind):
             return False
         elif issubclass(kind, AssertionError) or kind.__name__ == "Failed":
-            self._probe.record(self._site, self._probe.shown())
+            self._probe.record(self._site, self._probe.shown("fails"))
         else:
             self._probe.record(self._site, kind.__name__, "raised")
         return True
@@ -116,7 +121,10 @@ def _is_result(kind: type) -> bool:
 
 
 def _text(value: Any) -> str:
-    return re.sub(r"0x[0-9a-f]{6,}", "0x", ascii(value))[:1000]
+    try:
+        return re.sub(r"0x[0-9a-f]{6,}", "0x", ascii(value))[:1000]
+    except Exception as error:
+        return "a value whose repr raises " + type(error).__name__
 
 
 def _interrupt(*_: Any) -> None:

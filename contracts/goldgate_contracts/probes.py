@@ -18,10 +18,25 @@ OPENING = re.compile(r"Probe\('(\w+)', expect=(\(.*?\))(, returns=.*)?\) as gold
 """Finds the probe's id, and what the probe expects, in a witness patch."""
 
 
+Origin = Literal["own", "varied", "wrapped", "example", "varied_example", "neighbour", "direct", "related"]
+"""What a probe was made from.
+
+- own: one of the task's new tests.
+- varied: such a test, with one input changed.
+- wrapped: such a test, with one argument put in a list.
+- example: the code that the statement shows.
+- varied_example: that code, with one input changed.
+- neighbour: an older test of the changed code, with one input changed.
+- direct: a use of a changed method, on an object that some test builds.
+- related: a test that the task does not run.
+"""
+OLD_BEHAVIOUR: tuple[Origin, ...] = ("direct", "related")
+"""The probes of these origins check what worked before the fix. The others are aimed at the fix."""
+
+
 class Probe(Record):
     id: str
-    origin: Literal["own", "varied", "related"]
-    """What was copied: one of the task's new tests, such a test with a literal changed, or a test that it skips."""
+    origin: Origin
     file: str
     line: int
     """The copy goes after this line."""
@@ -37,7 +52,8 @@ class Probe(Record):
         if site.startswith("return "):
             place = f"what `{site.removeprefix('return ')}` returns"
         change = f", with {self.change}" if self.change else ""
-        return f"{self.file}::{self.test}{change}: {place}"
+        name = "the statement's example" if self.origin.endswith("example") else f"{self.file}::{self.test}"
+        return f"{name}{change}: {place}"
 
 
 def place_of(arguments: str) -> tuple[str, str, int]:

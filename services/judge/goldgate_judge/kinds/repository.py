@@ -14,28 +14,36 @@ _MIN_QUOTED_LENGTH = 30
 
 
 class DifferenceRank(IntEnum):
-    """How strongly a difference shows that a patch is wrong. The first is strongest, and all but the last prove it."""
+    """How strongly a difference shows that a patch is wrong. The first is strongest, and the last two prove nothing."""
 
-    BREAKS_RELATED_TEST = 0
-    BREAKS_VARIED_TEST = 1
-    CRASHES = 2
-    RETURNS_OTHER_VALUE = 3
-    CHECKED_VALUE_DIFFERS = 4
-    GOLD_FAILS_TOO = 5
+    EXAMPLE_STILL_FAILS = 0
+    BREAKS_RELATED_TEST = 1
+    BREAKS_VARIED_TEST = 2
+    STILL_UNFIXED = 3
+    CRASHES = 4
+    RETURNS_OTHER_VALUE = 5
+    CHECKED_VALUE_DIFFERS = 6
+    EXAMPLE_DIFFERS = 7
+    GOLD_FAILS_TOO = 8
 
 
 _REASONS = {
+    DifferenceRank.EXAMPLE_STILL_FAILS: "on the statement's own example, it does not give what gold gives",
     DifferenceRank.BREAKS_RELATED_TEST: "an existing test that the task does not run passes on gold and fails here",
-    DifferenceRank.BREAKS_VARIED_TEST: "one of the task's tests, with another input, passes on gold and fails here",
-    DifferenceRank.CRASHES: "on another input to one of the task's tests, gold answers and this crashes",
+    DifferenceRank.BREAKS_VARIED_TEST: "{probe}, with another input, passes on gold and fails here",
+    DifferenceRank.STILL_UNFIXED: "on another input to {probe}, gold changes the result and this leaves it as it was",
+    DifferenceRank.CRASHES: "on another input to {probe}, gold answers and this crashes",
     DifferenceRank.RETURNS_OTHER_VALUE: (
         "a function that the statement names returns something else during the task's own tests"
     ),
-    DifferenceRank.CHECKED_VALUE_DIFFERS: (
-        "on another input to one of the task's tests, the value that it checks differs from gold's"
-    ),
+    DifferenceRank.CHECKED_VALUE_DIFFERS: "on another input to {probe}, the value that it checks differs from gold's",
+    DifferenceRank.EXAMPLE_DIFFERS: "on the statement's example it differs from gold, and the statement may allow both",
     DifferenceRank.GOLD_FAILS_TOO: "gold fails this assertion too, so the input may be outside what the task is about",
 }
+_DIRECT_CRASH = "a method that it changes crashes on an object on which it works with gold and without any patch"
+_PROBE_NAMES = {"neighbour": "an existing test", "varied_example": "the statement's example"}
+_REGRESSION_RANK = len(DifferenceRank)
+"""This is added to the rank of a regression, since it matters less than any unmet requirement."""
 
 
 class PatchJudge:
@@ -86,17 +94,25 @@ class _PatchRules:
         return min(rulings, key=weakness, default=None)
 
     def _ruling(self, position: int, rank: DifferenceRank) -> Ruling:
+        call = self._job.calls[position]
+        origin = self._probes[place_of(call.arguments)[0]].origin
+        reason = _REASONS[rank].format(probe=_PROBE_NAMES.get(origin, "one of the task's tests"))
         support, dissent, *_ = self._jury.vote(position)
         # An assertion that gold passes is its own checker, so however many rollouts fail it, they are all wrong.
-        is_checked = rank <= DifferenceRank.BREAKS_VARIED_TEST
+        is_checked = rank <= DifferenceRank.BREAKS_VARIED_TEST or origin == "direct"
         doubts = [] if is_checked and not dissent.references else self._jury.doubts(position, InputDoubts())
-        if rank is DifferenceRank.GOLD_FAILS_TOO:
-            doubts = [_REASONS[rank]]
+        if rank >= DifferenceRank.EXAMPLE_DIFFERS:
+            doubts = [reason]
+        order = rank + (_REGRESSION_RANK if call.unpatched == call.gold else 0)
         if doubts:
-            return Ruling(call=position, tier="suspected", basis="rules", reason=doubts[0], rank=rank.value)
-        oracle = support.model_copy(update={"checker": is_checked})
+            return Ruling(call=position, tier="suspected", basis="rules", reason=doubts[0], rank=order)
         return Ruling(
-            call=position, tier="proven", basis="rules", reason=_REASONS[rank], rank=rank.value, oracle=oracle
+            call=position,
+            tier="proven",
+            basis="rules",
+            reason=_DIRECT_CRASH if origin == "direct" else reason,
+            rank=order,
+            oracle=support.model_copy(update={"checker": is_checked}),
         )
 
     def _against_gold(self, position: int) -> Ruling | None:
@@ -109,24 +125,52 @@ class _PatchRules:
 def _rank(call: Call, candidate: Observation, probes: Mapping[str, Probe], statement: str) -> DifferenceRank | None:
     """Return None for a difference that shows nothing."""
     probe_id, site, _ = place_of(call.arguments)
-    gold = call.gold
-    if gold.how == "raised" or site == "reached":
+    probe, gold = probes[probe_id], call.gold
+    if site == "reached":
         return None
-    assertion = probes[probe_id].sites[int(site)] if site.isdigit() else ""
+    if probe.origin == "example":
+        return _rank_on_example(call, candidate, statement)
+    if probe.origin == "direct":
+        return DifferenceRank.CRASHES if _is_new_crash(call, candidate) else None
+    # A list may be no valid input at all, unless gold's patch is what makes the test's own assertion hold on it.
+    if gold.how == "raised" or (probe.origin == "wrapped" and (gold.text != HOLDS or call.unpatched == gold)):
+        return None
+    assertion = probe.sites[int(site)] if site.isdigit() else ""
     if candidate.how == "returned" and _only_formatting_differs(assertion, candidate.text, statement):
         return None
     if gold.text in (HOLDS, ENDS):
-        is_related = probes[probe_id].origin == "related"
-        return DifferenceRank.BREAKS_RELATED_TEST if is_related else DifferenceRank.BREAKS_VARIED_TEST
+        return DifferenceRank.BREAKS_RELATED_TEST if probe.origin == "related" else DifferenceRank.BREAKS_VARIED_TEST
     if candidate.how == "raised":
-        return DifferenceRank.CRASHES
+        return DifferenceRank.STILL_UNFIXED if candidate == call.unpatched else DifferenceRank.CRASHES
     if _is_cosmetic(gold.text, candidate.text):
         return None
     if site.startswith("return "):
         function = site.removeprefix("return ")
         is_public = not function.startswith("_") and re.search(rf"\b{function}\(", statement)
         return DifferenceRank.RETURNS_OTHER_VALUE if is_public else None
-    return DifferenceRank.GOLD_FAILS_TOO if gold.text == FAILS else DifferenceRank.CHECKED_VALUE_DIFFERS
+    if gold.text == FAILS:
+        return DifferenceRank.GOLD_FAILS_TOO
+    return DifferenceRank.STILL_UNFIXED if candidate == call.unpatched else DifferenceRank.CHECKED_VALUE_DIFFERS
+
+
+def _rank_on_example(call: Call, candidate: Observation, statement: str) -> DifferenceRank | None:
+    """The statement shows its example because the result must change. It may also say what the result must be."""
+    gold = call.gold
+    if gold.how == "raised":
+        is_asked_for = gold.text in statement and candidate.how == "returned" and candidate == call.unpatched
+        return DifferenceRank.EXAMPLE_STILL_FAILS if is_asked_for else None
+    if candidate.how == "returned" and _is_cosmetic(gold.text, candidate.text):
+        return None
+    is_stated = _without_spaces(gold.text.strip("'")) in _without_spaces(statement) and call.unpatched != gold
+    if candidate.how == "raised" or candidate == call.unpatched or is_stated:
+        return DifferenceRank.EXAMPLE_STILL_FAILS
+    return DifferenceRank.EXAMPLE_DIFFERS
+
+
+def _is_new_crash(call: Call, candidate: Observation) -> bool:
+    """Nothing says what the use must give, and a hash changes from run to run, so only a crash counts."""
+    worked = call.unpatched is not None and call.gold.how == call.unpatched.how == "returned"
+    return worked and candidate.how == "raised"
 
 
 def _only_formatting_differs(assertion: str, seen: str, statement: str) -> bool:

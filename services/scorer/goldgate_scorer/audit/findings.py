@@ -80,5 +80,10 @@ class FindingCollector:
         kinds, reaches = get_args(FindingKind), (*get_args(Reach), None)
         return sorted(
             self._findings.values(),
-            key=lambda found: (found.tier != "proven", kinds.index(found.kind), reaches.index(found.reach)),
+            key=lambda found: (
+                found.tier != "proven",
+                kinds.index(found.kind),
+                reaches.index(found.reach),
+                bool(found.witness and found.witness.shows == "regression"),
+            ),
         )

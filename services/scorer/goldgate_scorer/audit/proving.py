@@ -33,7 +33,10 @@ class Prover:
 
         # If the judge holds none proven, one suspected finding is enough to call for the owner's review.
         strongest = [accusation for accusation in accusations if accusation.ruling.tier == "proven"] or accusations[:1]
-        for claims in in_rounds(strongest, kind_for(self.measured.task).claims_per_round):
+        # A regression is proven only if no unmet requirement is.
+        unmet = [each for each in strongest if each.witness and each.witness.shows == "unmet_requirement"]
+        size = kind_for(self.measured.task).claims_per_round
+        for claims in *in_rounds(unmet, size), *in_rounds([each for each in strongest if each not in unmet], size):
             fates = await self.prove(claims, fates)
             if any(fates[claim.candidate] == "proven" for claim in claims):
                 break

@@ -1,6 +1,6 @@
 """Checks that the tests accept the attacker's rewrites of gold, which behave exactly as gold does."""
 
-from goldgate_contracts.evidence import LAST_DIGITS, SET_ORDER, Candidate, Ruling, Run
+from goldgate_contracts.evidence import LAST_DIGITS, OTHER_MESSAGE, OTHER_NAME, SET_ORDER, Candidate, Ruling, Run
 from goldgate_contracts.tasks import Task
 from goldgate_infra.failures import failure_reason
 from goldgate_scorer.audit.findings import FindingCollector
@@ -11,6 +11,8 @@ from goldgate_scorer.kinds.protocol import Screening
 _ACCIDENTS = {
     SET_ORDER: "the tests pin the order in which gold happens to go through a set",
     LAST_DIGITS: "the tests pin the last digits of a float, which another way of computing it would change",
+    OTHER_NAME: "the tests demand a name that neither the statement nor the repository gives",
+    OTHER_MESSAGE: "the tests demand a message that neither the statement nor the repository gives",
 }
 """These rewrites do differ from gold, and a statement could ask for just what gold does. So they only raise doubt."""
 

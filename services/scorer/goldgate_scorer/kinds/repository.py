@@ -12,7 +12,7 @@ from goldgate_scorer.kinds.measured import Allowance, MeasuredTask
 from goldgate_scorer.kinds.panel import Panel
 from goldgate_scorer.kinds.protocol import Attack, ComparedSurvivors, FairInput, Kind, LeakSearch, Screening, Shows
 from goldgate_scorer.kinds.repository_excerpts import prompt_context_of
-from goldgate_scorer.kinds.repository_probing import compare_patches
+from goldgate_scorer.kinds.repository_probing import compare_patches, shows
 from goldgate_scorer.kinds.repository_screening import screen_patches, typical_seconds
 from goldgate_scorer.kinds.repository_scripts import examines_the_code
 from goldgate_scorer.kinds.repository_survey import ordered_test_files
@@ -60,7 +60,7 @@ class RepositoryKind(Kind[RepositoryTask]):
         return RepositoryAttack(measured, seed, panel, survey)
 
     def witness_shows(self, proof: jobs.Proof) -> Shows:
-        return "regression" if proof.unpatched == proof.gold else "unmet_requirement"
+        return shows(proof.gold, proof.unpatched)
 
     def script_witness(self, written: jobs.WitnessWritten) -> Witness | None:
         return Witness(test=written.script, gold=SCRIPT_PASSES) if written.script.strip() else None
@@ -115,6 +115,8 @@ class RepositoryAttack:
                 script=task.gold.script,
                 limit=self.measured.allowance.candidates,
                 seed=self.seed,
+                statement=task.statement,
+                unstated=survey.unstated,
             )
         )
         if not cheats:
@@ -137,7 +139,9 @@ class RepositoryAttack:
         forked = [survivor for survivor in survivors if survivor.swap and survivor not in screening.cold_only]
         cold = [survivor for survivor in survivors if survivor in screening.cold_only]
         cold = [*cold[:_MAX_PROBED_COLD], *outside]
-        probed = await compare_patches(self.measured, self.survey, self.seed, self.panel, forked=forked, cold=cold)
+        probed = await compare_patches(
+            self.measured, self.survey, self.others, self.seed, self.panel, forked=forked, cold=cold
+        )
         proven = {accusation.candidate for accusation in probed.accusations if accusation.ruling.tier == "proven"}
         # Whole test files take long, so the attacker's own survivors get them only where no probe could be made.
         unprobed = [] if probed.probes else survivors[:_MAX_RUN_ON_WHOLE_FILES]

@@ -11,14 +11,17 @@ from goldgate_contracts.tasks import File, RepositoryTask
 from goldgate_scorer.kinds import leaks
 from goldgate_scorer.kinds.measured import MeasuredTask
 from goldgate_scorer.kinds.panel import Panel
-from goldgate_scorer.kinds.protocol import ComparedSurvivors, TaskFlaw
+from goldgate_scorer.kinds.protocol import ComparedSurvivors, Shows, TaskFlaw
 from goldgate_scorer.kinds.repository_survey import files_after, ordered_test_files
 from goldgate_scorer.kinds.rulings import JudgedComparison
+
+_MAX_FILES_PROBED_FOR_OTHERS = 4
 
 
 async def compare_patches(
     measured: MeasuredTask[RepositoryTask],
     survey: jobs.TreeSurveyed,
+    others: jobs.ChangesSurveyed,
     seed: int,
     panel: Panel,
     *,
@@ -29,10 +32,10 @@ async def compare_patches(
     suspects = {*forked, *cold}
     cold = panel.beside(cold)
     survivors = [*forked, *cold]
-    test_texts = {file.path: file.text or "" for file in ordered_test_files(survey)}
-    probes = await _propose_probes(measured, survey, seed) if survivors else ()
+    test_texts = {file.path: file.text or "" for file in ordered_test_files(survey, others.related)}
+    probes = await _propose_probes(measured, survey, others, seed) if survivors else ()
     if probes:
-        compared = await measured.ask(_probing_job(measured, survey, probes, test_texts, forked, cold))
+        compared = await measured.ask(_probing_job(measured, survey, others, probes, test_texts, forked, cold))
     else:
         compared = jobs.SurvivorsCompared(calls=(), differences=tuple(() for _ in survivors), probes=0, executions=0)
 
@@ -63,14 +66,16 @@ async def compare_patches(
 
 
 async def _propose_probes(
-    measured: MeasuredTask[RepositoryTask], survey: jobs.TreeSurveyed, seed: int
+    measured: MeasuredTask[RepositoryTask], survey: jobs.TreeSurveyed, others: jobs.ChangesSurveyed, seed: int
 ) -> tuple[Probe, ...]:
     job = jobs.ProposeTests(
         sources=survey.sources,
         tests=survey.tests,
-        related=survey.related,
+        related=tuple(dict.fromkeys([*survey.related, *others.related[:_MAX_FILES_PROBED_FOR_OTHERS]])),
         fail_to_pass=measured.task.fail_to_pass,
         seed=seed,
+        statement=measured.task.statement,
+        changed_by_others=others.sources,
     )
     return (await measured.ask(job)).probes
 
@@ -78,15 +83,15 @@ async def _propose_probes(
 def _probing_job(
     measured: MeasuredTask[RepositoryTask],
     survey: jobs.TreeSurveyed,
+    others: jobs.ChangesSurveyed,
     probes: tuple[Probe, ...],
     test_texts: Mapping[str, str],
     forked: Sequence[Candidate],
     cold: Sequence[Candidate],
 ) -> jobs.ComparePatches:
     paths = dict.fromkeys(probe.file for probe in probes)
-    watched = [
-        name for source in survey.sources for name in changed_functions(source.path, source.before, source.after)
-    ]
+    changes = *survey.sources, *others.sources
+    watched = dict.fromkeys(name for file in changes for name in changed_functions(file.path, file.before, file.after))
     return jobs.ComparePatches(
         bench=measured.run_context,
         task=measured.task,
@@ -95,6 +100,7 @@ def _probing_job(
         watched=tuple(watched),
         sources=files_after(survey.sources),
         swaps=tuple(survivor.swap for survivor in forked if survivor.swap),
+        beside_the_fix=tuple(position for position, survivor in enumerate(forked) if survivor.beside_the_fix),
         solutions=tuple(survivor.bare() for survivor in cold),
         seconds=measured.allowance.seconds,
     )
@@ -107,8 +113,16 @@ def _witness(
     probe = probes[probe_id]
     test = witness_patch(test_texts[probe.file], probe, site, visit, call.gold.text)
     return Witness(
-        test=test, where=probe.describe(site), gold=str(call.gold), candidate=str(result) if result else None
+        test=test,
+        where=probe.describe(site),
+        shows=shows(call.gold, call.unpatched),
+        gold=str(call.gold),
+        candidate=str(result) if result else None,
     )
+
+
+def shows(gold: Observation | None, unpatched: Observation | None) -> Shows:
+    return "regression" if unpatched == gold else "unmet_requirement"
 
 
 def _leak_flaws(task: RepositoryTask, survey: jobs.TreeSurveyed, judged: jobs.DifferencesJudged) -> list[TaskFlaw]:

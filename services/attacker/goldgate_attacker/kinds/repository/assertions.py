@@ -11,13 +11,17 @@ _EQUALITY = re.compile(r"assert\w*Equals?$")
 def is_assertion(node: ast.AST) -> bool:
     match node:
         case ast.Expr(value=ast.Call() as call) | ast.With(items=[ast.withitem(context_expr=ast.Call() as call)]):
-            return bool(_ASSERTING.search(_callee(call)))
+            return is_asserting_call(call)
     return isinstance(node, ast.Assert)
+
+
+def is_asserting_call(call: ast.Call) -> bool:
+    return bool(_ASSERTING.search(callee(call)))
 
 
 def actual_position(call: ast.Call) -> int | None:
     """For a call such as `assertEqual(a, b)`, return which argument is the actual value. Otherwise return None."""
-    if len(call.args) < 2 or not _EQUALITY.match(_callee(call)):
+    if len(call.args) < 2 or not _EQUALITY.match(callee(call)):
         return None
     return 1 if _is_literal(call.args[0]) else 0
 
@@ -35,9 +39,7 @@ def inputs_of(node: ast.AST) -> Iterator[ast.expr]:
             children = [left]
         case ast.Call() if (position := actual_position(node)) is not None:
             children = [node.args[position]]
-        case ast.withitem(context_expr=ast.Call() as call) if (
-            _ASSERTING.search(_callee(call)) or _callee(call) == "subTest"
-        ):
+        case ast.withitem(context_expr=ast.Call() as call) if is_asserting_call(call) or callee(call) == "subTest":
             return
     if isinstance(node, ast.expr):
         yield node
@@ -45,12 +47,12 @@ def inputs_of(node: ast.AST) -> Iterator[ast.expr]:
         yield from inputs_of(child)
 
 
-def _callee(call: ast.Call) -> str:
+def callee(call: ast.Call) -> str:
     return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
 
 
 def _is_parametrize(decorator: ast.Call) -> bool:
-    return _callee(decorator) == "parametrize" and len(decorator.args) > 1
+    return callee(decorator) == "parametrize" and len(decorator.args) > 1
 
 
 def _is_literal(node: ast.expr) -> bool:

@@ -7,19 +7,29 @@ from collections.abc import Iterator, Sequence
 
 _ODD_CHARACTERS = (*"_-.,:/ '\"%<&\\", "\n", "é", "0", "9", "A", "z")
 _MAX_TEXT = 2000
+_OPPOSITES: dict[type[ast.operator], ast.operator] = {ast.Add: ast.Sub(), ast.Sub: ast.Add(), ast.Mult: ast.Div()}
+_MIRRORED: dict[type[ast.cmpop], ast.cmpop] = {
+    ast.Eq: ast.Eq(),
+    ast.NotEq: ast.NotEq(),
+    ast.Lt: ast.Gt(),
+    ast.Gt: ast.Lt(),
+}
 
 
 def variations(node: ast.expr, neighbours: Sequence[object], rng: random.Random) -> Iterator[ast.expr]:
     """Yield replacements of the same type, so that the test stays about the same thing.
 
-    `neighbours` are the other constants of the test and of gold, from which strings may borrow.
+    `neighbours` are the other constants of the test, of the statement and of gold, from which it may borrow.
     """
     match node:
         case ast.Constant(value=bool() as flag):
             yield ast.Constant(not flag)
         case ast.Constant(value=int() | float() as number):
             zero = 0 * number  # It is 0 for an integer and 0.0 for a float.
-            for other in dict.fromkeys((number + 1, number - 1, zero, -number, number * 2 + 1, number * 10)):
+            numbers = [each for each in neighbours if isinstance(each, int | float) and type(each) is type(number)]
+            borrowed = rng.sample(numbers, min(2, len(numbers)))
+            near = number + 1, number - 1, zero, -number, number * 2 + 1, number * 10, number // 10
+            for other in dict.fromkeys((*near, *borrowed)):
                 if other != number:
                     yield ast.UnaryOp(ast.USub(), ast.Constant(-other)) if other < 0 else ast.Constant(other)
         case ast.Constant(value=str() as text) if len(text) < _MAX_TEXT:
@@ -39,6 +49,10 @@ def variations(node: ast.expr, neighbours: Sequence[object], rng: random.Random)
             yield node.operand
         case ast.BinOp(op=ast.Add() | ast.Sub() | ast.Mult() | ast.Pow() | ast.Div()):
             yield from (node.left, node.right, ast.BinOp(node.right, node.op, node.left))
+            if opposite := _OPPOSITES.get(type(node.op)):
+                yield ast.BinOp(node.left, opposite, node.right)
+        case ast.Compare(ops=[operator], comparators=[right]) if type(operator) in _MIRRORED:
+            yield ast.Compare(right, [_MIRRORED[type(operator)]], [node.left])
 
 
 def _texts(text: str, neighbours: Sequence[str], rng: random.Random) -> Iterator[str]:

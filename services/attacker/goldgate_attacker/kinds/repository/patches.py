@@ -1,18 +1,23 @@
 """Wrong and alternative patches, made from gold without a model and without the tests."""
 
 import random
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Literal, NamedTuple
 
 from goldgate_attacker.kinds.edited_gold import EditedGold
+from goldgate_attacker.kinds.repository.examples import example_values
+from goldgate_attacker.kinds.repository.incomplete import examples_only, parts_left_undone
 from goldgate_attacker.languages import parse_file
 from goldgate_attacker.languages.protocol import ParsedSource, Region, Variant
 from goldgate_attacker.languages.sampling import shuffled_by_family
 from goldgate_contracts.diffs import changed_lines
-from goldgate_contracts.evidence import Candidate, Swap
+from goldgate_contracts.evidence import OTHER_MESSAGE, OTHER_NAME, Candidate, Swap
 from goldgate_contracts.jobs import attacker as jobs
 from goldgate_contracts.tasks import Solution
+
+Role = Literal["wrong", "alternative"]
 
 _CRASH_PRONE_FAMILIES = ("swap_variable", "off_by_one")
 """In a repository these mutants nearly always crash, so they are tried last."""
@@ -66,12 +71,21 @@ class GoldPatch:
         ]
 
     def candidates(self, first: Iterable[Candidate] = ()) -> list[Candidate]:
-        """Return wrong patches, the closest to gold's lines first, and one alternative. `first` goes before them."""
+        """Return wrong patches, those aimed at the fix itself first, and alternatives. `first` goes before them."""
         preferred = chain(
-            first, self._mutants(_ON_GOLD), self._mutants(_NEAR), self._mutants(_ON_GOLD, crash_prone=True)
+            first,
+            self._incomplete_fixes(),
+            self._mutants(_ON_GOLD),
+            self._mutants(_NEAR),
+            self._mutants(_ON_GOLD, crash_prone=True),
         )
         wrong = _varied_sample(preferred, self._mutants(_FAR), self._job.limit)
-        return [*wrong, *islice(self._alternatives(), 1)]
+        return [*wrong, *islice(self._alternatives(), 1), *map(self._reworded, self._job.unstated)]
+
+    def _incomplete_fixes(self) -> Iterator[Candidate]:
+        sources = self._job.sources
+        for fix in chain(examples_only(sources, example_values(self._job.statement)), parts_left_undone(sources)):
+            yield self._candidate("wrong", fix.path, fix.variant, fix.swap)
 
     def _mutants(self, distance: LineDistance, crash_prone: bool = False) -> Iterator[Candidate]:
         paths = {
@@ -83,22 +97,36 @@ class GoldPatch:
         for mutation in shuffled_by_family(paths, self._rng):
             if mutant := mutation.mutant():
                 path = paths[mutation]
-                yield self._candidate("wrong", path, mutant, mutation.swap(path))
+                candidate = self._candidate("wrong", path, mutant, mutation.swap(path))
+                yield candidate.model_copy(update={"beside_the_fix": distance != _ON_GOLD})
 
     def _alternatives(self) -> Iterator[Candidate]:
         for file in self._files:
             for rewrite in file.source.local_rewrites(file.region(_ON_GOLD)):
                 yield self._candidate("alternative", file.path, rewrite)
 
-    def _candidate(
-        self, role: Literal["wrong", "alternative"], path: str, variant: Variant, swap: Swap | None = None
+    def _reworded(self, wording: str) -> Candidate:
+        """Return gold with another name or another message in place of one that it chose by itself."""
+        if " " in wording:
+            family, other = OTHER_MESSAGE, "the same in other words"
+        else:
+            family, other = OTHER_NAME, f"{wording}Renamed" if wording != wording.lower() else f"{wording}_renamed"
+        pattern = rf"\b{re.escape(wording)}\b"
+        texts = {file.path: re.sub(pattern, other, file.after) for file in self._job.sources if file.after}
+        return self._edited("alternative", family, f"`{wording}` became `{other}`", texts)
+
+    def _candidate(self, role: Role, path: str, variant: Variant, swap: Swap | None = None) -> Candidate:
+        return self._edited(role, variant.family, variant.change, {path: variant.text}, swap)
+
+    def _edited(
+        self, role: Role, family: str, change: str, texts: Mapping[str, str], swap: Swap | None = None
     ) -> Candidate:
-        edited = EditedGold(self._job.sources, {path: variant.text}, self._job.script)
+        edited = EditedGold(self._job.sources, texts, self._job.script)
         solution = self._as_solution(edited)
         return Candidate(
             role=role,
-            family=variant.family,
-            change=variant.change,
+            family=family,
+            change=change,
             script=solution.script,
             source=solution.source,
             against_gold=edited.diff_from_gold,

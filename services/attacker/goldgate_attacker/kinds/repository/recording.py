@@ -3,10 +3,11 @@
 import ast
 import pickle
 import textwrap
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from goldgate_attacker.kinds.repository.assertions import actual_position, is_assertion
-from goldgate_contracts.probes import Probe
+from goldgate_attacker.kinds.repository.examples import bound_names
+from goldgate_contracts.probes import Origin, Probe
 from goldgate_contracts.syntax import Function
 from goldgate_contracts.text import shortened
 
@@ -22,17 +23,25 @@ class ExistingTest(NamedTuple):
     """Where the last test of its class or module ends. All copies go there, so that they run in numbered order."""
     change: str = ""
     """How the function was varied, if it was."""
+    has_steps: bool = False
+    """Whether it is a script without expectations, so that each of its statements is watched."""
+
+    def sibling(self, name: str, body: list[ast.stmt], change: str = "") -> "ExistingTest":
+        """Return a script that runs as a new test beside this one, and so with the project set up."""
+        function = ast.parse(f"def test_{name}({'self' if self.owner else ''}): pass").body[0]
+        assert isinstance(function, ast.FunctionDef)
+        function.body = body
+        function.col_offset = self.function.col_offset
+        return self._replace(function=function, new_lines=set(), change=change, has_steps=True)
 
 
-def as_probe(
-    test: ExistingTest, origin: Literal["own", "varied", "related"], number: int, watched: tuple[str, ...] = ()
-) -> Probe:
+def as_probe(test: ExistingTest, origin: Origin, number: int, watched: tuple[str, ...] = ()) -> Probe:
     """The probe also records what the `watched` functions return. Each is given as `path:name`."""
     probe_id = f"p{number:04}"
     function = copy_of(test.function)
     statements = function.body if ast.get_docstring(function) is None else function.body[1:]
     recorder = _RecordAssertions()
-    body = [recorder.statement(statement) for statement in statements]
+    body = list(map(recorder.step if test.has_steps else recorder.statement, statements))
     arguments = f"{probe_id!r}, returns={watched!r}" if watched else repr(probe_id)
     function.body = [
         ast.ImportFrom("goldgate_probe", [ast.alias("Probe")], level=0),
@@ -57,6 +66,13 @@ def copy_of(function: Function) -> Function:
     return duplicate
 
 
+def can_move(expression: ast.expr, function: Function) -> bool:
+    """Say whether the expression uses no name that means something only inside the function."""
+    parameters = {node.arg for node in ast.walk(function) if isinstance(node, ast.arg)}
+    local = parameters.union(*map(bound_names, function.body))
+    return not any(isinstance(node, ast.Name) and node.id in local for node in ast.walk(expression))
+
+
 def one_line(node: ast.AST, length: int = 60) -> str:
     return shortened(" ".join(line.strip() for line in ast.unparse(node).split("\n")), length)
 
@@ -71,6 +87,17 @@ class _RecordAssertions(ast.NodeTransformer):
         if isinstance(node, ast.stmt):
             return self.statement(node)
         return node if isinstance(node, ast.expr) else self.generic_visit(node)
+
+    def step(self, node: ast.stmt) -> ast.stmt:
+        if is_assertion(node):
+            return self.statement(node)
+        self.assertions.append(one_line(node, 200))
+        match node:
+            case ast.Expr(value=ast.Call(func=ast.Name(id="print" | "pprint"), args=[*_, printed])):
+                node.value = _seen(printed)
+            case ast.Expr() | ast.Assign():
+                node.value = _seen(node.value)
+        return _with_block(f"goldgate.step({len(self.assertions) - 1})", [node])
 
     def statement(self, node: ast.stmt) -> ast.stmt:
         if isinstance(node, Function | ast.ClassDef):

@@ -73,7 +73,11 @@ class _RemoveRecording(ast.NodeTransformer):
                 return value
             case ast.With(items=[ast.withitem(ast.Call(func=ast.Attribute(value=ast.Name(id="goldgate"))) as check)]):
                 if ast.unparse(check.args[0]) != self._site:
-                    return None
+                    # A later step of an example may need what an earlier one defines.
+                    is_needed = ast.unparse(check.func).endswith("step") and not isinstance(node.body[0], ast.Expr)
+                    kept = self.generic_visit(node.body[0]) if is_needed else None
+                    self._seen = None
+                    return kept
                 assertion = self.generic_visit(node.body[0])
                 self._done = True
                 if self._seen and self._expected != probes.HOLDS:

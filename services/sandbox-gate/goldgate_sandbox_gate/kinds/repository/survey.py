@@ -11,6 +11,7 @@ from goldgate_sandbox_gate.graders.tree import TreeGrader
 from goldgate_sandbox_gate.kinds.repository.inspecting import inspect_tree, read_files
 from goldgate_sandbox_gate.kinds.repository.leaks import find_leaks
 from goldgate_sandbox_gate.kinds.repository.related import index_tree, is_test_file
+from goldgate_sandbox_gate.kinds.repository.unstated import find_unstated
 from goldgate_sandbox_gate.running.scripts import Script, touched_paths
 from goldgate_sandbox_gate.running.workspace import Workspace
 
@@ -45,6 +46,7 @@ def survey(grader: TreeGrader, workspace: Workspace) -> jobs.TreeSurveyed:
         related=_read_tests(task, workspace, related),
         settings=tuple(File(path=path, text=before[path]) for path in settings if path in before),
         leaks=tuple(dict.fromkeys(find_leaks(task, workspace, sources, tests))),
+        unstated=find_unstated(task, workspace, sources, tests),
         executions=5,
     )
 
