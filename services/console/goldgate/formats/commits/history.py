@@ -53,7 +53,9 @@ class Commit:
         return sorted({entry.partition("\t")[2] for entry in entries if entry.startswith(_SUBMODULE_MODE)})
 
     def changed_paths(self) -> list[str]:
-        listed = self._git("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules", "--name-only", self.base, self.id)
+        listed = self._git(
+            "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules", "--name-only", self.base, self.id
+        )
         paths = [path for path in listed.split("\0") if path]
         if garbled := next((path for path in paths if "\ufffd" in path), None):
             raise GoldgateError(f"The commit changes {garbled!r}, whose name is not UTF-8, so no row can hold it.")
