@@ -17,6 +17,7 @@ class RolloutTexts(NamedTuple):
     completion: str
     model_patch: str
     language: str
+    script: str = ""
 
 
 class KindFiles(Protocol[TaskT]):

@@ -2,6 +2,7 @@
 
 from goldgate.formats.kinds.fences import after_thought, fenced_blocks
 from goldgate.formats.kinds.harbor import HARBOR
+from goldgate.formats.kinds.protocol import RolloutTexts
 from goldgate.formats.kinds.repository import RepositoryFiles
 from goldgate_contracts.diffs import paths_of
 from goldgate_contracts.tasks import RepositoryTask, Solution
@@ -12,6 +13,14 @@ _SHELL_LABELS = ("bash", "sh", "shell")
 class TerminalFiles(RepositoryFiles):
     row_formats = ()
     folder_formats = (HARBOR,)
+    rollout_fields = "files", "model_patch", "script", "solution"
+
+    def solution_of_rollout(self, task: RepositoryTask, texts: RolloutTexts) -> Solution:
+        """The field `solution` may hold a script, a diff, or a reply with one of those in it."""
+        if texts.script or texts.model_patch or not texts.solution:
+            return Solution(script=texts.script, source=texts.model_patch)
+        is_a_script = not texts.solution.lstrip().startswith(("```", "diff --git ", "--- "))
+        return Solution(script=texts.solution) if is_a_script else self.solution_of_completion(task, texts.solution)
 
     def solution_of_completion(self, task: RepositoryTask, reply: str) -> Solution:
         """Take a diff if there is one, and otherwise the last block of shell commands."""

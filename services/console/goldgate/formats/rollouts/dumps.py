@@ -1,15 +1,17 @@
 """Finds the files of rollouts in what `--rollouts` names, and names the run that wrote each."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from goldgate.formats.rollouts.remarks import NO_ROLLOUTS, Remarks
+from goldgate.formats.fields import os_text
+from goldgate.formats.rollouts.remarks import NO_ROLLOUTS, SCRIPT_OF_NO_TASK, Remarks
+from goldgate.formats.rollouts.scripts import is_script, row_of_script, task_of_script
 from goldgate.formats.rollouts.trainers import REPLY_FIELDS, PlainRow, plain_rows
 from goldgate.formats.rows import DATA_SUFFIXES, InputError, data_suffix, read_rows
 
-_SOLUTION_FIELDS = *REPLY_FIELDS, "solution", "model_patch", "files"
+_SOLUTION_FIELDS = *REPLY_FIELDS, "solution", "model_patch", "files", "script"
 _NAMED_BY_STEP = re.compile(r"(?:completions_)?(\d+)(?:_[0-9a-f]+)?")
 """verl writes `10.jsonl`, TRL `completions_00010.parquet`, and Weights & Biases `completions_10_HASH.table.json`."""
 
@@ -17,6 +19,8 @@ _NAMED_BY_STEP = re.compile(r"(?:completions_)?(\d+)(?:_[0-9a-f]+)?")
 class Dump(NamedTuple):
     path: Path
     is_in_folder: bool
+    script_row: PlainRow | None = None
+    """The one row that stands for the file, if it is a script."""
 
     @property
     def name(self) -> str:
@@ -30,24 +34,47 @@ class Dump(NamedTuple):
         return f"{ascii(self.path.absolute().parent.name)[1:-1]} step {step or numbered[1]}"
 
     def rows(self) -> Iterator[PlainRow]:
+        if self.script_row:
+            yield self.script_row
+            return
         for row in read_rows(self.path):
             yield from plain_rows(row)
 
 
-def dumps_in(path: Path, remarks: Remarks) -> list[Dump]:
-    """Return the file itself, or a folder's files of rollouts at any depth, in the order of their steps."""
+def dumps_in(path: Path, remarks: Remarks, script_tasks: Collection[str] = ()) -> list[Dump]:
+    """Return the file itself, or a folder's files of rollouts at any depth, in the order of their steps.
+
+    `script_tasks` are the ids of the tasks that a script can solve. Without any, a folder's scripts are passed over.
+    """
     if not path.is_dir():
-        return [Dump(path, is_in_folder=False)]
-    visible = (file for file in path.rglob("*") if "/." not in f"/{file.relative_to(path)}")
+        return [_lone_script(path, script_tasks) if is_script(path) else Dump(path, is_in_folder=False)]
+    visible = (file for file in path.rglob("*") if "/." not in f"/{file.relative_to(path)}" and file.is_file())
     dumps = []
-    for file in sorted((file for file in visible if data_suffix(file) and file.is_file()), key=_natural_order):
-        if _holds_rollouts(file):
+    for file in sorted(visible, key=_natural_order):
+        if is_script(file) and script_tasks:
+            if task_id := task_of_script(file, script_tasks):
+                dumps.append(Dump(file, True, row_of_script(file, task_id, os_text(file.relative_to(path)))))
+            else:
+                remarks.add(SCRIPT_OF_NO_TASK, os_text(file))
+        elif data_suffix(file) and _holds_rollouts(file):
             dumps.append(Dump(file, is_in_folder=True))
-        else:
+        elif data_suffix(file):
             remarks.add(NO_ROLLOUTS, str(file))
     if not dumps:
-        raise InputError(str(path), f"has no {', '.join(DATA_SUFFIXES)} file with a rollout in it")
+        scripts = ", and no script that is named for one of the tasks, as TASK.sh is" if script_tasks else ""
+        raise InputError(str(path), f"has no {', '.join(DATA_SUFFIXES)} file with a rollout in it{scripts}")
     return dumps
+
+
+def _lone_script(path: Path, script_tasks: Collection[str]) -> Dump:
+    """If there is only one task, a script may have any name."""
+    if not script_tasks:
+        raise InputError(str(path), "a script can solve only a terminal task, and none of these tasks is one")
+    task_id = task_of_script(path, script_tasks)
+    if not task_id and len(script_tasks) > 1:
+        example = f"{next(iter(script_tasks))}.sh"
+        raise InputError(str(path), f"name the script or its folder for its task, as in {example!r}")
+    return Dump(path, False, row_of_script(path, task_id or next(iter(script_tasks)), os_text(path.name)))
 
 
 def _holds_rollouts(file: Path) -> bool:

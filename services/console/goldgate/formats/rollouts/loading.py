@@ -41,6 +41,7 @@ class _Prediction(BaseModel):
     files: Annotated[dict[Text, Text | None], StoredObject] = {}
     completion: Annotated[Code, BeforeValidator(_reply_as_text)] = ""
     solution: Code = ""
+    script: Code = ""
     language: Any = ""
     label: Any = None
     witness_script: Code = ""
@@ -116,7 +117,10 @@ def _rows(
 ) -> Iterator[tuple[_ReadRow, str | None]]:
     """Yield each row, with the remark that says why it is for none of the tasks, if so."""
     matcher = TaskMatcher({**unselected, **{task_id: task.statement for task_id, task in tasks.items()}})
-    for row in [_read(row, dump, tasks, matcher) for dump in dumps_in(path, remarks) for row in dump.rows()]:
+    script_tasks = {task_id: task for task_id, task in tasks.items() if "script" in kind_for(task).rollout_fields}
+    # A script that is named for a task outside the audit must not be taken for one inside it.
+    dumps = dumps_in(path, remarks, {**script_tasks, **unselected}.keys() if script_tasks else ())
+    for row in [_read(row, dump, tasks, matcher) for dump in dumps for row in dump.rows()]:
         objection = matcher.objection(row.match) or (None if row.rollout else OTHER_TASK)
         for remark, place in [(objection, row.place)] if objection else row.doubts:
             remarks.add(remark, place)
@@ -177,7 +181,11 @@ def _solution(row: PlainRow, prediction: _Prediction, task: Task) -> Solution:
     kind = kind_for(task)
     if _holds_solution(row, task):
         texts = RolloutTexts(
-            prediction.solution, prediction.completion, prediction.model_patch, str(prediction.language)
+            prediction.solution,
+            prediction.completion,
+            prediction.model_patch,
+            str(prediction.language),
+            prediction.script,
         )
         return kind.solution_of_rollout(task, texts)
     if row.fields.keys().isdisjoint(REPLY_FIELDS):

@@ -16,6 +16,7 @@ ONLY_EXAMPLES = (
     "The first is at {place}."
 )
 NO_ROLLOUTS = "Left out: {files} with no rollouts. The first is {place}."
+SCRIPT_OF_NO_TASK = "Left out: {files} with a script that is named for none of these tasks. The first is {place}."
 ID_AGAINST_PROMPT = (
     "Read by id: {rollouts} with the id of one task and the statement of another in the prompt. "
     "If the id is the trainer's own, remove it. The first is at {place}."
