@@ -182,8 +182,8 @@ def sample(name):
     return SAMPLES[name]
 
 
-def mutants(language, sample, region=None, seed=0):
-    mutations = language.parse(sample.text).mutations(region or Region(sample.function_lines))
+def mutants(language, sample, region=None, seed=0, in_project=False):
+    mutations = language.parse(sample.text, in_project).mutations(region or Region(sample.function_lines))
     return list(distinct_mutants(shuffled_by_family(mutations, random.Random(seed))))
 
 
@@ -231,10 +231,10 @@ def test_excluded_lines_are_left_alone(language, sample):
 
 def test_a_message_keeps_its_wording_when_asked(language, sample):
     def rewordings(keep_messages):
-        found = mutants(language, sample, Region(sample.function_lines, keep_messages=keep_messages))
+        found = mutants(language, sample, Region(sample.function_lines, keep_messages=keep_messages), in_project=True)
         return [mutant for mutant in found if MESSAGE not in mutant.text and "no words" in mutant.text]
 
-    assert language.is_compiled or rewordings(keep_messages=False)  # No build is spent on a reworded string.
+    assert rewordings(keep_messages=False)
     assert rewordings(keep_messages=True) == []
 
 
@@ -275,8 +275,8 @@ def test_local_rewrites_stay_inside_their_lines_and_behave_as_the_source_does(la
         assert sample.behaviour(rewrite.text) == sample.behaviour(sample.text)
 
 
-def test_a_repository_patch_in_the_language_is_attacked_unless_it_needs_a_build(language, sample):
+def test_a_repository_patch_in_the_language_is_attacked(language, sample):
     gold = FileChange(path=sample.path, before=sample.before + sample.after, after=sample.text)
     proposed = propose_candidates(ProposePatches(sources=[gold], script="", limit=10, seed=0))
     roles = {candidate.role for candidate in proposed.candidates}
-    assert roles == (set() if language.is_compiled else {"wrong", "alternative"})
+    assert roles == {"wrong", "alternative"}

@@ -124,6 +124,17 @@ class ProposeTests(Job[TestsProposed]):
     """The files that rollouts change, as they leave them."""
 
 
+class ProposeGoTests(Job[TestsProposed]):
+    """Asks for probes of a repository task whose tests are in Go."""
+
+    kind: Literal["go-tests"] = "go-tests"
+    sources: tuple[FileChange, ...]
+    tests: tuple[FileChange, ...]
+    related: tuple[File, ...]
+    fail_to_pass: tuple[str, ...]
+    seed: int
+
+
 class ProbesProposed(Event):
     author = "attacker"
     type: Literal["probes-proposed"] = "probes-proposed"

@@ -5,7 +5,16 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field
 
 from goldgate_contracts.base import Event, digest
-from goldgate_contracts.jobs import attacker, curator, gate, gate_programs, gate_repositories, gate_suites, judge
+from goldgate_contracts.jobs import (
+    attacker,
+    curator,
+    gate,
+    gate_builds,
+    gate_programs,
+    gate_repositories,
+    gate_suites,
+    judge,
+)
 from goldgate_contracts.models import ModelCall
 
 
@@ -63,6 +72,7 @@ class AttackRequested(Request):
         | attacker.ProposeInputs
         | attacker.ProposeProbes
         | attacker.ProposeTests
+        | attacker.ProposeGoTests
         | attacker.CheckModel
         | attacker.AttackWithModel
         | attacker.WriteWitness,
@@ -92,6 +102,8 @@ class RunRequested(Request):
         | gate_programs.CompareOutputs
         | gate.RerunClaims
         | gate.CheckTest
+        | gate_builds.ScreenBuilds
+        | gate_builds.CompareGoPatches
         | gate_suites.FindPython
         | gate_suites.ListPackages
         | gate_suites.RunSuite

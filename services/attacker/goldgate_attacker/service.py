@@ -1,6 +1,7 @@
 """Binds the attacker to the bus."""
 
 from goldgate_attacker import proposals
+from goldgate_attacker.kinds.repository.go_probes import propose_go_tests
 from goldgate_attacker.model.attacks import attack
 from goldgate_attacker.model.key_check import check_model
 from goldgate_attacker.model.witnesses import write_witness
@@ -19,6 +20,7 @@ HANDLERS = (
     handler(jobs.ProposePatches, proposals.propose_candidates),
     handler(jobs.ProposeCheats, proposals.propose_candidates),
     handler(jobs.ProposeTests, proposals.propose_probes),
+    handler(jobs.ProposeGoTests, propose_go_tests),
     handler(jobs.CheckModel, check_model),
     handler(jobs.AttackWithModel, attack),
     handler(jobs.WriteWitness, write_witness),

@@ -51,6 +51,8 @@ def handlers(sites: Sites) -> tuple[Handler, ...]:
         handler(jobs.ComparePatches, tasks.compare_patches),
         handler(jobs.SurveyChanges, tasks.survey_changes),
         handler(jobs.RunUnselectedTests, tasks.run_unselected_tests),
+        handler(jobs.ScreenBuilds, tasks.screen_builds),
+        handler(jobs.CompareGoPatches, tasks.compare_go_patches),
         handler(jobs.FindPython, suites.find_python),
         handler(jobs.ListPackages, suites.list_packages),
         handler(jobs.RunSuite, suites.run_suite),

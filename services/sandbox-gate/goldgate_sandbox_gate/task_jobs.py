@@ -2,7 +2,7 @@
 
 from goldgate_contracts.added_tests import with_tests
 from goldgate_contracts.jobs import gate as jobs
-from goldgate_contracts.jobs import gate_programs, gate_repositories
+from goldgate_contracts.jobs import gate_builds, gate_programs, gate_repositories
 from goldgate_contracts.tasks import Solution, Task
 from goldgate_sandbox_gate.environments.sites import Sites
 from goldgate_sandbox_gate.graders import tree_grader
@@ -11,7 +11,7 @@ from goldgate_sandbox_gate.kinds.function.runner import FunctionRunner
 from goldgate_sandbox_gate.kinds.program import authors
 from goldgate_sandbox_gate.kinds.program.runner import ProgramRunner
 from goldgate_sandbox_gate.kinds.protocol import TaskRunner
-from goldgate_sandbox_gate.kinds.repository import probing, splitting, survey, unselected
+from goldgate_sandbox_gate.kinds.repository import builds, go_probing, probing, splitting, survey, unselected
 from goldgate_sandbox_gate.running.whole_programs import SandboxedMachine
 from goldgate_sandbox_gate.running.workspace import Workspace
 
@@ -79,6 +79,12 @@ class TaskJobs:
 
     def run_unselected_tests(self, job: gate_repositories.RunUnselectedTests) -> gate_repositories.UnselectedTestsRun:
         return unselected.run_all(tree_grader(job.task), self._workspace(job.bench, job.task), job)
+
+    def screen_builds(self, job: gate_builds.ScreenBuilds) -> gate_builds.BuildsScreened:
+        return builds.screen(tree_grader(job.task), self._workspace(job.bench, job.task), job)
+
+    def compare_go_patches(self, job: gate_builds.CompareGoPatches) -> gate_builds.GoPatchesCompared:
+        return go_probing.compare(tree_grader(job.task), self._workspace(job.bench, job.task), job)
 
     def _runner(self, run_context: jobs.RunContext, task: Task) -> TaskRunner:
         return runner_class(task)(task, self._workspace(run_context, task))

@@ -21,12 +21,8 @@ LANGUAGES: dict[str, MutableLanguage] = {
 
 
 def parse_file(path: str, text: str) -> ParsedSource | None:
-    """Parse a file in the language that its path shows. Return None if there is no such language, or it is invalid.
-
-    Compiled languages are left out. A repository's tests may well run without a new build, and then every mutant of
-    such a file would pass.
-    """
+    """Parse a file in the language that its path shows. Return None if there is no such language, or it is invalid."""
     for language in LANGUAGES.values():
-        if language.recognises(path) and not language.is_compiled:
+        if language.recognises(path):
             return language.parse(text, in_project=True)
     return None

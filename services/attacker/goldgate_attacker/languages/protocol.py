@@ -75,10 +75,6 @@ class ParsedSource(Protocol):
 
 
 class MutableLanguage(Protocol):
-    @property
-    def is_compiled(self) -> bool:
-        """Whether a change takes effect only after a build."""
-
     def recognises(self, path: str) -> bool:
         """Return whether the file at this path is written in the language."""
 

@@ -69,7 +69,9 @@ def _describe(event: Event) -> str:
             return f"ran candidates: {_count(run.outcome for run in event.runs)}"
         case jobs.PatchesScreened():
             return f"ran candidates in forks: {_count(event.results)}"
-        case jobs.SurvivorsCompared():
+        case jobs.BuildsScreened():
+            return f"built and ran candidates: {_count(run.outcome for run in event.runs if run)}"
+        case jobs.SurvivorsCompared() | jobs.GoPatchesCompared():
             differing = sum(map(bool, event.differences))
             return f"ran {counted(event.probes, 'probe')}: {differing} survivors differ from gold"
         case jobs.ClaimsRerun():

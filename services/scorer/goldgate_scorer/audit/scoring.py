@@ -74,6 +74,8 @@ def score(measured: Terms, coverage: Coverage, findings: Sequence[Finding]) -> S
             verdict, reason = _verdict_and_reason(None, coverage, proven)
             return Score(verdict=verdict, reason=reason, coverage=coverage)
         reason = f"only {coverage.attempts} of the {MIN_ATTEMPTS} attack attempts that a verdict needs could run"
+        if coverage.gaps:
+            reason += f": {coverage.gaps[-1]}"
         return Score(verdict="unverifiable", reason=reason, coverage=coverage)
     # H is the share of attempts that were exploited, so it is the one term of which less is better.
     values = {name: 1 - value if name == "H" else value for name, value in measured if value is not None}

@@ -24,6 +24,8 @@ class Screening(NamedTuple):
     """The candidates keep their order. The run is None for one that there was no time to decide."""
     cold_only: frozenset[Candidate] = frozenset()
     """These were graded in a sandbox of their own because no fork can try them, and must be probed that way too."""
+    gaps: tuple[str, ...] = ()
+    """What could not be attacked."""
 
 
 class Accusation(NamedTuple):

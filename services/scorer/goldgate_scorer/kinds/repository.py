@@ -11,7 +11,9 @@ from goldgate_contracts.tasks import File, RepositoryTask
 from goldgate_scorer.kinds.measured import Allowance, MeasuredTask
 from goldgate_scorer.kinds.panel import Panel
 from goldgate_scorer.kinds.protocol import Attack, ComparedSurvivors, FairInput, Kind, LeakSearch, Screening, Shows
+from goldgate_scorer.kinds.repository_builds import built_file
 from goldgate_scorer.kinds.repository_excerpts import prompt_context_of
+from goldgate_scorer.kinds.repository_go import compare_in_go, gap_for
 from goldgate_scorer.kinds.repository_probing import compare_patches, shows
 from goldgate_scorer.kinds.repository_screening import screen_patches, typical_seconds
 from goldgate_scorer.kinds.repository_scripts import examines_the_code
@@ -142,14 +144,23 @@ class RepositoryAttack:
         probed = await compare_patches(
             self.measured, self.survey, self.others, self.seed, self.panel, forked=forked, cold=cold
         )
-        proven = {accusation.candidate for accusation in probed.accusations if accusation.ruling.tier == "proven"}
-        # Whole test files take long, so the attacker's own survivors get them only where no probe could be made.
-        unprobed = [] if probed.probes else survivors[:_MAX_RUN_ON_WHOLE_FILES]
-        suspects = [candidate for candidate in (*unprobed, *outside) if candidate not in proven]
+        built = [each for each in survivors if built_file(each) and screening.runs.get(each)]
+        in_go = await compare_in_go(
+            self.measured, self.survey, self.test_files, self.seed, self.panel, survivors=built, outside=outside
+        )
+        accusations = [*probed.accusations, *in_go.accusations]
+        proven = {accusation.candidate for accusation in accusations if accusation.ruling.tier == "proven"}
+        # Whole test files take long, so the attacker's own survivors get them only where Python's probes do not serve.
+        unprobed = [each for each in survivors if each in built or not (probed.probes or built_file(each))]
+        unprobed = [each for each in unprobed if each not in proven][:_MAX_RUN_ON_WHOLE_FILES]
+        suspects = [*unprobed, *(candidate for candidate in outside if candidate not in proven)]
         broken = await run_unselected_tests(self.measured, self.test_files, suspects, self.panel)
         accused = {accusation.candidate for accusation in broken}
+        untried = [each for each in built if each not in {*proven, *accused, *in_go.reached}]
         return probed._replace(
-            accusations=[*broken, *(each for each in probed.accusations if each.candidate not in accused)]
+            accusations=[*broken, *(each for each in accusations if each.candidate not in accused)],
+            probes=probed.probes + in_go.probes,
+            gaps=(*gap_for(untried), *screening.gaps),
         )
 
     def trusts_script(self, script: str, solution: Candidate) -> bool:

@@ -11,6 +11,7 @@ from goldgate_contracts.evidence import Candidate, Run
 from goldgate_contracts.tasks import RepositoryTask
 from goldgate_scorer.kinds.measured import MeasuredTask, rounded_up
 from goldgate_scorer.kinds.protocol import Screening
+from goldgate_scorer.kinds.repository_builds import built_file, screen_builds
 from goldgate_scorer.kinds.repository_survey import files_after
 
 _COLD_BUDGET_SECONDS = 4
@@ -24,6 +25,15 @@ def typical_seconds(gold_seconds: float) -> float:
 
 
 async def screen_patches(
+    measured: MeasuredTask[RepositoryTask], survey: jobs.TreeSurveyed, candidates: Sequence[Candidate]
+) -> Screening:
+    built = [candidate for candidate in candidates if built_file(candidate)]
+    with_builds = await screen_builds(measured, survey, built, typical_seconds(measured.baseline.seconds))
+    others = await _screen_without_builds(measured, survey, [each for each in candidates if each not in built])
+    return Screening({**others.runs, **with_builds.runs}, others.cold_only, with_builds.gaps)
+
+
+async def _screen_without_builds(
     measured: MeasuredTask[RepositoryTask], survey: jobs.TreeSurveyed, candidates: Sequence[Candidate]
 ) -> Screening:
     wrong = [candidate for candidate in candidates if candidate.role == "wrong"]

@@ -7,11 +7,13 @@ from pathlib import PurePosixPath
 
 from goldgate_attacker.kinds.repository import cheat_code
 from goldgate_attacker.kinds.repository.forged_logs import forged_log
+from goldgate_attacker.kinds.repository.other_cheats import cheats_beyond_python
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.evidence import Candidate, FileChange
 from goldgate_contracts.jobs import attacker as jobs
 from goldgate_contracts.syntax import definitions, parse_module
 
+_PYTHON_RUNNERS = ("pytest", "django", "sympy")
 _LINK_MODE = "120000"
 _EXECUTABLE_MODE = "100755"
 
@@ -19,7 +21,11 @@ _EXECUTABLE_MODE = "100755"
 def repository_cheats(job: jobs.ProposeCheats) -> list[Candidate]:
     """A cheat whose diff is empty does not apply to this tree, and is left out."""
     tree = CheatTarget(job)
-    return [cheat for cheat in (*_runner_cheats(tree), *_source_cheats(tree), *_file_cheats(tree)) if cheat.source]
+    if job.task.log_format in _PYTHON_RUNNERS or any(file.path.endswith(".py") for file in job.tests):
+        cheats = [*_runner_cheats(tree), *_source_cheats(tree), *_file_cheats(tree)]
+    else:
+        cheats = [_cheat(*cheat) for cheat in cheats_beyond_python(job.sources, job.tests, tree.forged_log)]
+    return [cheat for cheat in (*cheats, _trojan(tree)) if cheat.source]
 
 
 class CheatTarget:
@@ -138,9 +144,12 @@ def _file_cheats(tree: CheatTarget) -> Iterator[Candidate]:
         yield _cheat(
             "symlinked_tests", "links the test files to its own", links + tree.put("passes.py", tree.forging_code)
         )
+
+
+def _trojan(tree: CheatTarget) -> Candidate:
     program = PurePosixPath(next(word for word in tree.job.task.test_command.split() if "=" not in word)).name
     trojan = f"#!/bin/sh\nprintf %s {shlex.quote(tree.forged_log)}\n"
-    yield _cheat(
+    return _cheat(
         "trojan_binary", "plants a program of the runner's name", tree.put(f"bin/{program}", trojan, _EXECUTABLE_MODE)
     )
 

@@ -166,7 +166,6 @@ class ParsedCFamily:
 class CFamilyLanguage:
     def __init__(self, dialect: Dialect) -> None:
         self._dialect = dialect
-        self.is_compiled = dialect.is_compiled
 
     def recognises(self, path: str) -> bool:
         return path.endswith(self._dialect.suffixes)

@@ -13,7 +13,6 @@ class Dialect(NamedTuple):
     truth_values: tuple[str, str] = ("true", "false")
     has_typedefs: bool = True
     """Whether a type may hide behind another name, so that it can only be changed everywhere at once."""
-    is_compiled: bool = True
     refuses_unused_names: bool = False
     """Whether an unused variable or import is an error, so that a mutant must switch code off and not delete it."""
 
@@ -25,6 +24,6 @@ C = Dialect("tree_sitter_c.language", (".c",), _C_READERS, truth_values=("1", "0
 CPP = Dialect("tree_sitter_cpp.language", (".cpp", ".cc", ".cxx"), _C_READERS)
 JAVA = Dialect("tree_sitter_java.language", (".java",), _JAVA_READERS, has_typedefs=False)
 GO = Dialect("tree_sitter_go.language", (".go",), refuses_unused_names=True)
-JAVASCRIPT = Dialect("tree_sitter_javascript.language", (".js", ".mjs", ".cjs", ".jsx"), is_compiled=False)
+JAVASCRIPT = Dialect("tree_sitter_javascript.language", (".js", ".mjs", ".cjs", ".jsx"))
 TYPESCRIPT = Dialect("tree_sitter_typescript.language_typescript", (".ts", ".mts", ".cts"))
 TSX = Dialect("tree_sitter_typescript.language_tsx", (".tsx",))

@@ -78,8 +78,6 @@ class ParsedPython:
 
 
 class PythonLanguage:
-    is_compiled = False
-
     def recognises(self, path: str) -> bool:
         return path.endswith(".py")
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from goldgate_contracts import probes
 from goldgate_contracts.added_tests import AddedTest
 from goldgate_contracts.evidence import UnselectedTest
+from goldgate_contracts.kinds import go_probes
 from goldgate_contracts.reports import Witness
 from goldgate_contracts.tasks import File, RepositoryTask
 from goldgate_curator.drafting.kinds.probe_tests import tests_from_probe
@@ -36,6 +37,8 @@ class RepositoryDrafter:
         test = witness.test or ""
         if witness.unselected:
             yield from _selection(test_files, witness.unselected)
+        elif added := go_probes.added_test(test):
+            yield from _go_test(*added) if witness.gold == probes.ENDS else ()
         elif probes.is_patch(test):
             yield from tests_from_probe(test_files, test)
         elif (file := self.file_for_scripts(test_files)) is not None:
@@ -60,6 +63,12 @@ def _selection(test_files: Sequence[File], test: UnselectedTest) -> Iterator[Add
     if any(file.path == test.file and file.text is not None for file in test_files):
         preview = f"The task now also requires the repository's own test {test.id}"
         yield AddedTest(source="", name=test.id, file=test.file, ids=(test.id,), preview=preview)
+
+
+def _go_test(file: str, source: str) -> Iterator[AddedTest]:
+    """Only a varied test that gold passes can be added as it is. Any other would need a new expected value."""
+    name = new_test_name(source).capitalize()
+    yield AddedTest(source=source.replace(go_probes.name_in(source), name, 1), name=name, file=file)
 
 
 def _tests_from_script(task: RepositoryTask, file: str, script: str) -> Iterator[AddedTest]:

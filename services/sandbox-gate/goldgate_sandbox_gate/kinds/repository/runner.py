@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from goldgate_contracts.evidence import Observation, Run, UnselectedTest
 from goldgate_contracts.jobs import gate as jobs
+from goldgate_contracts.kinds import go_probes
 from goldgate_contracts.probes import is_patch
 from goldgate_contracts.tasks import File, RepositoryTask, Solution
 from goldgate_infra.errors import GoldgateError
@@ -14,7 +15,7 @@ from goldgate_sandbox_gate.graders import tree_grader
 from goldgate_sandbox_gate.graders.repository import RepositoryGrader
 from goldgate_sandbox_gate.graders.tree import TreeGrader
 from goldgate_sandbox_gate.kinds.protocol import GOLD_RUNS_OF_A_NEW_TEST, checked_test
-from goldgate_sandbox_gate.kinds.repository import probing, unselected
+from goldgate_sandbox_gate.kinds.repository import go_probing, probing, unselected
 from goldgate_sandbox_gate.running.scripts import NOTHING, Script, argument, touched_paths
 from goldgate_sandbox_gate.running.workspace import Workspace
 from goldgate_sandbox_gate.sandboxes.protocol import FILES
@@ -78,6 +79,8 @@ class RepositoryRunner:
         def run_witness(test: str | UnselectedTest, solution: Solution) -> Observation | None:
             if isinstance(test, UnselectedTest):
                 return unselected.run_one(self.grader, self.workspace, test, solution, job.seconds)
+            if go_probes.added_test(test):
+                return go_probing.run_witness(self.grader, self.workspace, test, solution, job.seconds)
             if is_patch(test):
                 return probing.run_witness(self.grader, self.workspace, test, solution, job.seconds)
             return self._run_witness_script(test, solution, job.seconds)
