@@ -51,6 +51,11 @@ class Source:
     def text(self, node: Node) -> str:
         return self._bytes[node.start_byte : node.end_byte].decode(errors="replace")
 
+    def text_with(self, whole: Node, part: Node, text: str) -> str:
+        """Return the text of `whole`, with `text` in place of its part."""
+        before, after = self._bytes[whole.start_byte : part.start_byte], self._bytes[part.end_byte : whole.end_byte]
+        return (before + text.encode() + after).decode(errors="replace")
+
     def code(self, node: Node) -> str:
         """Return the node's text with its comments, strings and characters blanked out."""
         return self._code[node.start_byte : node.end_byte].decode(errors="replace")
@@ -71,9 +76,7 @@ class Source:
 
     def edit_part(self, family: str, whole: Node, part: Node, text: str) -> Edit:
         """Replace a small part, such as an operator, and describe the change by the whole that holds it."""
-        before = self._bytes[whole.start_byte : part.start_byte].decode(errors="replace")
-        after = self._bytes[part.end_byte : whole.end_byte].decode(errors="replace")
-        described = self.edit(family, whole, before + text + after)
+        described = self.edit(family, whole, self.text_with(whole, part, text))
         return described._replace(replacements=(Replacement(part.start_byte, part.end_byte, text),))
 
     def forced(self, condition: Node, value: bool) -> str:
