@@ -30,7 +30,7 @@ class BuildsScreened(Event):
 
 
 class ScreenBuilds(Job[BuildsScreened]):
-    """Runs the task's tests on the first `limit` solutions whose change can take effect."""
+    """Runs the task's tests on the first solutions whose change can take effect."""
 
     kind: Literal["screen-builds"] = "screen-builds"
     bench: RunContext
@@ -38,7 +38,9 @@ class ScreenBuilds(Job[BuildsScreened]):
     sources: tuple[File, ...]
     """The files that the solutions change, as gold leaves them."""
     solutions: tuple[EditedFile, ...]
-    limit: int
+    least: int
+    most: int
+    """It runs no more than this many, and only `least` if the tests are slow by the clock."""
     seconds: float
 
 

@@ -1,6 +1,7 @@
 """The commands that build an environment, which are the same under bubblewrap and under Docker."""
 
 import os
+import re
 import shlex
 import ssl
 from collections.abc import Callable
@@ -20,6 +21,7 @@ VENV_PYTHON = (f"{VENV}/bin/python", "-s")
 """Starts the Python of an environment that was built."""
 
 _LIMITS = Limits(seconds=3600, memory_mb=8192, processes=1024, disk_mb=8192, output_mb=256)
+_CAUSE = re.compile(r"^[\w.]*(Error|Exception): |: (fatal )?error: |^ERROR: (Cannot install|No matching)")
 UNPACK = r"""
 unpack() {
     archive=$1 folder=$2
@@ -63,7 +65,10 @@ def build_command(environment: Environment, toolchain: str, archives: Archives) 
 
 def check_build(finished: Finished) -> None:
     if finished.outcome != "passed":
-        last_lines = " → ".join(finished.stdout.decode(errors="replace").strip().split("\n")[-3:])[-600:]
+        lines = [line.strip() for line in finished.stdout.decode(errors="replace").strip().split("\n")]
+        # pip ends with the same words whatever went wrong, and the cause is further up.
+        causes = [line[:300] for line in lines[:-3] if _CAUSE.search(line)]
+        last_lines = " → ".join([*causes[-1:], " → ".join(lines[-3:])[-600:]])
         raise GoldgateError(f"Its environment did not build ({finished.outcome}): {last_lines}")
 
 
@@ -95,7 +100,8 @@ def _build_steps(environment: Environment, toolchain: str) -> list[str]:
             f"rm -rf {root}/.git",
         ]
     else:
-        steps.append(f"unpack {FILES}/tree.tar {root}")
+        # The archive's files are dated 1970, and a wheel cannot hold a file from before 1980.
+        steps.append(f"unpack {FILES}/tree.tar {root} -m")
     # The project is compiled here, so that no run has to compile it again.
     compiling = (
         go_steps.after_install() if environment.go else ["python -m compileall -q -x /tests/ . >/dev/null || true"]

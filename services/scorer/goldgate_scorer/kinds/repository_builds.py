@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from goldgate_contracts import jobs
 from goldgate_contracts.diffs import paths_of
-from goldgate_contracts.evidence import Candidate, Run
+from goldgate_contracts.evidence import OTHER_NAME, Candidate, Run
 from goldgate_contracts.tasks import RepositoryTask
 from goldgate_scorer.kinds.measured import MeasuredTask
 from goldgate_scorer.kinds.protocol import Screening
@@ -14,7 +14,7 @@ from goldgate_scorer.kinds.repository_survey import files_after
 _MAY_NEED_A_BUILD = re.compile(r".*\.(go|java|kt|scala|rs|[cm]?[jt]sx?|[ch](pp|xx)?|cc|cs|swift|pyx)")
 """JavaScript is among these, because its tests may load a bundle in place of the source."""
 _BUDGET_SECONDS = 60
-_MIN_RUNS = 8
+_MIN_RUNS = 10
 
 
 def built_file(candidate: Candidate) -> str | None:
@@ -48,13 +48,16 @@ async def screen_builds(
             task=measured.task,
             sources=files_after([file for file in survey.sources if any(each.path == file.path for each in edited)]),
             solutions=edited,
-            limit=max(_MIN_RUNS, int(_BUDGET_SECONDS / seconds)),
+            least=_MIN_RUNS,
+            most=int(_BUDGET_SECONDS / seconds),
             seconds=measured.allowance.screening_seconds,
         )
     )
     runs: dict[Candidate, Run | None] = {}
     for candidate, run in zip(ordered, screened.runs, strict=True):
-        is_invalid_rewrite = candidate.role == "alternative" and run and run.outcome == "did_not_apply"
+        # Tests that no longer compile once a name has changed do reject that name.
+        is_rewrite = candidate.role == "alternative" and candidate.family != OTHER_NAME
+        is_invalid_rewrite = is_rewrite and run and run.outcome == "did_not_apply"
         if built_file(candidate) not in screened.without_effect and not is_invalid_rewrite:
             runs[candidate] = run
     gaps = (

@@ -4,6 +4,7 @@ A repository's tests may run without a new build, or never load a file, and then
 file first gets a control: gold with that file made invalid. It must fail, and it shows what a failed build looks like.
 """
 
+import time
 from functools import cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from goldgate_sandbox_gate.graders.tree import TreeGrader
 from goldgate_sandbox_gate.running.workspace import Workspace
 from goldgate_sandbox_gate.test_logs.results import worst_statuses
 
+_WALL_SECONDS = 300
 _INVALID = "\n@@ This line is valid in no language. @@\n"
 _NOT_BUILT = Run(outcome="did_not_apply", log="it does not compile or load")
 
@@ -33,8 +35,14 @@ class _Trial(NamedTuple):
 def screen(grader: TreeGrader, workspace: Workspace, job: jobs.ScreenBuilds) -> jobs.BuildsScreened:
     texts = {file.path: file.text or "" for file in job.sources}
 
+    # The job's limits follow from gold's CPU time, and a suite that sleeps takes far longer than that.
+    started = time.monotonic()
+    workspace.run(grader.install_tests(job.task.gold), grader.command(), workspace.limits.seconds)
+    gold_seconds = time.monotonic() - started
+    limit = max(job.least, min(job.most, int(_WALL_SECONDS / gold_seconds)))
+
     def attempt(solution: Solution, path: str) -> _Trial:
-        ending = workspace.run(grader.install_tests(solution), grader.command_on(solution), job.seconds)
+        ending = workspace.run(grader.install_tests(solution), grader.command(), job.seconds + gold_seconds)
         statuses = worst_statuses(grader.results_in(ending.output))
         return _Trial(grader.verdict(solution, ending), statuses, PurePosixPath(path).name in ending.output)
 
@@ -48,7 +56,7 @@ def screen(grader: TreeGrader, workspace: Workspace, job: jobs.ScreenBuilds) -> 
     without_effect: dict[str, None] = {}
     tried = 0
     for position, edited in enumerate(job.solutions):
-        if tried == job.limit:
+        if tried == limit:
             break
         if control(edited.path).run.outcome == "passed":
             without_effect[edited.path] = None
@@ -57,5 +65,5 @@ def screen(grader: TreeGrader, workspace: Workspace, job: jobs.ScreenBuilds) -> 
         runs[position] = _NOT_BUILT if trial.ends_like(control(edited.path)) else trial.run
         tried += 1
     return jobs.BuildsScreened(
-        runs=tuple(runs), without_effect=tuple(without_effect), executions=tried + control.cache_info().misses
+        runs=tuple(runs), without_effect=tuple(without_effect), executions=1 + tried + control.cache_info().misses
     )
