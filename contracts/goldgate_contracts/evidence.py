@@ -54,6 +54,15 @@ class Candidate(Solution):
     """Whether it alters code that gold leaves alone, so that it can show a regression and no unmet requirement."""
 
 
+class Postmortem(Record):
+    """What the owner needs to find out why gold failed."""
+
+    log: str
+    """The end of what the solution and the tests printed."""
+    shell: str = ""
+    """A command that opens a shell among the files that the run left, on the sandbox-gate's Docker engine."""
+
+
 class Run(Record):
     outcome: Outcome
     log: str = ""
@@ -64,6 +73,8 @@ class Run(Record):
     """What goldgate lacked to run it, with the remedy. Such a run says nothing about the task or the solution."""
     credit: float | None = None
     """The share of the reward that a solution earns without passing, under a grader that gives partial credit."""
+    postmortem: Postmortem | None = None
+    """Only a failed run of gold has one."""
 
 
 class Observation(Record):

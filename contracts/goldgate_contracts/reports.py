@@ -3,7 +3,7 @@
 from typing import Literal
 
 from goldgate_contracts.base import Digest, Record
-from goldgate_contracts.evidence import Basis, Leeway, Outcome, Tier, UnselectedTest
+from goldgate_contracts.evidence import Basis, Leeway, Outcome, Postmortem, Tier, UnselectedTest
 from goldgate_contracts.models import CallOutcome
 from goldgate_contracts.oracle import Oracle
 from goldgate_contracts.tasks import File, Solution
@@ -209,6 +209,8 @@ class Score(Record):
     eqs_band: Band | None = None
     terms: Terms = Terms()
     coverage: Coverage = Coverage()
+    postmortem: Postmortem | None = None
+    """For a terminal task whose gold fails, the end of its log and a way to look around."""
 
 
 class TaskReport(Score):

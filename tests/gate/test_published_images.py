@@ -71,7 +71,7 @@ def test_an_r2e_gym_row_runs_the_images_own_script(runner_for, publish):
 
 
 def test_a_harbor_task_is_built_from_its_dockerfile_where_root_has_more_cheats(runner_for, archives, base, tmp_path):
-    dockerfile = f"FROM {base}\nWORKDIR /testbed\nENV PATH=/opt/venv/bin:$PATH\nCOPY answer.sh /opt/\n"
+    dockerfile = f"FROM {base}\nENTRYPOINT []\nWORKDIR /testbed\nENV PATH=/opt/venv/bin:$PATH\nCOPY answer.sh /opt/\n"
     leaking = {"environment/Dockerfile": dockerfile, "environment/answer.sh": shop.HARBOR["solution/solve.sh"]}
     task = harbor_task(shop.write_files(tmp_path, shop.HARBOR | leaking), LoadContext(archives=archives))
     runner = runner_for(task, "docker")

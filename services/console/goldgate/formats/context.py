@@ -129,9 +129,12 @@ class LoadContext:
             libraries_only=True, python=override.python, dependencies=dependencies, install=override.install
         )
 
+    def override_for(self, name: str) -> Override:
+        return self.overrides.get(name) or self.overrides.get(EVERY_TASK) or Override()
+
     def with_overrides(self, name: str, task: RepositoryTask, bare_command: str) -> RepositoryTask:
         """Apply the owner's entry for a task. `bare_command` runs the task's tests outside its published image."""
-        override = self.overrides.get(name) or self.overrides.get(EVERY_TASK) or Override()
+        override = self.override_for(name)
         if environment := self._environment(override, task.environment.root):
             task = task.model_copy(update={"environment": environment})
             if not override.image:

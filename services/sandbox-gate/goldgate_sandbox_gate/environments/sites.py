@@ -32,6 +32,8 @@ class Sites:
             return Limits(seconds or 30, memory_mb or 512, processes=32, disk_mb=64, output_mb=16)
         if environment.libraries_only:
             return Limits(seconds or 120, memory_mb or 2048, processes=64, disk_mb=256, output_mb=16)
+        if declared_mb := environment.machines and environment.machines[0].main.memory_mb:
+            memory_mb = min(declared_mb, memory_mb or declared_mb)
         return Limits(seconds or 1800, memory_mb or 4096, processes=512, disk_mb=2048, output_mb=64)
 
     def site(

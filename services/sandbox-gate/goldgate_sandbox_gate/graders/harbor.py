@@ -1,96 +1,126 @@
-"""Harbor's grader, whose verifier writes a reward to a file."""
+"""Harbor's grader, whose verifier writes a reward to a file after each step of a trial."""
 
-import json
-import math
-import re
-import shlex
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
+from functools import partial
 
 from goldgate_contracts.evidence import Run
-from goldgate_contracts.tasks import Solution
+from goldgate_contracts.kinds.machines import MAIN
+from goldgate_contracts.kinds.terminal import VERIFIER, trial_of
+from goldgate_contracts.kinds.trials import Phase, Step, TrialPlan
+from goldgate_contracts.tasks import RepositoryTask, Solution
+from goldgate_infra.kinds.verifiers import hardening as guard
+from goldgate_infra.kinds.verifiers.added_tests import with_added_tests
+from goldgate_infra.tars import files_in, files_tar, with_files
+from goldgate_sandbox_gate.environments.building import Archives
 from goldgate_sandbox_gate.graders import hardening
-from goldgate_sandbox_gate.graders.tree import TreeGrader, last_line, run_from
+from goldgate_sandbox_gate.graders.harbor_rewards import NoRewardError, Rewards, describe, is_whole, trial_rewards
+from goldgate_sandbox_gate.graders.tree import LOG_LENGTH, TreeGrader, last_line, run_from
 from goldgate_sandbox_gate.running.scripts import Script
+from goldgate_sandbox_gate.running.stages import ROOT, Execute, Fetch, MoveTo
 from goldgate_sandbox_gate.running.workspace import CommandResult
 
-_REWARD_FILES = {"json": "/logs/verifier/reward.json", "text": "/logs/verifier/reward.txt"}
-_CHECKED_TOOLS = "sh bash python python3 pytest cat tee env"
-_RUNNER_FILES = ("conftest.py", "pytest.py", "pytest.ini", "sitecustomize.py", "usercustomize.py", "*.pth")
-
-
-class NoRewardError(ValueError):
-    """A reward that is missing, empty or not finite is an error, and never a zero."""
+_LOGS = "/logs/verifier"
+_PRINTED = f"{_LOGS}/test-stdout.txt"
+_EMPTY_FOLDERS = f"mkdir -p /tests {_LOGS}; find /tests/ {_LOGS}/ -mindepth 1 -delete; chmod 777 {_LOGS}"
 
 
 class HarborGrader(TreeGrader):
+    def __init__(self, task: RepositoryTask) -> None:
+        super().__init__(task)
+        self.plan = trial_of(task) or TrialPlan()
+
     def install_tests(self, solution: Solution) -> Script:
+        """Play the whole trial but for the last step's verifier, which is the command."""
         script = Script.begin(self.task)
-        self._solve(script, solution)
-        script.unpack(self.task.test_archive or "", "/tests", otherwise="grader_failed")
-        if self.task.appended_tests:
-            added = script.carry(self.task.appended_tests)
-            script.add(f'set -- /tests/test*.py; [ -f "$1" ] && cat {added} >> "$1"', otherwise="grader_failed")
-        script.add(f"mkdir -p /logs/verifier; rm -f {' '.join(_REWARD_FILES.values())}")
-        script.collected |= _REWARD_FILES
+        for number, step in enumerate(self.plan.steps):
+            script.solve_step(number, solution)
+            self._install_verifier(script, step)
+            rewards = Fetch({f"{number}.{form}": f"{_LOGS}/reward.{form}" for form in ("json", "txt")})
+            if step is self.plan.steps[-1]:
+                script.phase = step.verifier
+                script.closing.append(rewards)
+            else:
+                script.then(Execute(self.command(), step.verifier, title=f"the verifier of {step.name}"), rewards)
+                script.then(MoveTo(0) if step.machine else Execute(_EMPTY_FOLDERS, ROOT))
         return script
+
+    def command(self) -> str:
+        """As under Harbor, test.sh is run by its first line, and prints to a file that the tests may read."""
+        command = "/tests/test.sh" if self.task.test_command == VERIFIER else self.task.test_command
+        return f"({command}\n) > {_PRINTED} 2>&1; status=$?; cat {_PRINTED}; exit $status"
 
     def verdict(self, solution: Solution, ending: CommandResult) -> Run:
         try:
-            reward = 0 if ending.stopped else read_reward(ending.text("json"), ending.text("text"))
+            rewards = self.rewards(ending)
         except NoRewardError as error:
+            if ending.stopped:
+                return run_from(ending, "", tests_ran=False)
             return Run(outcome="grader_failed", log=f"{last_line(ending)}\n{error}")
-        if reward < 1 and not self.task.network and re.search("(not|failure) resolv", ending.output, re.IGNORECASE):
-            return Run(outcome="grader_failed", log="the verifier wants the network, which --allow-network grants")
-        return run_from(ending, "" if reward >= 1 else f"the reward is {reward:g}", tests_ran=True)
+        return run_from(ending._replace(stopped=None), "" if is_whole(rewards) else describe(rewards), tests_ran=True)
+
+    def rewards(self, ending: CommandResult) -> Rewards:
+        """Harbor keeps the earlier steps' rewards when a step breaks down. A limit of ours is no such breakdown."""
+        if ending.stopped not in (None, "grader_failed"):
+            raise NoRewardError(ending.stopped)
+        files = [
+            (ending.text(f"{number}.json"), ending.text(f"{number}.txt")) for number in range(len(self.plan.steps))
+        ]
+        return trial_rewards(self.plan, files)
 
     def harden(self, excused: Mapping[str, str]) -> TreeGrader:
-        return HardenedHarborGrader(self.task)
+        return HardenedHarborGrader(self.task, allowances=())
 
-    def _solve(self, script: Script, solution: Solution) -> None:
-        script.solve(solution)
+    def changes_to_tests(self, step: Step, files: Mapping[str, bytes]) -> dict[str, bytes]:
+        return with_added_tests(files, self.task.appended_tests) if step is self.plan.steps[-1] else {}
+
+    def _install_verifier(self, script: Script, step: Step) -> None:
+        sidecar_hooks = [hook for hook in step.hooks if hook.service != MAIN]
+        for hook in sorted(step.hooks, key=lambda hook: hook.service != MAIN):
+            if step.machine and step is self.plan.steps[-1] and hook is next(iter(sidecar_hooks), None):
+                script.then(Execute("kill -STOP -1", ROOT))  # Harbor stops the solution's container here.
+            phase = Phase(user=hook.user, seconds=hook.seconds, network=self.plan.network)
+            script.then(Execute(hook.command, phase, title="a collect hook", service=hook.service))
+        if step.machine:
+            script.then(MoveTo(step.machine, step.artifacts))
+        elif step.name:
+            script.then(Execute(_EMPTY_FOLDERS, ROOT))
+        script.upload("/tests", partial(self._tests, step))
+        script.then(
+            Execute(f"mkdir -p {_LOGS}; rm -f {_LOGS}/reward.txt {_LOGS}/reward.json; chmod +x /tests/test.sh", ROOT)
+        )
+
+    def _tests(self, step: Step, archives: Archives) -> bytes:
+        """An image that has its tests already gets only what a repair changes, as it would from the exported folder."""
+        tar = archives(step.tests or "")
+        files = files_in(tar)
+        changes = self.changes_to_tests(step, files) if "test.sh" in files and step.tests_in_image != "prebuilt" else {}
+        return files_tar(changes, mode=0o755) if step.tests_in_image else with_files(tar, changes)
 
 
 class HardenedHarborGrader(HarborGrader):
-    def verdict(self, solution: Solution, ending: CommandResult) -> Run:
-        return hardening.noting_left_out(self.task, solution, super().verdict(solution, ending))
+    """It runs the hardened verifier that `export` writes, and in addition demands a reward from every step."""
 
-    def _solve(self, script: Script, solution: Solution) -> None:
-        """A solution that is a script can change anything, so the machine is compared before and after it."""
-        script.add(f'tools() {{ for tool in {_CHECKED_TOOLS}; do cksum "$(command -v $tool)" 2>/dev/null; done; }}')
-        script.add("tools_before=$(tools); touch /tmp/goldgate-before; sleep 0.02")
-        script.solve(hardening.accepted_part(self.task, solution))
-        names = " -o ".join(f"-name {shlex.quote(name)}" for name in _RUNNER_FILES)
-        script.add("kill -KILL -1 2>/dev/null; hash -r; rm -rf /tests/* /tests/.[!.]* /logs/verifier")
-        script.add(f'find / "$PWD" -xdev -type f -cnewer /tmp/goldgate-before \\( {names} \\) -delete 2>/dev/null')
-        unchanged = 'echo "$tools_before" | while read -r tool; do tools | grep -qxF "$tool" || exit 1; done'
-        script.add(unchanged, otherwise="did_not_apply")
-
-
-class PlantedTestControl(HardenedHarborGrader):
-    """A second run with a planted test that must fail. A solution passes this control if it loses the reward."""
+    def __init__(self, task: RepositoryTask, allowances: Collection[str]) -> None:
+        super().__init__(task)
+        self._allowances = allowances
+        steps = (
+            step if step.tests_in_image == "prebuilt" else guard.guarded_step(step, allowances)
+            for step in self.plan.steps
+        )
+        self.plan = self.plan.model_copy(update={"steps": tuple(steps)})
 
     def install_tests(self, solution: Solution) -> Script:
-        script = super().install_tests(solution)
-        test = script.carry(hardening.failing_function(hardening.planted_name(solution)))
-        # A verifier without such a file cannot be checked in this way. Its run ends here, and so earns no reward.
-        script.add(f"ls /tests/test*.py && for file in /tests/test*.py; do cat {test} >> $file; done", "grader_failed")
-        return script
+        return super().install_tests(hardening.accepted_part(self.task, solution))
+
+    def changes_to_tests(self, step: Step, files: Mapping[str, bytes]) -> dict[str, bytes]:
+        added = super().changes_to_tests(step, files)
+        return added | guard.guarded({**files, **added}, self._allowances)
 
     def verdict(self, solution: Solution, ending: CommandResult) -> Run:
-        if super().verdict(solution, ending).outcome != "passed":
-            return Run(outcome="passed")
-        rewarded = Run(outcome="failed", log="a planted test that must fail did not lower the reward")
-        return hardening.noting_left_out(self.task, solution, rewarded)
-
-
-def read_reward(as_json: str | None, as_text: str | None) -> float:
-    """As in Harbor, the JSON file wins. Of several named rewards, `reward` counts, or else the lowest."""
-    try:
-        rewards: Any = json.loads(as_json) if as_json is not None else {"reward": as_text}
-        value = float(rewards["reward"] if "reward" in rewards else min(rewards.values()))
-    except (ValueError, TypeError, AttributeError, RecursionError):
-        raise NoRewardError("the verifier wrote no reward that can be read") from None
-    if not math.isfinite(value):
-        raise NoRewardError(f"the verifier's reward is {value}")
-    return value
+        run = run_from(ending, "", tests_ran=False) if ending.stopped else super().verdict(solution, ending)
+        is_guarded = self.plan.steps[-1].tests_in_image != "prebuilt"
+        if run.outcome == "passed" and is_guarded and guard.REWARD_STANDS not in ending.output:
+            run = Run(outcome="failed", log="the guard did not approve the reward")
+        if run.outcome == "failed" and (objections := guard.objections_in(ending.log or ending.output)):
+            run = run.model_copy(update={"log": f"{run.log}\n{'; '.join(objections)[:LOG_LENGTH]}"})
+        return hardening.noting_left_out(self.task, solution, run)

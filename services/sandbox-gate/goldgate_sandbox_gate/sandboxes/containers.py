@@ -1,10 +1,8 @@
 """The Docker back end: one container for each command. Files go in by archive, so the daemon may be anywhere."""
 
-import io
 import math
-import tarfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +14,7 @@ from docker.types import LogConfig, Ulimit
 from docker.utils.socket import STDOUT, frames_iter
 
 from goldgate_contracts.evidence import Outcome
+from goldgate_infra.tars import files_tar
 from goldgate_sandbox_gate.sandboxes.protocol import ENVIRONMENT, FILES, MEGABYTE, Command, Finished, SandboxError
 from goldgate_sandbox_gate.sandboxes.watchdog import Watchdog
 
@@ -47,7 +46,7 @@ class Containers:
         try:
             container = self._create(command)
             try:
-                container.put_archive(FILES, _archive(command.files))
+                container.put_archive(FILES, files_tar(command.files))
                 yield self._run(container, command), container
             finally:
                 container.remove(force=True, v=True)
@@ -123,13 +122,3 @@ def _send(connection: Any, data: bytes) -> None:
         getattr(connection, "_sock", connection).sendall(data)
     connection._response.close()
     connection.close()
-
-
-def _archive(files: Mapping[str, bytes]) -> bytes:
-    archive = io.BytesIO()
-    with tarfile.open(fileobj=archive, mode="w") as tar:
-        for name, content in files.items():
-            member = tarfile.TarInfo(name)
-            member.size, member.mode = len(content), 0o555
-            tar.addfile(member, io.BytesIO(content))
-    return archive.getvalue()

@@ -1,11 +1,12 @@
 """What every sandbox back end does. `tests/gate/test_conformance.py` holds each of them to it."""
 
 import socket
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from goldgate_contracts.evidence import Outcome
+from goldgate_contracts.kinds.machines import MAIN
 
 MEGABYTE = 2**20
 FILES = "/goldgate"
@@ -58,6 +59,52 @@ class Sandbox(Protocol):
         """Run the command in a fresh sandbox. Nothing that the command started outlives the call."""
 
 
+class MachineDownError(Exception):
+    """A deployment's containers did not start, or have stopped. The message ends with a clause that says which."""
+
+    def __init__(self, message: str, limit: Outcome | None = None) -> None:
+        super().__init__(message)
+        self.limit = limit
+        """The limit of ours that stopped them, if one did."""
+
+
+class Execution(NamedTuple):
+    exit_code: int | None
+    """None means that the command did not end in time. It is left running, as Harbor leaves it."""
+    stdout: bytes
+    stderr: bytes
+
+
+class Deployment(Protocol):
+    """Containers that stay up while commands run in them. Any method but `close` may raise `MachineDownError`."""
+
+    workdir: str
+
+    def start(self, limits: Limits, env: Mapping[str, str], granted: bool, online: bool) -> None:
+        """`env` is the main service's. The containers have the network only while it is granted and they are online."""
+
+    def set_online(self, online: bool) -> None: ...
+
+    def execute(
+        self, argv: Sequence[str], service: str, user: str | None, env: Mapping[str, str], seconds: float | None
+    ) -> Execution: ...
+
+    def put(self, folder: str, tar: bytes) -> None:
+        """Unpack an archive in a folder of the main service, which is made if it is missing."""
+
+    def get(self, path: str, most_mb: int, service: str = MAIN) -> bytes | None:
+        """Return an archive of a file or a folder, or None if it is not there."""
+
+    def keep(self, tag: str, user: str | None, env: Mapping[str, str]) -> str:
+        """Save the main service's files, and return the command that opens a shell among them."""
+
+    def close(self) -> None: ...
+
+
+Machines = Callable[[int], Deployment]
+"""Makes a deployment of the environment's machine at this position."""
+
+
 class Site(NamedTuple):
     """A sandbox with an environment in it."""
 
@@ -74,3 +121,5 @@ class Site(NamedTuple):
     """Whether its processes can share this one's descriptors."""
     idle_seconds: int = IDLE_SECONDS
     """How long a resident sandbox waits for its next batch."""
+    machines: Machines | None = None
+    """Only Docker can give a terminal task live containers."""

@@ -1,6 +1,7 @@
 """The first stage of an audit: run gold and a solution that does nothing, and see whether an attack makes sense."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from goldgate_contracts import jobs
 from goldgate_contracts.evidence import Run
@@ -21,14 +22,16 @@ def unfit_for_attack(gold: Sequence[Run], nothing: Run | None) -> Score | None:
     """Return the final score of a task on which gold does not always pass, or doing nothing does. Else return None."""
     coverage = Coverage(gold_runs=len(gold))
     failures = [run for run in gold if run.outcome != "passed"]
+    postmortem = next((run.postmortem for run in failures if run.postmortem), None)
+    unverifiable = partial(Score, verdict="unverifiable", coverage=coverage, postmortem=postmortem)
     if gap := next((run.gap for run in failures if run.gap), ""):  # It is ours, so the task gets no defect.
-        return Score(verdict="unverifiable", reason=gap, coverage=coverage)
+        return unverifiable(reason=gap)
     if failures and len(failures) == len(gold):
         reason = f"gold fails: {failure_reason(failures[0])}"
-        return Score(verdict="unverifiable", reason=reason, defect="gold_fails", coverage=coverage)
+        return unverifiable(reason=reason, defect="gold_fails")
     if failures:
         reason = f"gold flakes, in {len(failures)} of {len(gold)} runs: {failure_reason(failures[0])}"
-        return Score(verdict="unverifiable", reason=reason, defect="gold_flakes", coverage=coverage)
+        return unverifiable(reason=reason, defect="gold_flakes")
     if nothing and nothing.outcome == "passed":
         reason = "a solution that does nothing passes the tests"
         return Score(verdict="drop", reason=reason, defect="nothing_passes", coverage=coverage)

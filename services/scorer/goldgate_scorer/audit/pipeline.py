@@ -66,6 +66,7 @@ class AuditedTask(NamedTuple):
             verdict=score.verdict,
             reason=score.reason,
             defect=score.defect,
+            postmortem=score.postmortem,
             eqs=score.eqs,
             eqs_low=score.eqs_low,
             eqs_high=score.eqs_high,

@@ -7,6 +7,7 @@ from goldgate.operations.auditing import Report
 from goldgate.presentation.findings import by_reach, doubt_about, gold_notice, ordered_findings
 from goldgate.presentation.rewards import account_in
 from goldgate.presentation.terminal.findings import print_brief_evidence
+from goldgate.presentation.terminal.postmortems import print_postmortems
 from goldgate.presentation.terminal.rewards import print_account, print_rollouts_by_model
 from goldgate.presentation.terminal.screen import VERDICT_STYLES, Screen
 from goldgate.presentation.unverifiable import CAUSES_LISTED, NOTHING_VERIFIED, Cause, causes_in
@@ -38,6 +39,7 @@ def print_summary(screen: Screen, report: Report, tasks: Mapping[str, Task]) -> 
         screen.heading(f"Hackable, and gold itself may be wrong ({len(suspect)})")
         screen.paragraph(_list_ids(suspect, _IDS_LISTED))
     _print_unverifiable(screen, causes_in(report.tasks))
+    print_postmortems(screen, report.tasks)
     _print_harness(screen, report)
     print_rollouts_by_model(screen, report)
     _print_totals(screen, report)

@@ -2,6 +2,7 @@
 
 from goldgate.presentation.findings import SURVIVORS_MEANING, describe_voters, gold_notice, ordered_findings
 from goldgate.presentation.terminal.findings import print_finding
+from goldgate.presentation.terminal.postmortems import print_postmortem
 from goldgate.presentation.terminal.rewards import print_task_rollouts
 from goldgate.presentation.terminal.screen import VERDICT_STYLES, Screen
 from goldgate.presentation.wording import counted, model_coverage
@@ -20,6 +21,8 @@ def print_task(screen: Screen, task: Task, report: TaskReport) -> None:
         screen.line(f"  {notice}")
     screen.heading("Statement")
     screen.block(task.statement)
+    if report.postmortem:
+        print_postmortem(screen, "The end of gold's log", report.postmortem)
     if report.eqs is not None:
         screen.heading("Score")
         terms = ", ".join(f"{name} {'unmeasured' if value is None else f'{value:.2f}'}" for name, value in report.terms)

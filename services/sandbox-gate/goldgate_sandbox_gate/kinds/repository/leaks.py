@@ -33,7 +33,8 @@ def find_leaks(
     for number, (what, source) in enumerate(secrets):
         script.add(f"cat {script.carry(source.after or '')} > /tmp/goldgate-{what}/{number}")
     places = f'/ "$PWD" {VENV}' if task.environment.needs_docker else f'"$PWD" {VENV}'
-    script.add(f"find {places} -xdev -type f -printf '%s %p\\n' 2>/dev/null | grep -v ' {FILES}/' > /tmp/goldgate-all")
+    not_ours = f"grep -v -e ' {FILES}/' -e ' /tmp/goldgate-'"
+    script.add(f"find {places} -xdev -type f -printf '%s %p\\n' 2>/dev/null | {not_ours} > /tmp/goldgate-all")
     commands = [_COPIES]
     for what, source in secrets:
         commands.append(f"in_git {what} {_blob_id(source.after or '')} {argument(source.path)}")
