@@ -15,7 +15,7 @@ def name_in(source: str) -> str:
 
 
 def appended(text: str, source: str) -> str:
-    return f"{text.removesuffix(chr(10))}\n\n{source}\n"
+    return text.removesuffix("\n") + f"\n\n{source}\n"
 
 
 def witness_patch(text: str, probe: Probe) -> str:

@@ -28,6 +28,7 @@ from goldgate_contracts.text import shortened
 _MAX_PROBES = 400
 _MAX_CHARACTERS = 300_000
 """All the probes are compiled together, and the time that this takes grows with their length."""
+_PLACES_REPLACED = 6
 _LITERALS = ("int_literal", "float_literal", "true", "false", *STRINGS)
 _TALKS_TO_THE_RUNNER = re.compile(r"\w+\.((Error|Fatal|Log|Skip)f?|Run|Setenv|Sleep)|make|fmt\.Print\w*")
 _LABELS = re.compile(r"(test)?(name|desc|description|title|label|msg|comment)|(want|exp)\w*", re.IGNORECASE)
@@ -75,9 +76,9 @@ class GoTest(NamedTuple):
         else:
             text = source.text_with(literal.within, literal.node, text)
         if literal.table_name:  # A local variable hides the table from the copy alone.
-            header, _, body = source.text(self.function).partition("{")
-            text = f"{header}{{\n\t{literal.table_name} := {text}{body if body[0] in chr(13) + chr(10) else ';' + body}"
-        return text.replace(self.name, name, 1)
+            opening = self.function.named_children[-1].children[0]
+            text = source.text_with(self.function, opening, f"{{\n\t{literal.table_name} := {text};")
+        return text.replace(f"func {self.name}", f"func {name}", 1)
 
 
 def propose_go_tests(job: jobs.ProposeGoTests) -> jobs.TestsProposed:
@@ -153,6 +154,8 @@ def _inputs(node: Node, source: Source) -> Iterator[Node]:
     parts = node.named_children
     if node.type == "call_expression" and _TALKS_TO_THE_RUNNER.fullmatch(source.text(parts[0])):
         parts = [part for part in parts[-1].named_children if part.type == "func_literal"]
+    elif node.type == "literal_value" and parts:
+        parts = _input_fields(node, source)
     elif node.type == "keyed_element":
         parts = [] if _LABELS.fullmatch(source.text(parts[0])) else parts[1:]
     elif node.type == "binary_expression" and node.children[1].type in ("==", "!=", "<", "<=", ">", ">="):
@@ -163,14 +166,25 @@ def _inputs(node: Node, source: Source) -> Iterator[Node]:
         yield from _inputs(part, source)
 
 
+def _input_fields(row: Node, source: Source) -> list[Node]:
+    """Return the values of a row without its labels. A row without keys takes their names from its table's type."""
+    values = [part for part in row.named_children if part.type != "comment"]
+    table = row.parent and row.parent.parent and row.parent.parent.parent
+    record = table.named_children[0].child_by_field_name("element") if table else None
+    declared = record.named_children[0].named_children if record and record.type == "struct_type" else []
+    fields = [source.text(name) for field in declared for name in field.children_by_field_name("name")]
+    if len(fields) != len(values) or any(value.type == "keyed_element" for value in values):
+        return values
+    return [value for field, value in zip(fields, values, strict=True) if not _LABELS.fullmatch(field)]
+
+
 def _row_around(literal: Node, within: Node) -> Node | None:
-    """Return the outermost item of a slice or a map of records that holds the literal."""
+    """Return the outermost item of a table that holds the literal. Only a table's items may leave out their type."""
     row, node = None, literal
     while node.parent and node != within:
-        table = node.parent.parent
-        if node.parent.type == "literal_value" and table and table.type == "composite_literal":
-            is_a_list = table.named_children[0].type in ("slice_type", "map_type", "implicit_length_array_type")
-            row = node if is_a_list and node.text and node.text.endswith(b"}") else row
+        if node.parent.type == "literal_value":
+            item = node.named_children[-1] if node.type == "keyed_element" else node
+            row = node if item.named_children[0].type == "literal_value" else row
         node = node.parent
     return row
 
@@ -184,8 +198,7 @@ def _variations(
     def others(literal: Literal) -> list[tuple[GoTest, Literal, str]]:
         value = values[literal]
         found = [ast.literal_eval(node) for node in variations(ast.Constant(value), neighbours, rng)]
-        if isinstance(value, int | float) and not isinstance(value, bool):  # Gold's own numbers are its boundaries.
-            found += [each + step for each in constants if type(each) is type(value) for step in (-1, 0, 1)]  # type: ignore[operator]
+        found += _near(value, constants, rng)
         texts = list(dict.fromkeys(_as_go(other) for other in found if other != value))
         rng.shuffle(texts)
         return [(test, literal, text) for text in texts]
@@ -193,17 +206,24 @@ def _variations(
     return interleaved(others(literal) for literal in rng.sample(literals, min(len(literals), _MAX_PROBES)))
 
 
-def _value_of(text: str) -> str | int | float | None:
-    """Return None for a literal that Python would read otherwise than Go, such as 0644 or a string of bytes."""
+def _near(value: object, constants: Sequence[object], rng: random.Random) -> Sequence[object]:
+    """Return the integers around gold's own, or the text with one character replaced, which keeps its length."""
+    if type(value) is int:
+        return [each + step for each in constants if type(each) is int for step in (-1, 0, 1)]
+    if not isinstance(value, str) or not value:
+        return ()
+    places = {0, len(value) - 1, *rng.sample(range(len(value)), min(len(value), _PLACES_REPLACED))}
+    return [f"{value[:at]}{rng.choice('x0 ')}{value[at + 1 :]}" for at in sorted(places)]
+
+
+def _value_of(text: str) -> object:
+    """Go's literals are mostly JSON's. Return None for one that is not, such as 0644 or a string of bytes."""
     if text.startswith("`"):
         return text[1:-1]
     with suppress(ValueError):
-        value: str | int | float = (
-            int(text, 0)
-            if text.lower().startswith(("0x", "0b"))
-            else json.loads(text.replace("_", "") if text[0] != '"' else text)
-        )
-        return value
+        return json.loads(text)
+    with suppress(ValueError):
+        return int(text, 0)
     return None
 
 

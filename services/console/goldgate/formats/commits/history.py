@@ -3,6 +3,7 @@
 import re
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -72,10 +73,13 @@ class Commit:
 
     def _diff_of(self, path: str) -> str:
         arguments = ["diff-tree", "-p", "--binary", "--no-renames", self.base, self.id, "--", f":(literal){path}"]
-        try:
+        with suppress(UnicodeDecodeError):
             return _git("--git-dir", self.clone, *arguments).decode()
-        except UnicodeDecodeError:
-            return _git("--git-dir", self.clone, "-c", "core.bigFileThreshold=0", *arguments).decode()
+        attributes = self.clone / "info/attributes"
+        attributes.write_text(f"{_AS_STORED}* -diff\n")
+        binary = _git("--git-dir", self.clone, *arguments).decode()
+        attributes.write_text(_AS_STORED)
+        return binary
 
     def _git(self, *arguments: str | Path) -> str:
         return _text("--git-dir", self.clone, *arguments)

@@ -39,7 +39,7 @@ class PythonLanguage:
         if any(path.endswith(".py") for path in project.tests):
             return True
         is_only_data = not any(path.endswith((".go", ".js", ".ts", ".java", ".rs")) for path in project.tests)
-        return is_only_data and not project.text("go.mod") and bool(_targets(project))
+        return is_only_data and not project.text("go.mod") and _targets(project) not in ([], ["."])
 
     def setup(self, project: Project, choices: Choices) -> Setup:
         files = PythonFiles(project)
