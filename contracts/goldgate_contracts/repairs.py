@@ -212,6 +212,8 @@ class GraderExported(Event):
     """A Python zip application, in base64."""
     refused: dict[str, str] = {}
     """The reason for each task on which the program gives no reward."""
+    allowances: dict[str, tuple[str, ...]] = {}
+    """For each terminal task whose gold passes under a guard, what that guard allows."""
 
 
 class GradingRequested(Event):

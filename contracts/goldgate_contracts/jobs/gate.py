@@ -106,6 +106,8 @@ class BaselineMeasured(Event):
     """The required tests that even gold does not plainly pass, with their status."""
     ambiguous: tuple[str, ...] = ()
     """The required ids that were cut short, and now match several tests."""
+    allowances: tuple[str, ...] | None = None
+    """For a terminal task whose verifier can be given a guard, what that guard must know so that gold passes."""
     executions: int
 
 

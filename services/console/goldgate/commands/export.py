@@ -30,7 +30,12 @@ async def export(options: Namespace, screen: Screen) -> int:
         _print_group(screen, plan.unrepaired, "unrepaired", left_out=options.without_unrepaired)
         if plan.hardened:
             grader = await exporting.export_grader(connection, audit.key, plan, options.file)
-            screen.line(f"Wrote the hardened grader:  python {grader.path} SAMPLES.jsonl")
+            if grader.verifiers:
+                screen.line(f"Hardened the verifier of {counted(len(grader.verifiers), 'task')}, in its own folder.")
+            for task_id, reason in grader.unhardened.items():
+                screen.line(f"  The verifier of {task_id} is not hardened. {reason}")
+            if grader.path:
+                screen.line(f"Wrote the hardened grader:  python {grader.path} SAMPLES.jsonl")
             for task_id, reason in grader.refused.items():
                 screen.line(f"  {task_id}: {reason}")
     return 0

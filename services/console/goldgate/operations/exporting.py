@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from goldgate.formats import output
+from goldgate.formats.kinds import verifier_hardener
 from goldgate.formats.spool import Spool
 from goldgate.formats.task_writing import write_tasks
 from goldgate.log.connection import Connection
@@ -18,11 +19,18 @@ from goldgate_contracts.repairs import ExportPlanned, ExportPlanRequested, Grade
 from goldgate_infra.export_plans import plan_export
 from goldgate_infra.tasks import task_of
 
+_NO_GUARD = "Its environment is not on this machine, or its verifier's tests lie in an image that it does not build."
+
 
 class WrittenGrader(NamedTuple):
-    path: Path
+    path: Path | None
+    """This is None if every task has its own verifier."""
     refused: dict[str, str]
     """The reason for each task on which the grader gives no reward."""
+    verifiers: list[str]
+    """The tasks whose own verifiers were hardened."""
+    unhardened: dict[str, str]
+    """The reason for each task whose verifier was left as it was."""
 
 
 async def export_tasks(
@@ -55,11 +63,23 @@ async def export_tasks(
 
 
 async def export_grader(connection: Connection, audit_id: str, plan: ExportPlanned, tasks_path: Path) -> WrittenGrader:
-    """Write the hardened grader beside the exported tasks."""
+    """Harden the verifiers in the exported folders, and write the other tasks' hardened grader beside them."""
     hardened = set(plan.hardened)
     listings = tuple(listing for listing in plan.tasks if listing.id in hardened)
     exported = await connection.command(GraderRequested(audit=audit_id, tasks=listings), GraderExported)
+    written = WrittenGrader(None, dict(exported.refused), verifiers=[], unhardened={})
+    for listing in listings:
+        task = await task_of(connection.bus, listing.hash)
+        if not (harden := verifier_hardener(task)):
+            continue
+        if listing.id in exported.allowances:
+            harden(tasks_path / listing.id, task, exported.allowances[listing.id])
+            written.verifiers.append(listing.id)
+        else:
+            written.unhardened[listing.id] = written.refused.pop(listing.id, _NO_GUARD)
+    if len(written.verifiers) + len(written.unhardened) == len(listings):
+        return written
     path = tasks_path.with_name(f"{tasks_path.name.partition('.')[0]}.grader.pyz")
     with output.replacing(path) as draft:
         draft.write_bytes(base64.b64decode(exported.program))
-    return WrittenGrader(path, exported.refused)
+    return written._replace(path=path)

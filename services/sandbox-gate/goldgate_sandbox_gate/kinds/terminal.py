@@ -39,11 +39,13 @@ class TerminalRunner(RepositoryRunner):
         seconds = min(attempt.seconds for attempt in attempts)
         if any(run.outcome != "passed" for run in runs):
             return jobs.BaselineMeasured(gold=runs, nothing=None, seconds=seconds, executions=len(runs))
+        can_be_guarded = all(step.tests_in_image != "prebuilt" for step in self.grader.plan.steps)
         return jobs.BaselineMeasured(
             gold=runs,
             nothing=self.run_own(NOTHING, limit),
             seconds=seconds,
             hardened=self.run_hardened(gold, limit, {}),
+            allowances=tuple(sorted(self.allowances())) if can_be_guarded else None,
             executions=len(runs) + 3,
         )
 

@@ -19,6 +19,7 @@ async def export_grader(request: GraderRequested, workers: Workers) -> GraderExp
     tasks = {listing.id: await task_of(workers.bus, listing.hash) for listing in request.tasks}
     excused: dict[str, dict[str, str]] = {}
     refused: dict[str, str] = {}
+    allowances: dict[str, tuple[str, ...]] = {}
 
     async def check_task(task_id: str) -> None:
         try:
@@ -33,10 +34,12 @@ async def export_grader(request: GraderRequested, workers: Workers) -> GraderExp
             reason = f"it could not be checked ({error}). Remove the cause, and export again."
         if reason:
             refused[task_id] = f"This task gives no reward, because {reason}"
+        elif measured.baseline.allowances is not None:
+            allowances[task_id] = measured.baseline.allowances
 
     await run_bounded(tasks, check_task)
     bundled = await workers.ask(jobs.BundleGrader(tasks=tasks, excused=excused, refused=refused))
-    return GraderExported(program=bundled.program, refused=refused)
+    return GraderExported(program=bundled.program, refused=refused, allowances=allowances)
 
 
 async def grade_solutions(request: GradingRequested, workers: Workers) -> SolutionsGraded:

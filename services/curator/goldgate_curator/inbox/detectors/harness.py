@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from goldgate_contracts.audits import AuditFinished
 from goldgate_contracts.inbox import HARDENED, Card, Change, Comparison
 from goldgate_contracts.reports import HarnessFinding
-from goldgate_curator.inbox.graders import hardening_blockers
+from goldgate_curator.inbox.graders import hardening_of
 from goldgate_infra.facts import Facts
 
 
@@ -25,10 +25,9 @@ def harness_cards(facts: Facts) -> Iterator[Card]:
             subject=grader,
             title=f"The {grader} grader can be fooled",
             impact=f"A model earns the reward without solving anything, by: {', '.join(cheats)}. "
-            f"Applying makes `export` write the hardened grader beside the tasks.{caveat}",
+            f"Applying makes `export` {hardening_of(grader)}.{caveat}",
             action="harden",
             change=Change(entity=f"grader:{grader}", before="", after=HARDENED),
-            blockers=hardening_blockers(grader),
             rehearsal=(Comparison(measure="cheats that pass", before=str(len(cheats)), after=str(len(still_passing))),),
             findings=tuple(finding.id for finding in cheats.values()),
         )

@@ -1,8 +1,8 @@
 """What the inbox must know about particular graders."""
 
-_HARDENING_BLOCKERS = {"harbor": ("Harbor's remedy is its own: run the verifier in a separate environment",)}
+_HARDENINGS = {"harbor": "put a guard around each task's verifier, which then runs its tests twice"}
 
 
-def hardening_blockers(grader: str) -> tuple[str, ...]:
-    """Return the reasons why `export` cannot write a hardened grader in place of this one. Most graders have none."""
-    return _HARDENING_BLOCKERS.get(grader, ())
+def hardening_of(grader: str) -> str:
+    """Say what `export` does once the owner has chosen to harden this grader."""
+    return _HARDENINGS.get(grader, "write the hardened grader beside the tasks")
