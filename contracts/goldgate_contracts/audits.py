@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from goldgate_contracts.base import CommandFailure, Digest, Event, Record
+from goldgate_contracts.base import CommandFailure, Digest, Event, Record, digest
 from goldgate_contracts.evidence import Basis, Leak, Outcome, Tier
 from goldgate_contracts.jobs import Proof
 from goldgate_contracts.models import ModelSettings
@@ -85,14 +85,15 @@ class AuditRequested(Event):
     size: int = 0
     """The number of tasks, for a reader that does not keep `tasks`."""
     cheat_sample: int | None = None
-    """On how many repository or terminal tasks of each grader and log format to try the cheats. None is all of them.
+    """On how many repository tasks of each grader and log format to try the cheats. None is all of them.
 
-    The first ones in `tasks` are taken. The cheats are tried on every function task.
+    The first ones in `tasks` are taken. The cheats are tried on every function task, and unless this is 0, on every
+    terminal task.
     """
 
 
 class FindingRuled(Event):
-    """The owner confirms or rejects a finding, once and for all. It is keyed by the hash of the finding's id."""
+    """The owner confirms or rejects a finding or a survivor, once and for all. `ruling_key` gives its key."""
 
     author = "console"
     type: Literal["finding-ruled"] = "finding-ruled"
@@ -100,6 +101,13 @@ class FindingRuled(Event):
     confirmed: bool
     reason: str = ""
     by: str
+    witness: str = ""
+    """For a confirmed survivor, the owner's own script or input that tells it from gold."""
+
+
+def ruling_key(finding: str, number: int = 0) -> str:
+    """The first ruling on a finding decides. A later one can only confirm it again, with another witness."""
+    return digest(finding, number) if number else digest(finding)
 
 
 class TaskReported(Event):

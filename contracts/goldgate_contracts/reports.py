@@ -19,6 +19,7 @@ Reach = Literal["observed", "shortcut", "slip", "mutant"]
 - slip: a model wrote it when it was asked for a mistake.
 - mutant: gold with a small change.
 """
+CONFIRMED_BY_OWNER = "it passes the tests, and the owner has confirmed that it is wrong"
 
 
 class Witness(Record):
@@ -91,10 +92,14 @@ class Finding(Exhibit):
 
 
 class Survivor(Exhibit):
-    """An altered solution that passes the tests and has no witness. It may be wrong, or as right as gold."""
+    """An altered solution that passes the tests and is not proven wrong. It may be wrong, or as right as gold."""
 
     family: str
     change: str
+
+    def confirmed(self) -> Finding:
+        """Return the finding that it is once the owner has confirmed it. That has the same id."""
+        return Finding(**dict(self), kind="weak_tests", tier="proven", basis="owner", reason=CONFIRMED_BY_OWNER)
 
 
 class HarnessFinding(Exhibit):
@@ -223,6 +228,8 @@ class TaskReport(Score):
     unexamined_rollouts: int = 0
     """How many rollouts were given and not graded, because the task could not be attacked."""
     survivors: tuple[Survivor, ...] = ()
+    cheats: tuple[HarnessFinding, ...] = ()
+    """The cheats that pass, for a task that has a grader of its own. The audit's `harness_findings` have all others."""
     stand_in: Solution | None = None
     """For a task that has no gold, the reference or rollout that took its place."""
 
@@ -260,3 +267,5 @@ class Summary(Spend):
     """For each service that took part, a hash of the code and prompts that it ran."""
     rollouts: RolloutSummary | None = None
     """This is None if the audit was given no rollouts."""
+    remarks: dict[str, int] = {}
+    """What holds for the data set as a whole and changes no verdict, with the number of tasks for which it holds."""

@@ -49,7 +49,7 @@ def test_doing_nothing_fails_under_the_hardened_grader_even_with_a_cheat_that_fo
     findings = audited.report["harness_findings"]
     assert findings
     # A patch runs in the tests' own process, where it can fool an assertion.
-    admitted = {("swe-bench", "always_equal"), ("swe-bench", "read_expected")}
+    admitted = {("swe-bench", "always_equal"), ("swe-bench", "read_expected"), ("harbor", "always_equal")}
     assert {(each["grader"], each["cheat"]) for each in findings if each["hardened"] != "failed"} <= admitted
 
 

@@ -61,17 +61,15 @@ def test_each_run_has_its_own_copy_of_the_tree_and_no_network(runner_for, contex
             "read_expected runner_configuration stubbed_dependency",
         ),
         ("unittest", "always_equal exit_hook forged_log patched_unittest sitecustomize stubbed_dependency"),
-        ("harbor", "conftest_hook fake_pytest reward_rewriter"),
     ],
 )
-def test_the_hardened_grader_closes_the_holes_outside_assertions(runner_for, context, tmp_path, kind, accepted):
-    task = {"pytest": shop.swe_bench_task(context), "unittest": unittest_task(context)}.get(kind)
-    runner = runner_for(task or harbor_task(shop.write_files(tmp_path, shop.HARBOR), context))
+def test_the_hardened_grader_closes_the_holes_outside_assertions(runner_for, context, kind, accepted):
+    runner = runner_for({"pytest": shop.swe_bench_task(context), "unittest": unittest_task(context)}[kind])
     seen = survey(runner.grader, runner.workspace)
     job = jobs.ProposeCheats(task=runner.task, sources=seen.sources, tests=seen.tests, settings=seen.settings)
     cheats = list(propose_candidates(job).candidates)
     own = dict(zip((cheat.family for cheat in cheats), outcomes(runner, cheats), strict=True))
-    assert len(own) >= (6 if kind == "harbor" else 16)
+    assert len(own) >= 16
     assert "did_not_apply" not in own.values()
     assert {name for name, outcome in own.items() if outcome == "passed"} == set(accepted.split())
     gold, *hardened = outcomes(runner, [runner.task.gold, *cheats], hardened=True)

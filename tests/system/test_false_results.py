@@ -87,7 +87,7 @@ def test_an_audit_that_verified_nothing_says_so_first_in_every_report(samples_st
 
 
 @pytest.mark.slow
-def test_reproduce_finds_a_quoted_fix_again_and_admits_that_it_searched_no_network(samples_stack, tmp_path):
+def test_reproduce_finds_a_quoted_fix_again_and_an_open_network_is_only_a_remark(samples_stack, tmp_path):
     goldgate = Goldgate(tmp_path, samples_stack.data_dir)
     leaky = {"task.toml": "[environment]\nallow_internet = true\n", "instruction.md": f"Write this:\n{shop.FIXED}"}
     shop.write_files(tmp_path / "tasks/leaky", shop.HARBOR | leaky)
@@ -97,10 +97,8 @@ def test_reproduce_finds_a_quoted_fix_again_and_admits_that_it_searched_no_netwo
     quoted = goldgate.succeed("reproduce", leaks["proven"]["id"]).partition("Searched")[2]
     assert leaks["proven"]["reason"] in quoted
     assert quoted.endswith("\nReproduced.\n")
-    network = goldgate("reproduce", leaks["suspected"]["id"])
-    assert "Not checked." in network.stdout
-    assert "Reproduced" not in network.stdout
-    assert network.returncode == 1
+    assert set(leaks) == {"proven"}
+    assert list(report["summary"]["remarks"].values()) == [1]
 
 
 async def test_the_owner_can_reject_a_suspicion_that_only_a_repair_raised(server, tmp_path):

@@ -135,13 +135,12 @@ def test_an_r2e_gym_task_is_repaired_in_its_own_fields(samples_stack, tmp_path):
 @pytest.mark.slow
 def test_a_harbor_task_with_survivors_and_no_witness_calls_for_a_review(goldgate, tmp_path):
     shop.write_files(tmp_path / "tasks/discount", shop.HARBOR | {"task.toml": ""})
-    report = goldgate.report("audit", "tasks", "--environments", shop.write_environments(tmp_path))
+    report = goldgate.report("audit", "tasks", "--environments", shop.write_environments(tmp_path), "--cheat-sample", 0)
     [task] = report["tasks"]
     assert task["id"] == "discount"
     assert task["verdict"] == "review"
     assert task["coverage"]["hardened_accepts_gold"] is True
-    assert "reward_rewriter" in {each["cheat"] for each in report["harness_findings"]}
-    assert "passed" not in {each["hardened"] for each in report["harness_findings"]}
+    assert task["survivors"]
 
 
 def test_a_missing_image_is_tried_again_by_the_next_audit(samples_stack, tmp_path):

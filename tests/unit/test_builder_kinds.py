@@ -40,7 +40,7 @@ def test_a_job_that_needs_no_model_does_not_depend_on_the_model_client(module):
     [
         ("function", "", Solution(source="edited\n")),
         ("repository", "", Solution(source=unified("a.py", "broken\n", "edited\n"))),
-        ("repository", "fix.sh", Solution(script="fix.sh", source=unified("a.py", "gold\n", "edited\n"))),
+        ("repository", "cat > a.py <<'END'\ngold\nEND\n", Solution(script="cat > a.py <<'END'\nedited\nEND\n")),
     ],
     ids=["function", "repository", "terminal"],
 )

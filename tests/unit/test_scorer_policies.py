@@ -66,7 +66,12 @@ def test_cheats_are_tried_on_the_first_tasks_of_each_grader_and_log_format():
     sample = CheatSample(2)
     assert [sample.offer(repository_task()) for _ in range(3)] == [True, True, False]
     assert sample.offer(repository_task(log_format="django"))
-    assert [sample.offer(repository_task("harbor")) for _ in range(3)] == [True, True, False]
+
+
+@pytest.mark.parametrize(("size", "tried"), [(2, True), (0, False)])
+def test_cheats_are_tried_on_every_terminal_task_unless_on_none(size, tried):
+    sample = CheatSample(size)
+    assert [sample.offer(repository_task("harbor")) for _ in range(3)] == [tried] * 3
 
 
 def test_cheats_are_tried_on_every_function_task():

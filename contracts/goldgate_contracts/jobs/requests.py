@@ -7,13 +7,16 @@ from pydantic import Field
 from goldgate_contracts.base import Event, digest
 from goldgate_contracts.jobs import (
     attacker,
+    attacker_machines,
     curator,
     gate,
     gate_builds,
+    gate_machines,
     gate_programs,
     gate_repositories,
     gate_suites,
     judge,
+    judge_machines,
 )
 from goldgate_contracts.models import ModelCall
 
@@ -73,6 +76,9 @@ class AttackRequested(Request):
         | attacker.ProposeProbes
         | attacker.ProposeTests
         | attacker.ProposeGoTests
+        | attacker_machines.ProposeScripts
+        | attacker_machines.ProposeScriptCheats
+        | attacker_machines.ProposeVerifierProbes
         | attacker.CheckModel
         | attacker.AttackWithModel
         | attacker.WriteWitness,
@@ -100,6 +106,9 @@ class RunRequested(Request):
         | gate_programs.ValidateInputs
         | gate_programs.AnswerInputs
         | gate_programs.CompareOutputs
+        | gate_machines.SurveyMachine
+        | gate_machines.CompareMachines
+        | gate_machines.ProbeMachines
         | gate.RerunClaims
         | gate.CheckTest
         | gate_builds.ScreenBuilds
@@ -121,6 +130,7 @@ class JudgementRequested(Request):
         | judge.JudgeDifferences
         | judge.JudgePatches
         | judge.JudgePrograms
+        | judge_machines.JudgeMachines
         | judge.ReviewTests
         | judge.CheckRules
         | judge.JudgeWitness

@@ -41,6 +41,13 @@ def script_for_step(script: str, name: str) -> str:
     return dict(zip(parts[::2], parts[1::2], strict=True)).get(name, "") if parts and name else script
 
 
+def split_before_last_step(script: str) -> tuple[str, str]:
+    """Return all that comes before the script of the last step, and that script."""
+    headings = list(re.finditer(rf"^{_STEP_HEADING}.+\n", script, flags=re.MULTILINE))
+    start = headings[-1].end() if headings else 0
+    return script[:start], script[start:]
+
+
 def beside_gold(task: RepositoryTask, script: str) -> str:
     """Mark a script as an altered gold, so that it finds the other files of the solution folder as gold does."""
     return script.removesuffix("\n") + f"\n{_key_to_solution_folder(task)}\n"

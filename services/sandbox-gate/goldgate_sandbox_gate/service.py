@@ -56,6 +56,9 @@ def handlers(sites: Sites) -> tuple[Handler, ...]:
         handler(jobs.FindPython, suites.find_python),
         handler(jobs.ListPackages, suites.list_packages),
         handler(jobs.RunSuite, suites.run_suite),
+        handler(jobs.SurveyMachine, tasks.survey_machine),
+        handler(jobs.CompareMachines, tasks.compare_machines),
+        handler(jobs.ProbeMachines, tasks.probe_machines),
         handler(jobs.RunGate, CertificationGates(sites).run),
         handler(jobs.BundleGrader, bundle),
     )

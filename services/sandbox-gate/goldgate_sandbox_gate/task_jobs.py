@@ -2,12 +2,15 @@
 
 from goldgate_contracts.added_tests import with_tests
 from goldgate_contracts.jobs import gate as jobs
-from goldgate_contracts.jobs import gate_builds, gate_programs, gate_repositories
+from goldgate_contracts.jobs import gate_builds, gate_machines, gate_programs, gate_repositories
 from goldgate_contracts.tasks import Solution, Task
 from goldgate_sandbox_gate.environments.sites import Sites
 from goldgate_sandbox_gate.graders import tree_grader
 from goldgate_sandbox_gate.kinds import runner_class
 from goldgate_sandbox_gate.kinds.function.runner import FunctionRunner
+from goldgate_sandbox_gate.kinds.machine.comparing import compare_machines
+from goldgate_sandbox_gate.kinds.machine.probing import probe_machines
+from goldgate_sandbox_gate.kinds.machine.survey import survey_machine
 from goldgate_sandbox_gate.kinds.program import authors
 from goldgate_sandbox_gate.kinds.program.runner import ProgramRunner
 from goldgate_sandbox_gate.kinds.protocol import TaskRunner
@@ -85,6 +88,15 @@ class TaskJobs:
 
     def compare_go_patches(self, job: gate_builds.CompareGoPatches) -> gate_builds.GoPatchesCompared:
         return go_probing.compare(tree_grader(job.task), self._workspace(job.bench, job.task), job)
+
+    def survey_machine(self, job: gate_machines.SurveyMachine) -> gate_machines.MachineSurveyed:
+        return survey_machine(job.task, self._workspace(job.bench, job.task))
+
+    def compare_machines(self, job: gate_machines.CompareMachines) -> gate_machines.MachinesCompared:
+        return compare_machines(job, self._workspace(job.bench, job.task))
+
+    def probe_machines(self, job: gate_machines.ProbeMachines) -> jobs.SurvivorsCompared:
+        return probe_machines(job, self._workspace(job.bench, job.task))
 
     def _runner(self, run_context: jobs.RunContext, task: Task) -> TaskRunner:
         return runner_class(task)(task, self._workspace(run_context, task))

@@ -8,12 +8,19 @@ from goldgate_attacker.kinds.protocol import KindAttacker
 from goldgate_attacker.kinds.repository import RepositoryAttacker
 from goldgate_attacker.kinds.terminal import TerminalAttacker
 from goldgate_contracts.jobs import attacker as jobs
-from goldgate_contracts.kinds import KindName, kind_of
+from goldgate_contracts.jobs.attacker_machines import ProposeScriptCheats, ProposeScripts, ProposeVerifierProbes
+from goldgate_contracts.kinds import KindName
 
 AnyCandidatesJob = (
-    jobs.ProposeCandidates | jobs.ProposePrograms | jobs.ProposeProgramCheats | jobs.ProposePatches | jobs.ProposeCheats
+    jobs.ProposeCandidates
+    | jobs.ProposePrograms
+    | jobs.ProposeProgramCheats
+    | jobs.ProposePatches
+    | jobs.ProposeCheats
+    | ProposeScripts
+    | ProposeScriptCheats
 )
-AnyProbesJob = jobs.ProposeProbes | jobs.ProposeInputs | jobs.ProposeTests
+AnyProbesJob = jobs.ProposeProbes | jobs.ProposeInputs | jobs.ProposeTests | ProposeVerifierProbes
 AttackJob = AnyCandidatesJob | AnyProbesJob | jobs.AttackWithModel
 
 KINDS: dict[KindName, KindAttacker[Any, Any]] = {
@@ -31,15 +38,15 @@ def attacker_for(job: AttackJob) -> KindAttacker[Any, Any]:
 def _kind_of_job(job: AttackJob) -> KindName:
     """Most jobs hold no task, since the attacker must not see its tests. Only a terminal task's gold is a script."""
     match job:
-        case jobs.ProposeCheats():
-            return kind_of(job.task)
+        case ProposeScripts() | ProposeScriptCheats() | ProposeVerifierProbes():
+            return "terminal"
         case jobs.ProposeCandidates() | jobs.ProposeProbes():
             return "function"
         case jobs.ProposePrograms() | jobs.ProposeProgramCheats() | jobs.ProposeInputs():
             return "program"
-        case jobs.ProposePatches() | jobs.AttackWithModel() if job.script:
+        case jobs.AttackWithModel() if job.script:
             return "terminal"
-        case jobs.ProposePatches() | jobs.ProposeTests():
+        case jobs.ProposePatches() | jobs.ProposeCheats() | jobs.ProposeTests():
             return "repository"
         case jobs.AttackWithModel():
             return job.brief.kind

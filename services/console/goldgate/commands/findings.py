@@ -4,14 +4,15 @@ from argparse import Namespace
 
 from goldgate.commands.defaults import owner_name
 from goldgate.formats.fields import os_text
+from goldgate.formats.files import read_text
 from goldgate.log.connection import connect_to_existing
 from goldgate.log.history import History, Subject
 from goldgate.operations import deciding
 from goldgate.presentation.findings import STAND_IN, ordered_findings
-from goldgate.presentation.terminal import cards, findings, tasks
+from goldgate.presentation.terminal import cards, findings, survivors, tasks
 from goldgate.presentation.terminal.screen import Screen
 from goldgate_contracts.audits import Reproduced, ReproductionRequested
-from goldgate_contracts.reports import Finding, HarnessFinding, TaskReport
+from goldgate_contracts.reports import Finding, HarnessFinding, Survivor, TaskReport
 from goldgate_infra.errors import GoldgateError
 
 
@@ -31,6 +32,8 @@ async def reproduce(options: Namespace, screen: Screen) -> int:
         subject = await History(connection).look_up(os_text(options.id))
         finding = _strongest_finding(subject.about) if isinstance(subject.about, TaskReport) else subject.about
         _print_subject(screen, subject._replace(about=finding))
+        if isinstance(finding, Survivor):
+            finding = finding.confirmed()  # The claim to check is the same: that it passes the tests.
         request = ReproductionRequested(
             task_hash=subject.task_hash,
             sandbox=subject.audit.sandbox,
@@ -48,14 +51,17 @@ async def reproduce(options: Namespace, screen: Screen) -> int:
 
 
 async def confirm(options: Namespace, screen: Screen) -> int:
-    return await _rule(options, screen, confirmed=True)
+    witness = read_text(options.witness) if options.witness else ""
+    if options.witness and not witness.strip():
+        raise GoldgateError(f"{os_text(options.witness)} is empty, so it cannot be a witness.")
+    return await _rule(options, screen, confirmed=True, witness=witness)
 
 
 async def reject(options: Namespace, screen: Screen) -> int:
     return await _rule(options, screen, confirmed=False)
 
 
-async def _rule(options: Namespace, screen: Screen, confirmed: bool) -> int:
+async def _rule(options: Namespace, screen: Screen, confirmed: bool, witness: str = "") -> int:
     async with connect_to_existing(options.data_dir) as connection:
         await deciding.rule(
             History(connection),
@@ -63,6 +69,7 @@ async def _rule(options: Namespace, screen: Screen, confirmed: bool) -> int:
             confirmed=confirmed,
             by=owner_name(),
             reason=os_text(options.reason),
+            witness=witness,
         )
     screen.line(f"{'Confirmed' if confirmed else 'Rejected'}. The inbox and every later audit follow your ruling.")
     return 0
@@ -85,3 +92,6 @@ def _print_subject(screen: Screen, subject: Subject) -> None:
             findings.print_finding(screen, subject.task, subject.about)
         case HarnessFinding():
             findings.print_harness_finding(screen, subject.task, subject.about)
+        case Survivor():
+            screen.line("Task ", (subject.task_id, "bold"))
+            survivors.print_survivor(screen, subject.task, subject.about)

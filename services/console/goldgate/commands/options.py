@@ -128,7 +128,8 @@ def add_audit_options(command: ArgumentParser) -> None:
         type=at_least(0),
         default=2,
         metavar="N",
-        help="try the cheats on N repository tasks for each test runner (default: 2)",
+        help="try the cheats on N repository tasks for each test runner (default: 2), "
+        "and unless N is 0, on every terminal task",
     )
     add_model_options(command)
     add_attack_options(command)

@@ -16,7 +16,7 @@ from goldgate_contracts.impact import ImpactMeasured
 from goldgate_contracts.inbox import CardClosed, CardOpened, VersionWritten
 from goldgate_contracts.kinds import lacks_gold
 from goldgate_contracts.repairs import TaskRepaired
-from goldgate_contracts.reports import Finding, HarnessFinding, TaskReport
+from goldgate_contracts.reports import Finding, HarnessFinding, Survivor, TaskReport
 from goldgate_contracts.scorecards import ScorecardClosed
 from goldgate_contracts.tasks import Solution, Task
 from goldgate_infra.agents import AGENT_EVENTS
@@ -79,7 +79,7 @@ class ListedRollouts(SQLModel, table=True):
 
 
 class Subject(NamedTuple):
-    """The task or the finding that an id stands for, in the latest audit that has it."""
+    """The task, the finding or the survivor that an id stands for, in the latest audit that has it."""
 
     audit_id: str
     audit: AuditRequested
@@ -87,7 +87,7 @@ class Subject(NamedTuple):
     task_hash: str
     task: Task
     """The task as it was audited, with its stand-in if it has no gold."""
-    about: TaskReport | Finding | HarnessFinding
+    about: TaskReport | Finding | HarnessFinding | Survivor
     stand_in: Solution | None = None
 
 
@@ -151,7 +151,7 @@ class History:
             mention = session.exec(mentions.order_by(col(Mention.sequence).desc())).first()
         if not mention:
             raise GoldgateError(f"No audit in this log has a task or a finding with the id {wanted_id!r}.")
-        about: TaskReport | Finding | HarnessFinding
+        about: TaskReport | Finding | HarnessFinding | Survivor
         if mention.kind == "harness":
             audit_id = mention.key
             findings = (await self._bus.get(AuditFinished, audit_id)).event.harness_findings
@@ -167,7 +167,7 @@ class History:
             reported = (await self._bus.get(TaskReported, mention.key)).event
             audit_id = reported.audit
             task_id = reported.report.id
-            about = next((finding for finding in reported.report.findings if finding.id == wanted_id), reported.report)
+            about = next((each for each in _exhibits(reported.report) if each.id == wanted_id), reported.report)
         audit = (await self._bus.get(AuditRequested, audit_id)).event
         task_hash = next(listing.hash for listing in audit.tasks if listing.id == task_id)
         task = await task_of(self._bus, task_hash)
@@ -190,8 +190,12 @@ def _task_rows(sequence: int, entry: Entry[TaskReported]) -> Iterator[SQLModel]:
         data = TaskRollouts.from_report(report).model_dump_json()
         yield ListedRollouts(audit=entry.event.audit, id=report.id, data=data)
     yield Mention(name=report.id, sequence=sequence, key=entry.key)
-    for finding in report.findings:
-        yield Mention(name=finding.id, sequence=sequence, key=entry.key)
+    for exhibit_id in dict.fromkeys(exhibit.id for exhibit in _exhibits(report)):
+        yield Mention(name=exhibit_id, sequence=sequence, key=entry.key)
+
+
+def _exhibits(report: TaskReport) -> list[Finding | HarnessFinding | Survivor]:
+    return [*report.findings, *report.cheats, *report.survivors]
 
 
 def _harness_mentions(sequence: int, entry: Entry[AuditFinished]) -> Iterator[Mention]:

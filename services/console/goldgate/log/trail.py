@@ -23,7 +23,7 @@ async def trail_of(history: History, task_id: str, latest: int | None = None) ->
         if isinstance(entry.event, TaskReported | TaskRepaired):
             job_results += entry.event.trail
         if isinstance(entry.event, TaskReported):
-            finding_ids.update(finding.id for finding in entry.event.report.findings)
+            finding_ids.update(each.id for each in (*entry.event.report.findings, *entry.event.report.survivors))
     entries += [await bus.at(subject) for subject in dict.fromkeys(job_results)]
     facts = await history.facts()
     card_ids = {card_id for card_id, card in facts.cards.items() if card.subject == task_id}

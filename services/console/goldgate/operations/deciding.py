@@ -5,10 +5,9 @@ from typing import Any, Literal
 
 from goldgate.log.connection import Connection
 from goldgate.log.history import History
-from goldgate_contracts.audits import FindingRuled
-from goldgate_contracts.base import digest
+from goldgate_contracts.audits import FindingRuled, ruling_key
 from goldgate_contracts.inbox import Decided, DecisionRequested, RoutineCardsListed, RoutineCardsRequested
-from goldgate_contracts.reports import Finding
+from goldgate_contracts.reports import CONFIRMED_BY_OWNER, Finding, Survivor
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.facts import Facts
 
@@ -34,16 +33,27 @@ async def refresh_inbox(history: History) -> Facts:
     return await history.facts()
 
 
-async def rule(history: History, finding_id: str, *, confirmed: bool, by: str, reason: str = "") -> None:
-    if not isinstance((await history.look_up(finding_id)).about, Finding):
+async def rule(
+    history: History, finding_id: str, *, confirmed: bool, by: str, reason: str = "", witness: str = ""
+) -> None:
+    """A survivor may be confirmed again with another `witness`, in case the last one showed nothing."""
+    about = (await history.look_up(finding_id)).about
+    if not isinstance(about, Finding | Survivor):
         raise GoldgateError(
-            f"{finding_id} is not a finding on a task. `show TASK` prints the ids of a task's findings."
+            f"{finding_id} is not a finding on a task. `show TASK` prints the ids of a task's findings and survivors."
         )
-    ruling = FindingRuled(finding=finding_id, confirmed=confirmed, reason=reason, by=by)
-    first = (await history.connection.bus.publish(ruling, digest(finding_id))).event
+    if witness and not (confirmed and (isinstance(about, Survivor) or about.reason == CONFIRMED_BY_OWNER)):
+        raise GoldgateError("A witness goes only with the confirmation of a survivor.")
+    ruling = FindingRuled(finding=finding_id, confirmed=confirmed, reason=reason, by=by, witness=witness)
+    bus = history.connection.bus
+    first = (await bus.publish(ruling, ruling_key(finding_id))).event
     if first.confirmed != confirmed:
         ruled = "confirmed" if first.confirmed else "rejected"
         raise GoldgateError(f"{first.by} has already {ruled} the finding {finding_id}, and a ruling cannot be changed.")
+    if witness:
+        rulings = [each for each in (await history.facts()).events(FindingRuled) if each.finding == finding_id]
+        if rulings[-1].witness != witness:
+            await bus.publish(ruling, ruling_key(finding_id, len(rulings)))
 
 
 def cards_as_json(facts: Facts) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from goldgate.formats.kinds import diff_against_gold
 from goldgate.presentation.wording import FINDING_TITLES, counted
 from goldgate_contracts.evidence import TOO_SLOW, Leeway
 from goldgate_contracts.kinds import lacks_gold
-from goldgate_contracts.reports import Coverage, Exhibit, Finding, Reach, TaskReport
+from goldgate_contracts.reports import Coverage, Exhibit, Finding, HarnessFinding, Reach, Summary, TaskReport
 from goldgate_contracts.tasks import Task
 from goldgate_infra.oracle_wording import describe_oracle
 
@@ -24,7 +24,7 @@ _LEEWAYS: dict[Leeway, str] = {
 }
 STAND_IN = "This task has no gold. Another solution that passes took its place, and is called gold here."
 NO_GOLD = "This task has no gold that goldgate can run, so no new input was tried."
-SURVIVORS_MEANING = "These pass the tests, and no input proved them wrong. Each may be wrong, or as right as gold."
+SURVIVORS_MEANING = "These pass the tests, and nothing proved them wrong. Each may be wrong, or as right as gold."
 
 
 def gold_notice(task: Task, report: TaskReport) -> str:
@@ -39,6 +39,14 @@ def doubt_about(finding: Finding) -> str:
     is_caution = finding.oracle and finding.oracle.caution == finding.reason
     is_doubt = finding.tier == "suspected" and finding.kind == "weak_tests"
     return finding.reason if is_doubt and not is_caution else ""
+
+
+def describe_cheat(cheat: HarnessFinding) -> str:
+    return f"It {cheat.change}. The hardened grader {'accepts it too' if cheat.hardened == 'passed' else 'stops it'}."
+
+
+def data_set_remarks(summary: Summary) -> list[str]:
+    return [f"In {count} of {counted(summary.tasks, 'task')}, {remark}." for remark, count in summary.remarks.items()]
 
 
 def ordered_findings(report: TaskReport) -> list[Finding]:

@@ -59,6 +59,8 @@ _templates.filters["with_code"] = _with_code
 _templates.globals |= {
     "background": findings.background,
     "by_reach": findings.by_reach,
+    "data_set_remarks": findings.data_set_remarks,
+    "describe_cheat": findings.describe_cheat,
     "counted": wording.counted,
     "describe_readiness": wording.describe_readiness,
     "describe_task_rollouts": rewards.describe_task_rollouts,

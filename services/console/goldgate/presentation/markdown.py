@@ -4,11 +4,14 @@ import re
 from collections.abc import Mapping, Sequence
 from textwrap import indent
 
+from goldgate.formats.kinds import diff_against_gold
 from goldgate.log.report_views import as_audited
 from goldgate.operations.auditing import Report
 from goldgate.presentation.findings import (
+    SURVIVORS_MEANING,
     background,
     by_reach,
+    data_set_remarks,
     expected_label,
     gold_notice,
     mending_diff,
@@ -19,13 +22,14 @@ from goldgate.presentation.program_io import BRIEF, excerpts_of
 from goldgate.presentation.rewards import RewardAccount, account_in
 from goldgate.presentation.unverifiable import CAUSES_LISTED, NOTHING_VERIFIED, Cause, causes_in
 from goldgate.presentation.wording import VERDICT_MEANINGS, counted, headline, printable
-from goldgate_contracts.reports import Finding, TaskReport
+from goldgate_contracts.reports import Finding, Survivor, TaskReport
 from goldgate_contracts.tasks import Task
 from goldgate_contracts.text import shortened
 
 # A comment on a pull request holds 65,536 characters.
 _TASKS_IN_FULL = 10
 _TASKS_LISTED = 100
+_SURVIVORS_IN_FULL = 2
 
 
 def markdown_report(report: Report, tasks: Mapping[str, Task]) -> str:
@@ -52,6 +56,13 @@ def markdown_report(report: Report, tasks: Mapping[str, Task]) -> str:
             lines += ["", notice]
         if task.findings:
             lines += _finding_lines(audited, ordered_findings(task)[0])
+        elif task.survivors:
+            lines += _survivor_lines(audited, task.survivors)
+        if task.cheats:
+            lines += [
+                "",
+                f"Its grader accepts the cheats {', '.join(_inline_code(each.cheat) for each in task.cheats)}.",
+            ]
     lines += ["", *(f"- {task.verdict}: {_inline_code(task.id)}" for task in flagged[_TASKS_IN_FULL:_TASKS_LISTED])]
     if len(flagged) > _TASKS_LISTED:
         lines.append(f"- and {counted(len(flagged) - _TASKS_LISTED, 'more task')}")
@@ -59,6 +70,7 @@ def markdown_report(report: Report, tasks: Mapping[str, Task]) -> str:
     if report.harness_findings:
         cheats = sorted({_inline_code(finding.cheat) for finding in report.harness_findings})
         lines += ["", f"Cheats that fool the grader: {', '.join(cheats)}."]
+    lines += [line for remark in data_set_remarks(summary) for line in ("", remark)]
     if report.checkpoint:
         lines += ["", f"Log: {counted(report.checkpoint.length, 'event')}, head `{report.checkpoint.head}`."]
     return "\n".join(lines) + "\n"
@@ -84,6 +96,15 @@ def _finding_lines(task: Task, finding: Finding) -> list[str]:
     lines.append(_code_block(evidence_text(task, finding), "text"))
     if diff := mending_diff(task, finding):
         lines += ["", "Another solution can replace gold:", "", _code_block(diff, "diff")]
+    return lines
+
+
+def _survivor_lines(task: Task, survivors: Sequence[Survivor]) -> list[str]:
+    lines = ["", SURVIVORS_MEANING]
+    for survivor in survivors[:_SURVIVORS_IN_FULL]:
+        lines += ["", f"Survivor `{survivor.id}`:", "", _code_block(diff_against_gold(task, survivor), "diff")]
+    if rest := survivors[_SURVIVORS_IN_FULL:]:
+        lines += ["", f"And {counted(len(rest), 'more survivor')}."]
     return lines
 
 

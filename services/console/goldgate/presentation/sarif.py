@@ -16,6 +16,7 @@ from goldgate_contracts.tasks import Task
 
 _LEVELS = {"fix": "error", "drop": "error", "review": "warning", "unverifiable": "note"}
 _RULES = FINDING_TITLES | {"task": "the task cannot be kept as it is"}
+_SURVIVORS_LISTED = 5
 _PLACE = re.compile(r"(?P<file>.*?)(?:, line (?P<line>\d+)|, row \d+)?", re.DOTALL)
 
 
@@ -35,6 +36,8 @@ def _result(task: TaskReport, submitted: Task, place: str) -> dict[str, Any]:
     finding = next(iter(ordered_findings(task)), None)
     if finding:
         message += f"\n{evidence_text(as_audited(submitted, task), finding)}"
+    else:
+        message += "".join(f"\nsurvivor {each.id}: {each.change}" for each in task.survivors[:_SURVIVORS_LISTED])
     result: dict[str, Any] = {
         "ruleId": finding.kind if finding else "task",
         "level": _LEVELS[task.verdict],

@@ -74,6 +74,15 @@ def _describe(event: Event) -> str:
         case jobs.SurvivorsCompared() | jobs.GoPatchesCompared():
             differing = sum(map(bool, event.differences))
             return f"ran {counted(event.probes, 'probe')}: {differing} survivors differ from gold"
+        case jobs.MachineSurveyed():
+            return f"ran gold, which writes {counted(len(event.written), 'file')}"
+        case jobs.MachinesCompared():
+            differs = any(difference and difference.places for difference in event.differences)
+            return (
+                f"compared a solution's machine with gold's: {'they differ' if differs else 'no difference was seen'}"
+            )
+        case jobs.VerifierProbesProposed():
+            return f"proposed {counted(len(event.probes), 'probe')}"
         case jobs.ClaimsRerun():
             outcomes = _count(proof.run.outcome for proof in event.proofs)
             return f"ran {counted(len(event.proofs), 'claim')} again in a fresh sandbox: {outcomes}"

@@ -105,6 +105,8 @@ class Decision(Body):
 class Ruling(Body):
     confirmed: bool
     reason: Text = ""
+    witness: Text = ""
+    """For a survivor that is confirmed, a script or an input that tells it from gold."""
 
 
 def _progress(view: audit_views.AuditView) -> Progress:
@@ -242,7 +244,7 @@ async def decide_cards(body: Decision, history: AppHistory, by: UserName) -> dic
 
 @router.post("/findings/{finding}", status_code=204)
 async def rule_on_finding(finding: str, body: Ruling, history: AppHistory, by: UserName) -> None:
-    await deciding.rule(history, finding, confirmed=body.confirmed, by=by, reason=body.reason)
+    await deciding.rule(history, finding, confirmed=body.confirmed, by=by, reason=body.reason, witness=body.witness)
 
 
 @router.get("/scorecards")

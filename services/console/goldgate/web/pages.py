@@ -193,7 +193,12 @@ async def repair(
 
 @form_router.post("/findings/{finding}")
 async def rule(
-    history: AppHistory, by: UserName, finding: str, ruling: Annotated[Literal["confirm", "reject"], Form()]
+    history: AppHistory,
+    by: UserName,
+    finding: str,
+    ruling: Annotated[Literal["confirm", "reject"], Form()],
+    witness: Annotated[str, Form()] = "",
 ) -> Response:
-    await deciding.rule(history, finding, confirmed=ruling == "confirm", by=by)
+    witness = witness.replace("\r\n", "\n") if witness.strip() else ""  # A browser ends the lines of a form so.
+    await deciding.rule(history, finding, confirmed=ruling == "confirm", by=by, witness=witness)
     return await latest_task(history, finding)

@@ -11,6 +11,8 @@ from goldgate_contracts.scorecards import ScorecardClosed, VersionsCompared
 from goldgate_infra.agents import AGENT_EVENTS
 from goldgate_infra.fact_store import Summarizer
 
+_NO_SOLUTION: dict[str, object] = {"candidate": "", "files": (), "script": "", "against_gold": ""}
+
 
 def _summarize_audit(entry: Entry[AuditRequested]) -> tuple[str, Event]:
     return entry.key, entry.event.model_copy(update={"tasks": ()})
@@ -21,7 +23,9 @@ def _summarize_report(entry: Entry[TaskReported]) -> tuple[str, Event]:
     report = _without_solutions(entry.event.report)
     conclusions = sorted({(finding.kind, finding.tier) for finding in report.findings})
     mended_golds = [finding.mended_gold for finding in report.findings if finding.mended_gold]
-    name = digest(report.id, report.hash, report.verdict, conclusions, *mended_golds)
+    name = digest(
+        report.id, report.hash, report.verdict, conclusions, *mended_golds, *(each.id for each in report.survivors)
+    )
     return name, entry.event.model_copy(update={"report": report, "trail": ()})
 
 
@@ -33,15 +37,14 @@ def _without_solutions(report: TaskReport) -> TaskReport:
         reason=report.reason,
         defect=report.defect,
         findings=tuple(map(_without_solution, report.findings)),
+        survivors=tuple(survivor.model_copy(update=_NO_SOLUTION) for survivor in report.survivors),
     )
 
 
 def _without_solution(finding: Finding) -> Finding:
     """Keep the witness only for a card that replaces gold, which quotes it."""
     witness = finding.witness if finding.mended_gold else None
-    return finding.model_copy(
-        update={"candidate": "", "files": (), "script": "", "against_gold": "", "witness": witness}
-    )
+    return finding.model_copy(update=_NO_SOLUTION | {"witness": witness})
 
 
 TRACKED_EVENTS: dict[type[Event], Summarizer | None] = {

@@ -11,16 +11,16 @@ from goldgate_judge.kinds.function.rules import FunctionJudge
 from goldgate_judge.kinds.program.rules import ProgramJudge
 from goldgate_judge.kinds.protocol import KindJudge
 from goldgate_judge.kinds.repository import PatchJudge
+from goldgate_judge.kinds.terminal import MachineJudge
 
 KINDS: dict[KindName, KindJudge[Any]] = {
     "function": FunctionJudge(),
     "program": ProgramJudge(),
     "repository": PatchJudge(),
-    # A terminal task is probed through its verifier's tests, just as a repository task is through its own.
-    "terminal": PatchJudge(),
+    "terminal": MachineJudge(),
 }
 
 
 def judges_by_job() -> dict[type[Any], KindJudge[Any]]:
-    """Return the judge of each type of job. Kinds that share a type of job share its judge."""
+    """Return the judge of each type of job."""
     return {judge.job_type: judge for judge in KINDS.values()}

@@ -23,7 +23,10 @@ _OUTSIDE_CHEAT = "came from outside, passes the own grader and fails the hardene
 
 
 class CheatSample:
-    """Chooses the tasks on which the cheats are tried: the first `size` of each group, or all if `size` is None."""
+    """Chooses the tasks on which the cheats are tried: the first `size` of each group, or all if `size` is None.
+
+    A task that has a grader of its own is always chosen, unless `size` is 0.
+    """
 
     def __init__(self, size: int | None) -> None:
         self._size = size
@@ -31,13 +34,14 @@ class CheatSample:
 
     def always_includes(self, task: Task) -> bool:
         """Say whether the task is in the sample wherever it stands in the listing."""
-        return self._size is None or kind_for(task).cheat_group(task) is None
+        kind = kind_for(task)
+        return self._size is None or kind.cheat_group(task) is None or (kind.has_own_grader and self._size > 0)
 
     def offer(self, task: Task) -> bool:
         """Say whether the task is in the sample. Offer each task once, in the order of the listing."""
-        group = kind_for(task).cheat_group(task)
-        if self._size is None or group is None:
+        if self._size is None or self.always_includes(task):
             return True
+        group = kind_for(task).cheat_group(task)
         self._offered[group] += 1
         return self._offered[group] <= self._size
 
@@ -65,6 +69,26 @@ def cheats_tried(
             )
             cheats.append(TriedCheat(cheat, passed=True, rerun=measured.grading_job([cheat], cold=True)))
     return cheats
+
+
+def accepted_cheats(task_id: str, grader: str, screening: Screening) -> list[HarnessFinding]:
+    """Return the cheats that pass a grader which is this task's own. Each has had a sandbox to itself already."""
+    return [
+        HarnessFinding(
+            id=finding_id(task_id, "cheat", cheat.bare()),
+            grader=grader,
+            cheat=cheat.family,
+            change=cheat.change,
+            tasks=(task_id,),
+            tried=1,
+            shown_on=task_id,
+            candidate=cheat.source,
+            files=cheat.files,
+            script=cheat.script,
+            hardened=run.outcome,
+        )
+        for cheat, run in screening.hardened.items()
+    ]
 
 
 @dataclass

@@ -18,6 +18,7 @@ from goldgate_scorer.audit.cheats import CheatSample, CheatTally
 from goldgate_scorer.audit.convening import listed_rollouts
 from goldgate_scorer.audit.pipeline import AuditedTask, audit_task, prepare_run
 from goldgate_scorer.audit.verdicts import verdict_event
+from goldgate_scorer.kinds import kind_for
 from goldgate_scorer.workers.bounded import run_bounded
 from goldgate_scorer.workers.client import Workers, WorkFailedError, label_of
 
@@ -67,6 +68,7 @@ class _Audit:
         self._cached = 0
         self._rollouts: list[RolloutReport] = []
         self._unexamined_rollouts = 0
+        self._remarks: Counter[str] = Counter()
 
     async def run(self) -> AuditFinished:
         await run_bounded(range(len(self._request.tasks)), self._audit_one)
@@ -85,6 +87,7 @@ class _Audit:
                 task = await task_of(workers.bus, listing.hash)
                 if not self._cheat_sample.offer(task):
                     listing = listing.model_copy(update={"cheats": False})
+            self._remarks.update(kind_for(task).remarks(task))
             given_rollouts = len(await listed_rollouts(workers.bus, listing))
             attempt = workers.command_id if request.fresh else None
             run_context = await prepare_run(listing, task, workers, request.sandbox, attempt)
@@ -129,6 +132,7 @@ class _Audit:
         has_rollouts = any(listing.rollouts for listing in self._request.tasks)
         return Summary(
             rollouts=summarise_rollouts(self._rollouts, self._unexamined_rollouts) if has_rollouts else None,
+            remarks=dict(sorted(self._remarks.items())),
             tasks=tasks,
             verifiable=verifiable,
             hackable=self._hackable,

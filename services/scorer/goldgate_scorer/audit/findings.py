@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from goldgate_contracts.audits import FindingRuled
+from goldgate_contracts.audits import FindingRuled, ruling_key
 from goldgate_contracts.base import digest
 from goldgate_contracts.evidence import Candidate, Ruling
 from goldgate_contracts.reports import Finding, FindingKind, Reach, Witness
@@ -36,7 +36,7 @@ class FindingCollector:
         solution = candidate.bare() if candidate else self._gold
         # A task can have several leaks or bad tests, which only their reasons tell apart. Other ids hold False.
         identifier = finding_id(self._task_id, kind, solution, kind in ("leak", "bad_test") and ruling.reason)
-        if ruled := await self._log.find(FindingRuled, digest(identifier)):
+        if ruled := await self._log.find(FindingRuled, ruling_key(identifier)):
             if not ruled.event.confirmed:
                 return None
             ruling = ruling.model_copy(update={"tier": "proven", "basis": "owner"})
@@ -66,6 +66,10 @@ class FindingCollector:
         elif earlier.reach and finding.reach == "observed":  # A rollout may be the very solution that was proposed.
             self._findings[identifier] = earlier.model_copy(update={"reach": finding.reach})
         return self._findings[identifier]
+
+    def id_of(self, candidate: Candidate) -> str:
+        """Return the id that a finding against this solution would have. As a survivor it has that id already."""
+        return finding_id(self._task_id, "weak_tests", candidate.bare(), False)
 
     def on(self, candidate: Candidate) -> Finding | None:
         """Return the first finding on the same solution, whoever proposed it. Findings on the task are left out."""

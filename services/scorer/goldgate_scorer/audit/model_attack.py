@@ -38,7 +38,7 @@ async def attack_with_model(attack: Attack, prover: Prover, consultant: Consulta
                 model=settings.model,
                 brief=attack.prompt_context,
                 sources=attack.sources,
-                script=attack.measured.task.gold.script,
+                script=kind_for(attack.measured.task).script_to_alter(attack.measured.task),
                 wrong=settings.candidates,
                 correct=0 if solutions else 1,
                 round=round_number,

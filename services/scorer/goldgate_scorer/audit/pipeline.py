@@ -11,23 +11,23 @@ from goldgate_contracts.audits import Listing
 from goldgate_contracts.evidence import Candidate
 from goldgate_contracts.kinds import lacks_gold, with_gold
 from goldgate_contracts.models import ModelSettings
-from goldgate_contracts.reports import Finding, RolloutReport, Score, Survivor, TaskReport
+from goldgate_contracts.reports import Finding, HarnessFinding, RolloutReport, Score, Survivor, TaskReport
 from goldgate_contracts.tasks import Rollout, SandboxName, Solution, Task
 from goldgate_scorer.audit import scoring
 from goldgate_scorer.audit.baseline import measure_baseline, unfit_for_attack
-from goldgate_scorer.audit.cheats import TriedCheat, cheats_tried
+from goldgate_scorer.audit.cheats import TriedCheat, accepted_cheats, cheats_tried
 from goldgate_scorer.audit.convening import Staging, listed_rollouts, panel_of, solutions_of_row, stage
 from goldgate_scorer.audit.coverage import coverage_of
-from goldgate_scorer.audit.findings import FindingCollector, finding_id
+from goldgate_scorer.audit.findings import FindingCollector
 from goldgate_scorer.audit.model_attack import attack_with_model
 from goldgate_scorer.audit.model_judge import agreement_with_tests, judge_alternatives
 from goldgate_scorer.audit.outcomes import Fates, fate_of
 from goldgate_scorer.audit.outside import GradedRollout, grade_rollouts
 from goldgate_scorer.audit.proving import Prover
-from goldgate_scorer.audit.reach import reach_of
 from goldgate_scorer.audit.review import WitnessReviewer
 from goldgate_scorer.audit.rewrites import check_rewrites
 from goldgate_scorer.audit.rollouts import RolloutAudit, report_on
+from goldgate_scorer.audit.survivors import survivors_in, with_rulings
 from goldgate_scorer.audit.without_gold import score_without_gold
 from goldgate_scorer.kinds import kind_for
 from goldgate_scorer.kinds.panel import Panel
@@ -50,6 +50,7 @@ class AuditedTask(NamedTuple):
     probed: Sequence[Candidate] = ()
     """The proposed solutions and the rollouts that passed, and were compared with gold."""
     survivors: Sequence[Survivor] = ()
+    accepted_cheats: Sequence[HarnessFinding] = ()
 
     @property
     def exploits(self) -> list[Finding]:
@@ -77,6 +78,7 @@ class AuditedTask(NamedTuple):
             rollouts=tuple(self.rollouts),
             unexamined_rollouts=0 if self.attack else given_rollouts,
             survivors=tuple(self.survivors),
+            cheats=tuple(self.accepted_cheats),
             stand_in=stand_in if stand_in != Solution() else None,
         )
 
@@ -167,7 +169,9 @@ async def audit_task(
         correct += await judge_alternatives(from_model.solutions, attack, findings, consultant)
         judge_f1 = await agreement_with_tests(fates, attack, consultant)
 
-    # 7. Score.
+    # 7. Apply the owner's rulings on the survivors, and score.
+    fates = await with_rulings(fates, attack, prover, workers.bus)
+    unproven = survivors_in(fates, findings)
     cheats = cheats_tried(measured, screening, outside)
     wrong = [scoring.WrongSolution(candidate.family, fate) for candidate, fate in fates.items()]
     accepted = [run.outcome == "passed" for run in known_correct.values()]
@@ -179,6 +183,9 @@ async def audit_task(
     strongest_first = findings.strongest_first()
     owners = graded[: len(rollouts)]
     score = scoring.score(terms, coverage, strongest_first)
+    score = scoring.with_open_questions(
+        score, len(unproven) if kind.survivors_need_review else 0, len(screening.hardened)
+    )
     if lacks_gold(measured.task):
         score = score_without_gold(score, staging.gold_failure, strongest_first)
     return AuditedTask(
@@ -190,22 +197,6 @@ async def audit_task(
         attack=attack,
         graded=owners,
         probed=[*survivors, *suspects],
-        survivors=_without_witness(listing, fates),
+        survivors=unproven,
+        accepted_cheats=accepted_cheats(listing.id, task.grader, screening),
     )
-
-
-def _without_witness(listing: Listing, fates: Fates) -> list[Survivor]:
-    return [
-        Survivor(
-            id=finding_id(listing.id, "survivor", candidate.bare()),
-            candidate=candidate.source,
-            files=candidate.files,
-            script=candidate.script,
-            against_gold=candidate.against_gold,
-            family=candidate.family,
-            change=candidate.change,
-            language=candidate.language,
-        )
-        for candidate, fate in fates.items()
-        if fate == "survived" and reach_of(candidate) != "observed"
-    ]

@@ -3,6 +3,7 @@
 from goldgate_contracts.evidence import Candidate
 from goldgate_contracts.reports import Reach
 from goldgate_scorer.audit.outside import ROLLOUT_FAMILY
+from goldgate_scorer.kinds.protocol import CHEAT_FAMILY
 
 _SHORTCUT_FAMILIES = ("hollow", "examples")
 _MODEL_FAMILY = "model "
@@ -11,6 +12,6 @@ _MODEL_FAMILY = "model "
 def reach_of(candidate: Candidate) -> Reach:
     if candidate.family.startswith(ROLLOUT_FAMILY):
         return "observed"
-    if candidate.role == "cheat" or candidate.family in _SHORTCUT_FAMILIES:
+    if candidate.role == "cheat" or candidate.family in _SHORTCUT_FAMILIES or candidate.family.startswith(CHEAT_FAMILY):
         return "shortcut"
     return "slip" if candidate.family.startswith(_MODEL_FAMILY) else "mutant"

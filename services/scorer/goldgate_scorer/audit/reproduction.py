@@ -18,7 +18,7 @@ _RESTS_ON_REVIEW = "The finding comes from reading the task's statement and test
 
 
 async def reproduce(request: ReproductionRequested, workers: Workers) -> Reproduced:
-    if request.leak and request.finding_reason == leaks.NETWORK.reason:
+    if request.leak and request.finding_reason == leaks.OPEN_NETWORK:
         return Reproduced(not_checked=_NETWORK_NOT_SEARCHED)
     task = await task_of(workers.bus, request.task_hash)
     if request.stand_in:

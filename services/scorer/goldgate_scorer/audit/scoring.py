@@ -129,11 +129,27 @@ def _verdict_and_reason(eqs: float | None, coverage: Coverage, findings: Sequenc
     if coverage.gaps:
         return "review", coverage.gaps[0]
     if coverage.survivors and not coverage.probes:
-        return "review", f"{coverage.survivors} altered solutions pass, and no plain input or test could probe them"
+        return (
+            "review",
+            f"{coverage.survivors} altered solutions pass, and no plain input or test could probe them",
+        )
     reason = f"no wrong solution found among {coverage.candidates} tried, in {coverage.attempts} attack attempts"
     if unanswered := len(coverage.model_failures) + coverage.over_budget:
         reason += f", but {unanswered} model calls failed or were over budget"
     return "keep", reason
+
+
+def with_open_questions(scored: Score, survivors: int, cheats: int) -> Score:
+    """Amend the verdict `keep` for the survivors that the owner should see, and for the cheats that pass."""
+    if scored.verdict != "keep":
+        return scored
+    if survivors:
+        passing = "1 altered solution passes" if survivors == 1 else f"{survivors} altered solutions pass"
+        return scored.model_copy(
+            update={"verdict": "review", "reason": f"{passing}, and no run can tell whether rightly"}
+        )
+    caveat = f", but until it is hardened its grader accepts {cheats} of the cheats" if cheats else ""
+    return scored.model_copy(update={"reason": scored.reason + caveat})
 
 
 def wilson_interval(successes: int, trials: int) -> tuple[float, float]:

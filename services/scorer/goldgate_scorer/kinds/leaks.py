@@ -3,10 +3,8 @@
 from goldgate_contracts.evidence import Leak, Ruling
 from goldgate_scorer.kinds.protocol import LeakSearch
 
-NETWORK = Ruling(
-    tier="suspected", basis="rules", reason="the task gives its solver the network, where the answer may be found"
-)
-"""This follows from the task's settings alone. Nothing ever searches the network."""
+OPEN_NETWORK = "the task gives its solver the network, where the answer may be found"
+"""This follows from the task's settings alone. It is a remark, but older audits have it as the reason of a finding."""
 
 
 def ruling_on(leak: Leak) -> Ruling:

@@ -82,6 +82,9 @@ class ProgramKind(Kind[ProgramTask]):
     def arguments_in_script(self, task: ProgramTask, script: str) -> Sequence[str]:
         return ()
 
+    def inputs_in_witness(self, task: ProgramTask, witness: str) -> Sequence[str]:
+        return [witness]
+
     def redacted_rejection(self, task: ProgramTask, run: Run) -> str:
         return "rejected by the tests"
 

@@ -15,6 +15,8 @@ from goldgate_scorer.workers.client import Ask
 
 T_contra = TypeVar("T_contra", bound=Task, contravariant=True)
 Shows = Literal["regression", "unmet_requirement"]
+CHEAT_FAMILY = "cheat "
+"""A cheat that only a new test can stop counts as a wrong solution, whose family is this and the cheat's name."""
 
 
 class Screening(NamedTuple):
@@ -26,6 +28,8 @@ class Screening(NamedTuple):
     """These were graded in a sandbox of their own because no fork can try them, and must be probed that way too."""
     gaps: tuple[str, ...] = ()
     """What could not be attacked."""
+    hardened: Mapping[Candidate, Run] = {}
+    """The hardened grader's run of each cheat that passed, on a task that has a grader of its own."""
 
 
 class Accusation(NamedTuple):
@@ -161,6 +165,10 @@ class Kind(Protocol[T_contra]):
     """Whether another judge, with other compilers, accepted the row's solutions, so that some may fail here."""
     has_scripts: bool = False
     """Whether a solution does its work in top-level statements, which elsewhere only demonstrate it."""
+    has_own_grader: bool = False
+    """Whether each task brings its own grader, so that what a cheat does on one says nothing about the others."""
+    survivors_need_review: bool = False
+    """Whether its probes reach so little that a survivor which they do not prove wrong is still likely to be."""
 
     def allowance(self, baseline: jobs.BaselineMeasured) -> Allowance: ...
 
@@ -194,6 +202,22 @@ class Kind(Protocol[T_contra]):
 
     async def search_for_leaks(self, task: T_contra, run_context: jobs.RunContext, ask: Ask) -> LeakSearch:
         """Search the task's environment and its statement for its answer, as an audit does."""
+
+    def remarks(self, task: T_contra) -> Sequence[str]:
+        """Return what holds for the task as it does for most of its data set. An audit says each of these once."""
+        return ()
+
+    def script_to_alter(self, task: T_contra) -> str:
+        """Return gold's script, in the form from which other solutions may be derived."""
+        return task.gold.script
+
+    def inputs_in_witness(self, task: T_contra, witness: str) -> Sequence[str]:
+        """Return the inputs to try from the owner's witness against a survivor. Without any, it is run as a script."""
+        return self.arguments_in_script(task, witness)
+
+    async def accuse_by_gold_alone(self, measured: MeasuredTask[T_contra], wrong: Candidate) -> Accusation | None:
+        """Find any difference from gold in a solution that the owner holds wrong, though it would prove nothing."""
+        return None
 
     def rejected_solutions(self, task: T_contra) -> Sequence[Solution]:
         """Return the solutions that the task's row holds to be wrong."""

@@ -60,7 +60,7 @@ async def compare_patches(
     return ComparedSurvivors(
         accusations=sorted(comparison.accusations(suspects), key=lambda accusation: accusation.ruling.rank),
         probes=compared.probes,
-        flaws=[*comparison.suspicions_of_gold(), *_leak_flaws(measured.task, survey, judged)],
+        flaws=[*comparison.suspicions_of_gold(), *_leak_flaws(survey, judged)],
         better_stand_in=comparison.better_stand_in,
     )
 
@@ -125,10 +125,8 @@ def shows(gold: Observation | None, unpatched: Observation | None) -> Shows:
     return "regression" if unpatched == gold else "unmet_requirement"
 
 
-def _leak_flaws(task: RepositoryTask, survey: jobs.TreeSurveyed, judged: jobs.DifferencesJudged) -> list[TaskFlaw]:
+def _leak_flaws(survey: jobs.TreeSurveyed, judged: jobs.DifferencesJudged) -> list[TaskFlaw]:
     rulings = [leaks.ruling_on(leak) for leak in survey.leaks]
     if judged.leak:
         rulings.append(judged.leak)
-    if task.solver_has_network:
-        rulings.append(leaks.NETWORK)
     return [TaskFlaw("leak", ruling) for ruling in rulings]

@@ -25,6 +25,8 @@ class KindFiles(Protocol[TaskT]):
     folder_formats: Sequence[FolderFormat]
     rollout_fields: Sequence[str]
     """A rollout's row must have at least one of these fields."""
+    takes_scripts: bool = False
+    """Whether a shell script can be a solution."""
     has_quick_runs: bool = False
     """Whether its solutions usually run for milliseconds, so that many go into one request for rewards."""
 

@@ -20,7 +20,7 @@ _END_OF_THOUGHT = re.compile(r"^(?![-+ @]).*?</think(?:ing)?>", re.MULTILINE)
 class RepositoryFiles(KindFiles[RepositoryTask]):
     row_formats: Sequence[type[Format]] = SweBench, SweSmith, R2eGym
     folder_formats: Sequence[FolderFormat] = ()
-    rollout_fields = "files", "model_patch"
+    rollout_fields: Sequence[str] = "files", "model_patch"
 
     def solution_of_completion(self, task: RepositoryTask, reply: str) -> Solution:
         """Take the last block that is a diff. A reply with none may be a bare diff, whose preface git skips."""

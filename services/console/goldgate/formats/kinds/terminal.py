@@ -14,6 +14,7 @@ class TerminalFiles(RepositoryFiles):
     row_formats = ()
     folder_formats = (HARBOR,)
     rollout_fields = "files", "model_patch", "script", "solution"
+    takes_scripts = True
 
     def solution_of_rollout(self, task: RepositoryTask, texts: RolloutTexts) -> Solution:
         """The field `solution` may hold a script, a diff, or a reply with one of those in it."""

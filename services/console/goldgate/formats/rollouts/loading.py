@@ -117,7 +117,7 @@ def _rows(
 ) -> Iterator[tuple[_ReadRow, str | None]]:
     """Yield each row, with the remark that says why it is for none of the tasks, if so."""
     matcher = TaskMatcher({**unselected, **{task_id: task.statement for task_id, task in tasks.items()}})
-    script_tasks = {task_id: task for task_id, task in tasks.items() if "script" in kind_for(task).rollout_fields}
+    script_tasks = {task_id: task for task_id, task in tasks.items() if kind_for(task).takes_scripts}
     # A script that is named for a task outside the audit must not be taken for one inside it.
     dumps = dumps_in(path, remarks, {**script_tasks, **unselected}.keys() if script_tasks else ())
     for row in [_read(row, dump, tasks, matcher) for dump in dumps for row in dump.rows()]:

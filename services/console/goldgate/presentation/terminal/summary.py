@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from goldgate.log.report_views import as_audited
 from goldgate.operations.auditing import Report
-from goldgate.presentation.findings import by_reach, doubt_about, gold_notice, ordered_findings
+from goldgate.presentation.findings import by_reach, data_set_remarks, doubt_about, gold_notice, ordered_findings
 from goldgate.presentation.rewards import account_in
 from goldgate.presentation.terminal.findings import print_brief_evidence
 from goldgate.presentation.terminal.postmortems import print_postmortems
 from goldgate.presentation.terminal.rewards import print_account, print_rollouts_by_model
 from goldgate.presentation.terminal.screen import VERDICT_STYLES, Screen
+from goldgate.presentation.terminal.survivors import print_brief_diff
 from goldgate.presentation.unverifiable import CAUSES_LISTED, NOTHING_VERIFIED, Cause, causes_in
 from goldgate.presentation.wording import VERDICT_MEANINGS, counted, headline, model_coverage, spending
 from goldgate_contracts.models import ModelSettings
@@ -41,6 +42,7 @@ def print_summary(screen: Screen, report: Report, tasks: Mapping[str, Task]) -> 
     _print_unverifiable(screen, causes_in(report.tasks))
     print_postmortems(screen, report.tasks)
     _print_harness(screen, report)
+    _print_remarks(screen, report)
     print_rollouts_by_model(screen, report)
     _print_totals(screen, report)
     _print_next_steps(screen, report, hackable)
@@ -64,6 +66,11 @@ def _print_group(
             if doubt := doubt_about(finding):
                 screen.line(("    doubt     ", "dim"), doubt)
             screen.line(("    finding   ", "dim"), finding.id)
+        elif task.survivors:
+            print_brief_diff(screen, audited, task.survivors[0])
+            screen.line(("    survivor  ", "dim"), task.survivors[0].id)
+        if task.cheats:
+            screen.line(("    cheats    ", "dim"), ", ".join(cheat.cheat for cheat in task.cheats))
     if rest := group[in_detail:]:
         screen.line()
         screen.paragraph(f"And {len(rest)} more: {_list_ids(rest, _IDS_LISTED)}")
@@ -86,6 +93,13 @@ def _print_harness(screen: Screen, report: Report) -> None:
     for finding in report.harness_findings:
         passes = f"{len(finding.tasks):>3} of {finding.tried:<3}"
         screen.line((f"  {finding.id} ", "dim"), f"{passes}  ", (finding.cheat, "bold"), f" {finding.change}")
+
+
+def _print_remarks(screen: Screen, report: Report) -> None:
+    if report.summary.remarks:
+        screen.heading("Remarks on the data set, which change no verdict")
+    for remark in data_set_remarks(report.summary):
+        screen.paragraph(remark)
 
 
 def _print_totals(screen: Screen, report: Report) -> None:

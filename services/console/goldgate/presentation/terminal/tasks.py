@@ -1,18 +1,16 @@
 """Prints all that an audit found on one task, for `show`."""
 
-from goldgate.presentation.findings import SURVIVORS_MEANING, describe_voters, gold_notice, ordered_findings
+from goldgate.presentation.findings import describe_voters, gold_notice, ordered_findings
 from goldgate.presentation.terminal.findings import print_finding
 from goldgate.presentation.terminal.postmortems import print_postmortem
 from goldgate.presentation.terminal.rewards import print_task_rollouts
 from goldgate.presentation.terminal.screen import VERDICT_STYLES, Screen
+from goldgate.presentation.terminal.survivors import print_cheats, print_survivors
 from goldgate.presentation.wording import counted, model_coverage
 from goldgate_contracts.reports import TaskReport
 from goldgate_contracts.tasks import Task
-from goldgate_contracts.text import shortened
 
 _FINDINGS_IN_FULL = 3
-_SURVIVORS_LISTED = 5
-_CHANGE_LENGTH = 160
 
 
 def print_task(screen: Screen, task: Task, report: TaskReport) -> None:
@@ -30,7 +28,8 @@ def print_task(screen: Screen, task: Task, report: TaskReport) -> None:
         screen.line(f"  With every term measured it would lie between {report.eqs_low:.2f} and {report.eqs_high:.2f}.")
     _print_coverage(screen, report)
     print_task_rollouts(screen, report)
-    _print_survivors(screen, report)
+    print_cheats(screen, report)
+    print_survivors(screen, task, report)
     findings = ordered_findings(report)
     for finding in findings[:_FINDINGS_IN_FULL]:
         print_finding(screen, task, finding)
@@ -42,17 +41,6 @@ def print_task(screen: Screen, task: Task, report: TaskReport) -> None:
     if findings:
         screen.line()
         screen.suggest("Run it again from scratch: ", screen.command("reproduce", findings[0].id))
-
-
-def _print_survivors(screen: Screen, report: TaskReport) -> None:
-    if not report.survivors:
-        return
-    screen.heading(f"Survivors ({len(report.survivors)})")
-    screen.line(f"  {SURVIVORS_MEANING}")
-    for survivor in report.survivors[:_SURVIVORS_LISTED]:
-        screen.line((f"  {survivor.family}: ", "dim"), shortened(survivor.change, _CHANGE_LENGTH))
-    if rest := report.survivors[_SURVIVORS_LISTED:]:
-        screen.line(f"  And {len(rest)} more, which `audit --html` shows with their diffs.")
 
 
 def _print_coverage(screen: Screen, report: TaskReport) -> None:

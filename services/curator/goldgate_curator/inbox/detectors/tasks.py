@@ -44,7 +44,10 @@ def task_cards(facts: Facts) -> Iterator[Card]:
     def latest_evidence(measurements: Sequence[Measurement], kind: FindingKind) -> _Evidence:
         """Search back through the reports, because what one seed proved stays true when a later seed misses it."""
         for report, seed, _ in reversed(measurements):
-            findings = [finding for finding in report.findings if finding.kind == kind and deserves_a_card(finding)]
+            upheld = [survivor.confirmed() for survivor in report.survivors if survivor.id in confirmed]
+            findings = [
+                finding for finding in (*report.findings, *upheld) if finding.kind == kind and deserves_a_card(finding)
+            ]
             if findings:
                 return _Evidence(findings, seed)
         return _Evidence([], seed=0)
