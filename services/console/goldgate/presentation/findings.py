@@ -46,7 +46,7 @@ def describe_cheat(cheat: HarnessFinding) -> str:
 
 
 def data_set_remarks(summary: Summary) -> list[str]:
-    return [f"In {count} of {counted(summary.tasks, 'task')}, {remark}." for remark, count in summary.remarks.items()]
+    return [f"{count} of {counted(summary.tasks, 'task')}: {remark}." for remark, count in summary.remarks.items()]
 
 
 def ordered_findings(report: TaskReport) -> list[Finding]:

@@ -1,7 +1,5 @@
 """Runs a terminal task's gold, and says what it changed and which of that is the answer."""
 
-import io
-import tarfile
 import time
 from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
@@ -11,6 +9,7 @@ from goldgate_contracts.machine_states import MachineState, WrittenFile
 from goldgate_contracts.tasks import File, RepositoryTask, Solution
 from goldgate_infra.errors import GoldgateError
 from goldgate_infra.kinds.mentions import mentions, names_file
+from goldgate_infra.tars import files_in
 from goldgate_sandbox_gate.graders import tree_grader
 from goldgate_sandbox_gate.kinds.machine.leaks import find_leaks
 from goldgate_sandbox_gate.kinds.machine.snapshots import MAX_TEXT_BYTES, Snapshot, is_text, take_snapshot
@@ -69,14 +68,9 @@ def survey_machine(task: RepositoryTask, workspace: Workspace) -> MachineSurveye
 
 
 def _verifier_scripts(task: RepositoryTask, workspace: Workspace) -> tuple[File, ...]:
-    if not task.test_archive:
-        return ()
-    files = []
-    with tarfile.open(fileobj=io.BytesIO(workspace.archives(task.test_archive))) as archive:
-        for member in archive:
-            stream = archive.extractfile(member) if member.isfile() and member.name.endswith((".py", ".sh")) else None
-            if stream and is_text(content := stream.read(MAX_TEXT_BYTES + 1)):
-                files.append(File(path=member.name.removeprefix("./"), text=content.decode()))
+    contents = files_in(workspace.archives(task.test_archive)) if task.test_archive else {}
+    scripts = {path: content for path, content in contents.items() if path.endswith((".py", ".sh"))}
+    files = [File(path=path, text=content.decode()) for path, content in scripts.items() if is_text(content)]
     return tuple(sorted(files, key=lambda file: (not file.path.startswith("test"), file.path))[:_MAX_TEST_FILES])
 
 
