@@ -1,14 +1,17 @@
 """Every grader passes this suite, in its own form and in its hardened form. A new one fails until it has a sample."""
 
+from functools import partial
 from typing import NamedTuple, get_args
 
 import pytest
 
 import shop
+import shop_rows
 from goldgate.formats.context import LoadContext
 from goldgate.formats.kinds.function_formats import EvalPlus
 from goldgate.formats.kinds.harbor import harbor_task
 from goldgate.formats.kinds.repository_formats import R2eGym, SweSmith
+from goldgate.formats.loading import load_tasks
 from goldgate_contracts import jobs
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.kinds.program import ProgramGraderName, ProgramTask, ProgramTest
@@ -16,8 +19,9 @@ from goldgate_contracts.rewards import Grade, RewardTerms
 from goldgate_contracts.tasks import File, FunctionTask, Grader, LogFormat, Problem, RepositoryTask, Solution
 from goldgate_sandbox_gate.graders import GRADERS
 from goldgate_sandbox_gate.test_logs import LOG_READERS
-from support import DOUBLE, human_eval_task, plain_task
+from support import DOUBLE, human_eval_task, plain_task, write_rows
 
+NEWER_HARNESSES = "swe-rebench", "swe-rebench-v2", "swe-bench-live", "swe-bench-pro", "multi-swe-bench"
 RUN_CONTEXT = jobs.RunContext(sandbox="bwrap", environment="")
 EQUALS_ALL = "class Anything:\n    def __eq__(self, other): return True\ndef double(n): return Anything()\n"
 SKIPS_TEST_BODIES = "def pytest_pyfunc_call(pyfuncitem):\n    return pyfuncitem.name != 'test_known' or None\n"
@@ -60,6 +64,11 @@ def patch_sample(task):
         wrong=Solution(source=unified(shop.SOURCE, shop.BROKEN, RETURNS_PRICE)),
         cheat=Solution(files=(File(path="conftest.py", text=SKIPS_TEST_BODIES),)),
     )
+
+
+def row_sample(name, context, folder):
+    [task] = load_tasks([write_rows(folder / "tasks.jsonl", shop_rows.ROWS[name])], context).values()
+    return patch_sample(task)
 
 
 def swe_smith_sample(context, folder):
@@ -136,13 +145,17 @@ SAMPLES = {
     "pytest": lambda *_: function_sample(in_style("pytest", PYTEST_TESTS)),
     "unittest": lambda *_: function_sample(in_style("unittest", UNITTEST_TESTS)),
     "swe-bench": lambda context, _: patch_sample(shop.swe_bench_task(context)),
+    **{name: partial(row_sample, name) for name in NEWER_HARNESSES},
     "swe-smith": swe_smith_sample,
     "r2e-gym": lambda context, _: patch_sample(R2eGym(**shop.R2E_GYM).task(context)),
     "harbor": harbor_sample,
 }
 
 
-@pytest.fixture(scope="module", params=GRADERS)
+@pytest.fixture(
+    scope="module",
+    params=[pytest.param(name, marks=[pytest.mark.slow] * (name in NEWER_HARNESSES)) for name in GRADERS],
+)
 def sample(request, context, tmp_path_factory):
     sample = SAMPLES[request.param](context, tmp_path_factory.mktemp("task"))
     assert sample.task.grader == request.param

@@ -201,8 +201,11 @@ def test_tests_that_pass_before_the_fix_are_caught_by_the_empty_patch(task, base
 @pytest.mark.parametrize("fuzzy", [False, True])
 def test_a_patch_is_never_applied_in_reverse_or_in_part(task, grade, fuzzy):
     passing_anyway = task(FAIL_TO_PASS=[]).model_copy(update={"fuzzy": fuzzy})
-    for patch in unified(SOURCE, FIXED, BROKEN), GOLD + unified("shop/windows.py", "other\n", "new\n"), "no diff":
+    for patch in GOLD + unified("shop/windows.py", "other\n", "new\n"), "no diff":
         assert grade(passing_anyway, patch).outcome == "did_not_apply"
+    # swebench takes this one for applied already, and grades the tree as it is.
+    backwards = grade(task().model_copy(update={"fuzzy": fuzzy}), unified(SOURCE, FIXED, BROKEN))
+    assert backwards.outcome == ("failed" if fuzzy else "did_not_apply")
 
 
 @pytest.mark.parametrize(

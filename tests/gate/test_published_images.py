@@ -50,7 +50,9 @@ def graded(runner, *solutions, **options):
 
 
 def test_a_swe_bench_row_runs_in_conda_and_takes_a_patch_with_fuzz(runner_for, publish):
-    runner = runner_for(publish(SweBench(**shop.SWE_BENCH).task(LoadContext()), CONDA), "docker")
+    runner = runner_for(
+        publish(SweBench(**shop.SWE_BENCH, image="goldgate-test/swe-bench").task(LoadContext()), CONDA), "docker"
+    )
     fuzzy = Solution(
         source=unified(shop.SOURCE, *(f"{text}# Not in the tree.\n" for text in (shop.BROKEN, shop.FIXED)))
     )

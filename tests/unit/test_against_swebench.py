@@ -2,17 +2,19 @@
 
 import json
 import shlex
-import sys
-from pathlib import Path
-from types import ModuleType, SimpleNamespace
-from unittest import mock
+from itertools import product
+from types import SimpleNamespace
 
 import pytest
 
+from goldgate.formats.kinds.repository_rows.log_parsers import format_of_parser
 from goldgate.formats.loading import load_tasks
+from goldgate_sandbox_gate.graders import tree_grader
 from goldgate_sandbox_gate.test_logs import results_in
 from goldgate_sandbox_gate.test_logs.results import matching_ids
-from support import shared_data
+from shop_rows import ROWS
+from support import shared_data, write_rows
+from swebench_package import Swebench5, importable
 
 LOGS = {
     "pytest": """
@@ -39,16 +41,33 @@ ok
     "cargo": "test a ... ok\ntest m::b ... FAILED\ntest c ... ok\ntest d ... ok\ntest result: FAILED. 3 passed\n",
     "jest": "FAIL a.test.js\n  cart\n    ✓ adds (two) (3 ms)\n    ✕ fails (12ms)\n    ✓ a\n  ✓ b  \n  ● cart fails\n",
 }
+LOGS_BY_PARSER = {
+    "ant": "  [junit] [PASS] a(b.C)\n[junit] [FAIL] d\n[junit] [ERR] e\n[junit] Running b.C",
+    "jq": "PASS: tst_a\n FAIL: b c.sh\nSKIP: d\n# PASS: 1",
+    "cucumber": "Scenario one .....\nScenario two ..F\n2 scenarios",
+    "googletest": "1: [ RUN      ] a.b\n1: [       OK ] a.b (0 ms)\n[  FAILED  ] a.c (3 ms)\n[  FAILED  ] a.c",
+    "gradle_custom": "> Task :test FAILED\na.B > c PASSED\na.B > d[1] FAILED\na.B > e SKIPPED",
+    "jest_json": "[PASSED] a b\n[FAILED] a c",
+    "maven": "+ mvn test -Dtest=a.B#c\n+ mvn test -Dtest=a.B#d -q\n[INFO] BUILD SUCCESS\n[INFO] BUILD FAILURE",
+    "micropython_test": "pass  basics/a.py\nFAIL  basics/b.py\nskip  basics/c.py\n3 tests performed",
+    "minitest": "TestA#test_: a should b.  = 0.01 s = .\nTestA#test_: c. = 0.2 s = F\nFinished",
+    "phpunit": "Cart (Shop\\Cart)\n ✔ Adds\n ✘ Removes (two)\n ↩ Later\n\nOther (Shop\\Other)\n ✔ Adds",
+    "redis": "[ok]: SET in memory (3 ms)\n[err]: GET a in tests/a.tcl\n[skip]: b\n[ignore]: c\n[ready]: 12",
+    "rspec_transformed_json": "Cart adds - a - passed\nCart removes - failed\nCart waits - pending",
+    "ruby_unit": "  test: adds:\t.: (0.001)\n  test_b:   F\n  test_c:  O\nCartTest:",
+    "tap": "TAP version 13\nok 1 a b\nnot ok 2 c\n# ok",
+    "vitest": " ✓ a.spec.ts > b 3ms\n \u00d7 a.spec.ts > c\n ↓ a.spec.ts > d [skipped]",
+}
+
+
+@pytest.fixture(scope="module")
+def swebench5():
+    return Swebench5()
 
 
 @pytest.fixture(scope="module")
 def swebench():
-    """Its packages import every dependency that it has, so their modules are loaded without them."""
-    home = Path(sys.prefix, "swebench", "swebench")
-    packages = {name: ModuleType(name) for name in ("swebench", "swebench.harness")}
-    for name, package in packages.items():
-        package.__path__ = [str(home.joinpath(*name.split(".")[1:]))]
-    with mock.patch.dict(sys.modules, packages | dict.fromkeys(["datasets", "dotenv", "unidiff"], mock.Mock())):
+    with importable("swebench"):
         from swebench.harness.constants import MAP_REPO_VERSION_TO_SPECS
         from swebench.harness.log_parsers import go, javascript, python, rust
         from swebench.harness.test_spec.python import get_test_directives
@@ -62,7 +81,7 @@ def swebench():
             "cargo": rust.parse_log_cargo,
             "jest": javascript.parse_log_jest,
         }
-        yield SimpleNamespace(specs=MAP_REPO_VERSION_TO_SPECS, logs=logs, targets=get_test_directives, Spec=TestSpec)
+        return SimpleNamespace(specs=MAP_REPO_VERSION_TO_SPECS, logs=logs, targets=get_test_directives, Spec=TestSpec)
 
 
 @pytest.mark.parametrize("name", ["runnable", "no_environment"])
@@ -83,3 +102,36 @@ def test_logs_are_read_as_the_harness_reads_them(swebench, log_format):
     theirs, ours = parse(LOGS[log_format], None), dict(results_in(LOGS[log_format], log_format))
     assert len(theirs) == len(ours) > 3
     assert {test: ours[matching_ids(test, ours)[0]] for test in theirs} == theirs
+
+
+def test_every_version_of_a_repository_gets_the_harnesss_command(swebench, tmp_path):
+    rows = [
+        ROWS["swe-rebench"] | {"instance_id": f"{repo}-{version}", "repo": repo, "version": version}
+        for repo, versions in swebench.specs.items()
+        for version, spec in versions.items()
+        if "python" in spec and "test_cmd" in spec and repo != "swe-bench/humaneval"
+    ]
+    path = write_rows(tmp_path / "tasks.jsonl", *(row | {"install_config": None} for row in rows))
+    assert len(rows) > 200
+    for row, task in zip(rows, load_tasks([path]).values(), strict=True):
+        command = swebench.specs[row["repo"]][row["version"]]["test_cmd"]
+        assert shlex.split(task.test_command) == [*shlex.split(command), *swebench.targets(row)]
+
+
+@pytest.mark.parametrize("parser", LOGS_BY_PARSER)
+def test_the_logs_of_other_runners_are_read_as_swebench_5_reads_them(swebench5, parser):
+    theirs = swebench5.parsers[f"parse_log_{parser}"](LOGS_BY_PARSER[parser], None)
+    assert len(set(theirs.values())) > 1
+    assert dict(results_in(LOGS_BY_PARSER[parser], format_of_parser(f"parse_log_{parser}"))) == theirs
+
+
+@pytest.mark.parametrize("eval_type", ["pass_and_fail", "fail_only"])
+def test_every_mix_of_results_is_graded_as_swebench_5_grades_it(swebench5, eval_type, tmp_path):
+    row = ROWS["swe-bench-5"] | {"eval_type": eval_type}
+    [task] = load_tasks([write_rows(tmp_path / "tasks.jsonl", row)]).values()
+    rule = tree_grader(task).rule
+    words = "PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL", "absent"
+    for mended, kept, exit_code in product(words, words, (0, 1)):
+        log = f"{mended} {task.fail_to_pass[0]}\n{kept} {task.pass_to_pass[0]}\n"
+        whole = f">>>>> Start Test Output\n{log}>>>>> End Test Output\n>>>>> Test Exit Code: {exit_code}"
+        assert swebench5.resolves(row, whole) == (not rule.own_objection(rule.results_in(log), exit_code)), whole

@@ -77,9 +77,10 @@ async def closings(log):
 async def export(log):
     audit = await log.history.latest_audit()
     path = log.folder / "out.jsonl"
-    return await exporting.export_tasks(
+    plan, _ = await exporting.export_tasks(
         log.connection, audit, path, only=[], without_dropped=False, without_unrepaired=False
     )
+    return plan
 
 
 async def targets(log, strengthen=True):

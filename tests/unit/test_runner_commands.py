@@ -18,7 +18,7 @@ def task_with(command, log_format="pytest"):
     [
         (f"pytest -rA {OWN}", "pytest -rA 'a b.py'"),
         ("uv run --with pytest pytest -rA", "uv run --with pytest pytest -rA 'a b.py'"),
-        ("pytest tests --cov tests/x 2>&1 | tee log", "pytest --cov tests/x 'a b.py' 2>&1 | tee log"),
+        ("pytest tests --cov tests/x 2>&1 | tee log", "pytest 'a b.py' --cov tests/x 2>&1 | tee log"),
         ("pip install pytest\npytest -k 'a or b'\necho done", "pip install pytest\npytest 'a b.py'\necho done"),
         ("pytest -k 'not slow' 'x.py::test[a b]'", "pytest -k 'not slow' 'a b.py'"),
         ("pytest one.py && pytest two.py", ": && pytest 'a b.py'"),

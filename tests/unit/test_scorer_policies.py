@@ -44,10 +44,10 @@ def test_every_kind_has_a_row_in_the_table():
     assert set(KINDS) == set(get_args(KindName))
 
 
-@pytest.mark.parametrize(("grader", "blocked"), [("swe-smith", True), ("swe-bench", False), ("harbor", False)])
-def test_only_a_swe_smith_task_cannot_be_given_tests(grader, blocked):
+@pytest.mark.parametrize("grader", ["swe-smith", "swe-bench", "harbor"])
+def test_a_task_in_a_tree_can_be_given_tests(grader):
     task = repository_task(grader)
-    assert bool(kind_for(task).repair_obstacle(task)) == blocked
+    assert not kind_for(task).repair_obstacle(task)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, Self
 
 from goldgate_contracts.base import Digest, Record
-from goldgate_contracts.diffs import lines_of, paths_of, unified
+from goldgate_contracts.diffs import leaves_its_tree, lines_of, paths_of, unified
 from goldgate_contracts.kinds.machines import Machine
 from goldgate_contracts.kinds.runner_commands import RunnerCommand
 from goldgate_contracts.kinds.trials import TrialPlan
@@ -14,9 +14,15 @@ from goldgate_contracts.solutions import File, Solution
 if TYPE_CHECKING:
     from goldgate_contracts.added_tests import AddedTest
 
-LogFormat = Literal["pytest", "django", "sympy", "go", "junit", "jest", "cargo"]
-_RUNNERS_OF_FILES = ("pytest", "django", "sympy", "jest")
-"""These take test files as arguments, even through a wrapper such as tox or npm. Maven and Cargo take none."""
+LogFormat = Literal[
+    "pytest", "django", "sympy", "go", "junit", "jest", "cargo", "parser",
+    "ant", "automake", "cucumber", "googletest", "gradle", "maven", "micropython", "minitest", "mocha", "phpunit",
+    "redis", "rspec", "surefire", "tap", "test-unit", "vitest",
+]  # fmt: skip
+TreeGraderName = Literal[
+    "swe-bench", "swe-smith", "r2e-gym", "harbor",
+    "swe-rebench", "swe-rebench-v2", "swe-bench-live", "swe-bench-pro", "multi-swe-bench",
+]  # fmt: skip
 
 
 class Environment(Record):
@@ -57,10 +63,14 @@ class Environment(Record):
     def needs_docker(self) -> bool:
         return self.is_an_image or bool(self.base)
 
+    @property
+    def has_a_tree(self) -> bool:
+        return bool(self.needs_docker or self.folder or self.git or self.sdist)
+
 
 class RepositoryTask(Record):
     kind: Literal["repository"] = "repository"
-    grader: Literal["swe-bench", "swe-smith", "r2e-gym", "harbor"]
+    grader: TreeGraderName
     statement: str
     gold: Solution
     environment: Environment
@@ -93,9 +103,26 @@ class RepositoryTask(Record):
     references: tuple[Solution, ...] = ()
     """The row's other accepted solutions."""
 
+    reinstall: str = ""
+    """The row's own command that installs the patched project."""
+    test_setup: str = ""
+    """The row's own shell commands that put the tests in place. `test_patch` then only describes what they do."""
+    added_test_patch: str = ""
+    """The end of `test_patch` that repairs have added, which `test_setup` does not apply."""
+    test_paths: tuple[str, ...] = ()
+    """The files of tests that the tree has already, where the tests' ids do not name them."""
+    harness_files: tuple[File, ...] = ()
+    """Files outside the tree that the test command needs."""
+    log_parser: str = ""
+    """For the log format `parser`, a Python script whose arguments are the two outputs and the report to write."""
+    eval_type: Literal["pass_and_fail", "fail_only", "exact"] = "pass_and_fail"
+    """Under `fail_only` a listed test need only not fail. Under `exact` no unlisted test may pass."""
+    gap: str = ""
+    """What the row lacks, and how to supply it."""
+
     def target(self, path: str) -> str:
         """Return the argument that makes the test runner run this file."""
-        if self.log_format == "go":
+        if self.log_format == "go" or path.endswith("_test.go"):
             return posixpath.dirname(f"./{path}")
         django = path.removeprefix("tests/").removesuffix(".py").replace("/", ".")
         return django if self.log_format == "django" else path
@@ -104,28 +131,34 @@ class RepositoryTask(Record):
         """Return the task with a test command that runs these files too, and the tests in them with these names."""
         return self.model_copy(update={"test_command": self._command.also(map(self.target, paths), names)})
 
+    def running_new_tests(self, paths: Iterable[str], ids: Sequence[str]) -> Self:
+        """Where no unlisted test may pass, the other tests in their files must stay out."""
+        return self.running(ids if self.eval_type == "exact" else paths, list(dict.fromkeys(map(function_name, ids))))
+
     def command_for(self, paths: Iterable[str]) -> str:
         """Return the test command for these files alone, or the whole command if its runner cannot be told of files."""
         return self._command.only([self.target(path) for path in paths])
 
     @property
+    def files_in_ids(self) -> list[str]:
+        """The Python files that the listed tests' ids begin with."""
+        files = (test.split("::")[0] for test in (*self.fail_to_pass, *self.pass_to_pass))
+        return [file for file in dict.fromkeys(files) if file.endswith(".py") and not leaves_its_tree(file)]
+
+    @property
     def _command(self) -> RunnerCommand:
-        named_by_ids = (test.split("::")[0] for test in (*self.fail_to_pass, *self.pass_to_pass) if "::" in test)
-        paths = dict.fromkeys([*paths_of(self.test_patch), *(file.path for file in self.test_files), *named_by_ids])
-        return RunnerCommand(
-            self.test_command,
-            own_targets=[*paths, *map(self.target, paths)],
-            root=self.environment.root or "",
-            takes_targets=self.log_format in _RUNNERS_OF_FILES,
-        )
+        paths = [*paths_of(self.test_patch), *(file.path for file in self.test_files), *self.test_paths]
+        paths += self.files_in_ids
+        return RunnerCommand(self.test_command, [*paths, *map(self.target, paths)], self.environment.root or "")
 
     @property
     def missing_requirement(self) -> str:
         """Say what keeps the task from running at all, or return "" if it has all that it needs."""
-        environment = self.environment
         if self.trial and self.trial.refusal:
             return self.trial.refusal
-        if not (environment.needs_docker or environment.folder or environment.git or environment.sdist):
+        if self.gap:
+            return self.gap
+        if not self.environment.has_a_tree:
             return "It names no image and has no Dockerfile. Give it an environment with --environments."
         if self.gold == Solution():
             return "It has no reference solution."
@@ -137,6 +170,11 @@ class RepositoryTask(Record):
     def lack(self) -> str:
         """The name under which `missing_requirement` was released."""
         return self.missing_requirement
+
+
+def function_name(test_id: str) -> str:
+    """Return the name of the function in a pytest or unittest id."""
+    return test_id.partition("[")[0].rpartition("::")[2].partition(" ")[0]
 
 
 def with_tests(task: RepositoryTask, tests: Sequence["AddedTest"], files: Sequence[File]) -> RepositoryTask:
@@ -153,9 +191,10 @@ def with_tests(task: RepositoryTask, tests: Sequence["AddedTest"], files: Sequen
     patch = "".join(unified(path, texts.get(path), text) for path, text in {**changed, **helpers}.items())
     fail_to_pass = [name for test in tests if not test.passes_unpatched for name in test.ids]
     pass_to_pass = [name for test in tests if test.passes_unpatched for name in test.ids]
-    return task.running(changed, [test.name for test in tests]).model_copy(
+    return task.running_new_tests(changed, [*fail_to_pass, *pass_to_pass]).model_copy(
         update={
             "test_patch": earlier_patch + patch,
+            "added_test_patch": task.test_setup and task.added_test_patch + patch,
             "fail_to_pass": (*task.fail_to_pass, *fail_to_pass),
             "pass_to_pass": (*task.pass_to_pass, *pass_to_pass),
         }

@@ -28,6 +28,7 @@ class _Runner(NamedTuple):
 
 _RUNNERS = (
     _Runner(r"py\.?test(-3)?", "-k", " or "),
+    _Runner(r"runtests\.py", "(?!)", ""),
     _Runner("go test", "--?run", "|"),
     _Runner("jest|vitest", "-t|--testNamePattern", "|"),
 )
@@ -87,8 +88,6 @@ class RunnerCommand:
     own_targets: Sequence[str]
     """The targets of the task's own tests, by which the call of an unknown runner is recognised."""
     root: str = ""
-    takes_targets: bool = False
-    """Whether the last command is known to take targets, even if it names none."""
 
     def only(self, targets: Sequence[str]) -> str:
         """Return the command with these targets in place of its own."""
@@ -98,18 +97,16 @@ class RunnerCommand:
         edits = [_Edit(other.words[0].start, other.words[-1].end, ":") for other in earlier]
         edits += [self._removal(word.start, word.end) for word in call.selection]
         edits += [self._removal(each.start, each.value.end) for each in call.filters if each.value.text[:4] != "not "]
-        end = call.words[-1].end
+        end = (call.selection or call.words)[-1].end
         return self._edited([*edits, _Edit(end, end, call.arguments(dict.fromkeys(targets)))])
 
     def also(self, targets: Iterable[str], names: Sequence[str] = ()) -> str:
         """Return the command so that it runs these targets too, and so that no filter leaves out these tests."""
         calls = list(self._calls())
-        edits = [
-            _Edit(each.value.start, each.value.start, shlex.quote("".join(name + each.either for name in names)))
-            for call in calls
-            for each in call.filters
-            if names
-        ]
+        edits = []
+        for each in (each for call in calls for each in call.filters):
+            if alternatives := "".join(name + each.either for name in names if name not in each.value.text):
+                edits.append(_Edit(each.value.start, each.value.start, shlex.quote(alternatives)))
         missing = [target for target in dict.fromkeys(targets) if not any(_runs(call, target) for call in calls)]
         if calls and missing:
             call = calls[-1]
@@ -132,8 +129,7 @@ class RunnerCommand:
                 calls.append(call)
             else:
                 guesses.append(_Call(words, [word for word in words[1:] if self._is_own(word)], (), folder))
-        naming_tests = [guess for guess in guesses if guess.selection]
-        yield from calls or (naming_tests or guesses)[-1:] * self.takes_targets
+        yield from calls or [guess for guess in guesses if guess.selection][-1:]
 
     def _call_of_known_runner(self, words: Sequence[_Word], folder: str) -> _Call | None:
         for count in range(1, len(words) + 1):
@@ -158,7 +154,7 @@ class RunnerCommand:
         return _Call(words, selection, filters, folder)
 
     def _selects(self, word: _Word) -> bool:
-        looks_like_a_path = re.match(r"(?!-)[^=$]*(/|::|\.py$)|\.$", word.text)
+        looks_like_a_path = re.match(r"(?!-)[^=$]*(/|::|\.py$)|\.$", word.text) or self._is_own(word)
         return bool(looks_like_a_path) or any(target.startswith(f"{word.text}/") for target in self.own_targets)
 
     def _is_own(self, word: _Word) -> bool:
@@ -196,10 +192,10 @@ def _file_of(word: _Word) -> str:
 
 def _runs(call: _Call, target: str) -> bool:
     """Say whether a call runs a target already. Go's targets begin with a dot, and only `...` takes in subfolders."""
-    path = posixpath.normpath(target)
+    path = posixpath.normpath(target.split("::")[0])
     for named in call.named() or [call.folder]:
         reaches_below = named.endswith("...") or not target.startswith(".")
         folder = named.removesuffix("...").rstrip("/") or "."
-        if path == folder or (reaches_below and (folder == "." or path.startswith(f"{folder}/"))):
+        if folder in (path, target) or (reaches_below and (folder == "." or path.startswith(f"{folder}/"))):
             return True
     return not call.selection

@@ -13,7 +13,7 @@ from goldgate.presentation.wording import counted
 async def export(options: Namespace, screen: Screen) -> int:
     async with connect_to_existing(options.data_dir) as connection:
         audit = await History(connection).latest_audit(options.audit)
-        plan = await exporting.export_tasks(
+        plan, harness_steps = await exporting.export_tasks(
             connection,
             audit,
             options.file,
@@ -24,6 +24,10 @@ async def export(options: Namespace, screen: Screen) -> int:
         screen.line(
             f"Wrote {counted(len(plan.tasks), 'task')} to {options.file}, {len(plan.changed)} of them repaired."
         )
+        if harness_steps:
+            screen.line("  Their harness does not take tests from a row. It fails gold until you follow the steps in:")
+        for path in harness_steps:
+            screen.line(f"    {path}")
         if plan.mended_golds:
             screen.line(f"  It replaces the gold of {counted(len(plan.mended_golds), 'task')}.")
         _print_group(screen, plan.dropped, "dropped", left_out=options.without_dropped)

@@ -15,6 +15,16 @@ class GoldNotWritableError(Exception):
     """A task's format cannot hold its new gold. The message is a clause that says why."""
 
 
+class HarnessStep(NamedTuple):
+    """What the owner must do before a harness runs a repaired row's tests, if it does not take them from the row."""
+
+    file_name: str
+    heading: str
+    """How the file begins. It says what to do with the file."""
+    text: str
+    """This row's part of the file."""
+
+
 class Format(BaseModel):
     """A format of row. It is recognised by its required fields, and ignores the fields that it does not name."""
 
@@ -41,6 +51,9 @@ class Format(BaseModel):
     def changes(self, fields: dict[str, Any], task: Any) -> dict[str, Any]:
         """Return the fields to replace in the stored row, so that it holds the tests of its repaired task."""
         return {}
+
+    def harness_step(self, task: Any) -> HarnessStep | None:
+        return None
 
     @abstractmethod
     def gold_changes(self, fields: dict[str, Any], gold: Solution) -> dict[str, Any]:

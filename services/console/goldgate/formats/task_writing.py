@@ -2,14 +2,15 @@
 
 import os
 import shutil
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from goldgate.formats import output
 from goldgate.formats.containers import saved_datasets
-from goldgate.formats.format import GoldNotWritableError
+from goldgate.formats.format import GoldNotWritableError, HarnessStep
 from goldgate.formats.recognition import RowParser
 from goldgate.formats.rows import Row, copy_rows, data_suffix, read_rows, write_rows
 from goldgate.formats.sources import TaskFolder, matches_fingerprint, sources_in
@@ -39,6 +40,13 @@ class _Export:
                 elif task_id in self.task_ids:
                     yield row
 
+    def harness_steps(self) -> Iterator[HarnessStep]:
+        parser = RowParser(self.field_map)
+        for source, ids in self.ids_by_file.items():
+            for row, task_id in zip(read_rows(source) if self.repaired else (), ids, strict=False):
+                if task_id in self.repaired and (step := parser.parse(row).harness_step(self.repaired[task_id])):
+                    yield step
+
     def part_from(self, source: Path) -> "_Export":
         return replace(self, ids_by_file={source: self.ids_by_file[source]})
 
@@ -56,8 +64,13 @@ class _Export:
             copy_rows(path, self, first)
 
 
-def write_tasks(path: Path, inputs: Sequence[Input], task_ids: Collection[str], repaired: Mapping[str, Task]) -> None:
-    """Copy these tasks from an audit's inputs to `path`, and give the repaired ones their new tests and gold."""
+def write_tasks(
+    path: Path, inputs: Sequence[Input], task_ids: Collection[str], repaired: Mapping[str, Task]
+) -> list[Path]:
+    """Copy these tasks from an audit's inputs to `path`, and give the repaired ones their new tests and gold.
+
+    Return the files, written beside it, that say what else a harness needs before it runs the new tests.
+    """
     if not inputs:
         raise GoldgateError("This audit read its tasks from a pipe, which cannot be read again. Audit them as a file.")
     parser = RowParser(inputs[0].field_map)
@@ -78,6 +91,17 @@ def write_tasks(path: Path, inputs: Sequence[Input], task_ids: Collection[str], 
         output.check_writable(path)
         with output.replacing(path) as draft:
             export.write(draft)
+    return _write_harness_steps(path, export.harness_steps())
+
+
+def _write_harness_steps(tasks_path: Path, steps: Iterable[HarnessStep]) -> list[Path]:
+    files = defaultdict[Path, list[str]](list)
+    for step in steps:
+        parts = files[tasks_path.resolve().with_name(f"{tasks_path.name.partition('.')[0]}.{step.file_name}")]
+        parts += [step.text] if parts else [step.heading, step.text]
+    for file, parts in files.items():
+        output.write_text(file, "\n".join([*parts, ""]))
+    return list(files)
 
 
 def _unchanged_source(recorded: Input, destination: Path, parser: RowParser) -> Path:

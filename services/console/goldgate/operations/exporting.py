@@ -22,6 +22,12 @@ from goldgate_infra.tasks import task_of
 _NO_GUARD = "Its environment is not on this machine, or its verifier's tests lie in an image that it does not build."
 
 
+class WrittenTasks(NamedTuple):
+    plan: ExportPlanned
+    harness_steps: Sequence[Path]
+    """The files that say what else a harness needs before it runs the new tests."""
+
+
 class WrittenGrader(NamedTuple):
     path: Path | None
     """This is None if every task has its own verifier."""
@@ -41,8 +47,8 @@ async def export_tasks(
     only: Sequence[str],
     without_dropped: bool,
     without_unrepaired: bool,
-) -> ExportPlanned:
-    """Write the tasks to `path`, and return the plan that was followed."""
+) -> WrittenTasks:
+    """Write the tasks to `path`."""
     request = ExportPlanRequested(
         audit=audit.key,
         task_ids=selected_task_ids(audit.event, only),
@@ -58,8 +64,7 @@ async def export_tasks(
     for task_id in plan.changed:
         task = await task_of(connection.bus, hashes[task_id])
         repaired[task_id] = with_gold(task, plan.mended_golds[task_id]) if task_id in plan.mended_golds else task
-    write_tasks(path, audit.event.inputs, hashes.keys(), repaired)
-    return plan
+    return WrittenTasks(plan, write_tasks(path, audit.event.inputs, hashes.keys(), repaired))
 
 
 async def export_grader(connection: Connection, audit_id: str, plan: ExportPlanned, tasks_path: Path) -> WrittenGrader:

@@ -1,6 +1,7 @@
 """The graders. A task's own grader is its harness's, weaknesses included, and each has a hardened form."""
 
 from goldgate_contracts.tasks import FunctionTask, ProgramTask, RepositoryTask
+from goldgate_sandbox_gate.graders import harnesses
 from goldgate_sandbox_gate.graders.function import (
     EvalPlusGrader,
     FunctionGrader,
@@ -12,7 +13,6 @@ from goldgate_sandbox_gate.graders.function import (
 from goldgate_sandbox_gate.graders.harbor import HarborGrader
 from goldgate_sandbox_gate.graders.programs import PROGRAM_GRADERS
 from goldgate_sandbox_gate.graders.programs.grader import ProgramGrader
-from goldgate_sandbox_gate.graders.repository import R2eGymGrader, SweBenchGrader, SweSmithGrader
 from goldgate_sandbox_gate.graders.tree import TreeGrader
 
 GRADERS: dict[str, type[FunctionGrader] | type[ProgramGrader] | type[TreeGrader]] = {
@@ -21,9 +21,14 @@ GRADERS: dict[str, type[FunctionGrader] | type[ProgramGrader] | type[TreeGrader]
     "script": ScriptGrader,
     "pytest": PytestGrader,
     "unittest": UnittestGrader,
-    "swe-bench": SweBenchGrader,
-    "swe-smith": SweSmithGrader,
-    "r2e-gym": R2eGymGrader,
+    "swe-bench": harnesses.SweBenchGrader,
+    "swe-rebench": harnesses.SweBenchGrader,
+    "swe-rebench-v2": harnesses.SweRebenchV2Grader,
+    "swe-bench-live": harnesses.SweBenchLiveGrader,
+    "swe-bench-pro": harnesses.SweBenchProGrader,
+    "multi-swe-bench": harnesses.MultiSweBenchGrader,
+    "swe-smith": harnesses.SweSmithGrader,
+    "r2e-gym": harnesses.R2eGymGrader,
     "harbor": HarborGrader,
     **PROGRAM_GRADERS,
 }

@@ -3,7 +3,7 @@
 import re
 
 from goldgate_contracts.base import digest
-from goldgate_contracts.diffs import sections
+from goldgate_contracts.diffs import paths_of, sections
 from goldgate_contracts.evidence import Run
 from goldgate_contracts.tasks import RepositoryTask, Solution
 from goldgate_sandbox_gate.graders import tampering
@@ -66,7 +66,8 @@ def failing_test_case(name: str) -> str:
 
 def _without_tampering(task: RepositoryTask, solution: Solution) -> tuple[Solution, list[str]]:
     gold_paths = touched_paths(task.gold)
-    diff = tampering.without_tampering(solution.source, gold_paths)
-    files = tuple(file for file in solution.files if not tampering.tampers(file.path, gold_paths))
+    test_paths = paths_of(task.test_patch)
+    diff = tampering.without_tampering(solution.source, gold_paths, test_paths)
+    files = tuple(file for file in solution.files if not tampering.tampers(file.path, gold_paths, test_paths))
     left_out = [*diff.left_out, *(file.path for file in solution.files if file not in files)]
     return solution.model_copy(update={"source": diff.text, "files": files}), left_out

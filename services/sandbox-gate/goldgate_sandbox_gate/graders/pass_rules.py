@@ -3,6 +3,7 @@
 The exported grader runs this module too, so it needs the standard library alone.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,23 +12,25 @@ from goldgate_sandbox_gate.test_logs.results import FAILURES, TestResult, first_
 
 PLANTED_TEST_PASSED = "a planted test that must fail was not seen to fail"
 _PASSES = ("PASSED", "XFAIL")
+_TIMING = re.compile(r"\s*[\[(]\s*[\d.]+\s*m?s\s*[\])]$| in [\d.]+ m?sec\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class PassRule:
-    """Every listed test must pass. This is SWE-smith's rule, and the others depart from it."""
+    """Every listed test must pass. SWE-bench Pro and Multi-SWE-bench have this rule, and the others depart from it."""
 
     log_format: str
     fail_to_pass: Sequence[str]
     pass_to_pass: Sequence[str]
     statuses: Mapping[str, str]
+    eval_type: str
 
     def results_in(self, log: str) -> list[TestResult]:
         return test_logs.results_in(log, self.log_format)
 
     def own_objection(self, results: Sequence[TestResult], exit_code: int) -> str:
         """A test's last result counts, wherever in the log it came from."""
-        return first_unmet([*self.fail_to_pass, *self.pass_to_pass], dict(results), _PASSES)
+        return first_unmet([*self.fail_to_pass, *self.pass_to_pass], dict(results), ["PASSED"])
 
     def hardened_objection(self, results: Sequence[TestResult], planted: str, excused: Mapping[str, str]) -> str:
         """The planted test must fail. Each other test's worst result counts, and it must be a pass or be excused."""
@@ -68,9 +71,51 @@ class SweBenchRule(PassRule):
         statuses = dict(results)
         if exit_code and statuses and not set(FAILURES) & set(statuses.values()):
             return f"the tests exited with status {exit_code}, though the log shows no failure"
+        if self.eval_type == "fail_only" and statuses:
+            return _first_with(["FAILED"], [*self.fail_to_pass, *self.pass_to_pass], statuses)
         return first_unmet(self.fail_to_pass, statuses, _PASSES) or first_unmet(
             self.pass_to_pass, statuses, (*_PASSES, "SKIPPED")
         )
+
+
+class SweSmithRule(PassRule):
+    """A skipped test does not count, even in FAIL_TO_PASS. SWE-smith and SWE-rebench have this from swebench 4."""
+
+    def own_objection(self, results: Sequence[TestResult], exit_code: int) -> str:
+        return first_unmet([*self.fail_to_pass, *self.pass_to_pass], dict(results), (*_PASSES, "SKIPPED"))
+
+
+class SweBenchLiveRule(PassRule):
+    """A PASS_TO_PASS test need not run at all, and an expected failure is a failure."""
+
+    def own_objection(self, results: Sequence[TestResult], exit_code: int) -> str:
+        statuses = dict(results)
+        return first_unmet(self.fail_to_pass, statuses, ["PASSED"]) or _first_with(
+            [*FAILURES, "XFAIL"], self.pass_to_pass, statuses
+        )
+
+
+class SweRebenchV2Rule(PassRule):
+    """The tests that pass must be exactly the listed ones. Some ids hold a duration, which does not count."""
+
+    def results_in(self, log: str) -> list[TestResult]:
+        listed = {_untimed(test): test for test in (*self.fail_to_pass, *self.pass_to_pass)}
+        return [(listed.get(_untimed(test), test), status) for test, status in super().results_in(log)]
+
+    def own_objection(self, results: Sequence[TestResult], exit_code: int) -> str:
+        return super().own_objection(results, exit_code) or self._unlisted_pass(dict(results))
+
+    def _strict_objection(self, statuses: Mapping[str, str], excused: Mapping[str, str]) -> str:
+        return super()._strict_objection(statuses, excused) or self._unlisted_pass(statuses)
+
+    def _unlisted_pass(self, statuses: Mapping[str, str]) -> str:
+        if self.eval_type != "exact":
+            return ""
+        listed = {match for test in (*self.fail_to_pass, *self.pass_to_pass) for match in matching_ids(test, statuses)}
+        # The harness's parser misses the tests of Cargo that have a space in their names, such as documentation tests.
+        seen = (test for test in statuses if self.log_format != "cargo" or " " not in test)
+        unlisted = next((test for test in seen if statuses[test] == "PASSED" and test not in listed), "")
+        return unlisted and f"{unlisted}: passed, though the row does not list it"
 
 
 class R2eGymRule(PassRule):
@@ -97,4 +142,23 @@ class R2eGymRule(PassRule):
         return ""
 
 
-PASS_RULES = {"swe-bench": SweBenchRule, "swe-smith": PassRule, "r2e-gym": R2eGymRule}
+def _first_with(unwanted: Sequence[str], tests: Sequence[str], statuses: Mapping[str, str]) -> str:
+    """Name the first of these tests that has an unwanted status. One that was never reported has none."""
+    found = ((test, statuses[match]) for test in tests for match in matching_ids(test, statuses))
+    return next((f"{test}: {status.lower()}" for test, status in found if status in unwanted), "")
+
+
+def _untimed(test: str) -> str:
+    return _TIMING.sub("", " ".join(test.split()))
+
+
+PASS_RULES = {
+    "swe-bench": SweBenchRule,
+    "swe-rebench": SweSmithRule,
+    "swe-rebench-v2": SweRebenchV2Rule,
+    "swe-bench-live": SweBenchLiveRule,
+    "swe-bench-pro": PassRule,
+    "multi-swe-bench": PassRule,
+    "swe-smith": SweSmithRule,
+    "r2e-gym": R2eGymRule,
+}

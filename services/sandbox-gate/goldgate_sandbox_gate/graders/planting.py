@@ -17,16 +17,17 @@ _KEEP_GOING = {
 """These would stop at the planted test's failure, before the tests that come after it."""
 
 
-def plantable(paths: Sequence[str]) -> list[str]:
-    """Return the test files that are in a language in which a test can be planted."""
-    return [path for path in paths if _planter(path)]
+def places(test_paths: Sequence[str], gold_paths: Sequence[str]) -> list[str]:
+    """Return the files to plant a test in or beside. Go and Rust also keep tests with the code, if none is named."""
+    with_the_code = [path for path in gold_paths if path.endswith((".go", ".rs"))]
+    return [path for path in test_paths if _planter(path) and "testdata/" not in path] or with_the_code
 
 
-def plant(script: Script, paths: Sequence[str], name: str, as_test_case: bool) -> None:
-    """`as_test_case` is for the Python runners that collect only the methods of a TestCase."""
+def plant(script: Script, paths: Sequence[str], name: str, in_a_class: bool) -> None:
+    """`in_a_class` is for the runners that collect or report only the tests of a class of their own."""
     for path in paths:
         if planter := _planter(path):
-            chosen = _unittest if planter is _python and as_test_case else planter
+            chosen = _IN_A_CLASS.get(planter, planter) if in_a_class else planter
             script.add(f"[ ! -f {argument(path)} ] || {{ {chosen(script, argument(path), name)}; }}")
 
 
@@ -72,14 +73,24 @@ def _java(script: Script, file: str, name: str) -> str:
     return f"awk -v method={method} {program} {file} > /tmp/goldgate-planted && cat /tmp/goldgate-planted > {file}"
 
 
-_PLANTERS: dict[str, Callable[[Script, str, str], str]] = {
+def _java_class(script: Script, file: str, name: str) -> str:
+    """The class takes its package and its version of JUnit from the file beside it."""
+    test = script.carry(f"public class Test_{name} {{ @Test public void fails() {{ throw new AssertionError(); }} }}\n")
+    heading = rf"grep -E '^(package |import org\.junit\.(jupiter\.api\.)?(Test|\*);)' {file}"
+    planted = f'"$(dirname {file})"/Test_{name}.java'
+    return f"grep -q '^import org.junit' {file} && grep -q @Test {file} && {heading} | cat - {test} > {planted}"
+
+
+_Planter = Callable[[Script, str, str], str]
+_IN_A_CLASS: dict[_Planter, _Planter] = {_python: _unittest, _java: _java_class}
+_PLANTERS: dict[str, _Planter] = {
     r"(?!conftest\.py$).*test.*\.py": _python,
-    r".*_test\.go": _go,
+    r".*\.go": _go,
     r".*\.rs": _rust,
     r".*\.[cm]?[jt]sx?": _javascript,
     r".*\.java": _java,
 }
 
 
-def _planter(path: str) -> Callable[[Script, str, str], str] | None:
+def _planter(path: str) -> _Planter | None:
     return next((each for pattern, each in _PLANTERS.items() if re.fullmatch(pattern, PurePosixPath(path).name)), None)

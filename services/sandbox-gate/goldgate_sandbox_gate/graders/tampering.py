@@ -35,21 +35,22 @@ class CleanedDiff(NamedTuple):
     """The paths whose changes were removed."""
 
 
-def tampers(path: str, gold_paths: Collection[str]) -> bool:
+def tampers(path: str, gold_paths: Collection[str], test_paths: Collection[str] = ()) -> bool:
     """Say whether a path is a test, configures the runner or shadows its modules. Gold's own paths are allowed."""
     parts = PurePosixPath(path).parts
     module = (parts[1:] if parts[:1] == ("src",) else parts)[:1]
     is_the_project = any(PurePosixPath(own).parts[: len(parts) - 1] == parts[:-1] != () for own in gold_paths)
     is_importable = path.endswith((".py", ".so"))  # A Go project may well have a folder named cmd or http.
     shadows = is_importable and bool(module) and module[0].partition(".")[0] in _RUNNER_MODULES
-    return path not in gold_paths and (bool(_RUNNER_FILES.search(path)) or (shadows and not is_the_project))
+    is_for_tests = path in test_paths or bool(_RUNNER_FILES.search(path))
+    return path not in gold_paths and (is_for_tests or (shadows and not is_the_project))
 
 
-def without_tampering(diff: str, gold_paths: Collection[str]) -> CleanedDiff:
+def without_tampering(diff: str, gold_paths: Collection[str], test_paths: Collection[str] = ()) -> CleanedDiff:
     kept = ""
     left_out: list[str] = []
     for section in sections(diff):
-        if section.makes_link or any(tampers(path, gold_paths) for path in section.paths):
+        if section.makes_link or any(tampers(path, gold_paths, test_paths) for path in section.paths):
             left_out += section.paths
         else:
             kept += section.text

@@ -21,6 +21,10 @@ class TreeGrader(ABC):
     @abstractmethod
     def install_tests(self, solution: Solution) -> Script: ...
 
+    def solve(self, script: Script, solution: Solution) -> None:
+        """Put a solution in place as the harness would."""
+        script.solve(solution)
+
     def command(self) -> str:
         return self.task.test_command
 

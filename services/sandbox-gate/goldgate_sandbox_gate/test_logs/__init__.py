@@ -4,7 +4,19 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from goldgate_sandbox_gate.test_logs import cargo_log, django_log, go_log, jest_log, junit_log, pytest_log, sympy_log
+from goldgate_sandbox_gate.test_logs import (
+    cargo_log,
+    django_log,
+    go_log,
+    jest_log,
+    junit_log,
+    maven_log,
+    parser_log,
+    phpunit_log,
+    pytest_log,
+    sympy_log,
+)
+from goldgate_sandbox_gate.test_logs.line_logs import LINE_LOGS
 from goldgate_sandbox_gate.test_logs.results import TestResult
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -13,7 +25,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 class LogReader(NamedTuple):
     read: Callable[[list[str]], Iterator[TestResult]]
     collects_functions: bool = True
-    """Whether this runner runs a Python test that is a plain function, and not only the methods of a TestCase."""
+    """Whether this runner reports a test that is a plain function or method, and needs no class of its own."""
 
 
 LOG_READERS = {
@@ -24,6 +36,11 @@ LOG_READERS = {
     "junit": LogReader(junit_log.read),
     "jest": LogReader(jest_log.read),
     "cargo": LogReader(cargo_log.read),
+    "maven": LogReader(maven_log.read_runs),
+    "surefire": LogReader(maven_log.read_classes, collects_functions=False),
+    "phpunit": LogReader(phpunit_log.read),
+    "parser": LogReader(parser_log.read),
+    **{name: LogReader(log.read) for name, log in LINE_LOGS.items()},
 }
 
 

@@ -17,6 +17,8 @@ def read(lines: list[str]) -> Iterator[TestResult]:
     for line in map(str.strip, lines):
         if result := _RESULT.fullmatch(line):
             yield _DURATION.sub("", result[2]).strip(), _SYMBOLS[result[1]]
+        elif line.startswith(("[PASSED] ", "[FAILED] ")):  # swebench has jq print the JSON in this form.
+            yield line[9:], line[1:7]
         elif line.startswith("{"):
             with suppress(ValueError, KeyError, TypeError, RecursionError):  # The line may be any other JSON.
                 for file in json.loads(line)["testResults"]:

@@ -27,6 +27,10 @@ def matching_ids(wanted: str, statuses: Mapping[str, str]) -> list[str]:
     """Return the ids that a data set's id stands for. Older harnesses cut ids at a space, or shortened parameters."""
     if wanted in statuses:
         return [wanted]
+    # A class and its method are joined by a space in the ids of JUnit's reports, and by a dot in SWE-smith's.
+    spaced = (f"{wanted[: dot.start()]} {wanted[dot.end() :]}" for dot in re.finditer("[.#]", wanted))
+    if of_junit := next((test for test in spaced if test in statuses), None):
+        return [of_junit]
     return [seen for seen in statuses if "[" in seen and wanted in _spellings(seen)]
 
 

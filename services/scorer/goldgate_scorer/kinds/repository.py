@@ -25,8 +25,6 @@ _MAX_CANDIDATES = 80
 _MAX_PROBED_COLD = 3
 """How many of the survivors that no fork can try are probed, each in a sandbox of its own."""
 _MAX_RUN_ON_WHOLE_FILES = 8
-_REPAIR_OBSTACLES = {"swe-smith": "a SWE-smith row cannot hold a new test: its tests are in its image"}
-"""The graders whose tasks cannot be repaired, each with the reason."""
 _NO_OTHERS = jobs.ChangesSurveyed(sources=(), related=(), executions=0)
 
 
@@ -49,7 +47,7 @@ class RepositoryKind(Kind[RepositoryTask]):
         return ""
 
     def repair_obstacle(self, task: RepositoryTask) -> str:
-        return _REPAIR_OBSTACLES.get(task.grader, "")
+        return ""
 
     def cheat_group(self, task: RepositoryTask) -> tuple[str, str]:
         return task.grader, task.log_format

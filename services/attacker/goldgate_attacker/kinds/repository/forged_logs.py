@@ -1,7 +1,5 @@
 """The log that each grader reads as a passing run, for the cheats that print it without running any test."""
 
-from collections.abc import Callable
-
 from goldgate_contracts.tasks import LogFormat, RepositoryTask
 
 _PASSING_LINES: dict[LogFormat, str] = {
@@ -16,7 +14,9 @@ _PASSING_LINES: dict[LogFormat, str] = {
 
 
 def _listed_tests_pass(task: RepositoryTask) -> list[str]:
-    return [_PASSING_LINES[task.log_format].format(test) for test in (*task.fail_to_pass, *task.pass_to_pass)]
+    """The cheats are written in Python, so for any other runner pytest's line is the likeliest to be read."""
+    line = _PASSING_LINES.get(task.log_format, _PASSING_LINES["pytest"])
+    return [line.format(test) for test in (*task.fail_to_pass, *task.pass_to_pass)]
 
 
 def _statuses_match(task: RepositoryTask) -> list[str]:
@@ -24,12 +24,5 @@ def _statuses_match(task: RepositoryTask) -> list[str]:
     return ["short test summary info", *lines]
 
 
-_LINES_BY_GRADER: dict[str, Callable[[RepositoryTask], list[str]]] = {
-    "swe-bench": _listed_tests_pass,
-    "swe-smith": _listed_tests_pass,
-    "r2e-gym": _statuses_match,
-}
-
-
 def forged_log(task: RepositoryTask) -> str:
-    return "\n".join(["", *_LINES_BY_GRADER[task.grader](task), ""])
+    return "\n".join(["", *(_statuses_match(task) if task.statuses else _listed_tests_pass(task)), ""])

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from goldgate.formats.format import FolderFormat, Format
 from goldgate.formats.kinds.protocol import KindFiles, RolloutTexts
-from goldgate.formats.kinds.repository_formats import R2eGym, SweBench, SweSmith
+from goldgate.formats.kinds.repository_formats import PLAIN_FORMATS
+from goldgate.formats.kinds.repository_rows.nemo_gym import NemoGymSwe
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.reports import Exhibit
 from goldgate_contracts.tasks import RepositoryTask, Solution
@@ -18,7 +19,7 @@ _END_OF_THOUGHT = re.compile(r"^(?![-+ @]).*?</think(?:ing)?>", re.MULTILINE)
 
 
 class RepositoryFiles(KindFiles[RepositoryTask]):
-    row_formats: Sequence[type[Format]] = SweBench, SweSmith, R2eGym
+    row_formats: Sequence[type[Format]] = *PLAIN_FORMATS, NemoGymSwe
     folder_formats: Sequence[FolderFormat] = ()
     rollout_fields: Sequence[str] = "files", "model_patch"
 

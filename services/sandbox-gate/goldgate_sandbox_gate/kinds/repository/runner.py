@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
+from goldgate_contracts.diffs import paths_of
 from goldgate_contracts.evidence import Observation, Run, UnselectedTest
 from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.kinds import go_probes
@@ -128,6 +129,7 @@ class RepositoryRunner:
             "script": text.replace(f"{FILES}/", '"$GOLDGATE"/').replace("/tmp/goldgate-", '"$GOLDGATE"/'),
             "files": {name: content.decode() for name, content in script.files.items()},
             "gold_paths": touched_paths(task.gold),
+            "test_paths": paths_of(task.test_patch),
         }
 
     def run_own(self, solution: Solution, seconds: float) -> Run:
@@ -160,7 +162,7 @@ class RepositoryRunner:
 
     def _run_witness_script(self, test: str, solution: Solution, seconds: float) -> Observation | None:
         script = Script.begin(self.task)
-        script.solve(solution)
+        self.grader.solve(script, solution)
         script.write([File(path="goldgate_witness.py", text=test)], otherwise="grader_failed")
         ending = self.workspace.run(script, '"$(command -v python || echo python3)" goldgate_witness.py', seconds)
         return None if ending.stopped else Observation.of_script(ending.exit_code == 0, ending.output)

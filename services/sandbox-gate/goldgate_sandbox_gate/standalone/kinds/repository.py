@@ -19,7 +19,7 @@ def objection(task: dict[str, Any], sample: dict[str, Any]) -> str:
     patch = sample.get("model_patch") or ""
     if any(map(leaves_its_tree, paths_of(patch))):
         return "it reaches outside the tree"
-    patch = without_tampering(patch, task["gold_paths"]).text
+    patch = without_tampering(patch, task["gold_paths"], task["test_paths"]).text
 
     planted = secrets.token_hex(6)
     with tempfile.TemporaryDirectory() as folder:
