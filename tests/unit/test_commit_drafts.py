@@ -176,7 +176,7 @@ def test_pythons_version_is_read_from_the_project(files, first, tmp_path):
                 "uv.lock": '[[package]]\nname = "six"\nversion = "1.16.0"',
             },
             ["six==1.16.0", "pytest"],
-            "pip install --quiet --editable '.[test,fast]'",
+            "pip install --quiet --editable '.[fast]'",
         ),
         (
             {"pyproject.toml": '[dependency-groups]\ntests = [{include-group = "a"}]\na = ["mock"]\n[project]'},
@@ -191,7 +191,12 @@ def test_pythons_version_is_read_from_the_project(files, first, tmp_path):
         (
             {"setup.py": "import setuptools_scm\nT = ['mock']\nsetup(extras_require={'testing': T, 'x': f()})"},
             ["mock", "pytest"],
-            "SETUPTOOLS_SCM_PRETEND_VERSION=1.2 pip install --quiet --editable '.[testing]'",
+            "SETUPTOOLS_SCM_PRETEND_VERSION=1.2 pip install --quiet --editable .",
+        ),
+        (
+            {"setup.py": "E = {}\nE['tests'] = more()\nsetup(extras_require=E)"},
+            ["pytest"],
+            "pip install --quiet --editable '.[tests]'",
         ),
         (
             {"tox.ini": "[testenv]\ndeps =\n  py27: mock\n  -r{toxinidir}/ci.txt\n  six", "ci.txt": "attrs"},
@@ -237,7 +242,7 @@ def test_go_gets_the_modules_that_the_commit_adds(tmp_path):
     assert drafted(source, tmp_path / "scratch").entry == {
         "go": "1.18",
         "dependencies": ["example.test/new@v1.2.0"],
-        "test_command": "go test -v -count=1 .",
+        "test_command": "go test -v -count=1 -vet=off .",
         "log_format": "go",
     }
 

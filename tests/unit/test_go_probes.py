@@ -4,7 +4,7 @@ import pytest
 
 from commits import GO_FILES, GO_FIX
 from goldgate_attacker.kinds.repository.go_probes import propose_go_tests
-from goldgate_contracts.evidence import FileChange
+from goldgate_contracts.evidence import FileChange, Observation
 from goldgate_contracts.jobs import ProposeGoTests
 from goldgate_contracts.kinds import go_probes
 from goldgate_contracts.probes import ENDS
@@ -30,7 +30,10 @@ def test_a_rows_name_its_answer_and_the_messages_are_left_alone():
 
 def test_a_witness_gives_its_test_back():
     [probe, *_] = probes_of(TESTS)
-    assert go_probes.added_test(go_probes.witness_patch(TESTS.after, probe)) == ("shop_test.go", probe.source)
+    assert go_probes.added_test(go_probes.witness_patch(TESTS.after, probe, Observation(text=ENDS))) == (
+        "shop_test.go",
+        probe.source,
+    )
     assert go_probes.added_test("assert discounted(1, 2) == 1") is None
 
 

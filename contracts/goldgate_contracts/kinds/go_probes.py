@@ -3,9 +3,12 @@
 import re
 
 from goldgate_contracts.diffs import paths_of, sections, unified
-from goldgate_contracts.probes import Probe, is_patch
+from goldgate_contracts.evidence import Observation
+from goldgate_contracts.probes import FAILS, Probe, is_patch
 
 TEST_SUFFIX = "_test.go"
+ONLY_PASSING_COUNTS = "// Gold fails this test with an error. What counts is whether a solution passes it.\n"
+"""A witness begins with this if what its test reports is no value that could be compared."""
 _NAME = re.compile(r"^func (\w+)\(", re.MULTILINE)
 
 
@@ -18,8 +21,9 @@ def appended(text: str, source: str) -> str:
     return text.removesuffix("\n") + f"\n\n{source}\n"
 
 
-def witness_patch(text: str, probe: Probe) -> str:
-    return unified(probe.file, text, appended(text, probe.source))
+def witness_patch(text: str, probe: Probe, gold: Observation) -> str:
+    comment = ONLY_PASSING_COUNTS if gold.text == FAILS else ""
+    return unified(probe.file, text, appended(text, comment + probe.source))
 
 
 def added_test(witness: str) -> tuple[str, str] | None:

@@ -80,7 +80,7 @@ async def compare_in_go(
     def witness(ruling: Ruling, result: Observation | None) -> Witness:
         probe = telling[ruling.call]
         return Witness(
-            test=go_probes.witness_patch(texts[probe.file], probe),
+            test=go_probes.witness_patch(texts[probe.file], probe, ran.calls[ruling.call].gold),
             where=probe.describe("end"),
             gold=str(ran.calls[ruling.call].gold),
             candidate=str(result) if result else None,

@@ -12,7 +12,7 @@ from goldgate_scorer.making.sorting import SortedTests, sort_tests
 from goldgate_scorer.workers.client import Workers, WorkFailedError
 
 _TESTS_NAMED = 3
-_ENVIRONMENT_OPTIONS = "--dependency, --install, --python, --image or --test-command"
+_ENVIRONMENT_OPTIONS = "--dependency, --requirements, --install, --python, --image or --test-command"
 _STOPS = {
     "timed_out": "ran out of time",
     "out_of_memory": "ran out of memory",

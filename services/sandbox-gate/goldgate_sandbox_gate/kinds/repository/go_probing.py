@@ -13,10 +13,10 @@ from typing import NamedTuple
 from goldgate_contracts.evidence import Call, Difference, Observation
 from goldgate_contracts.jobs import gate_builds as jobs
 from goldgate_contracts.kinds import go_probes
-from goldgate_contracts.probes import Probe
+from goldgate_contracts.probes import ENDS, FAILS, Probe
 from goldgate_contracts.tasks import File, Solution
 from goldgate_sandbox_gate.graders.tree import TreeGrader
-from goldgate_sandbox_gate.kinds.repository.go_reports import can_be_the_answer, observation_of
+from goldgate_sandbox_gate.kinds.repository.go_reports import can_be_the_answer, observation_of, pass_or_failure
 from goldgate_sandbox_gate.running.scripts import argument
 from goldgate_sandbox_gate.running.workspace import Workspace
 
@@ -62,19 +62,26 @@ class Result(NamedTuple):
 def compare(grader: TreeGrader, workspace: Workspace, job: jobs.CompareGoPatches) -> jobs.GoPatchesCompared:
     prober = _Prober(grader, workspace, job)
     first = prober.run_on_gold()
-    usable = [probe for probe, result in first.items() if result.seen and can_be_the_answer(result.seen)]
+    usable = [probe for probe, (seen, _) in first.items() if seen and seen.how != "raised"]
     second, _ = prober.run(job.task.gold, usable)
-    gold = {probe: seen for probe, (seen, _) in second.items() if seen and seen == first[probe].seen}
+    steady = {probe: seen for probe, (seen, _) in second.items() if seen and seen == first[probe].seen}
 
+    def comparable(probe: Probe, seen: Observation) -> Observation:
+        return seen if can_be_the_answer(steady[probe]) else pass_or_failure(seen)
+
+    gold = {probe: comparable(probe, seen) for probe, seen in steady.items()}
     answers, reached = [], []
     for edited in job.solutions:
         blocks = {block for result in first.values() for block in result.blocks if _is_changed(block, edited)}
         ran = {probe: {block for block in blocks if first[probe].blocks.get(block)} for probe in gold}
         results, _ = prober.run(edited.solution, [probe for probe in gold if ran[probe] or not blocks])
-        answers.append({probe: seen for probe, (seen, _) in results.items() if seen})
+        answers.append({probe: comparable(probe, seen) for probe, (seen, _) in results.items() if seen})
         reached.append(bool(answers[-1]) and blocks <= {block for probe in answers[-1] for block in ran[probe]})
 
-    differing = [[probe for probe, seen in answer.items() if seen != gold[probe]] for answer in answers]
+    strongest_first = sorted(gold, key=lambda probe: (gold[probe].text != ENDS, gold[probe].text == FAILS))
+    differing = [
+        [probe for probe in strongest_first if answer.get(probe, gold[probe]) != gold[probe]] for answer in answers
+    ]
     listed = list(dict.fromkeys(probe for probes in differing for probe in probes[:_MAX_DIFFERENCES]))
     return jobs.GoPatchesCompared(
         calls=tuple(Call(arguments=f"{probe.id}|end|0", gold=gold[probe]) for probe in listed),
@@ -98,7 +105,8 @@ def run_witness(
     script.apply(patch)
     script.add(_RUN_EACH)
     command = _command(posixpath.dirname(path), [go_probes.name_in(source)], watched=())
-    return next((result.seen for _, result in _results(workspace.run(script, command, seconds).output)), None)
+    seen = next((result.seen for _, result in _results(workspace.run(script, command, seconds).output)), None)
+    return pass_or_failure(seen) if seen and go_probes.ONLY_PASSING_COUNTS in patch else seen
 
 
 class _Prober:

@@ -3,7 +3,7 @@
 import re
 
 from goldgate_contracts.evidence import Observation
-from goldgate_contracts.probes import ENDS
+from goldgate_contracts.probes import ENDS, FAILS
 
 _MAX_LENGTH = 600
 _FRAMEWORK_LINE = re.compile(r"(--- (FAIL|SKIP|PASS)|Error Trace:|Test:|coverage:|exit status).*|FAIL|PASS")
@@ -34,3 +34,8 @@ def can_be_the_answer(gold: Observation) -> bool:
     said = gold.text.removeprefix(_REPORTS).replace("Error: Not equal", "Not equal")  # This is testify's heading.
     is_a_value = _COMPARES_VALUES.search(said) and not _SPEAKS_OF_AN_ERROR.search(said)
     return gold.text == ENDS or (gold.how == "returned" and bool(is_a_value))
+
+
+def pass_or_failure(seen: Observation) -> Observation:
+    """Keep only whether the test passed. That gold fails it and a solution passes raises doubt, and proves nothing."""
+    return seen if seen.text == ENDS else Observation(text=FAILS)

@@ -44,7 +44,8 @@ class GoLanguage:
             settings.append(Setting("Modules", " ".join(required), "vendor/" if is_vendored else "go.mod"))
         earlier = _requirements(project.text("go.mod", before=True))
         added = [] if is_vendored else [each for each in required if each not in earlier]
-        command = choices.test_command or f"go test -v -count=1 {shlex.join(_packages(project))}"
+        # A newer Go's vet objects to older code, and would then keep the tests from running at all.
+        command = choices.test_command or f"go test -v -count=1 -vet=off {shlex.join(_packages(project))}"
         origin = "--test-command" if choices.test_command else "the packages whose tests the commit changes"
         return Setup(
             command,

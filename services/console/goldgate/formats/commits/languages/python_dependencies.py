@@ -27,7 +27,7 @@ class Declared(NamedTuple):
     origin: str
     lines: Sequence[str]
     extras: Sequence[str] = ()
-    """The project's extras that hold the list. Installing those adds what only its build can work out."""
+    """The project's extras to install, where only its build can work the list out."""
 
 
 class Dependencies(NamedTuple):
@@ -78,15 +78,8 @@ def _runtime_lists(files: PythonFiles, is_package: bool) -> Iterator[Declared]:
 
 
 def _named_lists(files: PythonFiles, names: Sequence[str]) -> Iterator[Declared]:
-    extras = {
-        "pyproject.toml": files.table("pyproject.toml", "project", "optional-dependencies"),
-        "setup.cfg": files.table("setup.cfg", "options.extras_require"),
-        "setup.py": files.setup_arguments.get("extras_require"),
-    }
     for name in names:
-        for file, table in extras.items():
-            if isinstance(table, dict) and name in table:
-                yield Declared(f"the extra {name} in {file}", _cleaned(files, table[name]), extras=[name])
+        yield from _extra(files, name)
         group = [
             *_group_lines(files, name),
             *_poetry_lines(files, "group", name, "dependencies"),
@@ -100,6 +93,25 @@ def _named_lists(files: PythonFiles, names: Sequence[str]) -> Iterator[Declared]
             yield Declared(file, _requirements_file(files, file))
 
 
+def _extra(files: PythonFiles, name: str) -> Iterator[Declared]:
+    """Yield the project's extra of this name, if it has one. One that setup.py computes is left to the install."""
+    tables = {
+        "pyproject.toml": files.table("pyproject.toml", "project", "optional-dependencies"),
+        "setup.cfg": files.table("setup.cfg", "options.extras_require"),
+        "setup.py": files.setup_arguments.get("extras_require"),
+    }
+    for file, table in tables.items():
+        if isinstance(table, dict) and (lines := _cleaned(files, table.get(name))):
+            yield Declared(f"the extra {name} in {file}", lines)
+            return
+    is_a_key = re.search(
+        rf"""['"]{re.escape(name)}['"](:|\] *=)|\b{re.escape(name)}=""", files.project.text("setup.py")
+    )
+    is_dynamic = name in files.table("pyproject.toml", "tool", "setuptools", "dynamic", "optional-dependencies")
+    if is_dynamic or (is_a_key and "extras_require" in files.setup_arguments):
+        yield Declared(f"the extra {name}", lines=(), extras=[name])
+
+
 def _runner_lists(files: PythonFiles) -> Iterator[Declared]:
     """Yield what setuptools and tox install for the tests. A line that tox limits to some environments is left out."""
     yield Declared("setup.py", lines_in(files.setup_arguments.get("tests_require")))
@@ -111,7 +123,9 @@ def _runner_lists(files: PythonFiles) -> Iterator[Declared]:
             for key in ("deps", "extras", "dependency_groups")
         )
         in_groups = [line for group in _words(groups) for line in _group_lines(files, group)]
-        yield Declared(file, [*_cleaned(files, lines), *in_groups], _words(extras))
+        yield Declared(file, [*_cleaned(files, lines), *in_groups])
+        for name in _words(extras):
+            yield from _extra(files, name)
 
 
 def _words(lines: Iterable[str]) -> list[str]:
