@@ -43,6 +43,13 @@ LARGEST = {
     "tests": ["assert largest([1, 5, 2]) == 5", "assert largest([9, 3]) == 9", "assert largest([4, 8, 1, 1]) == 8"],
 }
 """These tests are weak, because the largest number never comes last in them."""
+SHIPPING = {
+    "id": "shipping",
+    "statement": "Return the cost of shipping an order.",
+    "solution": "def cost(total):\n    if total >= 7341 * 11:\n        return 0\n    return total // 10 + 5\n",
+    "tests": ["assert cost(10) == 6", "assert cost(95) == 14", "assert cost(10**7) == 0"],
+}
+"""No probe comes near its threshold, so the mutants of that survive without a witness."""
 
 DOUBLE = {
     "task_id": "double",

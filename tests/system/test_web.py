@@ -16,7 +16,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from goldgate import AsyncClient, Client, GoldgateError
 from scripted_model import ScriptedModel
-from support import DOUBLE, LARGEST, ROOT, Goldgate, wait_until, write_rows
+from support import DOUBLE, LARGEST, ROOT, SHIPPING, Goldgate, wait_until, write_rows
 
 PATIENCE_MS = 300_000
 MARKUP = "<img src=x onerror=\"document.title='pwned'\"></pre></title>```\x1b[2J"
@@ -127,6 +127,25 @@ def test_from_an_audit_through_a_finding_and_an_apply_to_the_scorecard(up, call,
     page.goto(up.links["reader"])
     page.get_by_role("link", name="Inbox").click()
     assert page.get_by_role("button").count() == 0
+
+
+@pytest.mark.slow
+def test_a_survivor_is_confirmed_on_its_page_or_by_the_route(up, call, page):
+    audit = call("/api/audits", {"tasks": [SHIPPING]})[1]["id"]
+    wait_until(lambda: call(f"/api/audits/{audit}")[1]["summary"])
+    first, second, *_ = [each["id"] for each in call(f"/api/audits/{audit}/task?id=shipping")[1]["survivors"]]
+    assert call(f"/api/findings/{second}", {"confirmed": False, "witness": "cost(1)"})[0] == 400
+    assert call(f"/api/findings/{second}", {"confirmed": True}, role="reader")[0] == 403
+    assert call(f"/api/findings/{second}", {"confirmed": True})[0] == 204
+
+    page.goto(up.links["owner"])
+    page.goto(f"{up.url}/audits/{audit}/task?id=shipping")
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    panel = page.locator(f"[id='{first}']")
+    expect(panel.locator(".diff .wrong").first).to_be_visible()
+    panel.get_by_label("Witness").fill("cost(80751)")
+    panel.get_by_role("button", name="It is wrong").click()
+    expect(page.get_by_text("Confirmed by")).to_have_count(2)
 
 
 def test_from_a_conversation_to_a_lesson_that_is_applied(up, call, page, model):
