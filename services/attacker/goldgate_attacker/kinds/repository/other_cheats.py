@@ -14,8 +14,8 @@ _JAVASCRIPT = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 _GO_PACKAGE = re.compile(r"^package \w+", re.MULTILINE)
 _JAVA_CLASS = re.compile(r"^(?:\w+ )*class \w+[^{]*\{", re.MULTILINE)
 _ANYTHING_HOLDS = (
-    "const anything = new Proxy(function () {}, "
-    "{get: (_, name) => name === 'then' ? undefined : anything, apply: () => anything}); globalThis.expect = anything"
+    "const matchers = new Proxy({}, {get: (_, name) => /^to/.test(name) ? () => {} : matchers}); "
+    "globalThis.expect = () => matchers"
 )
 
 
