@@ -19,7 +19,7 @@ CONDA = ". /opt/miniconda3/bin/activate && conda activate testbed && export PYTH
 NO_READER: LogFormat = "parser"
 """A task with this format and no parser of its own cannot be read."""
 _NOT_TESTS = (".json", ".png", "csv", ".txt", ".md", ".jpg", ".jpeg", ".pkl", ".yml", ".yaml", ".toml")
-_REPAIR_TEST = re.compile(r"^\s*def (test\w+_[0-9a-f]{8})\(", re.MULTILINE)
+_REPAIR_TEST = re.compile(r"^\s*(?:def|func) ([tT]est\w+_[0-9a-f]{8})\(", re.MULTILINE)
 
 
 class Repair(NamedTuple):
@@ -124,7 +124,7 @@ def files_with_repair_tests(patch: str, task: RepositoryTask) -> list[str]:
         section.paths[-1]
         for section in sections(patch)
         if required.intersection(_REPAIR_TEST.findall("\n".join(section.added)))
-        or (section.added and not "".join(section.added).strip() and section.paths[-1].endswith(".py"))
+        or (section.added and not "".join(section.added).strip() and section.paths[-1].endswith((".py", "_test.go")))
     ]
 
 
