@@ -62,6 +62,8 @@ class CompareMachines(Job[MachinesCompared]):
     state: MachineState
     files: tuple[WrittenFile, ...]
     """The files of the answer, as gold leaves them."""
+    only_files: bool = False
+    """Whether to compare nothing but those, which is much quicker than to list the whole machine."""
     solutions: tuple[Solution, ...]
     seconds: float
 

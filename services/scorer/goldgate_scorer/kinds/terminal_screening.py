@@ -27,6 +27,10 @@ class SurveyedTask(NamedTuple):
         )
         return cls(replace(measured, allowance=allowance), survey, seconds)
 
+    def alters_the_answer(self, solution: Candidate) -> bool:
+        """Say whether it was made by changing a file of the answer, and so is known to differ there."""
+        return any(solution.change.startswith(f"{file.path}: ") for file in self.survey.written if file.is_asked_for)
+
     async def differences(self, solutions: Sequence[Candidate]) -> list[jobs.MachineDifference | None]:
         """Each solution has a job of its own, so that a later stage finds its result in the log."""
         measured, written = self.measured, self.survey.written
@@ -37,6 +41,7 @@ class SurveyedTask(NamedTuple):
                 task=measured.task,
                 state=self.survey.state,
                 files=tuple(file for file in written if file.is_asked_for),
+                only_files=self.alters_the_answer(solution),
                 solutions=(solution.bare(),),
                 seconds=measured.allowance.seconds,
             )
@@ -67,12 +72,11 @@ async def screen_scripts(surveyed: SurveyedTask, candidates: Sequence[Candidate]
 
 async def _distinct(surveyed: SurveyedTask, survivors: Sequence[Candidate]) -> list[Candidate]:
     """Return one survivor for each machine that they leave and gold does not."""
-    asked_for = tuple(f"{file.path}: " for file in surveyed.survey.written if file.is_asked_for)
     has_sidecars = any(len(machine.services) > 1 for machine in surveyed.measured.task.environment.machines)
     distinct, seen = [], set()
     for survivor, difference in zip(survivors, await surveyed.differences(survivors), strict=True):
         # What another service holds is not compared, and neither is the text of a file that differs from run to run.
-        alters_the_answer = survivor.change.startswith(asked_for)
+        alters_the_answer = surveyed.alters_the_answer(survivor)
         if difference is None or (not difference.places and (has_sidecars or alters_the_answer)):
             distinct.append(survivor)
         elif difference.places and difference.fingerprint not in seen:

@@ -50,7 +50,7 @@ class KnownInputs:
             old, node.value = node.value, new
             body = ast.parse("\n".join(map(ast.unparse, test.body))).body
             node.value = old
-            yield f"{quoted(repr(old))} changed to {quoted(repr(new))}", body
+            yield _described(old, new), body
 
     def _changes(
         self, literal: _Literal, literals: Sequence[_Literal], rng: random.Random
@@ -71,6 +71,16 @@ class KnownInputs:
         return all(
             holds(column) or not all(map(holds, self._columns[role])) for holds in (_are_distinct, _are_ascending)
         )
+
+
+def _described(old: object, new: object) -> str:
+    """Of a long text, name only the word that changes."""
+    old_words, new_words = str(old).split(), str(new).split()
+    if len(old_words) == len(new_words) > 1:
+        changed = [pair for pair in zip(old_words, new_words, strict=True) if pair[0] != pair[1]]
+        if len(changed) == 1:
+            return f"{quoted(changed[0][0])} changed to {quoted(changed[0][1])} in {quoted(repr(old))}"
+    return f"{quoted(repr(old))} changed to {quoted(repr(new))}"
 
 
 def _are_distinct(values: Sequence[object]) -> bool:

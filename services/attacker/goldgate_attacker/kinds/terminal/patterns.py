@@ -43,7 +43,7 @@ def _edits(text: str) -> Iterator[TextEdit]:
             groups[-1][1].append(end)
         elif piece == ")" and groups:
             yield from _group_edits(*groups.pop(), closing=token)
-        elif piece.isdigit() or re.fullmatch(r"\[[\d-]+\]", piece):
+        elif piece.isdigit() or re.fullmatch(r"\[(?!0-9\])[\d-]+\]", piece):
             yield TextEdit("widen_range", start, end, r"\d")
         elif piece.startswith("[") or piece in (r"\d", r"\w", r"\s", r"\."):
             yield TextEdit("widen_class", start, end, ".")

@@ -15,6 +15,8 @@ from goldgate_contracts.machine_states import WrittenFile
 
 _SUFFIXES = {"python": ".py", "node": ".js", "bash": ".sh", "sh": ".sh"}
 _INTERPRETER = re.compile(rf"(?<![\w.-])({'|'.join(_SUFFIXES)})[\d.]*(?![\w./-])")
+_CHANGES_NOTHING_ASKED = re.compile(r"""`(["'](\S+ ){3}|__name__ )""")
+"""This matches the description of a mutant that rewords a message, or changes how Python's main guard is written."""
 
 
 def is_program(file: WrittenFile) -> bool:
@@ -55,7 +57,8 @@ def _mutants(name: str, before: str, text: str, rng: random.Random) -> Iterator[
         lines = changed_lines(before, text)
         if name.endswith(".py"):
             yield from python_slips(text, lines)
-        yield from distinct_mutants(shuffled_by_family(source.mutations(Region(lines, keep_messages=True)), rng))
+        ordered = shuffled_by_family(source.mutations(Region(lines, keep_messages=True)), rng)
+        yield from (mutant for mutant in distinct_mutants(ordered) if not _CHANGES_NOTHING_ASKED.match(mutant.change))
 
 
 def _parse(name: str, text: str) -> ParsedSource | None:

@@ -36,6 +36,6 @@ def task_of_script(path: Path, task_ids: Collection[str]) -> str | None:
 
 
 def row_of_script(path: Path, task_id: str, model: str) -> PlainRow:
-    script = read_text(path, errors="replace")
+    script = read_text(path)
     [row] = plain_rows(Row(str(path), {"id": task_id, "model": model, "script": script}))
     return row

@@ -14,14 +14,17 @@ _MAX_PLACES = 5
 
 def compare_machines(job: CompareMachines, workspace: Workspace) -> MachinesCompared:
     paths = [file.path for file in job.files if file.after is not None]
-    snapshots = [take_snapshot(job.task, workspace, solution, job.seconds, paths) for solution in job.solutions]
+    only = [file.path for file in job.files] if job.only_files else []
+    snapshots = [take_snapshot(job.task, workspace, solution, job.seconds, paths, only) for solution in job.solutions]
     differences = tuple(_difference(job, snapshot) if snapshot else None for snapshot in snapshots)
     return MachinesCompared(differences=differences, executions=len(snapshots))
 
 
 def _difference(job: CompareMachines, snapshot: Snapshot) -> MachineDifference:
     """A file that only this solution creates is its scratch file, but one that only it alters or removes counts."""
-    gold, ignored = job.state.entries, set(job.state.ignored)
+    listed = {file.path for file in job.files} if job.only_files else job.state.entries.keys()
+    gold = {path: entry for path, entry in job.state.entries.items() if path in listed}
+    ignored = set(job.state.ignored)
     left = {
         path: entry.summary
         for path, entry in snapshot.changed.items()

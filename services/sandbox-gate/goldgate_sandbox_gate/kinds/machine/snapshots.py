@@ -64,21 +64,28 @@ class Snapshot(NamedTuple):
     workdir: str
 
 
-def list_machine(task: RepositoryTask) -> str:
+def list_machine(task: RepositoryTask, only: Sequence[str] = ()) -> str:
     """Return a command that prints the mode, owner, size, time of change and path of everything on the machine."""
     # Without Docker, the other mounts are the host's own read-only folders.
     roots = "/" if task.environment.needs_docker else '/ "$PWD" /tmp /logs -xdev'
+    if only:
+        roots = " ".join(("" if path.startswith("/") else '"$(pwd -P)"/') + shlex.quote(path) for path in only)
     return f"find {roots} \\( {_PRUNED} \\) -prune -o -exec stat -c '%f %u:%g %s %z %n' {{}} + 2>/dev/null | sort -u"
 
 
 def take_snapshot(
-    task: RepositoryTask, workspace: Workspace, solution: Solution, seconds: float, paths: Sequence[str] = ()
+    task: RepositoryTask,
+    workspace: Workspace,
+    solution: Solution,
+    seconds: float,
+    paths: Sequence[str] = (),
+    only: Sequence[str] = (),
 ) -> Snapshot | None:
-    """Return None if the solution could not be run to its end."""
+    """`paths` are the files to read, and `only` those to list, if not all. Return None if the run was stopped."""
     script = Script.begin(task)
-    script.add(f"mkdir -p {NOTES}; {list_machine(task)} > {NOTES}/before")
+    script.add(f"mkdir -p {NOTES}; {list_machine(task, only)} > {NOTES}/before")
     script.solve(solution)
-    script.add(f"cat /proc/[0-9]*/stat > {NOTES}/processes 2>/dev/null; {list_machine(task)} > {NOTES}/after")
+    script.add(f"cat /proc/[0-9]*/stat > {NOTES}/processes 2>/dev/null; {list_machine(task, only)} > {NOTES}/after")
     script.collected = {name: f"{NOTES}/{name}" for name in ("old", "new", "contents", "workdir", "processes")}
     script.collected |= {str(number): path for number, path in enumerate(paths)}
     ending = workspace.run(script, _COMPARE, seconds)
