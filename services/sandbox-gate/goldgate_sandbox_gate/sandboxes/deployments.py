@@ -34,6 +34,8 @@ _LONGEST_CHECK_INTERVAL = 5
 _SETTLING_SECONDS, _ENTRYPOINT_SECONDS = 2, 5
 """Harbor's own start gives an entrypoint or a sidecar a few seconds, and tasks without a health check rely on them."""
 _MAX_PROCESSES, _MAX_DISK_MB = 4096, 32768
+_DISK_CHECK_SECONDS = 20
+"""Some storage drivers read the whole image to size a container, which costs more than most runs do."""
 _NANO = 10**9
 
 
@@ -73,7 +75,7 @@ class DockerDeployment:
         )
         self._watchdog = Watchdog(self._kill, limits, self._bytes_written)
         self._cleanup.callback(self._watchdog.end)
-        self._watchdog.start()
+        self._watchdog.start(_DISK_CHECK_SECONDS)
         keep_alive = ("sh", "-c", f"sleep {math.ceil(limits.seconds) + _GRACE_SECONDS}")  # It ends if the gate dies.
         main = self._machine.main
         main = main.model_copy(update={"command": main.command or keep_alive, "env": {**main.env, **env}})

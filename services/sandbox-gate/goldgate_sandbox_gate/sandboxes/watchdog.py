@@ -30,10 +30,11 @@ class Watchdog:
     def stopped(self) -> bool:
         return bool(self._causes)
 
-    def start(self) -> None:
+    def start(self, disk_check_seconds: float | None = None) -> None:
         threading.Thread(target=self._watch_time, daemon=True).start()
         if self._bytes_written:
-            threading.Thread(target=self._watch_disk, args=(self._bytes_written,), daemon=True).start()
+            arguments = self._bytes_written, disk_check_seconds or DISK_CHECK_SECONDS
+            threading.Thread(target=self._watch_disk, args=arguments, daemon=True).start()
 
     def stop(self, cause: Outcome | SandboxError) -> None:
         if not self._ended.is_set():
@@ -55,9 +56,9 @@ class Watchdog:
         if not self._ended.wait(self._limits.seconds):
             self.stop("timed_out")
 
-    def _watch_disk(self, bytes_written: Callable[[], int]) -> None:
+    def _watch_disk(self, bytes_written: Callable[[], int], interval: float) -> None:
         failures = 0
-        while not self.stopped and not self._ended.wait(DISK_CHECK_SECONDS):
+        while not self.stopped and not self._ended.wait(interval):
             try:
                 if bytes_written() > self._limits.disk_mb * MEGABYTE:
                     self.stop("output_limit")
