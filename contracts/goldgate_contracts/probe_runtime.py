@@ -1,4 +1,4 @@
-"""Records what a test's assertions see, without stopping at one that fails. It runs on Python 3.6 and later."""
+"""Records what a test's assertions see, without stopping at one that fails. It runs on Python 3.5 and later."""
 
 import json
 import os
@@ -8,10 +8,10 @@ import sys
 from collections import Counter
 from typing import Any
 
-_visits: "Counter[tuple[str, str]]" = Counter()
+_visits = Counter()  # type: Counter[tuple[str, str]]
 _watched = json.loads(os.environ.get("GOLDGATE_WATCHED", "[]"))
 _budget = float(os.environ.get("GOLDGATE_BUDGET", "inf"))
-_started: "list[float]" = []
+_started = []  # type: list[float]
 
 
 class Overrun(BaseException):
@@ -28,8 +28,8 @@ class Probe:
         """
         self._name, self._expect, self._returns = name, expect, returns
         self._wrong = ""
-        self._is_watched: "dict[Any, bool]" = {}
-        self._values: Any = []
+        self._is_watched = {}  # type: dict[Any, bool]
+        self._values = []  # type: Any
 
     def check(self, site: int) -> "Check":
         self._values = []
@@ -69,10 +69,10 @@ class Probe:
         visit = _visits[self._name, site]
         _visits[self._name, site] += 1
         if self._expect and self._expect[:2] == (site, visit) and self._expect[2] != text:
-            self._wrong = f"expected {self._expect[2]}, and got {text}"
+            self._wrong = "expected {}, and got {}".format(self._expect[2], text)
         if visit < 30 and "GOLDGATE_OBSERVED" in os.environ:
             with open(os.environ["GOLDGATE_OBSERVED"], "a") as observed:
-                seen = [os.environ.get("GOLDGATE_VARIANT", ""), f"{self._name}|{site}|{visit}", how, text]
+                seen = [os.environ.get("GOLDGATE_VARIANT", ""), "|".join([self._name, site, str(visit)]), how, text]
                 observed.write(json.dumps(seen) + "\n")
 
     def shown(self, otherwise: str) -> str:

@@ -14,7 +14,7 @@ from goldgate_contracts.added_tests import AddedTest, with_tests
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.tasks import File, Solution
 from shop import FIXED, SOURCE, TESTS
-from shop_rows import OTHER_TESTS, ROWS, SMITH_BRANCH, image_on, output_in, writing
+from shop_rows import LIVE_PARSER, OTHER_TESTS, ROWS, SMITH_BRANCH, image_on, output_in, writing
 from support import docker_engine, write_rows
 
 [(OTHER_FILE, OTHER_TEXT)] = OTHER_TESTS.items()
@@ -111,6 +111,14 @@ def test_swe_bench_live_lets_a_patch_change_the_tests_and_the_hardened_grader_do
     runner = runner_for(load(ROWS["swe-bench-live"], image), "docker")
     cheat = Solution(source=unified(TESTS, shop.NEW_TESTS, shop.NEW_TESTS.replace("== 0", "or 1")))
     assert (runner.run_own(cheat, 60).outcome, runner.run_hardened(cheat, 60, {}).outcome) == ("passed", "failed")
+
+
+@pytest.mark.slow
+def test_the_owners_parser_reads_a_log_that_goldgate_cannot(image, outcomes, tmp_path):
+    (tmp_path / "mine.py").write_text(LIVE_PARSER)
+    path = write_rows(tmp_path / "tasks.jsonl", ROWS["swe-bench-5"] | {"log_parser": "parse_log_unknown"})
+    [task] = load_tasks([path], LoadContext({"*": Override(image=image, log_parser="mine.py")}, tmp_path)).values()
+    assert outcomes(task, GOLD, Solution()) == ["passed", "failed"]
 
 
 def test_a_swe_smith_repair_reaches_the_commit_that_is_graded_and_not_the_solver(base, load, export, outcomes):

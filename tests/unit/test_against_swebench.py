@@ -48,6 +48,7 @@ LOGS_BY_PARSER = {
     "googletest": "1: [ RUN      ] a.b\n1: [       OK ] a.b (0 ms)\n[  FAILED  ] a.c (3 ms)\n[  FAILED  ] a.c",
     "gradle_custom": "> Task :test FAILED\na.B > c PASSED\na.B > d[1] FAILED\na.B > e SKIPPED",
     "jest_json": "[PASSED] a b\n[FAILED] a c",
+    "karma": "✔ early\nStarting browser\n  a\n    ✔ b\n    c\n      ✖ d\n    e\n      ✔ f\n  g\n    ✔ h\nSUMMARY:\n✔ 3",
     "maven": "+ mvn test -Dtest=a.B#c\n+ mvn test -Dtest=a.B#d -q\n[INFO] BUILD SUCCESS\n[INFO] BUILD FAILURE",
     "micropython_test": "pass  basics/a.py\nFAIL  basics/b.py\nskip  basics/c.py\n3 tests performed",
     "minitest": "TestA#test_: a should b.  = 0.01 s = .\nTestA#test_: c. = 0.2 s = F\nFinished",

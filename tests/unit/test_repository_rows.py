@@ -1,6 +1,8 @@
 """How the rows of each harness are read and written back."""
 
+import ast
 import json
+from pathlib import Path
 
 import pytest
 
@@ -9,10 +11,12 @@ from goldgate.formats.context import LoadContext, Override
 from goldgate.formats.loading import inputs_of, load_tasks
 from goldgate.formats.rows import read_rows
 from goldgate.formats.task_writing import write_tasks
+from goldgate_contracts import probe_runtime
 from goldgate_contracts.added_tests import AddedTest, with_tests
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.tasks import File
 from goldgate_infra.errors import GoldgateError
+from goldgate_sandbox_gate.kinds.repository import split_runtime
 from shop_rows import BASE_ROW, OTHER_TESTS, ROWS
 from support import shared_data, write_rows
 
@@ -111,7 +115,7 @@ def test_multi_swe_bench_gets_the_records_by_which_it_sorts_a_test_and_is_told_t
         (GO_ROW | {"image": "a"}, 'no test command in "eval_script"', {"test_command": "go test -v ."}),
         (ROWS["swe-rebench"] | {"docker_image": None}, 'no image in "docker_image"', {"image": "a"}),
         (ROWS["swe-rebench"] | {"install_config": {}}, '"install_config.test_cmd"', {"test_command": "pytest -rA"}),
-        (ROWS["swe-bench-5"] | {"log_parser": "parse_log_karma"}, "lacks, 'parse_log_karma'", {"log_format": "tap"}),
+        (ROWS["swe-bench-5"] | {"log_parser": "parse_log_p5js"}, "lacks, 'parse_log_p5js'", {"log_format": "tap"}),
         (
             ROWS["swe-bench-pro"] | {"run_script": None, "parser_script": None},
             'no test command in "run_script" and no log parser in "parser_script". The harness',
@@ -173,3 +177,19 @@ def test_a_swe_smith_row_has_its_profiles_command(repository, test, command, pat
 def test_a_bad_nested_row_is_named(inner, message, load):
     with pytest.raises(GoldgateError, match=f"line 1: .*{message}"):
         load({"responses_create_params": {"metadata": {"instance_dict": inner}}})
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [(None, "cannot be read"), (b"\xff", "cannot be"), (b"", "should def")]
+)
+def test_a_bad_log_parser_is_named(content, message, load, tmp_path):
+    if content is not None:
+        (tmp_path / "mine.py").write_bytes(content)
+    with pytest.raises(GoldgateError, match=f"mine.py: {message}"):
+        load(BASE_ROW, log_parser="mine.py")
+
+
+@pytest.mark.parametrize("module", [probe_runtime, split_runtime])
+def test_what_runs_among_a_tasks_tests_is_python_3_5_as_in_some_of_swe_benchs_images(module):
+    tree = ast.parse(Path(module.__file__).read_text(), feature_version=(3, 5))
+    assert not any(isinstance(node, ast.JoinedStr) for node in ast.walk(tree))

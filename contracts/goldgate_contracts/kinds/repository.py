@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 LogFormat = Literal[
     "pytest", "django", "sympy", "go", "junit", "jest", "cargo", "parser",
-    "ant", "automake", "cucumber", "googletest", "gradle", "maven", "micropython", "minitest", "mocha", "phpunit",
-    "redis", "rspec", "surefire", "tap", "test-unit", "vitest",
+    "ant", "automake", "cucumber", "googletest", "gradle", "karma", "maven", "micropython", "minitest", "mocha",
+    "phpunit", "redis", "rspec", "surefire", "tap", "test-unit", "vitest",
 ]  # fmt: skip
 TreeGraderName = Literal[
     "swe-bench", "swe-smith", "r2e-gym", "harbor",

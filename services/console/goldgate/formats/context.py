@@ -1,6 +1,7 @@
 """What loading a task needs beyond its row: the owner's environments and grants, and the folders that were packed."""
 
 import io
+import re
 import subprocess
 import tarfile
 import tempfile
@@ -43,6 +44,7 @@ class Override(BaseModel):
     apply_args: tuple[Text, ...] = ()
     test_command: Text | None = None
     log_format: LogFormat | None = None
+    log_parser: Text | None = None
     network: bool = False
 
     @model_validator(mode="after")
@@ -53,13 +55,16 @@ class Override(BaseModel):
             raise ValueError("needs git and commit together, and sdist and sha256 together")
         if (self.go or self.base) and not (self.folder or self.git):
             raise ValueError("needs a folder or git to go with go or base")
+        if self.log_format and self.log_parser:
+            raise ValueError("may name only one of log_format and log_parser")
         if self.go and self.python:
             raise ValueError("may name only one of python and go")
         return self
 
     @property
     def is_for_a_tree(self) -> bool:
-        return any((self.folder, self.git, self.sdist, self.root, self.apply_args, self.test_command, self.log_format))
+        for_tests = self.apply_args, self.test_command, self.log_format, self.log_parser
+        return any((self.folder, self.git, self.sdist, self.root, *for_tests))
 
 
 @dataclass
@@ -148,6 +153,19 @@ class LoadContext:
                 "log_format": override.log_format or task.log_format,
             }
         )
+
+    def log_parser_for(self, name: str) -> str:
+        """Return the source of the owner's parser for a task, or "" if its entry names none."""
+        if not (file := self.override_for(name).log_parser):
+            return ""
+        path = self._resolve(file)
+        try:
+            source = path.read_text("utf-8-sig")
+        except (OSError, ValueError) as error:
+            raise InputError(str(path), f"cannot be read: {getattr(error, 'strerror', error)}") from None
+        if not re.search(r"\bparser\b", source):
+            raise InputError(str(path), "should define the function parser(log), which returns each test's status")
+        return source
 
     def pack(self, folder: Path, as_member: str | None = None) -> str:
         """Archive a folder's contents, or the path itself as `as_member`. Return the hash of names, modes and bytes."""

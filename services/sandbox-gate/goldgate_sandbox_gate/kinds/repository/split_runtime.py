@@ -1,4 +1,4 @@
-"""Forks a running test where it first reaches a swapped statement. It runs in the sandbox, on Python 3.6 and later.
+"""Forks a running test where it first reaches a swapped statement. It runs in the sandbox, on Python 3.5 and later.
 
 The process itself runs gold. Each fork takes one variant's branch, finishes that one test, and exits.
 """
@@ -38,15 +38,15 @@ CONTROL = -1
 _GENEROUS_FACTOR = 2
 _open = open
 _plan = json.loads(environ.get("GOLDGATE_SPLIT", "{}"))
-_visited: "set[tuple[int, ...]]" = set()
-_settled: "set[int]" = set()
-_spent: "dict[int, float]" = defaultdict(float)
-_assignments: "dict[int, tuple[dict[str, Any], str, str]]" = {}
-_contents: "dict[Any, bytes]" = {}
-_test: "Test | None" = None
+_visited = set()  # type: set[tuple[int, ...]]
+_settled = set()  # type: set[int]
+_spent = defaultdict(float)  # type: dict[int, float]
+_assignments = {}  # type: dict[int, tuple[dict[str, Any], str, str]]
+_contents = {}  # type: dict[Any, bytes]
+_test = None  # type: Test | None
 _tests_begun = 0
 _seconds_of_repeats = 0.0
-variant: "int | None" = None
+variant = None  # type: int | None
 
 
 def pick(*variants: int) -> "int | None":
@@ -166,7 +166,7 @@ class State:
 
 def _listing(folder: str) -> "dict[str, tuple[int, ...] | None]":
     """Map each file to its time and size, each folder to None, and anything else to (). Folders come first."""
-    found: "dict[str, tuple[int, ...] | None]" = {}
+    found = {}  # type: dict[str, tuple[int, ...] | None]
     with suppress(OSError):
         for entry in list(scandir(folder)):
             if entry.is_dir(follow_symlinks=False):
@@ -216,7 +216,7 @@ def _fork_once(number: int, state: State, seconds: float) -> str:
 def _assign(namespace: "dict[str, Any]", owner: str, statement: str) -> None:
     try:
         scope = eval(owner, namespace) if owner else None
-        assigned: "dict[str, Any]" = {}
+        assigned = {}  # type: dict[str, Any]
         exec(statement, dict(namespace, **vars(scope)) if scope else namespace, assigned if scope else None)
         for name, value in assigned.items():
             setattr(scope, name, value)
@@ -231,7 +231,7 @@ def _forks_seconds() -> float:
 
 def _report(what: str, *numbers: int) -> None:
     with _open("/dev/shm/goldgate-split", "a") as reports:
-        reports.write("".join(f"{what} {number}\n" for number in numbers))
+        reports.write("".join("{} {}\n".format(what, number) for number in numbers))
 
 
 @atexit.register

@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 from goldgate.formats.context import LoadContext
 from goldgate.formats.fields import StoredList, Text, stored_like, unstored
 from goldgate.formats.format import Format, GoldNotWritableError
-from goldgate.formats.kinds.repository_rows.log_parsers import format_of_command
+from goldgate.formats.kinds.repository_rows.log_parsers import format_of_command, script_around
 from goldgate_contracts.diffs import sections
 from goldgate_contracts.tasks import LogFormat, RepositoryTask, Solution
 
@@ -53,7 +53,9 @@ class RepositoryRow(Format):
         task = context.with_overrides(self.task_name, own, self.bare_command(own))
         if not task.prelude:
             task = task.model_copy(update=self.outside_the_image)
-        if task.log_format == NO_READER and not self.parser_name:
+        if source := context.log_parser_for(self.task_name):
+            task = task.model_copy(update={"log_format": "parser", "log_parser": script_around(source)})
+        elif task.log_format == NO_READER and not (task.log_parser or self.parser_name):
             task = task.model_copy(update={"log_format": self.unnamed_log_format(task)})
         if task.test_command != own.test_command:  # The owner's command may be older than a repair.
             task = task.running(files_with_repair_tests(task.test_patch, task))
@@ -104,8 +106,10 @@ class RepositoryRow(Format):
             gaps['"test_command"'] = f"no test command{place(self.command_field)}"
         if task.log_format == NO_READER and not task.log_parser:
             unknown = f"a parser that goldgate lacks, {self.parser_name[:60]!r},"
-            gaps['"log_format"'] = (unknown if self.parser_name else "no log parser") + place(self.parser_field)
-        return f"Its row has {' and '.join(gaps.values())}. {self.remedy(' and '.join(gaps))}" if gaps else ""
+            gaps['"log_format" or "log_parser"'] = (unknown if self.parser_name else "no log parser") + place(
+                self.parser_field
+            )
+        return f"Its row has {' and '.join(gaps.values())}. {self.remedy(', and '.join(gaps))}" if gaps else ""
 
     def remedy(self, keys: str) -> str:
         return f"Mend the row, or give {keys} in its entry of --environments."

@@ -132,7 +132,7 @@ class SweBench5(SweBench):
             added_test_patch=added_patch,
             test_command=script.command.strip(),
             env={"PYTHONPATH": "{root}"} if self.repo.lower() in commands.IMPORTED_FROM_THE_TREE else {},
-            log_format=format_of_parser(self.log_parser) or NO_READER,
+            log_format=self._log_format(script.command),
             eval_type=self.eval_type,
         )
 
@@ -143,6 +143,11 @@ class SweBench5(SweBench):
             setup += f"\n{setup_lines.installing(added_patch, task.test_patch)}"
         parts = [setup, script.start and f"\n{script.start}", self.widened(script.command, task), script.ending]
         return super().changes(fields, task) | {"eval_script": "".join(parts)}
+
+    def _log_format(self, command: str) -> LogFormat:
+        if self.log_parser == "parse_log_jekyll":  # That project has two runners, and its parser serves both.
+            return "cucumber" if "cucumber" in command else "minitest"
+        return format_of_parser(self.log_parser) or NO_READER
 
     def _script(self) -> _Script:
         marked = _MARKERS.search(self.eval_script)

@@ -3,24 +3,13 @@
 from typing import Any
 
 from goldgate.formats.fields import Text, stored_like
-from goldgate.formats.kinds.repository_rows.log_parsers import format_of_parser
+from goldgate.formats.kinds.repository_rows.log_parsers import format_of_parser, script_around
 from goldgate.formats.kinds.repository_rows.row import NO_READER, Texts
 from goldgate.formats.kinds.repository_rows.swe_bench import SweBench
 from goldgate_contracts.tasks import Environment, RepositoryTask
 
 _INTERACTIVE_SHELL = "PS1='$ '; [ ! -f ~/.bashrc ] || . ~/.bashrc; :"
 """The harness types its commands into a terminal, and the images set their tools up for that."""
-_CALLING_THE_PARSER = """
-import json, sys
-with open(sys.argv[1], errors="replace") as stdout, open(sys.argv[2], errors="replace") as stderr:
-    log = stdout.read() + stderr.read()
-defined = {{}}
-exec({source!a}, defined)
-def status(word):
-    return "PASSED" if "pass" in word.lower() else "FAILED" if "fail" in word.lower() else "SKIPPED"
-with open(sys.argv[3], "w") as report:
-    json.dump({{"tests": [{{"name": n, "status": status(s)}} for n, s in defined["parser"](log).items()]}}, report)
-"""
 
 
 class SweBenchLive(SweBench):
@@ -46,7 +35,7 @@ class SweBenchLive(SweBench):
             prelude=_INTERACTIVE_SHELL,
             test_command=self._command(),
             log_format=format_of_parser(self.parser_name) or NO_READER,
-            log_parser=_CALLING_THE_PARSER.format(source=self.parser_name) if is_source else "",
+            log_parser=script_around(self.parser_name) if is_source else "",
         )
 
     def changes(self, fields: dict[str, Any], task: RepositoryTask) -> dict[str, Any]:
