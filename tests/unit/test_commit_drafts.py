@@ -211,6 +211,12 @@ def test_pythons_packages_are_read_from_the_project(files, dependencies, install
     assert setup.install == install
 
 
+def test_a_later_pytests_warnings_are_no_errors_unless_the_project_pins_it(tmp_path):
+    strict = {"pytest.ini": "[pytest]\nfilterwarnings =\n    error\n"}
+    assert "PytestDeprecationWarning" in setup_for(tmp_path, strict).test_command
+    assert "-W" not in setup_for(tmp_path, strict | {"requirements-test.txt": "pytest==3.6"}).test_command
+
+
 def test_a_link_out_of_the_tree_is_not_read(tmp_path):
     (tmp_path / "private.txt").write_text("secret")
     (tmp_path / "tree").mkdir()

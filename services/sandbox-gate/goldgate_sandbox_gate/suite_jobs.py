@@ -3,11 +3,13 @@
 import re
 import time
 from contextlib import suppress
+from itertools import islice
 
 from goldgate_contracts.jobs import gate_suites as jobs
 from goldgate_infra.errors import GoldgateError
 from goldgate_sandbox_gate.environments.sites import Sites
 from goldgate_sandbox_gate.graders import tree_grader
+from goldgate_sandbox_gate.graders.tree import TreeGrader
 from goldgate_sandbox_gate.kinds.repository.inspecting import inspect_tree
 from goldgate_sandbox_gate.running.scripts import Script
 from goldgate_sandbox_gate.running.workspace import Workspace
@@ -41,11 +43,10 @@ class SuiteJobs:
             started = time.monotonic()
             script = grader.install_tests(job.solution)
             ending = workspace.run(script, grader.command(), job.seconds or workspace.limits.seconds)
-            last_lines = ending.output.strip().split("\n")[-_LOG_LINES:]
             result = jobs.SuiteResult(
                 statuses=worst_statuses(grader.results_in(ending.output)),
                 stopped=ending.stopped,
-                log="\n".join(line[:_LOG_LINE_LENGTH] for line in last_lines),
+                log=_end_of_log(ending.output, grader),
                 seconds=time.monotonic() - started,
             )
             results.append(result)
@@ -56,3 +57,10 @@ class SuiteJobs:
         return Workspace(
             self._sites.reopen(job.bench, environment), self._sites.limits(environment), self._sites.archives
         )
+
+
+def _end_of_log(output: str, grader: TreeGrader) -> str:
+    """The lines that only say that a test passed are left out, so that they do not crowd out a failure's cause."""
+    lines = (line[:_LOG_LINE_LENGTH] for line in reversed(output.strip().split("\n")))
+    telling = (line for line in lines if {status for _, status in grader.results_in(line)} != {"PASSED"})
+    return "\n".join(reversed(list(islice(telling, _LOG_LINES))))

@@ -48,7 +48,7 @@ class PythonLanguage:
             declared = dependencies_of(files, is_package)
         else:
             declared = Dependencies(list(choices.requirements), extras=[], origins=["--requirements"], unread=[])
-        command = choices.test_command or f"{_PYTEST} {shlex.join(require_targets(_targets(project)))}"
+        command = choices.test_command or _pytest_command(project, declared)
         settings = [
             Setting("Command", command, "--test-command" if choices.test_command else _why_pytest(project, declared))
         ]
@@ -81,6 +81,15 @@ class PythonLanguage:
         return Setup(
             command, log_format, settings, install, dependencies, env, pythons.versions, uses_pip=bool(dependencies)
         )
+
+
+def _pytest_command(project: Project, declared: Dependencies) -> str:
+    """A project that turns warnings into errors would fail on what a later pytest than its own has deprecated."""
+    settings = "".join(map(project.text, _PYTEST_SETTINGS))
+    is_strict = re.search(r"""^filterwarnings *=[\s\["']*error""", settings, re.MULTILINE)
+    is_pinned = any(_name(line) == "pytest" and "==" in line for line in declared.requirements)
+    lenient = ["-W", "default::pytest.PytestDeprecationWarning"] if is_strict and not is_pinned else []
+    return f"{_PYTEST} {shlex.join([*lenient, *require_targets(_targets(project))])}"
 
 
 def _targets(project: Project) -> list[str]:
