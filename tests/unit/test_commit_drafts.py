@@ -108,7 +108,7 @@ def test_a_merge_is_refused_until_its_base_is_named(tmp_path):
         (FIX, {"statement": " "}, "statement is empty"),
         (FIX, {"id": "../elsewhere"}, "--id"),
         (FIX, {"choices": Choices(python="2.7")}, "python"),
-        (FIX, {"choices": Choices(log_format="tap")}, "is not one of"),
+        (FIX, {"choices": Choices(log_format="morse")}, "is not one of"),
         ({"a.rb": "1", "spec/a_spec.rb": "2"}, {}, "Give the --test-command"),
     ],
 )
