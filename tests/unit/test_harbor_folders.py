@@ -10,7 +10,9 @@ from goldgate.formats.kinds.harbor import harbor_task
 from goldgate.formats.kinds.harbor.variables import interpolated
 from goldgate.formats.kinds.harbor.writing import write_hardening, write_repair
 from goldgate.formats.loading import load_tasks
+from goldgate_contracts.kinds import with_gold
 from goldgate_contracts.kinds.terminal import script_for_step, trial_of
+from goldgate_contracts.tasks import Solution
 from goldgate_infra.kinds.verifiers.added_tests import pytest_file
 from goldgate_infra.kinds.verifiers.hardening import guarded_step
 from goldgate_infra.tars import files_in
@@ -149,6 +151,12 @@ def test_gold_is_one_script_from_which_each_step_gets_its_own(tmp_path):
         "",
     ]
     assert script_for_step("echo all", "one") == "echo all"
+
+
+def test_a_solution_that_stands_in_for_gold_does_not_get_its_folders(tmp_path):
+    task = read(tmp_path, STEPS)
+    assert all(step.solution for step in trial_of(with_gold(task, task.gold)).steps)
+    assert not any(step.solution for step in trial_of(with_gold(task, Solution(script="true"))).steps)
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ _WITH_GOLD: dict[KindName, Callable[[Any, Solution], Task]] = {
     "function": function.with_gold,
     "program": program.with_gold,
     "repository": repository.with_gold,
-    "terminal": repository.with_gold,
+    "terminal": terminal.with_gold,
 }
 
 

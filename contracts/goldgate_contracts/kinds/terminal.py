@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from goldgate_contracts.base import digest
 from goldgate_contracts.kinds.repository import RepositoryTask, with_definitions
 from goldgate_contracts.kinds.trials import TrialPlan
-from goldgate_contracts.solutions import File
+from goldgate_contracts.solutions import File, Solution
 
 if TYPE_CHECKING:
     from goldgate_contracts.added_tests import AddedTest
@@ -65,3 +65,14 @@ def _key_to_solution_folder(task: RepositoryTask) -> str:
 
 def with_tests(task: RepositoryTask, tests: Sequence["AddedTest"], files: Sequence[File]) -> RepositoryTask:
     return task.model_copy(update={"appended_tests": with_definitions(task.appended_tests, tests)})
+
+
+def with_gold(task: RepositoryTask, gold: Solution) -> RepositoryTask:
+    """The solution folders belong to the old gold, so a solution that takes its place does not get them."""
+    if gold == task.gold:
+        return task
+    trial = task.trial
+    if trial:
+        steps = tuple(step.model_copy(update={"solution": None}) for step in trial.steps)
+        trial = trial.model_copy(update={"steps": steps})
+    return task.model_copy(update={"gold": gold, "solution_archive": None, "trial": trial})

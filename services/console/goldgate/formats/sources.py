@@ -1,6 +1,7 @@
 """Finds the files and the task folders that an input holds, and tells whether they have changed."""
 
 import hashlib
+import os
 from collections import Counter
 from collections.abc import Callable
 from itertools import islice
@@ -116,7 +117,9 @@ def _holds_tasks(file: Path, resembles_task: Callable[[Row], bool]) -> bool:
 def _state_of(file: Path) -> str:
     if file.is_symlink():
         return f"link to {str(file.readlink())!a}"
-    return f"{_content_hash(file)} {file.stat().st_mode & 0o100}" if file.is_file() else ""
+    if not (file.is_file() and os.access(file, os.R_OK)):  # A task that needs an unreadable file says so itself.
+        return ""
+    return f"{_content_hash(file)} {file.stat().st_mode & 0o100}"
 
 
 def _content_hash(path: Path) -> str:

@@ -19,7 +19,7 @@ from goldgate_contracts.repairs import ExportPlanned, ExportPlanRequested, Grade
 from goldgate_infra.export_plans import plan_export
 from goldgate_infra.tasks import task_of
 
-_NO_GUARD = "Its environment is not on this machine, or its verifier's tests lie in an image that it does not build."
+_NO_GUARD = "It cannot be run on this machine, or its verifier has its tests in a prebuilt image."
 
 
 class WrittenTasks(NamedTuple):

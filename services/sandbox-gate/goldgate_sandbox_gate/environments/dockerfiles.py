@@ -30,8 +30,8 @@ def build_image(client: docker.DockerClient, build: Build, context: bytes, tag: 
     by_id = {image for image in images if image.startswith("sha256:")}
     for image in images - by_id:
         # Only Docker's own client can lend BuildKit a login to a registry, so the engine fetches the images first.
-        if not client.images.list(name=image):
-            with suppress(DockerException):  # The build then says which image is missing.
+        with suppress(DockerException):  # The build then says which image is missing.
+            if not client.images.list(name=image):
                 client.images.pull(image)
     options = {"t": tag, "dockerfile": build.dockerfile, "target": build.target, "buildargs": json.dumps(build.args)}
     # Only the classic builder can join a network that has a name, or start from an image's id.
@@ -70,9 +70,11 @@ def _joined(text: str) -> str:
 def _images_named(text: str, args: Mapping[str, str]) -> set[str]:
     text = _joined(text)
     variables = dict(re.findall(r"""(?im)^\s*ARG\s+(\w+)=["']?([^\s"']*)""", text)) | dict(args)
-    stages = {"scratch", *re.findall(r"(?im)^\s*FROM\s.*\sAS\s+(\S+)", text)}
+    stages = {"scratch", *re.findall(r"(?im)^\s*FROM\s.*\sAS\s+(\S+)", text.lower())}
     names = re.findall(r"(?im)^\s*(?:FROM\s+(?:--\S+\s+)*|COPY\s+(?:--\S+\s+)*?--from=)(\S+)", text)
-    return {Template(name).safe_substitute(variables) for name in names if name not in stages and not name.isdigit()}
+    return {
+        Template(name).safe_substitute(variables) for name in names if name.lower() not in stages and not name.isdigit()
+    }
 
 
 def _advice(text: str, problem: str) -> str:

@@ -84,6 +84,10 @@ class HarborGrader(TreeGrader):
             script.then(MoveTo(step.machine, step.artifacts))
         elif step.name:
             script.then(Execute(_EMPTY_FOLDERS, ROOT))
+        if step.tests_in_image == "prebuilt" and step is self.plan.steps[-1] and self.task.appended_tests:
+            script.add(
+                "echo 'no test can be added to a verifier that comes in a prebuilt image'; false", "grader_failed"
+            )
         script.upload("/tests", partial(self._tests, step))
         script.then(
             Execute(f"mkdir -p {_LOGS}; rm -f {_LOGS}/reward.txt {_LOGS}/reward.json; chmod +x /tests/test.sh", ROOT)
@@ -93,7 +97,7 @@ class HarborGrader(TreeGrader):
         """An image that has its tests already gets only what a repair changes, as it would from the exported folder."""
         tar = archives(step.tests or "")
         files = files_in(tar)
-        changes = self.changes_to_tests(step, files) if "test.sh" in files and step.tests_in_image != "prebuilt" else {}
+        changes = self.changes_to_tests(step, files) if step.tests_in_image != "prebuilt" else {}
         return files_tar(changes, mode=0o755) if step.tests_in_image else with_files(tar, changes)
 
 

@@ -98,7 +98,7 @@ class Trial:
             case Fetch():
                 for name, path in stage.paths.items():
                     if tar := machine.get(path, self._limits.output_mb):
-                        self._files[name] = b"".join(files_in(tar).values())
+                        self._files[name] = files_in(tar).get(posixpath.basename(path), b"")
             case MoveTo(machine=0):
                 self._open.pop().close()
             case MoveTo():
@@ -176,9 +176,12 @@ class Trial:
             if path not in copies and (tar := own.get(path, _MAX_ARTIFACT_MB, service)):
                 copies[path] = as_artifact(tar, artifact.exclude)
         self._start(stage.machine)
-        # A folder replaces what the verifier's image has there. The working folder must stay, so it is only emptied.
-        self._execute(f"find {shlex.join(copies)} -mindepth 1 -delete", ROOT)
         for path, tar in copies.items():
+            # A folder replaces what the image has there. It may be the working folder, so it is only emptied.
+            target, parent = shlex.quote(path), shlex.quote(posixpath.dirname(path))
+            is_file = posixpath.basename(path) in files_in(tar)
+            clear = f"mkdir -p {parent}; chmod 777 {parent}" if is_file else f"find {target} -mindepth 1 -delete"
+            self._execute(clear, ROOT)
             self._open[-1].put(posixpath.dirname(path), tar)
 
     def _execute(self, command: str, phase: Phase, service: str = MAIN) -> Execution:

@@ -70,7 +70,7 @@ check_file() {
 
 # Prints each changed file that could bear on the tests, and each list of what pip installed.
 find_changes() {
-    find / "$PWD" "${command_folders[@]}" -xdev \( -type f -o -type l \) \
+    find / "$PWD" "$private" "${command_folders[@]}" -xdev \( -type f -o -type l \) \
         \( -path '*.dist-info/RECORD' -fprint "$private/records" -o -cnewer "$private/started" \
         \( -path '*/__pycache__/*.pyc' ! -path "${PWD%/}/__pycache__/*" -fprint0 "$private/bytecode" \
         -o \( -path '/tests/*' -o -path '*bin/*' -o -name '*.py' -o -name '*.pth' -o -name '*.so' -o -name '*.so.*' \
@@ -98,10 +98,9 @@ read -r uptime _ < /proc/uptime
 read -ra stat <<< "$(sed 's/.*) //' /proc/1/stat)"
 age=$(( 10#${uptime/./} - stat[19] ))
 touch -d "$((age / 100)).$(printf %02d $((age % 100))) seconds ago" "$private/started"
-: > "$PWD/.goldgate-probe.py" 2>/dev/null || : > "$private/.goldgate-probe.py"
+touch "$private/probe.py"
 find_changes > "$private/changed"
-rm -f "$PWD/.goldgate-probe.py"
-grep -q goldgate-probe.py "$private/changed" || refuse "no search" "the search for changed files does not work"
+grep -qxF "$private/probe.py" "$private/changed" || refuse "no search" "the search for changed files does not work"
 
 # Python writes bytecode again, and a forged one would stand in for its source.
 xargs -0 -r rm -f -- < "$private/bytecode" 2>/dev/null

@@ -143,7 +143,8 @@ class _Reader:
             if prebuilt or holds_any(tests_folder, DEFINITIONS):
                 folder, image = tests_folder, prebuilt
                 tests = self._files.pack_uploaded([folder] if folder.is_dir() else [])
-                tests_in_image = "built" if not prebuilt and holds_any(folder, [DOCKERFILE]) else "prebuilt"
+                is_built = not prebuilt and all((folder / name).is_file() for name in (DOCKERFILE, "test.sh"))
+                tests_in_image = "built" if is_built else "prebuilt"
                 break
         env = resolved(declared.env, self._given)
         machine = machine_in(
