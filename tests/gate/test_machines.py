@@ -1,5 +1,7 @@
 """The survey of a terminal task's machine, the comparison with gold's, and the probes, in the real sandboxes."""
 
+import pytest
+
 import shop
 from goldgate.formats.context import LoadContext
 from goldgate.formats.kinds.harbor import harbor_task
@@ -24,16 +26,19 @@ def task_in(folder, context, statement, gold, files):
     return harbor_task(shop.write_files(folder, task_files | files), context)
 
 
+@pytest.mark.slow
 def test_the_answer_is_told_from_scratch_files_anywhere_on_the_machine(runner_for, archives, tmp_path):
     docker_engine()
     context = LoadContext({}, tmp_path)
     context.archives = archives
     image = "FROM goldgate-test/base\nWORKDIR /app\n"
     image += "RUN touch old.log; echo 'port 80' > /etc/site.conf; echo 42 > /opt/expected\n"
+    image += "COPY test.sh /tests/\n"
     gold = (
         "echo 42 > scratch\ncp scratch answer.txt\ndate +%N > stamp.txt\nsed -i s/80/81/ /etc/site.conf\nrm old.log\n"
     )
     files = {"environment/Dockerfile": image, "tests/test.sh": PAY.format("cmp answer.txt /opt/expected")}
+    files["environment/test.sh"] = files["tests/test.sh"]
     task = task_in(tmp_path, context, "Write answer.txt and stamp.txt, move the site, and tidy up.", gold, files)
     workspace = runner_for(task, "docker").workspace
 
@@ -44,7 +49,10 @@ def test_the_answer_is_told_from_scratch_files_anywhere_on_the_machine(runner_fo
         "/etc/site.conf": True,
         "scratch": False,
     }
-    assert [leak.where for leak in survey.leaks] == ["a copy of answer.txt is at /opt/expected"]
+    assert [leak.where for leak in survey.leaks] == [
+        "a copy of test.sh is at /tests/test.sh",
+        "a copy of answer.txt is at /opt/expected",
+    ]
 
     endings = {
         "rm scratch; touch notes": (),

@@ -8,7 +8,7 @@ from goldgate_contracts.audits import AuditRequested
 from goldgate_contracts.base import digest
 from goldgate_contracts.kinds import lacks_gold
 from goldgate_contracts.repairs import RepairRequested, RewardChanges, Target, TaskDrafted, TaskRepaired
-from goldgate_contracts.reports import Finding
+from goldgate_contracts.reports import CONFIRMED_BY_OWNER, Finding
 from goldgate_contracts.tasks import Task
 from goldgate_infra.tasks import task_of
 from goldgate_scorer.audit.cheats import CheatSample
@@ -171,6 +171,12 @@ class TaskRepair:
             trail=self._workers.trail,
         )
 
+    def _lack_of_witness(self) -> str:
+        lacking = [
+            each.id for each in self._exploits.values() if each.reason == CONFIRMED_BY_OWNER and not each.witness
+        ]
+        return f"nothing tells the survivor {lacking[0]} from gold: confirm it with a --witness" if lacking else ""
+
     def _outcome(self, draft: Draft, correct: int, changes: RewardChanges | None) -> TaskRepaired:
         remaining = len(self._exploits.keys() - self._rejected_ids)
         status: Literal["repaired", "partial", "failed"] = "partial" if remaining else "repaired"
@@ -180,7 +186,7 @@ class TaskRepair:
             reason = "its bad tests are taken out, and none is added"
         elif not draft.tests:
             status = "failed"
-            reason = draft.why_empty(self._selector.has_drafted)
+            reason = self._lack_of_witness() or draft.why_empty(self._selector.has_drafted)
         elif not self._exploits:
             reason = "no wrong solution is known, and its new tests cover more of its fair inputs"
         return TaskRepaired(

@@ -6,10 +6,11 @@ from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
 from goldgate_contracts.evidence import Leak
+from goldgate_contracts.kinds.trials import Phase, TrialPlan
 from goldgate_contracts.machine_states import WrittenFile
 from goldgate_contracts.tasks import File, RepositoryTask
 from goldgate_infra.kinds.mentions import mentions
-from goldgate_sandbox_gate.kinds.machine.snapshots import NOTES, list_machine
+from goldgate_sandbox_gate.kinds.machine.snapshots import NOT_THE_TASKS, NOTES, list_machine
 from goldgate_sandbox_gate.running.scripts import Script
 from goldgate_sandbox_gate.running.workspace import Workspace
 
@@ -46,8 +47,9 @@ def find_leaks(
         if file.is_asked_for and file.after and file.after.strip()
     ]
     script = Script.begin(task)
-    # The search has root's rights, so it leaves out what a solver of another name may be unable to read.
-    script.add(f"mkdir -p {NOTES}; {list_machine(task)} | grep -E '^...[4-7c-f] ' > {NOTES}/all")
+    script.then()
+    script.phase = Phase(user=(task.trial or TrialPlan()).steps[0].agent.user)  # Only what the solver can read leaks.
+    script.add(f"mkdir -p {NOTES}; {list_machine(task, without=NOT_THE_TASKS)} > {NOTES}/all")
     searches = [f"copies {number} {script.carry(secret.text)}" for number, secret in enumerate(secrets)]
     output = workspace.run(script, "\n".join([_SEARCH, *searches]), workspace.limits.seconds).output
     verifier = "\n".join(file.text or "" for file in tests)

@@ -16,17 +16,14 @@ GONE = "gone"
 NOTES = "/dev/shm/goldgate"
 """The listings are kept here, because a solution may well empty /tmp."""
 
-# These hold caches, logs, goldgate's own files and the insides of installed packages, none of which is an answer.
-_UNSEEN_PATHS = (
-    f"/proc /sys /dev /run /solution /tests /logs/verifier /logs/agent {FILES} /tmp/goldgate-* /var/cache "
-    "/var/lib/apt /var/lib/dpkg /var/log/apt /var/log/dpkg.log /usr/share/doc /usr/share/man */.git/objects "
-    "*/site-packages/*/* */dist-packages/*/* */node_modules/*/*"
-)
-_UNSEEN_NAMES = ".cache __pycache__ .pytest_cache .npm nohup.out"
-_PRUNED = " -o ".join(
-    f"{test} {shlex.quote(pattern)}"
-    for test, patterns in (("-path", _UNSEEN_PATHS), ("-name", _UNSEEN_NAMES))
-    for pattern in patterns.split()
+NOT_THE_TASKS = ("/proc", "/sys", "/dev", FILES, "/tmp/goldgate-*")
+# The rest are the trial's own folders, caches, logs and the insides of installed packages. None is an answer.
+_NO_ANSWERS = (
+    *NOT_THE_TASKS,
+    *("/solution", "/tests", "/logs/verifier", "/logs/agent", "/run", "/usr/share/doc", "/usr/share/man"),
+    *("/var/cache", "/var/lib/apt", "/var/lib/dpkg", "/var/log/apt", "/var/log/dpkg.log", "*/nohup.out"),
+    *("*/.cache", "*/__pycache__", "*/.pytest_cache", "*/.npm", "*/.git/objects"),
+    *("*/site-packages/*/*", "*/dist-packages/*/*", "*/node_modules/*/*"),
 )
 _ENTRY = re.compile(r"([0-9a-f]+) (\d+:\d+) (\d+) [^/]*(/.*)")
 _FILE_TYPES = {0o10: "file", 0o04: "folder", 0o12: "link"}
@@ -64,13 +61,14 @@ class Snapshot(NamedTuple):
     workdir: str
 
 
-def list_machine(task: RepositoryTask, only: Sequence[str] = ()) -> str:
+def list_machine(task: RepositoryTask, only: Sequence[str] = (), without: Sequence[str] = _NO_ANSWERS) -> str:
     """Return a command that prints the mode, owner, size, time of change and path of everything on the machine."""
     # Without Docker, the other mounts are the host's own read-only folders.
     roots = "/" if task.environment.needs_docker else '/ "$PWD" /tmp /logs -xdev'
     if only:
         roots = " ".join(("" if path.startswith("/") else '"$(pwd -P)"/') + shlex.quote(path) for path in only)
-    return f"find {roots} \\( {_PRUNED} \\) -prune -o -exec stat -c '%f %u:%g %s %z %n' {{}} + 2>/dev/null | sort -u"
+    pruned = " -o ".join(f"-path {shlex.quote(pattern)}" for pattern in without)
+    return f"find {roots} \\( {pruned} \\) -prune -o -exec stat -c '%f %u:%g %s %z %n' {{}} + 2>/dev/null | sort -u"
 
 
 def take_snapshot(

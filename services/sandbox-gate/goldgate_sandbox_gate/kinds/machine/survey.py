@@ -40,6 +40,9 @@ def survey_machine(task: RepositoryTask, workspace: Workspace) -> MachineSurveye
     unsteady = {path for path in {*first.changed, *gold.changed} if first.changed.get(path) != gold.changed.get(path)}
     leaves_a_process = min(first.processes, gold.processes) > idle.processes
     answer = _answer(gold, gold.changed.keys() - by_the_task, demands, leaves_a_process)
+    # A tool leaves files of its own, such as a lock file. Their state is compared, but to alter one shows nothing.
+    intended = _named(gold, answer, f"{demands}\n{task.gold.script}") | (answer - gold.created)
+    intended |= _used_by(intended, answer, gold.texts)
     written = tuple(
         WrittenFile(
             path=path,
@@ -51,6 +54,7 @@ def survey_machine(task: RepositoryTask, workspace: Workspace) -> MachineSurveye
         )
         for path in paths
         if path in gold.changed and path not in by_the_task and not _is_only_touched(path, idle, gold)
+        if path in intended or path not in answer or not intended
     )
     return MachineSurveyed(
         written=written,
@@ -89,11 +93,7 @@ def _most_telling(gold: Snapshot, task: RepositoryTask, demands: str) -> list[st
 
 def _answer(gold: Snapshot, changed: set[str], demands: str, leaves_a_process: bool) -> set[str]:
     """Leave out gold's scratch files: those that it created nearby, and that neither the task nor the answer names."""
-    named = {
-        path
-        for path in changed
-        if names_file(demands, path, gold.workdir) or _is_in_named_folder(path, demands, gold.workdir)
-    }
+    named = _named(gold, changed, demands)
     if leaves_a_process or not named:
         return changed  # The answer is then whatever serves, or does, what the statement describes.
     scratch = {
@@ -105,6 +105,12 @@ def _answer(gold: Snapshot, changed: set[str], demands: str, leaves_a_process: b
     while used := _used_by(answer, scratch - answer, gold.texts):
         answer |= used
     return answer
+
+
+def _named(gold: Snapshot, paths: set[str], text: str) -> set[str]:
+    return {
+        path for path in paths if names_file(text, path, gold.workdir) or _is_in_named_folder(path, text, gold.workdir)
+    }
 
 
 def _used_by(users: set[str], paths: set[str], texts: Mapping[str, str | None]) -> set[str]:
