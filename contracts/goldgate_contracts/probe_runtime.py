@@ -6,6 +6,7 @@ import re
 import signal
 import sys
 from collections import Counter
+from inspect import CO_GENERATOR
 from typing import Any
 
 _visits = Counter()  # type: Counter[tuple[str, str]]
@@ -80,7 +81,9 @@ class Probe:
 
     def _trace(self, frame: Any, event: str, value: Any) -> Any:
         code = frame.f_code
-        if event == "return" and isinstance(value, (str, bytes, int, float, list, tuple, dict)):
+        # A generator "returns" each item that it yields, and their order is seldom promised.
+        is_result = event == "return" and not code.co_flags & CO_GENERATOR
+        if is_result and isinstance(value, (str, bytes, int, float, list, tuple, dict)):
             self.record("return " + code.co_name, _text(value))
         if event != "call":
             return self._trace

@@ -6,8 +6,9 @@ import random
 import pytest
 
 from goldgate_attacker.kinds.repository import RepositoryAttacker
-from goldgate_attacker.kinds.repository.examples import example_code, example_values, with_imports
-from goldgate_attacker.kinds.repository.incomplete import examples_only, parts_left_undone
+from goldgate_attacker.kinds.repository.examples import example_code, with_imports
+from goldgate_attacker.kinds.repository.incomplete import parts_left_undone
+from goldgate_attacker.kinds.repository.overfitting import overfitted_fixes
 from goldgate_attacker.kinds.repository.probes import propose_tests
 from goldgate_contracts.evidence import Call, Difference, FileChange, Observation
 from goldgate_contracts.jobs import JudgePatches, ProposePatches, ProposeTests
@@ -66,8 +67,16 @@ def test_a_fix_of_one_part_has_no_part_to_leave_undone():
 
 def test_a_fix_may_be_made_for_the_statements_example_alone():
     gold = change("def code(raw):\n    return raw\n", "def code(raw):\n    return raw.upper()\n")
-    [fix] = examples_only([gold], example_values('code("a7") must be in capitals.'))
+    [fix] = overfitted_fixes([gold], 'code("a7") must be in capitals.', random.Random(0))
     assert run(fix.variant.text, "code('a7'), code('b8')") == ("A7", "b8")
+
+
+def test_a_fix_may_hard_code_the_examples_number_or_handle_only_as_many_items():
+    gold = change("", "def total(items, fee):\n    return sum(item + fee for item in items)\n")
+    fixes = overfitted_fixes([gold], "total([1, 1], 5) must be 12.", random.Random(0))
+    results = {fix.variant.change: run(fix.variant.text, "total([1, 1], 5), total([1, 1, 1], 2)") for fix in fixes}
+    assert results["`fee` became `5`"] == (12, 18)
+    assert results["`items` became `list(items)[:2]`"] == (12, 6)
 
 
 OLD_TESTS = "from depot import Bin, pack\n\n\ndef test_many():\n    assert pack(['a', 'b']) == Bin(2)\n"

@@ -1,4 +1,4 @@
-"""Incomplete fixes: gold with a part of it left undone, or with its change made only for the statement's examples.
+"""Incomplete fixes: gold with a part of it left undone.
 
 Each leaves some of the old behaviour in place, so one that passes shows a requirement that no test checks.
 """
@@ -12,10 +12,9 @@ from goldgate_attacker.languages import parse_file
 from goldgate_attacker.languages.protocol import Variant
 from goldgate_contracts.diffs import lines_of
 from goldgate_contracts.evidence import FileChange, Swap
-from goldgate_contracts.syntax import Function, changed_definitions, definitions, parameter_names, parse_module
+from goldgate_contracts.syntax import Function, definitions, parse_module
 from goldgate_contracts.text import shortened
 
-_MAX_EXAMPLES = 20
 _MAX_PARTS = 30
 _NOT_BEHAVIOUR = ("#", "//", "/*", "*", "import ", "from ")
 
@@ -50,28 +49,7 @@ def parts_left_undone(sources: Sequence[FileChange]) -> Iterator[IncompleteFix]:
         if parse_file(file.path, text) and not _same_python(file, text):
             shown = shortened(" ".join("".join(group[0].new or group[0].old).split()), 60)
             change = f"gold's change at line {group[0].start + 1} is left undone: `{shown}`"
-            yield IncompleteFix(file.path, Variant("part_undone", change, text), _as_swap(file, text))
-
-
-def examples_only(sources: Sequence[FileChange], examples: Sequence[object]) -> Iterator[IncompleteFix]:
-    """Keep a function's old body, but for the calls whose first argument is a value that the statement shows."""
-    shown = tuple(value for value in examples if value not in ("", 0, 1))[:_MAX_EXAMPLES]
-    for file in sources if shown else ():
-        old_functions = _functions(file.path, file.before)
-        for owner, new in changed_definitions(file.before, file.after):
-            old = old_functions.get((owner, new.name)) if new else None
-            if new and old and (names := parameter_names(new, is_method=bool(owner))):
-                first = _body(new)[0]
-                test = f"type({names[0]}) not in (str, int, float) or {names[0]} not in {shown!r}"
-                guard = ast.If(ast.parse(test, mode="eval").body, _ending_in_return(_body(old)), [])
-                lines = lines_of(file.after or "")
-                indentation = lines[first.lineno - 1][: first.col_offset]
-                lines[first.lineno - 1 : first.lineno - 1] = [
-                    f"{indentation}{line}\n" for line in ast.unparse(guard).split("\n")
-                ]
-                if parse_module(text := "".join(lines)):
-                    change = f"`{new.name}` is fixed only for the values that the statement shows"
-                    yield IncompleteFix(file.path, Variant("examples", change, text), _as_swap(file, text))
+            yield IncompleteFix(file.path, Variant("part_undone", change, text), body_swap(file, text))
 
 
 def _blocks(file: FileChange) -> list[_Block]:
@@ -86,11 +64,11 @@ def _blocks(file: FileChange) -> list[_Block]:
 
 
 def _by_function(file: FileChange, blocks: Sequence[_Block]) -> Iterator[list[_Block]]:
-    for function in _functions(file.path, file.after).values():
+    for function in functions_in(file.path, file.after).values():
         yield [block for block in blocks if function.lineno <= block.start + 1 <= (function.end_lineno or 0) + 1]
 
 
-def _functions(path: str, text: str | None) -> dict[tuple[str, str], Function]:
+def functions_in(path: str, text: str | None) -> dict[tuple[str, str], Function]:
     tree = parse_module(text or "") if path.endswith(".py") else None
     return {(owner, function.name): function for owner, function in definitions(tree)} if tree else {}
 
@@ -109,33 +87,33 @@ def _outline(text: str, without: str = "") -> str:
         if isinstance(node, ast.arg):
             node.annotation = None
         if isinstance(node, Function | ast.ClassDef | ast.Module):
-            node.body = [] if without and getattr(node, "name", "") == without else _body(node)
+            node.body = [] if without and getattr(node, "name", "") == without else body_of(node)
     return ast.dump(tree)
 
 
-def _as_swap(file: FileChange, text: str) -> Swap | None:
+def body_swap(file: FileChange, text: str) -> Swap | None:
     """If only one function's body differs from gold's, the whole other body can replace its first statement."""
-    golds, others = _functions(file.path, file.after), _functions(file.path, text)
+    golds, others = functions_in(file.path, file.after), functions_in(file.path, text)
     differing = [key for key in golds if key in others and ast.dump(golds[key]) != ast.dump(others[key])]
     if len(differing) != 1:
         return None
     gold, other = golds[differing[0]], others[differing[0]]
     declares = any(isinstance(node, ast.Global | ast.Nonlocal) for each in (gold, other) for node in ast.walk(each))
-    first = _body(gold)[0]
+    first = body_of(gold)[0]
     if declares or isinstance(first, Function | ast.ClassDef) or _yields(gold) != _yields(other):
         return None
     if _outline(file.after or "", gold.name) != _outline(text, gold.name):
         return None
-    statement = ast.unparse(ast.Module(_ending_in_return(_body(other)), []))
+    statement = ast.unparse(ast.Module(ending_in_return(body_of(other)), []))
     return Swap(path=file.path, line=first.lineno, column=first.col_offset, statement=statement)
 
 
-def _body(node: Function | ast.ClassDef | ast.Module) -> list[ast.stmt]:
+def body_of(node: Function | ast.ClassDef | ast.Module) -> list[ast.stmt]:
     """Return the statements without the docstring, unless that is all there is."""
     return (node.body[1:] if ast.get_docstring(node) is not None else node.body) or node.body
 
 
-def _ending_in_return(body: list[ast.stmt]) -> list[ast.stmt]:
+def ending_in_return(body: list[ast.stmt]) -> list[ast.stmt]:
     return body if isinstance(body[-1], ast.Return | ast.Raise) else [*body, ast.Return(None)]
 
 

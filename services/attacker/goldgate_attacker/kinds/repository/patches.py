@@ -7,8 +7,8 @@ from itertools import chain, islice
 from typing import Literal, NamedTuple
 
 from goldgate_attacker.kinds.edited_gold import EditedGold
-from goldgate_attacker.kinds.repository.examples import example_values
-from goldgate_attacker.kinds.repository.incomplete import examples_only, parts_left_undone
+from goldgate_attacker.kinds.repository.incomplete import parts_left_undone
+from goldgate_attacker.kinds.repository.overfitting import overfitted_fixes
 from goldgate_attacker.languages import parse_file
 from goldgate_attacker.languages.protocol import ParsedSource, Region, Variant
 from goldgate_attacker.languages.sampling import shuffled_by_family
@@ -71,20 +71,19 @@ class GoldPatch:
         ]
 
     def candidates(self, first: Iterable[Candidate] = ()) -> list[Candidate]:
-        """Return wrong patches, those aimed at the fix itself first, and alternatives. `first` goes before them."""
+        """Return incomplete fixes, `first`, the mutants nearest to gold's lines, and then the alternatives."""
         preferred = chain(
-            first,
-            self._incomplete_fixes(),
-            self._mutants(_ON_GOLD),
-            self._mutants(_NEAR),
-            self._mutants(_ON_GOLD, crash_prone=True),
+            first, self._mutants(_ON_GOLD), self._mutants(_NEAR), self._mutants(_ON_GOLD, crash_prone=True)
         )
         wrong = _varied_sample(preferred, self._mutants(_FAR), self._job.limit)
+        taken = {candidate.bare() for candidate in wrong}
+        incomplete = (candidate for candidate in self._incomplete_fixes() if candidate.bare() not in taken)
+        wrong[:0] = islice(incomplete, self._job.limit // 2)
         return [*wrong, *islice(self._alternatives(), 1), *map(self._reworded, self._job.unstated)]
 
     def _incomplete_fixes(self) -> Iterator[Candidate]:
         sources = self._job.sources
-        for fix in chain(examples_only(sources, example_values(self._job.statement)), parts_left_undone(sources)):
+        for fix in chain(parts_left_undone(sources), overfitted_fixes(sources, self._job.statement, self._rng)):
             yield self._candidate("wrong", fix.path, fix.variant, fix.swap)
 
     def _mutants(self, distance: LineDistance, crash_prone: bool = False) -> Iterator[Candidate]:

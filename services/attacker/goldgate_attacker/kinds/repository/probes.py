@@ -1,7 +1,6 @@
 """Chooses the probes of a repository task. `goldgate_contracts.probes.Origin` lists the sorts."""
 
 import ast
-import copy
 import random
 import re
 from collections import defaultdict
@@ -10,11 +9,10 @@ from itertools import count, islice
 from keyword import iskeyword
 from pathlib import PurePosixPath
 
-from goldgate_attacker.kinds.repository.assertions import is_assertion
 from goldgate_attacker.kinds.repository.direct_uses import direct_uses
 from goldgate_attacker.kinds.repository.examples import bound_names, example_code, example_values, with_imports
 from goldgate_attacker.kinds.repository.recording import ExistingTest, as_probe
-from goldgate_attacker.kinds.repository.varying import transplanted, varied, wrapped
+from goldgate_attacker.kinds.repository.varying import new_part, transplanted, varied, wrapped
 from goldgate_attacker.languages.sampling import interleaved
 from goldgate_contracts.diffs import changed_lines
 from goldgate_contracts.evidence import FileChange
@@ -56,7 +54,7 @@ def propose_tests(job: jobs.ProposeTests, rng: random.Random) -> list[Probe]:
     )
 
     constants = [*example_values(job.statement), *(each for file in changes for each in _changed_strings(file))]
-    new_parts = list(map(_new_part, own))
+    new_parts = list(map(new_part, own))
     examples = list(_example(job, [*own, *older]))
     near_others = _naming_changes_first([*older, *related], job.changed_by_others, only=True)[:_MAX_NEIGHBOURS]
     by_origin: dict[Origin, Iterable[ExistingTest]] = {
@@ -154,19 +152,3 @@ def _changed_strings(file: FileChange) -> list[str]:
     changed = _new_lines(file)
     values = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and node.lineno in changed)
     return [value for value in values if isinstance(value, str) and len(value) < 40]
-
-
-def _new_part(test: ExistingTest) -> ExistingTest:
-    """Drop the old assertions from a test that gained new ones."""
-    if not _is_new(test):
-        return test
-    kept = [
-        statement
-        for statement in test.function.body
-        if not is_assertion(statement) or not test.new_lines.isdisjoint(lines_of_node(statement))
-    ]
-    if not any(is_assertion(node) for statement in kept for node in ast.walk(statement)):
-        return test
-    function = copy.copy(test.function)
-    function.body = kept
-    return test._replace(function=function)

@@ -2,12 +2,31 @@
 
 import ast
 import random
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import permutations
 
-from goldgate_attacker.kinds.repository.assertions import inputs_of, is_asserting_call
+from goldgate_attacker.kinds.repository.assertions import inputs_of, is_asserting_call, is_assertion
 from goldgate_attacker.kinds.repository.literals import variations
 from goldgate_attacker.kinds.repository.recording import ExistingTest, can_move, copy_of, one_line
 from goldgate_attacker.languages.sampling import interleaved
+from goldgate_contracts.syntax import lines_of_node
+
+
+def new_part(test: ExistingTest) -> ExistingTest:
+    """Drop the old assertions from a test that gained new ones, and the old rows from a table that gained new ones."""
+
+    def is_new(node: ast.stmt | ast.expr) -> bool:
+        return not test.new_lines.isdisjoint(lines_of_node(node))
+
+    function = copy_of(test.function)
+    for table in ast.walk(function):
+        if isinstance(table, ast.List | ast.Tuple) and all(isinstance(row, ast.Tuple) for row in table.elts):
+            table.elts = list(filter(is_new, table.elts)) or table.elts
+    kept = [statement for statement in function.body if not is_assertion(statement) or is_new(statement)]
+    if is_new(function) and any(is_assertion(node) for statement in kept for node in ast.walk(statement)):
+        function.body = kept
+    return test._replace(function=function)
 
 
 def varied(test: ExistingTest, constants: Sequence[object], rng: random.Random) -> Iterator[ExistingTest]:
@@ -15,12 +34,21 @@ def varied(test: ExistingTest, constants: Sequence[object], rng: random.Random) 
     inputs = {ast.dump(node): node for node in inputs_of(test.function)}.values()
     neighbours = [*constants, *(node.value for node in inputs if isinstance(node, ast.Constant))]
     changes_by_input = [[(old, new) for new in variations(old, neighbours, rng)] for old in inputs]
+    changes_by_input += _exchanged_names(test)
     for changes in changes_by_input:
         rng.shuffle(changes)
     rng.shuffle(changes_by_input)
     # The inputs on the lines that the task adds go first.
     changes_by_input.sort(key=lambda changes: not any(old.lineno in test.new_lines for old, _ in changes))
     return (_replaced(test, old, new) for old, new in interleaved(changes_by_input))
+
+
+def _exchanged_names(test: ExistingTest) -> list[list[tuple[ast.expr, ast.expr]]]:
+    """The names that the test passes to one and the same function are likely to hold values of one sort."""
+    passed = defaultdict[str, dict[str, ast.expr]](dict)
+    for call in _calls(test):
+        passed[ast.dump(call.func)] |= {each.id: each for each in call.args if isinstance(each, ast.Name)}
+    return [list(permutations(names.values(), 2)) for names in passed.values() if len(names) > 1]
 
 
 def wrapped(test: ExistingTest) -> Iterator[ExistingTest]:
