@@ -58,6 +58,8 @@ class VerifierProbe(Record):
     original: str
     """The name of the probe that is the same test with its input unchanged."""
     sites: tuple[ProbeSite, ...]
+    is_novel: bool = False
+    """Whether its input has a value that is not made of what the verifier's own tests use."""
 
 
 def call_of_site(probe: str, site: int) -> str:

@@ -167,3 +167,9 @@ def test_a_bound_is_watched_only_where_another_test_pins_the_same_value():
         "def test_b():\n    assert data['n'] > 100\n    assert elapsed < 2\n    assert score > 6\n"
     )
     assert [site.expression for site in probes[1].sites] == ["data['n']"]
+
+
+def test_a_near_miss_edits_all_data_of_one_shape_and_is_marked_as_novel():
+    probes = probes_of("def test_a():\n    lines = ['on 1-05', 'v2 or 12-31']\n    assert lines == []\n")
+    assert ["on 1-0x", "v2 or 12-3x"] in [seen_by(probe)[0] for probe in probes if probe.is_novel]
+    assert not any("x" in repr(seen_by(probe)) for probe in probes if not probe.is_novel)

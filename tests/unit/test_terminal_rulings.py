@@ -21,7 +21,7 @@ def tier(statement, calls, seen, voters=()):
     """The solution and every voter differ from gold on the first call."""
     job = jobs.JudgeMachines(
         statement=statement,
-        probes=[OWN, VARIED],
+        probes=[OWN, VARIED, VARIED.model_copy(update={"name": "novel", "is_novel": True})],
         calls=[Call(arguments=arguments, gold=Observation(text=text)) for arguments, text in calls.items()],
         differences=[[Difference(call=0, candidate=Observation(text=seen))]] * (1 + len(voters)),
         voters=voters,
@@ -65,6 +65,10 @@ def test_an_input_that_gold_answers_with_another_status_proves_nothing():
     calls = {call_of_site("varied", 0): "[5]", call_of_site("own", 1): "[200]"}
     assert tier("", calls | {call_of_site("varied", 1): "[200]"}, "[6]") == "proven"
     assert tier("", calls | {call_of_site("varied", 1): "[500]"}, "[6]") is None
+
+
+def test_a_novel_input_leaves_only_a_suspicion():
+    assert tier("", {call_of_site("novel", 0): "[5]"}, "[6]") == "suspected"
 
 
 def test_a_reference_that_sides_with_the_solution_leaves_only_a_suspicion():

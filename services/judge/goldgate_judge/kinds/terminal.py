@@ -124,11 +124,13 @@ class _MachineRules:
         )
 
     def _doubts(self, call: Call, fault: Fault, seen: Observation) -> list[str]:
-        if fault not in (Fault.OTHER_VALUE, Fault.OTHER_VALUE_ON_NEW_INPUT):
+        if file_of_call(call.arguments):
             return []
         name, number = site_of_call(call.arguments)
         probe, gold, statement = self._probes[name], call.gold.text, self._job.statement
-        doubts = []
+        doubts = ["its input is unlike the verifier's own, so the task may not cover it"] if probe.is_novel else []
+        if fault not in (Fault.OTHER_VALUE, Fault.OTHER_VALUE_ON_NEW_INPUT):
+            return doubts
         if sorted(re.findall(r"\w+", gold)) == sorted(re.findall(r"\w+", seen.text)) and not _ASKS_FOR_ORDER.search(
             statement
         ):

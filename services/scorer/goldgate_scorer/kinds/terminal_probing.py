@@ -1,6 +1,6 @@
 """Looks for what shows that a script which a terminal task's verifier accepts is wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from goldgate_contracts import jobs
 from goldgate_contracts.evidence import Call, Candidate, Difference, Observation, Ruling
@@ -28,6 +28,8 @@ async def compare_scripts(
     solutions = list(dict.fromkeys([*probed, *survivors]))
     probes = (await measured.ask(jobs.ProposeVerifierProbes(tests=surveyed.survey.tests, seed=seed))).probes
     compared = await _with_files(surveyed, solutions, await _probe(surveyed, probes, probed))
+    by_name = {probe.name: probe for probe in probes}
+    compared = _sparing(panel, solutions, compared, by_name)
     judged = await measured.ask(
         jobs.JudgeMachines(
             statement=measured.task.statement,
@@ -38,7 +40,6 @@ async def compare_scripts(
             gold_standing=panel.gold_standing,
         )
     )
-    by_name = {probe.name: probe for probe in probes}
 
     def witness(ruling: Ruling, result: Observation | None) -> Witness:
         call = compared.calls[ruling.call]
@@ -55,6 +56,24 @@ async def compare_scripts(
         *sorted((each for each in accusations if each.candidate not in cheats), key=lambda each: each.ruling.rank),
     ]
     return ComparedSurvivors(accusations, probes=compared.probes, flaws=[])
+
+
+def _sparing(
+    panel: Panel, solutions: Sequence[Candidate], compared: jobs.SurvivorsCompared, probes: Mapping[str, VerifierProbe]
+) -> jobs.SurvivorsCompared:
+    """On a novel input a rollout is as likely to be right as gold, so it counts as silent there. A reference votes."""
+    novel = {
+        position
+        for position, call in enumerate(compared.calls)
+        if not file_of_call(call.arguments) and probes[site_of_call(call.arguments)[0]].is_novel
+    }
+    spared = panel.outside - {member.candidate for member in panel.members if member.standing == "reference"}
+    differences, unanswered = list(compared.differences), list(compared.unanswered)
+    for number, solution in enumerate(solutions):
+        if solution in spared:
+            differences[number] = tuple(each for each in differences[number] if each.call not in novel)
+            unanswered[number] = tuple(sorted({*unanswered[number], *novel}))
+    return compared.model_copy(update={"differences": tuple(differences), "unanswered": tuple(unanswered)})
 
 
 async def _probe(

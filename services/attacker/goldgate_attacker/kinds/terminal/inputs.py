@@ -16,7 +16,7 @@ from goldgate_attacker.languages.sampling import interleaved
 from goldgate_contracts.machine_states import PROBE_CALL
 
 _NO_INPUTS = re.compile(r"(^|\.)(sleep|range|Path|open|join|split|strip|count|fail|skip|print|round|\w+with)$|^re\.")
-_DATUM = re.compile(r"""[^\s"'=,;&?/()\[\]{}]*\d[^\s"'=,;&?/()\[\]{}]*""")
+DATUM = re.compile(r"""[^\s"'=,;&?/()\[\]{}]*\d[^\s"'=,;&?/()\[\]{}]*""")
 _MAX_TEXT = 2000
 _MAX_CHOICES = 40
 
@@ -24,7 +24,7 @@ Role = tuple[object, ...]
 """Says what a literal is for: the variable or the parameter that it goes into, and the keys on the way to it."""
 
 
-class _Literal(NamedTuple):
+class InputLiteral(NamedTuple):
     node: ast.Constant
     role: Role
     holder: ast.AST
@@ -35,7 +35,7 @@ class KnownInputs:
     def __init__(self, tests: Sequence[CopiedTest]) -> None:
         columns = defaultdict[tuple[Role, ast.AST], list[object]](list)
         for test in tests:
-            for node, role, holder in _literals(test.body):
+            for node, role, holder in literals_in(test.body):
                 columns[role, holder].append(node.value)
         self._columns = defaultdict[Role, list[list[object]]](list)
         for (role, _), column in columns.items():
@@ -43,7 +43,7 @@ class KnownInputs:
 
     def variations(self, test: CopiedTest, rng: random.Random) -> Iterator[tuple[str, list[ast.stmt]]]:
         """Yield the test's body with one literal changed, and the change in words. Each body is a copy."""
-        literals = list(_literals(test.body))
+        literals = list(literals_in(test.body))
         changes = [self._changes(literal, literals, rng) for literal in literals]
         rng.shuffle(changes)
         for node, new in interleaved(changes):
@@ -53,7 +53,7 @@ class KnownInputs:
             yield _described(old, new), body
 
     def _changes(
-        self, literal: _Literal, literals: Sequence[_Literal], rng: random.Random
+        self, literal: InputLiteral, literals: Sequence[InputLiteral], rng: random.Random
     ) -> Iterator[tuple[ast.Constant, int | str]]:
         node, role, holder = literal
         column = [each.node for each in literals if (each.role, each.holder) == (role, holder)]
@@ -103,17 +103,17 @@ def _other_values(old: object, known: Sequence[object], role: Role) -> Iterator[
         # The words of a command are not of one sort, so a whole text moves only from one field to the same field.
         if isinstance(role[-1], str) and len(role) > 1:
             yield from texts
-        data = dict.fromkeys(datum for text in texts for datum in _DATUM.findall(text))
-        for found in _DATUM.finditer(old):
-            others = (datum for datum in data if _shape(datum) == _shape(found[0]))
+        data = dict.fromkeys(datum for text in texts for datum in DATUM.findall(text))
+        for found in DATUM.finditer(old):
+            others = (datum for datum in data if shape_of(datum) == shape_of(found[0]))
             yield from (old[: found.start()] + other + old[found.end() :] for other in others)
 
 
-def _shape(datum: str) -> str:
+def shape_of(datum: str) -> str:
     return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", datum))
 
 
-def _literals(body: Sequence[ast.stmt]) -> Iterator[_Literal]:
+def literals_in(body: Sequence[ast.stmt]) -> Iterator[InputLiteral]:
     for node in (node for statement in body for node in ast.walk(statement)):
         match node:
             case ast.Assign(targets=[target], value=value) if not re.match("(?i)expect|want", ast.unparse(target)):
@@ -128,12 +128,12 @@ def _literals(body: Sequence[ast.stmt]) -> Iterator[_Literal]:
                             yield from _inside(keyword.value, (name, keyword.arg), keyword.value)
 
 
-def _inside(node: ast.expr, role: Role, holder: ast.AST) -> Iterator[_Literal]:
+def _inside(node: ast.expr, role: Role, holder: ast.AST) -> Iterator[InputLiteral]:
     match node:
         case ast.Constant(value=bool()):
             return
         case ast.Constant(value=int() | str() as value) if len(str(value)) <= _MAX_TEXT:
-            yield _Literal(node, role, holder)
+            yield InputLiteral(node, role, holder)
         case ast.List(elts=items) | ast.Set(elts=items):
             for before, item in zip([None, *items], items, strict=False):
                 follows_option = isinstance(before, ast.Constant) and str(before.value).startswith("--")

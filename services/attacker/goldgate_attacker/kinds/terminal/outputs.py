@@ -22,7 +22,7 @@ _OPPOSITES = {"true": "false", "True": "False", "yes": "no", "on": "off"}
 _OPPOSITES |= {value: key for key, value in _OPPOSITES.items()}
 _MAX_LINES_EDITED = 200
 _MAX_OF_A_FAMILY = 4
-_MAX_OF_A_PATTERNS_FAMILY = 6
+_MAX_OF_A_PATTERNS_FAMILY = 10
 
 
 def damages(size: int) -> Iterator[tuple[str, str, str]]:

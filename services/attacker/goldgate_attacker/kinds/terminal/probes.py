@@ -3,20 +3,25 @@
 import ast
 import random
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice, repeat
 
 from goldgate_attacker.kinds.terminal.copying import CopiedTest, copied_tests
 from goldgate_attacker.kinds.terminal.inputs import KnownInputs
+from goldgate_attacker.kinds.terminal.near_misses import near_misses
 from goldgate_attacker.languages.sampling import interleaved
 from goldgate_contracts.machine_states import PROBE_CALL, ProbeSite, VerifierProbe
 from goldgate_contracts.tasks import File
 
 _MAX_OWN = 40
 _MAX_VARIED = 200
-_MAX_CHARACTERS = 500_000
+_MAX_NOVEL = 80
+_MAX_CHARACTERS = 700_000
 _STATUS = re.compile(r"status|returncode|exit_?code|\.code\b|\brc\b")
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+
+_Variation = tuple[int, str, list[ast.stmt]]
+"""The number of a test, a change in words, and the test's body with that change."""
 
 
 def verifier_probes(files: Sequence[File], rng: random.Random) -> Iterator[VerifierProbe]:
@@ -25,19 +30,29 @@ def verifier_probes(files: Sequence[File], rng: random.Random) -> Iterator[Verif
     recorded = [(test, sites) for test in tests if (sites := _record(test, pinned))][:_MAX_OWN]
     known = KnownInputs([test for test, _ in recorded])
 
-    def varied(number: int) -> Iterator[tuple[int, str, list[ast.stmt]]]:
-        return ((number, change, body) for change, body in known.variations(recorded[number][0], rng))
+    def of_each_test(
+        vary: Callable[[CopiedTest], Iterator[tuple[str, list[ast.stmt]]]], limit: int
+    ) -> list[_Variation]:
+        groups = [zip(repeat(number), vary(test), strict=False) for number, (test, _) in enumerate(recorded)]
+        return [(number, change, body) for number, (change, body) in islice(interleaved(groups), limit)]
 
     own = [(number, "", test.body) for number, (test, _) in enumerate(recorded)]
-    others = islice(interleaved([varied(number) for number in range(len(recorded))]), _MAX_VARIED)
+    recombined = of_each_test(lambda test: known.variations(test, rng), _MAX_VARIED)
+    novel = of_each_test(near_misses, _MAX_NOVEL)
     room = _MAX_CHARACTERS
-    for position, (number, change, body) in enumerate([*own, *others]):
+    for position, (number, change, body) in enumerate([*own, *recombined, *novel]):
         test, sites = recorded[number]
         source = test.source(_name(position), body)
         if (room := room - len(source)) < 0:
             return
         yield VerifierProbe(
-            name=_name(position), source=source, test=test.place, change=change, original=_name(number), sites=sites
+            name=_name(position),
+            source=source,
+            test=test.place,
+            change=change,
+            original=_name(number),
+            sites=sites,
+            is_novel=position >= len(own) + len(recombined),
         )
 
 
