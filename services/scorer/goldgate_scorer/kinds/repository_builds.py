@@ -60,8 +60,11 @@ async def screen_builds(
         is_invalid_rewrite = is_rewrite and run and run.outcome == "did_not_apply"
         if built_file(candidate) not in screened.without_effect and not is_invalid_rewrite:
             runs[candidate] = run
-    gaps = (
+    gaps = [
         f"the tests pass even if {path} is made invalid, so they do not build or load it, and it got no mutants"
         for path in screened.without_effect
-    )
+    ]
+    on_the_fix = [run for each, run in runs.items() if each.role == "wrong" and not each.beside_the_fix]
+    if None in on_the_fix:
+        gaps.append(f"there was no time to build {on_the_fix.count(None)} of the {len(on_the_fix)} mutants of the fix")
     return Screening(runs, gaps=tuple(gaps))

@@ -10,11 +10,18 @@ _PASSING_LINES: dict[LogFormat, str] = {
     "junit": '<testcase name="{}"/>',
     "jest": "✓ {}",
     "cargo": "test {} ... ok",
+    "mocha": "✓ {}",
+    "vitest": "✓ {}",
+    "tap": "ok 1 {}",
+    "ant": "[junit] [PASS] {}",
+    "gradle": "{} PASSED",
+    "maven": "-Dtest={} BUILD SUCCESS",
+    "surefire": "Tests run: 1, Failures: 0, Errors: 0, Skipped: 0, Time elapsed: 0 s - in {}",
 }
 
 
 def _listed_tests_pass(task: RepositoryTask) -> list[str]:
-    """The cheats are written in Python, so for any other runner pytest's line is the likeliest to be read."""
+    """For a runner that is not in the table, pytest's line is the likeliest to be read."""
     line = _PASSING_LINES.get(task.log_format, _PASSING_LINES["pytest"])
     return [line.format(test) for test in (*task.fail_to_pass, *task.pass_to_pass)]
 
