@@ -100,8 +100,9 @@ def _build_steps(environment: Environment, toolchain: str) -> list[str]:
             f"rm -rf {root}/.git",
         ]
     else:
-        # The archive's files are dated 1970, and a wheel cannot hold a file from before 1980.
-        steps.append(f"unpack {FILES}/tree.tar {root} -m")
+        # The archive's files are dated 1970, and a wheel cannot hold a file from before 1980. The date must still be
+        # in the past, or Python could take a file that is patched within the same second for the one it compiled.
+        steps += [f"unpack {FILES}/tree.tar {root}", f"find {root} -exec touch -h -t 200001010000 {{}} +"]
     # The project is compiled here, so that no run has to compile it again.
     compiling = (
         go_steps.after_install() if environment.go else ["python -m compileall -q -x /tests/ . >/dev/null || true"]
