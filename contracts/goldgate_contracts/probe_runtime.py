@@ -76,7 +76,7 @@ class Probe:
                 seen = [os.environ.get("GOLDGATE_VARIANT", ""), "|".join([self._name, site, str(visit)]), how, text]
                 observed.write(json.dumps(seen) + "\n")
 
-    def shown(self, otherwise: str) -> str:
+    def shown(self, otherwise: str = "fails") -> str:
         return _text(self._values[0]) if self._values else otherwise
 
     def _trace(self, frame: Any, event: str, value: Any) -> Any:
@@ -112,7 +112,7 @@ class Check:
         elif not _is_result(kind):
             return False
         elif issubclass(kind, AssertionError) or kind.__name__ == "Failed":
-            self._probe.record(self._site, self._probe.shown("fails"))
+            self._probe.record(self._site, self._probe.shown())
         else:
             self._probe.record(self._site, kind.__name__, "raised")
         return True

@@ -43,6 +43,8 @@ class Probe(Record):
     source: str
     test: str
     change: str = ""
+    made_negative: bool = False
+    """Whether the change makes a number negative, which much code never has to handle."""
     sites: tuple[str, ...]
     """The text of each assertion."""
 

@@ -106,7 +106,7 @@ def test_probes_reach_the_statement_and_the_code_that_a_rollout_changes(origin, 
     assert any(code in probe.source for probe in propose_tests(job, random.Random(0)) if probe.origin == origin)
 
 
-def ruling_on(*rows, origin="varied", statement=""):
+def ruling_on(*rows, origin="varied", statement="", independent=(), negative=False):
     """Each row gives what gold, the tree with no patch and the solution saw."""
 
     def seen(text):
@@ -115,7 +115,12 @@ def ruling_on(*rows, origin="varied", statement=""):
     job = JudgePatches(
         statement=statement,
         sources=(),
-        probes=[Probe(id="p", origin=origin, file="", line=1, source="", test="", sites=["check(x)"])],
+        probes=[
+            Probe(
+                id="p", origin=origin, file="", line=1, source="", test="", sites=["check(x)"], made_negative=negative
+            )
+        ],
+        independent=independent,
         calls=[Call(arguments=f"p|0|{n}", gold=seen(row[0]), unpatched=seen(row[1])) for n, row in enumerate(rows)],
         differences=[[Difference(call=n, candidate=seen(row[2])) for n, row in enumerate(rows)]],
     )
@@ -146,6 +151,18 @@ def test_what_a_difference_proves_depends_on_the_sort_of_probe(origin, gold, unp
     statement = "It must give B-A7, or raise ValueError."
     ruling = ruling_on((gold, unpatched, candidate), origin=origin, statement=statement)
     assert (ruling and ruling.tier) == tier
+
+
+@pytest.mark.parametrize(
+    ("independent", "statement", "tier"),
+    [([0], "", "suspected"), ([0], "Negative sizes", "proven"), ([], "", "proven")],
+)
+def test_a_negative_input_alone_does_not_prove_an_independent_solution_wrong(independent, statement, tier):
+    assert ruling_on(("1", "2", "2"), statement=statement, independent=independent, negative=True).tier == tier
+
+
+def test_a_new_test_that_the_task_does_not_list_only_raises_a_suspicion_of_an_independent_solution():
+    assert ruling_on(("holds", "fails", "fails"), origin="own", independent=[0]).tier == "suspected"
 
 
 RAISES = 'def take(n, strict=True):\n    raise ValueError(f"only {n} left on the shelf, sorry")\n'

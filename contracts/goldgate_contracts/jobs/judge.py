@@ -73,6 +73,8 @@ class JudgePatches(Job[DifferencesJudged]):
     differences: tuple[tuple[Difference, ...], ...]
     voters: tuple[Voter, ...] = ()
     gold_standing: Standing = "reference"
+    independent: tuple[int, ...] = ()
+    """The positions of the solutions that are no near copy of gold, and so may differ from it by chance."""
 
 
 class JudgePrograms(Job[DifferencesJudged]):

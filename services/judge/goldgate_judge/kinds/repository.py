@@ -41,6 +41,8 @@ _REASONS = {
     DifferenceRank.GOLD_FAILS_TOO: "gold fails this assertion too, so the input may be outside what the task is about",
 }
 _DIRECT_CRASH = "a method that it changes crashes on an object on which it works with gold and without any patch"
+_NEGATIVE = "it differs from gold only on a negative number, which the task may not be about"
+_NOT_REQUIRED = "it fails a test that comes with the fix, but which the task's makers chose not to require"
 _PROBE_NAMES = {"neighbour": "an existing test", "varied_example": "the statement's example"}
 _REGRESSION_RANK = len(DifferenceRank)
 """This is added to the rank of a regression, since it matters less than any unmet requirement."""
@@ -65,7 +67,7 @@ class _PatchRules:
         outvoted = [ruling for position in range(len(job.calls)) if (ruling := self._against_gold(position))]
         return DifferencesJudged(
             witnesses=tuple(
-                None if solution in references else self._best_witness(differences)
+                None if solution in references else self._best_witness(differences, solution in job.independent)
                 for solution, differences in enumerate(job.differences)
             ),
             gold_suspect=next(iter(outvoted), None),
@@ -80,10 +82,10 @@ class _PatchRules:
     def _same(self, call: Call, one: Observation, other: Observation) -> bool:
         return self._rank(call, other) is None if one == call.gold else _is_cosmetic(one.text, other.text)
 
-    def _best_witness(self, differences: Sequence[Difference]) -> Ruling | None:
+    def _best_witness(self, differences: Sequence[Difference], is_independent: bool) -> Ruling | None:
         """Choose the strongest difference, and among equals the one where gold's result is shortest to read."""
         rulings = [
-            self._ruling(difference.call, rank)
+            self._ruling(difference.call, rank, is_independent)
             for difference in differences
             if (rank := self._rank(self._job.calls[difference.call], difference.candidate)) is not None
         ]
@@ -93,16 +95,20 @@ class _PatchRules:
 
         return min(rulings, key=weakness, default=None)
 
-    def _ruling(self, position: int, rank: DifferenceRank) -> Ruling:
+    def _ruling(self, position: int, rank: DifferenceRank, is_independent: bool) -> Ruling:
         call = self._job.calls[position]
-        origin = self._probes[place_of(call.arguments)[0]].origin
-        reason = _REASONS[rank].format(probe=_PROBE_NAMES.get(origin, "one of the task's tests"))
+        probe = self._probes[place_of(call.arguments)[0]]
+        reason = _REASONS[rank].format(probe=_PROBE_NAMES.get(probe.origin, "one of the task's tests"))
         support, dissent, *_ = self._jury.vote(position)
         # An assertion that gold passes is its own checker, so however many rollouts fail it, they are all wrong.
-        is_checked = rank <= DifferenceRank.BREAKS_VARIED_TEST or origin == "direct"
-        doubts = [] if is_checked and not dissent.references else self._jury.doubts(position, InputDoubts())
+        is_checked = rank <= DifferenceRank.BREAKS_VARIED_TEST or probe.origin == "direct"
+        may_be_invalid = is_independent and probe.made_negative and "negative" not in self._job.statement.lower()
+        validator = InputDoubts(guessed=[_NEGATIVE] if may_be_invalid else [])
+        doubts = [] if is_checked and not dissent.references else self._jury.doubts(position, validator)
         if rank >= DifferenceRank.EXAMPLE_DIFFERS:
             doubts = [reason]
+        if is_independent and probe.origin == "own" and is_checked and call.unpatched != call.gold:
+            doubts = [_NOT_REQUIRED]
         order = rank + (_REGRESSION_RANK if call.unpatched == call.gold else 0)
         if doubts:
             return Ruling(call=position, tier="suspected", basis="rules", reason=doubts[0], rank=order)
@@ -110,7 +116,7 @@ class _PatchRules:
             call=position,
             tier="proven",
             basis="rules",
-            reason=_DIRECT_CRASH if origin == "direct" else reason,
+            reason=_DIRECT_CRASH if probe.origin == "direct" else reason,
             rank=order,
             oracle=support.model_copy(update={"checker": is_checked}),
         )
@@ -139,7 +145,8 @@ def _rank(call: Call, candidate: Observation, probes: Mapping[str, Probe], state
     if candidate.how == "returned" and _only_formatting_differs(assertion, candidate.text, statement):
         return None
     if gold.text in (HOLDS, ENDS):
-        return DifferenceRank.BREAKS_RELATED_TEST if probe.origin == "related" else DifferenceRank.BREAKS_VARIED_TEST
+        is_unchanged = probe.origin in ("related", "own")
+        return DifferenceRank.BREAKS_RELATED_TEST if is_unchanged else DifferenceRank.BREAKS_VARIED_TEST
     if candidate.how == "raised":
         return DifferenceRank.STILL_UNFIXED if candidate == call.unpatched else DifferenceRank.CRASHES
     if _is_cosmetic(gold.text, candidate.text):

@@ -43,6 +43,11 @@ class Panel(NamedTuple):
     def independent(self, standing: Standing) -> int:
         return len({member.lineage for member in self.members if member.standing == standing} - {GOLD_LINEAGE})
 
+    def is_independent(self, solution: Candidate) -> bool:
+        """Say whether it came from outside, and is not known to be a near copy of gold."""
+        copies = (member.candidate for member in self.members if member.lineage == GOLD_LINEAGE)
+        return solution in self.outside and solution not in copies
+
     def beside(self, solutions: Sequence[Candidate]) -> list[Candidate]:
         """Return these solutions, and then the members that are not among them."""
         return list(dict.fromkeys([*solutions, *(member.candidate for member in self.members)]))

@@ -50,6 +50,7 @@ async def compare_patches(
             differences=compared.differences,
             voters=panel.voters(survivors, compared),
             gold_standing=panel.gold_standing,
+            independent=tuple(position for position, each in enumerate(survivors) if panel.is_independent(each)),
         )
     )
 

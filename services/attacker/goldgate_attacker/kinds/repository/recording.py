@@ -23,6 +23,7 @@ class ExistingTest(NamedTuple):
     """Where the last test of its class or module ends. All copies go there, so that they run in numbered order."""
     change: str = ""
     """How the function was varied, if it was."""
+    made_negative: bool = False
     has_steps: bool = False
     """Whether it is a script without expectations, so that each of its statements is watched."""
 
@@ -56,6 +57,7 @@ def as_probe(test: ExistingTest, origin: Origin, number: int, watched: tuple[str
         source=textwrap.indent(ast.unparse(function), " " * function.col_offset),
         test=f"{test.owner}::{test.function.name}" if test.owner else test.function.name,
         change=test.change,
+        made_negative=test.made_negative,
         sites=tuple(recorder.assertions),
     )
 

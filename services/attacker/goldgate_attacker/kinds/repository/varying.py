@@ -88,7 +88,11 @@ def _replaced(test: ExistingTest, old: ast.expr, new: ast.expr, only_in_calls: b
     replacer = _ReplaceEverywhere(old, new)
     for scope in _calls(test._replace(function=function)) if only_in_calls else [function]:
         replacer.generic_visit(scope)
-    return test._replace(function=function, change=f"{one_line(old)} changed to {one_line(new)}")
+    return test._replace(
+        function=function,
+        change=f"{one_line(old)} changed to {one_line(new)}",
+        made_negative=isinstance(old, ast.Constant) and isinstance(new, ast.UnaryOp),
+    )
 
 
 class _ReplaceEverywhere(ast.NodeTransformer):
