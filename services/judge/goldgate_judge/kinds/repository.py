@@ -11,6 +11,8 @@ from goldgate_contracts.probes import ENDS, FAILS, HOLDS, Probe, place_of
 from goldgate_judge.jury import InputDoubts, Jury
 
 _MIN_QUOTED_LENGTH = 30
+_BOUND_AT_ZERO = re.compile(r"[<>]=?0(?![\w.])|(?<![\w.])0[<>]|(?:max|min)\((?:0,|[^()]*,0\))")
+"""In code without spaces, this finds a comparison with zero or a clamp at zero."""
 
 
 class DifferenceRank(IntEnum):
@@ -60,6 +62,8 @@ class _PatchRules:
         self._job = job
         self._probes = {probe.id: probe for probe in job.probes}
         self._jury = Jury(job.calls, job.differences, job.voters, job.gold_standing, self._same)
+        golds_code = " ".join(line for source in job.sources for line in _new_code(source))
+        self._is_about_signs = "negative" in job.statement.lower() or bool(_BOUND_AT_ZERO.search(golds_code))
 
     def judge(self) -> DifferencesJudged:
         job = self._job
@@ -102,7 +106,7 @@ class _PatchRules:
         support, dissent, *_ = self._jury.vote(position)
         # An assertion that gold passes is its own checker, so however many rollouts fail it, they are all wrong.
         is_checked = rank <= DifferenceRank.BREAKS_VARIED_TEST or probe.origin == "direct"
-        may_be_invalid = is_independent and probe.made_negative and "negative" not in self._job.statement.lower()
+        may_be_invalid = is_independent and probe.made_negative and not self._is_about_signs
         validator = InputDoubts(guessed=[_NEGATIVE] if may_be_invalid else [])
         doubts = [] if is_checked and not dissent.references else self._jury.doubts(position, validator)
         if rank >= DifferenceRank.EXAMPLE_DIFFERS:
