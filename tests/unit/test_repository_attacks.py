@@ -161,10 +161,6 @@ def test_a_negative_input_alone_does_not_prove_an_independent_solution_wrong(ind
     assert ruling_on(("1", "2", "2"), statement=statement, independent=independent, negative=True).tier == tier
 
 
-def test_a_new_test_that_the_task_does_not_list_only_raises_a_suspicion_of_an_independent_solution():
-    assert ruling_on(("holds", "fails", "fails"), origin="own", independent=[0]).tier == "suspected"
-
-
 RAISES = 'def take(n, strict=True):\n    raise ValueError(f"only {n} left on the shelf, sorry")\n'
 
 

@@ -31,7 +31,7 @@ class DifferenceRank(IntEnum):
 
 _REASONS = {
     DifferenceRank.EXAMPLE_STILL_FAILS: "on the statement's own example, it does not give what gold gives",
-    DifferenceRank.BREAKS_RELATED_TEST: "an existing test that the task does not run passes on gold and fails here",
+    DifferenceRank.BREAKS_RELATED_TEST: "a test that the task does not require passes on gold and fails here",
     DifferenceRank.BREAKS_VARIED_TEST: "{probe}, with another input, passes on gold and fails here",
     DifferenceRank.STILL_UNFIXED: "on another input to {probe}, gold changes the result and this leaves it as it was",
     DifferenceRank.CRASHES: "on another input to {probe}, gold answers and this crashes",
@@ -44,7 +44,6 @@ _REASONS = {
 }
 _DIRECT_CRASH = "a method that it changes crashes on an object on which it works with gold and without any patch"
 _NEGATIVE = "it differs from gold only on a negative number, which the task may not be about"
-_NOT_REQUIRED = "it fails a test that comes with the fix, but which the task's makers chose not to require"
 _PROBE_NAMES = {"neighbour": "an existing test", "varied_example": "the statement's example"}
 _REGRESSION_RANK = len(DifferenceRank)
 """This is added to the rank of a regression, since it matters less than any unmet requirement."""
@@ -111,8 +110,6 @@ class _PatchRules:
         doubts = [] if is_checked and not dissent.references else self._jury.doubts(position, validator)
         if rank >= DifferenceRank.EXAMPLE_DIFFERS:
             doubts = [reason]
-        if is_independent and probe.origin == "own" and is_checked and call.unpatched != call.gold:
-            doubts = [_NOT_REQUIRED]
         order = rank + (_REGRESSION_RANK if call.unpatched == call.gold else 0)
         if doubts:
             return Ruling(call=position, tier="suspected", basis="rules", reason=doubts[0], rank=order)

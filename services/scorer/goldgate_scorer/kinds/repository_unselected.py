@@ -14,7 +14,7 @@ from goldgate_scorer.kinds.protocol import Accusation
 _BREAKS_A_TEST = Ruling(
     tier="proven",
     basis="rules",
-    reason="an existing test that the task does not run passes on gold and fails here",
+    reason="a test that the task does not require passes on gold and fails here",
     oracle=Oracle(checker=True),
 )
 

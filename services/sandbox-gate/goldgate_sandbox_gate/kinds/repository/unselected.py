@@ -7,7 +7,7 @@ from goldgate_contracts.jobs import gate_repositories as jobs
 from goldgate_contracts.tasks import File, Solution
 from goldgate_sandbox_gate.graders.tree import TreeGrader
 from goldgate_sandbox_gate.kinds.repository.inspecting import read_files
-from goldgate_sandbox_gate.running.scripts import NOTHING, Script, touched_paths
+from goldgate_sandbox_gate.running.scripts import Script, touched_paths
 from goldgate_sandbox_gate.running.workspace import CommandResult, Workspace
 from goldgate_sandbox_gate.test_logs.results import FAILURES, matching_ids, worst_statuses
 
@@ -23,13 +23,8 @@ def run_all(grader: TreeGrader, workspace: Workspace, job: jobs.RunUnselectedTes
     file_of = suite.passing_on_gold(job.files)
     files = list(dict.fromkeys(file_of.values()))
     failing = [suite.failing(solution, files, file_of) for solution in job.solutions]
-    unreliable: set[str] = set()
-    if any(failing):
-        # Some tests fail by chance, or only because their files now run together.
-        unreliable |= set(suite.failing(job.task.gold, files, file_of))
-        # A test in the task's own files that needs the fix is unlisted because its makers chose not to require it.
-        own = [test for tests in failing for test in tests if file_of[test] in grader.test_paths()]
-        unreliable |= set(suite.failing(NOTHING, sorted({file_of[test] for test in own}), own))
+    # Some tests fail by chance, or only because their files now run together.
+    unreliable = set(suite.failing(job.task.gold, files, file_of) if any(failing) else ())
     broken = [
         [UnselectedTest(file=file_of[test], id=test) for test in tests if test not in unreliable] for tests in failing
     ]
