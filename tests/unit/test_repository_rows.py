@@ -94,6 +94,15 @@ def test_an_export_is_the_same_whichever_environment_the_owner_audited_in(name, 
     assert "my-pytest" not in second
 
 
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("names", [("swe-bench-5", "swe-rebench", "swe-bench-live"), ("swe-smith",)])
+def test_repaired_rows_are_read_back_from_a_table(suffix, names, tmp_path):
+    source = write_rows(tmp_path / "tasks.jsonl", *(ROWS[name] | {"instance_id": name} for name in names))
+    tasks = {name: repaired(task, "test_a_0123abcd") for name, task in load_tasks([source]).items()}
+    write_tasks(tmp_path / f"out.{suffix}", inputs_of([source], {}), names, tasks)
+    assert dict(load_tasks([tmp_path / f"out.{suffix}"])) == tasks
+
+
 def test_a_nested_rows_copy_at_the_top_is_kept_in_step(load, tmp_path):
     task = repaired(load(ROWS["nemo-gym"]), "test_a_0123abcd")
     row = json.loads(exported(tmp_path / "tasks.jsonl", task)[0].read_text())

@@ -8,6 +8,7 @@ from goldgate_sandbox_gate.graders.repository import GIT, RepositoryGrader
 from goldgate_sandbox_gate.running.scripts import Script, touched_paths
 
 _BINARY = re.compile("^(Binary files|GIT binary patch)", re.MULTILINE)
+_NEEDS_NO_BUILD = re.compile(r"(?<!setup)\.py$|\.(md|rst|txt)$")
 _REINSTALL = "python -m pip install -e ."
 
 
@@ -23,9 +24,9 @@ class SweBenchGrader(RepositoryGrader):
         return [plain, self._merging(file), *fuzzy, f"{self.git_apply} --check --reverse {file}"]
 
     def after_solution(self, script: Script, solution: Solution) -> None:
-        """Installing the project again takes long, and changes nothing for a patch of plain Python files."""
+        """Installing the project again takes long, and changes nothing for a patch to Python modules and documents."""
         paths = touched_paths(solution)
-        is_plain = paths and all(path.endswith(".py") and not path.endswith("setup.py") for path in paths)
+        is_plain = paths and all(_NEEDS_NO_BUILD.search(path) for path in paths)
         if self.task.prelude and not self.task.test_setup and solution != Solution() and not is_plain:
             self.run_setup(script, self.task.reinstall or _REINSTALL)
 

@@ -13,7 +13,9 @@ from goldgate_contracts.diffs import paths_of
 from goldgate_contracts.kinds.repository import function_name
 from goldgate_contracts.tasks import Environment, LogFormat, RepositoryTask, Solution
 
-_MARKERS = re.compile(r"\n(: '>>>>> Start Test Output'\n)(.*?)(\n: '>>>>> End Test Output'.*)", re.DOTALL)
+_MARKERS = re.compile(
+    r"\n((?::|echo) .?>{5} Start Test Output.?\n)(.*?)(\n(?::|echo) .?>{5} End Test Output.*)", re.DOTALL
+)
 _ACTIVATION = re.compile(r"(?:(?:#|set |source |\. |conda activate |export |cd ).*\n)*")
 
 
@@ -104,6 +106,11 @@ class SweBench5(SweBench):
     eval_script: Text
     log_parser: Text = ""
     eval_type: Literal["pass_and_fail", "fail_only"] = "pass_and_fail"
+
+    @classmethod
+    def accepts(cls, fields: dict[str, Any]) -> bool:
+        """A table of rows in several formats has an empty cell here for the others."""
+        return fields.get("eval_script") != ""
 
     @property
     def parser_name(self) -> str:

@@ -22,6 +22,10 @@ class SweBenchLive(SweBench):
     log_parser: Text = ""
     parser: Text = ""
 
+    @classmethod
+    def accepts(cls, fields: dict[str, Any]) -> bool:
+        return fields.get("test_cmds") != ""
+
     @property
     def parser_name(self) -> str:
         return self.log_parser or self.parser

@@ -32,7 +32,7 @@ class SweRebench(SweBench):
 
     @classmethod
     def accepts(cls, fields: dict[str, Any]) -> bool:
-        return not _is_v2(fields)
+        return fields.get("install_config") != "" and not _is_v2(fields)
 
     @property
     def parser_name(self) -> str:
