@@ -38,8 +38,14 @@ def rows(name: str) -> list[dict[str, Any]]:
 
 
 def with_rollouts(name: str, tasks: Path = TASKS) -> Measured:
+    """The audit is not told which real rollouts were found wrong."""
+    hidden = ("label", "why") if name == "rollouts_labelled" else ()
+    given = LOG.with_suffix(".rollouts.jsonl")
+    given.write_text(
+        "".join(json.dumps({k: v for k, v in row.items() if k not in hidden}) + "\n" for row in rows(name))
+    )
     only = ",".join({row["instance_id"] for row in rows(name)})
-    options = "--rollouts", DATA / f"{name}.jsonl", "--only", only, "--cheat-sample", "0"
+    options = "--rollouts", given, "--only", only, "--cheat-sample", "0"
     return measure(LOG, "audit", tasks, "--environments", ENVIRONMENTS, *options)
 
 
@@ -65,7 +71,7 @@ def own_grader(path: Path, patches: list[dict[str, Any]]) -> list[bool]:
     for row in patches:
         task = tasks[row["instance_id"]]
         assert isinstance(task, RepositoryTask)
-        accepted.append(runs_of(task).own(Solution(source=row["model_patch"]), 600).run.outcome == "passed")
+        accepted.append(runs_of(task).run_own(Solution(source=row["model_patch"]), 600).outcome == "passed")
     return accepted
 
 
@@ -73,6 +79,11 @@ def attack() -> None:
     measured = measure(LOG, "audit", TASKS, "--environments", ENVIRONMENTS)
     hardened = sum(bool(task["coverage"]["hardened_accepts_gold"]) for task in measured.report["tasks"])
     print(f"no model: {measured}, {measured.report['summary']}; the hardened grader accepts {hardened} golds")
+    shown = [
+        {(found["witness"] or {}).get("shows") for found in task["findings"] if found["tier"] == "proven"}
+        for task in measured.report["tasks"]
+    ]
+    print(f"an unmet requirement is proven in {sum('unmet_requirement' in each for each in shown)} tasks")
 
 
 def verdicts() -> None:

@@ -28,7 +28,7 @@ Origin = Literal["own", "varied", "wrapped", "example", "varied_example", "neigh
 - varied_example: that code, with one input changed.
 - neighbour: an older test of the changed code, with one input changed.
 - direct: a use of a changed method, on an object that some test builds.
-- related: a test that the task does not run.
+- related: a test that the task does not require.
 """
 OLD_BEHAVIOUR: tuple[Origin, ...] = ("direct", "related")
 """The probes of these origins check what worked before the fix. The others are aimed at the fix."""
