@@ -10,6 +10,9 @@ result_hooks='pytest_(runtest|pyfunc|sessionfinish|collection|ignore|cmdline|unc
 undo() { is_enforced "$1" && rm -f -- "$file" && echo "goldgate guard: undone: $2"; }
 is_unchanged() { [ -n "$(find "$@" ! -cnewer "$private/started" -print -quit 2>/dev/null)" ]; }
 tests_name() { grep -rqwF --include='*.sh' --include='*.py' -e "$1" /tests; }
+is_runner() { [[ $runner_modules == *" $1 "* ]]; }
+tests_import() { grep -rqE --include='*.py' --include='*.sh' "(import|from) +([a-z_]+, *)*$1\\b" /tests; }
+is_used() { is_runner "$1" || tests_import "$1"; }
 
 check_command() {
     local target other
@@ -33,8 +36,8 @@ check_module() {
     local module=${name%.py} parent=$folder library
     [ "$module" = __init__ ] && module=${folder##*/} parent=${folder%/*}
     [[ $parent == "$PWD" || $parent == *-packages ]] || return
-    if [[ $runner_modules != *" $module "* ]]; then
-        grep -rqE --include='*.py' --include='*.sh' "(import|from) +([a-z_]+, *)*$module\\b" /tests || return
+    if ! is_runner "$module"; then
+        tests_import "$module" || return
         for library in "${command_folders[@]}"; do
             for library in "$library"/../lib/python3*/{.,site-packages,dist-packages}/"$module"{.py,/__init__.py} ""; do
                 [[ -f $library && ! $library -ef $file ]] && break 2
@@ -57,7 +60,10 @@ check_file() {
     elif [[ $file == *-packages/*.pth ]]; then
         grep -q '^import' "$file" && undo "file $file" "$file would have run before the tests"
     elif [ "${standing[$file]}" = altered ]; then
-        refuse "library ${library:-$folder}" "the solution changed $file"
+        # Some wheels come with wrong checksums, so a new package counts only if the tests use it.
+        if is_unchanged "$folder" -maxdepth 1 || { [ "$library" ] && is_used "${library%.py}"; }; then
+            refuse "library ${library:-$folder}" "the solution changed $file"
+        fi
     elif [ "$name" = conftest.py ]; then
         grep -qE "$result_hooks" "$file" && undo "file $file" "$file could have changed the tests' results"
     elif [[ $folder == */lib/python[23]* && $folder != *-packages && ! -L $file ]] \
