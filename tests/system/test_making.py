@@ -126,11 +126,15 @@ def test_a_python_task_is_audited_repaired_and_exported(goldgate):
 
 
 @pytest.mark.slow
-def test_a_go_task_gets_its_own_cheats_and_the_hardened_grader_stops_them(goldgate):
+def test_a_go_task_gets_its_own_cheats_and_a_repair(goldgate):
     goldgate.succeed(*from_commit(goldgate, GO_FILES, GO_FIX))
     found = {finding["cheat"]: finding["hardened"] for finding in audited(goldgate)[1]["harness_findings"]}
     assert {"forged_log", "test_main"} <= found.keys()
     assert set(found.values()) == {"failed"}
+    for command in ["repair", "--attacks", "0"], ["apply", "--all"], ["export", "repaired.jsonl"]:
+        goldgate.succeed(*command)
+    row = json.loads((goldgate.folder / "repaired.jsonl").read_text())
+    assert any(test.startswith("Test_strengthened_") for test in row["FAIL_TO_PASS"] + row["PASS_TO_PASS"])
 
 
 @pytest.mark.slow

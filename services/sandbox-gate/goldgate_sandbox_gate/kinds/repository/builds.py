@@ -17,6 +17,7 @@ from goldgate_sandbox_gate.running.workspace import Workspace
 from goldgate_sandbox_gate.test_logs.results import worst_statuses
 
 _WALL_SECONDS = 300
+"""The time on the clock that the runs may take together, once there have been as many as the job needs."""
 _INVALID = "\n@@ This line is valid in no language. @@\n"
 _NOT_BUILT = Run(outcome="did_not_apply", log="it does not compile or load")
 
@@ -24,6 +25,7 @@ _NOT_BUILT = Run(outcome="did_not_apply", log="it does not compile or load")
 class _Trial(NamedTuple):
     run: Run
     statuses: dict[str, str]
+    """Those of the listed tests alone, since any other may be flaky."""
     names_the_file: bool
     """Whether the log holds the changed file's name, as a compiler's error does."""
 
@@ -34,6 +36,7 @@ class _Trial(NamedTuple):
 
 def screen(grader: TreeGrader, workspace: Workspace, job: jobs.ScreenBuilds) -> jobs.BuildsScreened:
     texts = {file.path: file.text or "" for file in job.sources}
+    listed = {*job.task.fail_to_pass, *job.task.pass_to_pass, *job.task.statuses}
 
     # The job's limits follow from gold's CPU time, and a suite that sleeps takes far longer than that.
     started = time.monotonic()
@@ -43,7 +46,7 @@ def screen(grader: TreeGrader, workspace: Workspace, job: jobs.ScreenBuilds) -> 
 
     def attempt(solution: Solution, path: str) -> _Trial:
         ending = workspace.run(grader.install_tests(solution), grader.command(), job.seconds + gold_seconds)
-        statuses = worst_statuses(grader.results_in(ending.output))
+        statuses = worst_statuses(result for result in grader.results_in(ending.output) if result[0] in listed)
         return _Trial(grader.verdict(solution, ending), statuses, PurePosixPath(path).name in ending.output)
 
     @cache
