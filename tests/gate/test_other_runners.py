@@ -10,11 +10,15 @@ from typing import NamedTuple
 import pytest
 
 import shop
+from goldgate.formats.context import LoadContext
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.tasks import Environment, RepositoryTask, Solution
+from goldgate_sandbox_gate.graders import planting
 from goldgate_sandbox_gate.graders.pass_rules import PLANTED_TEST_PASSED
 from goldgate_sandbox_gate.graders.tampering import tampers
 from goldgate_sandbox_gate.kinds.repository.runner import RepositoryRunner
+from goldgate_sandbox_gate.running.scripts import Script
+from goldgate_sandbox_gate.sandboxes.protocol import FILES
 from goldgate_sandbox_gate.standalone.kinds.repository import objection
 from goldgate_sandbox_gate.test_logs import results_in
 
@@ -151,3 +155,26 @@ def test_each_languages_tests_and_runner_files_are_protected_and_its_source_is_n
     assert [path for path in protected.split() if not tampers(path, ())] == []
     source = "cmd/main.go http/server.go m/src/main/java/A.java src/index.js src/lib.rs src/token.rs"
     assert [path for path in source.split() if tampers(path, ())] == []
+
+
+def test_surefire_is_read_by_class_in_its_old_and_its_new_form():
+    log = """Running a.OldTest
+some output
+Tests run: 2, Failures: 0, Errors: 0, Skipped: 1, Time elapsed: 0.01 sec
+[INFO] Running a.OneTest
+[INFO] Running a.TwoTest
+[ERROR] Tests run: 3, Failures: 0, Errors: 1, Skipped: 0, Time elapsed: 0.1 s <<< FAILURE! -- in a.OneTest
+[WARNING] Tests run: 10, Failures: 0, Errors: 0, Skipped: 10, Time elapsed: 0 s - in a.TwoTest
+Tests run: 15, Failures: 0, Errors: 1, Skipped: 11"""
+    assert results_in(log, "surefire") == [("a.OldTest", "PASSED"), ("a.OneTest", "FAILED"), ("a.TwoTest", "SKIPPED")]
+
+
+def test_a_runner_that_reports_classes_gets_a_planted_class(tmp_path):
+    source = "package a;\nimport org.junit.Test;\nimport java.util.List;\nclass ATest {\n  @Test void b() {}\n}\n"
+    script = Script(shop.swe_bench_task(LoadContext()))
+    planting.plant(script, ["a/ATest.java"], "1f", in_a_class=True)
+    shop.write_files(tmp_path, {"a/ATest.java": source} | {name: text.decode() for name, text in script.files.items()})
+    subprocess.run(["sh", "-c", "\n".join(script.lines).replace(FILES, ".")], cwd=tmp_path, check=True)
+    assert (
+        (tmp_path / "a/Test_1f.java").read_text().startswith("package a;\nimport org.junit.Test;\npublic class Test_1f")
+    )

@@ -16,6 +16,7 @@ from goldgate_contracts.added_tests import AddedTest, with_tests
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.tasks import File
 from goldgate_infra.errors import GoldgateError
+from goldgate_sandbox_gate.graders import tree_grader
 from goldgate_sandbox_gate.kinds.repository import split_runtime
 from shop_rows import BASE_ROW, OTHER_TESTS, ROWS
 from support import shared_data, write_rows
@@ -124,7 +125,7 @@ def test_multi_swe_bench_gets_the_records_by_which_it_sorts_a_test_and_is_told_t
         (GO_ROW | {"image": "a"}, 'no test command in "eval_script"', {"test_command": "go test -v ."}),
         (ROWS["swe-rebench"] | {"docker_image": None}, 'no image in "docker_image"', {"image": "a"}),
         (ROWS["swe-rebench"] | {"install_config": {}}, '"install_config.test_cmd"', {"test_command": "pytest -rA"}),
-        (ROWS["swe-bench-5"] | {"log_parser": "parse_log_p5js"}, "lacks, 'parse_log_p5js'", {"log_format": "tap"}),
+        (ROWS["swe-bench-5"] | {"log_parser": "parse_log_p5js"}, "parser 'parse_log_p5js'", {"log_format": "tap"}),
         (
             ROWS["swe-bench-pro"] | {"run_script": None, "parser_script": None},
             'no test command in "run_script" and no log parser in "parser_script". The harness',
@@ -202,3 +203,30 @@ def test_a_bad_log_parser_is_named(content, message, load, tmp_path):
 def test_what_runs_among_a_tasks_tests_is_python_3_5_as_in_some_of_swe_benchs_images(module):
     tree = ast.parse(Path(module.__file__).read_text(), feature_version=(3, 5))
     assert not any(isinstance(node, ast.JoinedStr) for node in ast.walk(tree))
+
+
+@pytest.mark.parametrize(
+    ("name", "mended", "kept", "unlisted", "passes"),
+    [
+        ("swe-smith", "SKIPPED", "PASSED", "FAILED", True),
+        ("swe-rebench", "PASSED", "absent", "absent", False),
+        ("swe-bench-live", "PASSED", "absent", "FAILED", True),
+        ("swe-bench-live", "PASSED", "XFAIL", "absent", False),
+        ("swe-rebench-v2", "PASSED", "PASSED", "FAILED", True),
+        ("swe-rebench-v2", "PASSED", "PASSED", "PASSED", False),
+        ("multi-swe-bench", "PASSED", "SKIPPED", "absent", False),
+    ],
+)
+def test_each_harness_has_its_own_rule_for_a_pass(name, mended, kept, unlisted, passes, load):
+    task = load(ROWS[name])
+    rule = tree_grader(task).rule
+    log = f"{mended} {task.fail_to_pass[0]}\n{kept} {task.pass_to_pass[0]}\n{unlisted} other.py::test"
+    assert (rule.own_objection(rule.results_in(log), 0) == "") == passes
+
+
+def test_swe_rebench_v2_ignores_the_durations_in_its_ids(load):
+    config = {"test_cmd": ["npm test"], "log_parser": "parse_log_js_4"}
+    lists = {"FAIL_TO_PASS": ["adds (12ms)"], "PASS_TO_PASS": ["sorts [1.5 s]"]}
+    rule = tree_grader(load(ROWS["swe-rebench-v2"] | lists | {"install_config": config})).rule
+    assert rule.own_objection(rule.results_in("  ✔ adds (40ms)\n  ✓ sorts [2 s]"), 0) == ""
+    assert rule.own_objection(rule.results_in("  ✖ adds\n  ✓ sorts"), 0) == "adds (12ms): failed"

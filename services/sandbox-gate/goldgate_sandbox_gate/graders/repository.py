@@ -16,11 +16,8 @@ from goldgate_sandbox_gate.test_logs import LOG_READERS, parser_log
 from goldgate_sandbox_gate.test_logs.results import TestResult
 
 GIT = "git -c safe.directory='*'"
-_PARSER, _OUTPUTS, _REPORT = (
-    "/tmp/goldgate-parser.py",
-    "/tmp/goldgate-stdout /tmp/goldgate-stderr",
-    "/tmp/goldgate-report",
-)
+_PARSER, _REPORT = "/tmp/goldgate-parser.py", "/tmp/goldgate-report"
+_STDOUT, _STDERR = "/tmp/goldgate-stdout", "/tmp/goldgate-stderr"
 _OFFLINE_PIP = "PIP_NO_INDEX=1 PIP_NO_BUILD_ISOLATION=0 "
 """pip then builds with what the image has. The second variable does mean "no isolation" when it is 0."""
 
@@ -106,11 +103,10 @@ class RepositoryGrader(TreeGrader):
         """Return a test command with what the harness puts around it."""
         if not self._has_own_parser:
             return command
-        stdout, stderr = _OUTPUTS.split()
         lines = [
-            f"( {command}\n) >{stdout} 2>{stderr}",
-            f"tail -n 20 {_OUTPUTS}; rm -f {_REPORT}",
-            f'"$(command -v python3 || echo python)" {_PARSER} {_OUTPUTS} {_REPORT} || exit',
+            f"( {command}\n) >{_STDOUT} 2>{_STDERR}",
+            f"tail -n 20 {_STDOUT} {_STDERR}; rm -f {_REPORT}",
+            f'"$(command -v python3 || echo python)" {_PARSER} {_STDOUT} {_STDERR} {_REPORT} || exit',
             f"echo {shlex.quote(parser_log.HEADING)}; cat {_REPORT}",
         ]
         return "\n".join(lines)

@@ -105,10 +105,8 @@ class RepositoryRow(Format):
         if not task.test_command:
             gaps['"test_command"'] = f"no test command{place(self.command_field)}"
         if task.log_format == NO_READER and not task.log_parser:
-            unknown = f"a parser that goldgate lacks, {self.parser_name[:60]!r},"
-            gaps['"log_format" or "log_parser"'] = (unknown if self.parser_name else "no log parser") + place(
-                self.parser_field
-            )
+            parser = f"the unknown parser {self.parser_name[:60]!r}" if self.parser_name else "no log parser"
+            gaps['"log_format" or "log_parser"'] = parser + place(self.parser_field)
         return f"Its row has {' and '.join(gaps.values())}. {self.remedy(', and '.join(gaps))}" if gaps else ""
 
     def remedy(self, keys: str) -> str:
