@@ -17,26 +17,24 @@ from typing import Any
 
 import docker
 from docker.errors import APIError, DockerException
-from docker.types import LogConfig, Ulimit
 from docker.utils.socket import STDOUT, SocketError, frames_iter
 
-from goldgate_contracts.kinds.machines import MAIN, Healthcheck, Machine, Mount, Service
+from goldgate_contracts.kinds.machines import MAIN, Machine, Mount, Service
 from goldgate_infra.tars import folders_tar, moved_to
 from goldgate_sandbox_gate.sandboxes.containers import LABEL
 from goldgate_sandbox_gate.sandboxes.protocol import MEGABYTE, Execution, Limits, MachineDownError, SandboxError
+from goldgate_sandbox_gate.sandboxes.service_options import confinement_options, name_options, process_options
 from goldgate_sandbox_gate.sandboxes.watchdog import Watchdog
 
 KEPT_IMAGES = "goldgate-failed"
 LOG_FOLDERS = ("/logs/agent", "/logs/artifacts", "/logs/verifier")
 _GRACE_SECONDS = 30
 _POLL_SECONDS = 0.1
-_LONGEST_CHECK_INTERVAL = 5
 _SETTLING_SECONDS, _ENTRYPOINT_SECONDS = 2, 5
 """Harbor's own start gives an entrypoint or a sidecar a few seconds, and tasks without a health check rely on them."""
-_MAX_PROCESSES, _MAX_DISK_MB = 4096, 32768
+_MAX_DISK_MB = 32768
 _DISK_CHECK_SECONDS = 20
 """Some storage drivers read the whole image to size a container, which costs more than most runs do."""
-_NANO = 10**9
 
 
 @dataclass(frozen=True)
@@ -70,9 +68,8 @@ class DockerDeployment:
         self.workdir = machine.workdir or main.workdir or images[MAIN].attrs["Config"].get("WorkingDir") or "/"
 
     def start(self, limits: Limits, env: Mapping[str, str], granted: bool, online: bool) -> None:
-        self._limits = limits = replace(
-            limits, disk_mb=max(limits.disk_mb, min(self._machine.storage_mb or 0, _MAX_DISK_MB))
-        )
+        disk_mb = max(limits.disk_mb, min(self._machine.storage_mb or 0, _MAX_DISK_MB))
+        self._limits = limits = replace(limits, disk_mb=disk_mb)
         self._watchdog = Watchdog(self._kill, limits, self._bytes_written)
         self._cleanup.callback(self._watchdog.end)
         self._watchdog.start(_DISK_CHECK_SECONDS)
@@ -189,38 +186,16 @@ class DockerDeployment:
         network_mode = engine.network if goes_online else private[0].name if private else "none"
         if service.network_of:
             network_mode = f"container:{self._containers[service.network_of].id}"
-        files = [mount for mount in service.mounts if not mount.volume]
-        memory = f"{min(service.memory_mb or self._limits.memory_mb, engine.most_memory_mb)}m"
+        memory_mb = min(service.memory_mb or self._limits.memory_mb, engine.most_memory_mb)
         container = self._client.containers.create(
             image.id,
             name=f"{self._prefix}-{service.name}",
-            entrypoint=None if service.entrypoint is None else list(service.entrypoint) or [""],
-            command=list(service.command) if service.command else None,
-            environment=service.env,
-            user=service.user,
-            working_dir=service.workdir,
-            network_mode=network_mode,
-            **({} if service.network_of else _names(service, is_alone=network_mode == "none")),
-            mounts=[self._volume(mount, image) for mount in service.mounts if mount.volume],
-            tmpfs=dict.fromkeys(service.tmpfs, ""),
-            read_only=service.read_only and not files,  # Docker copies nothing into a read-only container.
-            healthcheck=_healthcheck(service.healthcheck, image),
-            restart_policy={"Name": "on-failure", "MaximumRetryCount": 10} if service.restarts else None,
-            init=service.init,
-            tty=service.tty,
-            stdin_open=service.tty,
-            cap_add=["SYS_PTRACE"] if service.may_trace else None,
-            # With raw sockets, packets could be forged for the host, across a bridge on which it has no address.
-            cap_drop=[*service.dropped_capabilities, *(["NET_RAW"] if has_company else [])],
-            security_opt=["no-new-privileges"] if service.no_new_privileges else None,
-            mem_limit=memory,
-            memswap_limit=memory,
-            shm_size=memory,
-            nano_cpus=round(min(service.cpus or 0, engine.most_cpus) * _NANO),
-            pids_limit=_MAX_PROCESSES,
-            ulimits=[Ulimit(name="core", soft=0, hard=0)],
-            log_config=LogConfig(type=LogConfig.types.JSON, config={"max-size": "1m"}),
             labels=self._labels,
+            network_mode=network_mode,
+            mounts=[self._volume(mount, image) for mount in service.mounts if mount.volume],
+            **({} if service.network_of else name_options(service, is_alone=network_mode == "none")),
+            **process_options(service, image),
+            **confinement_options(service, memory_mb, engine.most_cpus, has_company),
         )
         self._cleanup.callback(container.remove, force=True, v=True)
         self._containers[service.name] = container
@@ -230,7 +205,7 @@ class DockerDeployment:
             if network.name == network_mode:  # Only joining a network can give a container more names there.
                 network.disconnect(container)
             network.connect(container, aliases=[service.name, *aliases])
-        for mount in files:
+        for mount in (mount for mount in service.mounts if not mount.volume):
             container.put_archive("/", moved_to(mount.target.rpartition("/")[0], self._archives(mount.archive or "")))
 
     def _network(self, name: str) -> Any:
@@ -304,29 +279,3 @@ class DockerDeployment:
     def _down(self, name: str, what: str) -> MachineDownError:
         log = self._containers[name].logs(tail=20).decode(errors="replace")
         return MachineDownError(f"{log.rstrip()}\nthe service {name} {what}".lstrip())
-
-
-def _names(service: Service, is_alone: bool) -> dict[str, object]:
-    """Without a network, Docker does not make a container's own name resolve, and sudo and Java need it to."""
-    hostname = service.hostname or service.name
-    return {"hostname": hostname, "extra_hosts": ({hostname: "127.0.0.1"} if is_alone else {}) | service.hosts}
-
-
-def _healthcheck(check: Healthcheck | None, image: Any) -> dict[str, object] | None:
-    """Docker first checks after one interval, which is 30 s by default. So it checks more often, for as long."""
-    if check and not check.command:
-        return {"test": ["NONE"]}
-    own = image.attrs["Config"].get("Healthcheck") or {}
-    if not check and not own:
-        return None
-    interval = (check.interval if check else own.get("Interval", 0) / _NANO) or 30
-    retries = (check.retries if check else own.get("Retries")) or 3
-    shortened = min(interval, _LONGEST_CHECK_INTERVAL)
-    timing: dict[str, object] = {
-        "interval": round(shortened * _NANO),
-        "retries": math.ceil(retries * interval / shortened),
-    }
-    if not check:
-        return timing
-    limits = {"timeout": round(check.timeout * _NANO), "start_period": round(check.start_period * _NANO)}
-    return {"test": ["CMD", *check.command], **limits, **timing}

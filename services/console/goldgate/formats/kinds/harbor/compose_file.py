@@ -67,9 +67,11 @@ class Section(BaseModel):
             return {} if section is None else section
         given = {key: value for key, value in section.items() if value is not None}
         for key, value in given.items():
-            if key in cls.reach_the_host.split() and value:
+            if not value or value == "false":
+                continue
+            if key in cls.reach_the_host.split():
                 raise ValueError(f"sets {key}, which would reach the host")
-            if value and key not in (*cls.model_fields, *cls.ignored.split()) and not str(key).startswith("x-"):
+            if key not in (*cls.model_fields, *cls.ignored.split()) and not str(key).startswith("x-"):
                 raise ValueError(f"sets {key}, which goldgate does not run")
         return given
 
