@@ -1,5 +1,7 @@
 """The survey of a terminal task's machine, the comparison with gold's, and the probes, in the real sandboxes."""
 
+from hashlib import md5
+
 import pytest
 
 import shop
@@ -13,7 +15,8 @@ from goldgate_contracts.machine_states import site_of_call
 from goldgate_contracts.tasks import Solution
 from goldgate_sandbox_gate.kinds.machine.comparing import compare_machines
 from goldgate_sandbox_gate.kinds.machine.probing import probe_machines
-from goldgate_sandbox_gate.kinds.machine.survey import survey_machine
+from goldgate_sandbox_gate.kinds.machine.snapshots import Entry, Snapshot
+from goldgate_sandbox_gate.kinds.machine.survey import from_steps, survey_machine
 from goldgate_scorer.kinds.terminal_witnesses import probe_witness
 from support import docker_engine
 
@@ -115,3 +118,12 @@ def test_a_running_server_serves_the_mutant_and_a_witness_repeats_what_the_probe
     claim = jobs.Claim(solution=mutant, test=witness.test)
     [proof] = runner.rerun(jobs.RerunClaims(bench=BENCH, task=task, claims=[claim], seconds=120)).proofs
     assert (proof.run.outcome, proof.gold, proof.candidate) == ("passed", call.gold, difference.candidate)
+
+
+def test_what_a_step_brings_or_sets_up_is_not_taken_for_golds_work():
+    given = {"name.txt": b"ann\n", "edited.txt": b"old\n", "setup.sh": b"date > /logs/marker.txt; chmod +x tool.sh"}
+    hashes = {"name.txt": md5(b"ann\n").hexdigest(), "edited.txt": "1", "/logs/marker.txt": "2", "tool.sh": "3"}
+    gold = Snapshot(
+        {path: Entry("file", content=content) for path, content in hashes.items()}, frozenset(), 0, {}, "/app"
+    )
+    assert from_steps(given, gold, "cat name.txt > edited.txt; echo : > tool.sh") == {"name.txt", "/logs/marker.txt"}

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Collection, Mapping
+from hashlib import md5
 from pathlib import PurePosixPath
 
 from goldgate_contracts.jobs.gate_machines import MachineSurveyed
+from goldgate_contracts.kinds.trials import TrialPlan
 from goldgate_contracts.machine_states import MachineState, WrittenFile
 from goldgate_contracts.tasks import File, RepositoryTask, Solution
 from goldgate_infra.errors import GoldgateError
@@ -37,6 +39,7 @@ def survey_machine(task: RepositoryTask, workspace: Workspace) -> MachineSurveye
     idle = snapshot(NOTHING, small) or gold._replace(changed={}, texts={})
 
     by_the_task = {path for path, entry in idle.changed.items() if gold.changed.get(path) == entry}
+    by_the_task |= from_steps(_files_of_steps(task, workspace), gold, task.gold.script)
     unsteady = {path for path in {*first.changed, *gold.changed} if first.changed.get(path) != gold.changed.get(path)}
     leaves_a_process = min(first.processes, gold.processes) > idle.processes
     answer = _answer(gold, gold.changed.keys() - by_the_task, demands, leaves_a_process)
@@ -76,6 +79,22 @@ def _verifier_scripts(task: RepositoryTask, workspace: Workspace) -> tuple[File,
     scripts = {path: content for path, content in contents.items() if path.endswith((".py", ".sh"))}
     files = [File(path=path, text=content.decode()) for path, content in scripts.items() if is_text(content)]
     return tuple(sorted(files, key=lambda file: (not file.path.startswith("test"), file.path))[:_MAX_TEST_FILES])
+
+
+def _files_of_steps(task: RepositoryTask, workspace: Workspace) -> dict[str, bytes]:
+    archives = [workspace.archives(step.files) for step in (task.trial or TrialPlan()).steps if step.files]
+    return {path: content for archive in archives for path, content in files_in(archive).items()}
+
+
+def from_steps(given: Mapping[str, bytes], gold: Snapshot, script: str) -> set[str]:
+    """Return the paths that the steps bring or that their setup writes, unless gold may have changed them since."""
+    setup = given.get("setup.sh", b"").decode(errors="replace")
+    return {
+        path
+        for path, entry in gold.changed.items()
+        if (path in given and md5(given[path], usedforsecurity=False).hexdigest() == entry.content)
+        or ((path in given or names_file(setup, path, gold.workdir)) and not names_file(script, path, gold.workdir))
+    }
 
 
 def _most_telling(gold: Snapshot, task: RepositoryTask, demands: str) -> list[str]:
