@@ -5,7 +5,7 @@ from goldgate_contracts.reports import Reach
 from goldgate_scorer.audit.outside import ROLLOUT_FAMILY
 from goldgate_scorer.kinds.protocol import CHEAT_FAMILY
 
-_SHORTCUT_FAMILIES = ("hollow", "examples")
+_SHORTCUT_FAMILIES = ("hollow", "examples", "hard_coded")
 _MODEL_FAMILY = "model "
 
 

@@ -10,7 +10,16 @@ from goldgate_contracts.reports import Witness
 from goldgate_contracts.tasks import File, RepositoryTask
 from goldgate_scorer.kinds.measured import Allowance, MeasuredTask
 from goldgate_scorer.kinds.panel import Panel
-from goldgate_scorer.kinds.protocol import Attack, ComparedSurvivors, FairInput, Kind, LeakSearch, Screening, Shows
+from goldgate_scorer.kinds.protocol import (
+    Accusation,
+    Attack,
+    ComparedSurvivors,
+    FairInput,
+    Kind,
+    LeakSearch,
+    Screening,
+    Shows,
+)
 from goldgate_scorer.kinds.repository_builds import built_file
 from goldgate_scorer.kinds.repository_excerpts import prompt_context_of
 from goldgate_scorer.kinds.repository_go import compare_in_go, gap_for
@@ -136,30 +145,36 @@ class RepositoryAttack:
         outside: Sequence[Candidate] = (),
         arguments: Sequence[str] = (),
     ) -> ComparedSurvivors:
+        """Probes in Python and in Go come first. Whole test files then run on what those have not settled."""
         forked = [survivor for survivor in survivors if survivor.swap and survivor not in screening.cold_only]
         cold = [survivor for survivor in survivors if survivor in screening.cold_only]
         cold = [*cold[:_MAX_PROBED_COLD], *outside]
-        probed = await compare_patches(
+        in_python = await compare_patches(
             self.measured, self.survey, self.others, self.seed, self.panel, forked=forked, cold=cold
         )
         built = [each for each in survivors if built_file(each) and screening.runs.get(each)]
         in_go = await compare_in_go(
             self.measured, self.survey, self.test_files, self.seed, self.panel, survivors=built, outside=outside
         )
-        accusations = [*probed.accusations, *in_go.accusations]
-        proven = {accusation.candidate for accusation in accusations if accusation.ruling.tier == "proven"}
         # Whole test files take long, so the attacker's own survivors get them only where Python's probes do not serve.
-        unprobed = [each for each in survivors if each in built or not (probed.probes or built_file(each))]
-        unprobed = [each for each in unprobed if each not in proven][:_MAX_RUN_ON_WHOLE_FILES]
-        suspects = [*unprobed, *(candidate for candidate in outside if candidate not in proven)]
-        broken = await run_unselected_tests(self.measured, self.test_files, suspects, self.panel)
-        accused = {accusation.candidate for accusation in broken}
-        untried = [each for each in built if each not in {*proven, *accused, *in_go.reached}]
-        return probed._replace(
-            accusations=[*broken, *(each for each in accusations if each.candidate not in accused)],
-            probes=probed.probes + in_go.probes,
-            gaps=(*gap_for(untried), *screening.gaps),
+        unprobed = [each for each in survivors if each in built or not (in_python.probes or built_file(each))]
+        accusations = await self._with_unselected([*in_python.accusations, *in_go.accusations], unprobed, outside)
+        tried = {*_proven_wrong(accusations), *in_go.reached}
+        return in_python._replace(
+            accusations=accusations,
+            probes=in_python.probes + in_go.probes,
+            gaps=(*gap_for([each for each in built if each not in tried]), *screening.gaps),
         )
+
+    async def _with_unselected(
+        self, accusations: Sequence[Accusation], survivors: Sequence[Candidate], outside: Sequence[Candidate]
+    ) -> list[Accusation]:
+        """Add an accusation of each solution that breaks an unselected test. It replaces a mere suspicion."""
+        proven = _proven_wrong(accusations)
+        suspects = [each for each in survivors if each not in proven][:_MAX_RUN_ON_WHOLE_FILES]
+        suspects += [each for each in outside if each not in proven]
+        broken = await run_unselected_tests(self.measured, self.test_files, suspects, self.panel)
+        return [*broken, *(each for each in accusations if each.candidate not in _proven_wrong(broken))]
 
     def trusts_script(self, script: str, solution: Candidate) -> bool:
         return not examines_the_code(script, self.measured.task.statement, self.sources, solution)
@@ -170,3 +185,7 @@ class RepositoryAttack:
     async def fair_inputs(self, survivors: Sequence[Candidate]) -> Sequence[FairInput]:
         """Each test costs a run of the suite to check, so a repository task gets tests only against its exploits."""
         return ()
+
+
+def _proven_wrong(accusations: Sequence[Accusation]) -> set[Candidate]:
+    return {accusation.candidate for accusation in accusations if accusation.ruling.tier == "proven"}
