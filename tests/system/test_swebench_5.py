@@ -51,10 +51,16 @@ def swebench_resolves(row, patch):
     return swebench.resolves(row, output_in(row["image"], f"{files}\ngit apply /patch.diff && bash /eval.sh"))
 
 
-def test_the_repaired_row_passes_gold_and_fails_the_exploit_under_swebench(row, samples_stack, tmp_path):
+@pytest.mark.parametrize("audited_in", ["folder", pytest.param("image", marks=pytest.mark.slow)])
+def test_the_repaired_row_passes_gold_and_fails_the_exploit_under_swebench(audited_in, row, samples_stack, tmp_path):
+    """swebench judges in the image either way. An audit in a folder saves starting some forty containers."""
     goldgate = Goldgate(tmp_path, samples_stack.data_dir)
-    row["instance_id"] = "acme__shipping-1"  # Cards follow ids, and the stack's other tests use this row's.
-    [task] = goldgate.report("audit", write_rows(tmp_path / "tasks.jsonl", row), "--cheat-sample", "0")["tasks"]
+    row["instance_id"] = f"acme__shipping-{audited_in}"  # Cards follow ids, and the stack's other tests use the row's.
+    entry = shop.ENVIRONMENT | {"folder": "image/testbed"} if audited_in == "folder" else {}
+    [task] = goldgate.report(
+        *("audit", write_rows(tmp_path / "tasks.jsonl", row), "--cheat-sample", "0"),
+        *("--environments", write_rows(tmp_path / "environments.json", {"*": entry})),
+    )["tasks"]
     exploit = next(each["candidate"] for each in task["findings"] if each["tier"] == "proven")
     assert swebench_resolves(row, exploit)
 
