@@ -22,6 +22,7 @@ _NO_ANSWERS = (
     *NOT_THE_TASKS,
     *("/solution", "/tests", "/logs/verifier", "/logs/agent", "/run", "/usr/share/doc", "/usr/share/man"),
     *("/var/cache", "/var/lib/apt", "/var/lib/dpkg", "/var/log/apt", "/var/log/dpkg.log", "*/nohup.out"),
+    *("/etc/hostname", "/etc/resolv.conf"),  # Docker touches these whenever it copies a file in.
     *("*/.cache", "*/__pycache__", "*/.pytest_cache", "*/.npm", "*/.git/objects"),
     *("*/site-packages/*/*", "*/dist-packages/*/*", "*/node_modules/*/*"),
 )
