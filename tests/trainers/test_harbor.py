@@ -23,7 +23,7 @@ from support import CACHE, Goldgate, docker_engine
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("harbor")]
 VERSION = "0.26.0"
-IS_ROUND = "\n\ndef test_no_more():\n    assert open('/app/answer').read() == '42\\n'\n"
+NO_LITTER = "\n\ndef test_no_litter():\n    import os\n\n    assert not os.path.exists('/app/litter')\n"
 
 
 @pytest.fixture(scope="module")
@@ -106,9 +106,9 @@ def test_harbor_pays_an_honest_solution_under_the_guard(harbor, guarded, name):
 )
 def test_harbor_runs_the_added_tests(harbor, tmp_path, files, solve, lowered):
     folder = shop.write_files(tmp_path, files)
-    write_repair(folder, harbor_task(folder, LoadContext()).model_copy(update={"appended_tests": IS_ROUND}))
+    write_repair(folder, harbor_task(folder, LoadContext()).model_copy(update={"appended_tests": NO_LITTER}))
     assert harbor(folder) == {"reward": 1}
-    (folder / solve).write_text(files[solve] + "echo >> /app/answer\n")
+    (folder / solve).write_text(files[solve] + "touch /app/litter\n")
     assert harbor(folder) == {"reward": lowered}
 
 
