@@ -20,9 +20,11 @@ from goldgate_scorer.kinds.protocol import (
     Kind,
     LeakSearch,
     Screening,
+    Shows,
     TaskFlaw,
 )
 from goldgate_scorer.kinds.repository_excerpts import prompt_context_of
+from goldgate_scorer.kinds.repository_probing import shows
 from goldgate_scorer.kinds.repository_screening import typical_seconds
 from goldgate_scorer.kinds.repository_scripts import examines_the_code
 from goldgate_scorer.kinds.terminal_probing import compare_scripts
@@ -77,8 +79,8 @@ class TerminalKind(Kind[RepositoryTask]):
         [difference] = await SurveyedTask.of(measured, survey).differences([wrong])
         return pinning_accusation(wrong, difference, survey.state) if difference else None
 
-    def witness_shows(self, proof: jobs.Proof) -> None:
-        return None
+    def witness_shows(self, proof: jobs.Proof) -> Shows:
+        return shows(proof.gold, proof.unpatched)
 
     def script_witness(self, written: jobs.WitnessWritten) -> Witness | None:
         return Witness(test=written.script, gold=SCRIPT_PASSES) if written.script.strip() else None
