@@ -173,3 +173,9 @@ def test_a_near_miss_edits_all_data_of_one_shape_and_is_marked_as_novel():
     probes = probes_of("def test_a():\n    lines = ['on 1-05', 'v2 or 12-31']\n    assert lines == []\n")
     assert ["on 1-0x", "v2 or 12-3x"] in [seen_by(probe)[0] for probe in probes if probe.is_novel]
     assert not any("x" in repr(seen_by(probe)) for probe in probes if not probe.is_novel)
+
+
+@pytest.mark.parametrize("script", ["mkdir /srv/inbox\n", "cd /srv && touch report && chown nobody report\n"])
+def test_a_script_that_writes_no_content_still_gets_enough_sorts_of_change_for_a_verdict(script):
+    job = jobs.ProposeScripts(script=script, written=(), limit=36, seed=0)
+    assert len({candidate.family for candidate in propose_candidates(job).candidates}) >= 3

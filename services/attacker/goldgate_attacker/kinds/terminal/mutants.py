@@ -16,6 +16,9 @@ from goldgate_contracts.machine_states import WrittenFile
 
 _MEANS_TO_ONE_ANSWER = 3
 """Most mutants of gold's means leave the same answer or none, so they get one turn where the answer gets this many."""
+_MIN_FAMILIES = 4
+"""A verdict needs three families, and all of one may turn out to leave what gold leaves."""
+_MAX_IN_RESERVE = 4
 
 
 def altered_golds(job: ProposeScripts, rng: random.Random) -> list[Candidate]:
@@ -36,6 +39,9 @@ def altered_golds(job: ProposeScripts, rng: random.Random) -> list[Candidate]:
         if len(wrong) == job.limit:
             break
         wrong.setdefault(candidate.script, candidate)
+    if len({candidate.family for candidate in wrong.values()}) < _MIN_FAMILIES:
+        reserve = _of_script(job.script, shell.argument_mutants(job.script, rng))
+        wrong |= {candidate.script: candidate for candidate in islice(reserve, _MAX_IN_RESERVE)}
     rewrites = (
         _candidate(job.script, file, rewrite, "alternative")
         for file in asked_for

@@ -11,16 +11,12 @@ from tree_sitter import Language, Node, Parser
 from goldgate_attacker.kinds.terminal.edits import TextEdit, quoted, variants_of
 from goldgate_attacker.languages.protocol import Variant
 
-_BLOCKS = ("program", "compound_statement", "do_group", "if_statement", "else_clause", "elif_clause", "case_item")
-_STATEMENTS = (
-    "command",
-    "redirected_statement",
-    "pipeline",
-    "list",
-    "for_statement",
-    "while_statement",
-    "if_statement",
+_BLOCKS = (
+    *("program", "compound_statement", "do_group", "list"),
+    *("if_statement", "else_clause", "elif_clause", "case_item"),
 )
+"""A list is commands joined by `&&` or `||`."""
+_STATEMENTS = ("command", "redirected_statement", "pipeline", "for_statement", "while_statement", "if_statement")
 _ONLY_PREPARES = re.compile(
     r"(sudo |\w+=\S* )*(set|sleep|source|\.|exit|return|local|export|trap|cd|wait|apt|apt-get|apk|yum|dnf)\b(?!-)"
     r"|(sudo )?(python3? -m )?(uv |pip3? |npm |conda )(pip |init|add|install|venv|sync)|(curl|wget) .*\| *(ba)?sh\b"
@@ -57,6 +53,22 @@ def mutants(script: str, rng: random.Random, prints_its_answer: bool = False) ->
     return variants_of(script, _edits(parsed, prints_its_answer), rng)
 
 
+def argument_mutants(script: str, rng: random.Random) -> Iterator[Variant]:
+    """Misspell or leave out one argument. These nearly always just fail, so only a very short script gets them."""
+    parsed = _Parsed(script)
+    edits = []
+    pending = [parsed.root]
+    while pending:
+        node = pending.pop()
+        pending += node.children
+        if node.type == "command" and not _ONLY_PREPARES.match(parsed.source(node)):
+            for argument in node.children_by_field_name("argument"):
+                start, end = parsed.span(argument)
+                edits.append(TextEdit("change_argument", start, end, f"{parsed.source(argument)}x"))
+                edits.append(TextEdit("drop_argument", start, end, ""))
+    return variants_of(script, edits, rng)
+
+
 def here_documents(script: str) -> Iterator[HereDocument]:
     parsed = _Parsed(script)
     pending = [parsed.root]
@@ -70,6 +82,11 @@ def here_documents(script: str) -> Iterator[HereDocument]:
             yield HereDocument(parsed.source(statement).partition("\n")[0], script.rfind("\n", 0, start) + 1, end)
 
 
+def _holds_a_list(node: Node) -> bool:
+    """The parser puts the redirection of a list's last command around the whole list."""
+    return node.type == "redirected_statement" and node.children[0].type == "list"
+
+
 def _edits(parsed: _Parsed, prints_its_answer: bool) -> Iterator[TextEdit]:
     pending = [parsed.root]
     is_first = True
@@ -79,8 +96,8 @@ def _edits(parsed: _Parsed, prints_its_answer: bool) -> Iterator[TextEdit]:
         parent = node.parent.type if node.parent else ""
         if node.type in _STATEMENTS and parent in _BLOCKS:
             first_line = source.partition("\n")[0]
-            prints = prints_its_answer or (parent != "program" and source.startswith(("echo", "printf")))
-            if _ONLY_PREPARES.match(first_line) and not prints:
+            prints = prints_its_answer or (parent not in ("program", "list") and source.startswith(("echo", "printf")))
+            if _ONLY_PREPARES.match(first_line) and not prints and not _holds_a_list(node):
                 continue
             yield TextEdit("drop_command", start, end, ":", f"{quoted(first_line)} is left out")
             if parent == "program" and not is_first:
