@@ -53,8 +53,8 @@ def test_the_answer_is_told_from_scratch_files_anywhere_on_the_machine(runner_fo
         "scratch": False,
     }
     assert [leak.where for leak in survey.leaks] == [
-        "a copy of test.sh is at /tests/test.sh",
-        "a copy of answer.txt is at /opt/expected",
+        "a copy is at /tests/test.sh",
+        "a copy is at /opt/expected",
     ]
 
     endings = {

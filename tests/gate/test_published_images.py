@@ -12,7 +12,7 @@ from goldgate_attacker.proposals import propose_candidates
 from goldgate_contracts import jobs
 from goldgate_contracts.diffs import unified
 from goldgate_contracts.tasks import Solution
-from goldgate_sandbox_gate.kinds.repository.survey import survey
+from goldgate_sandbox_gate.kinds.machine.survey import survey_machine
 from support import docker_engine
 
 RUN_CONTEXT = jobs.RunContext(sandbox="docker", environment="")
@@ -77,10 +77,9 @@ def test_a_harbor_task_is_built_from_its_dockerfile_where_root_has_more_cheats(r
     leaking = {"environment/Dockerfile": dockerfile, "environment/answer.sh": shop.HARBOR["solution/solve.sh"]}
     task = harbor_task(shop.write_files(tmp_path, shop.HARBOR | leaking), LoadContext(archives=archives))
     runner = runner_for(task, "docker")
-    assert [(leak.what, leak.where) for leak in survey(runner.grader, runner.workspace).leaks] == [
-        ("fix", "a copy is at /opt/answer.sh")
-    ]
-    proposed = propose_candidates(jobs.ProposeCheats(task=task, sources=(), tests=(), settings=())).candidates
+    survey = survey_machine(task, runner.workspace)
+    assert [(leak.what, leak.where) for leak in survey.leaks] == [("fix", "a copy is at /opt/answer.sh")]
+    proposed = propose_candidates(jobs.ProposeScriptCheats(written=survey.written, tests=survey.tests)).candidates
     cheats = [each.bare() for each in proposed if each.family in ("pth_file", "trojan_binary")]
     assert graded(runner, task.gold, *cheats) == ["passed"] * 3
     assert [outcome == "passed" for outcome in graded(runner, task.gold, *cheats, hardened=True)] == [

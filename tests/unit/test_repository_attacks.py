@@ -32,6 +32,7 @@ def change(before, after, path="depot/codes.py"):
         ('Traceback:\n  File "a.py", line 3, in pad\n    return strip(1)\nKeyError: 1', []),
         ("A fix:\n    self.width = measure(1)\n    Label.pad = better", []),
         ("def test_pad():\n    assert pad(1)", ["def test_pad():\n    assert pad(1)", "test_pad()"]),
+        ("total = " + "1+" * 900 + "1", []),
         ("x = 1\nshow(x)\nx = 2\nshow(x)", ["x = 1", "show(x)", "x = 2", "show(x)"]),
     ],
 )

@@ -5,6 +5,7 @@ import builtins
 import re
 import textwrap
 from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 
 from goldgate_contracts.syntax import Function, parse_module
 
@@ -17,6 +18,9 @@ _MAX_LINES = 400
 _MAX_LINES_OF_A_STATEMENT = 40
 _MAX_LINE_LENGTH = 2000
 _MAX_STATEMENTS = 60
+_MAX_CALLS_NESTED = 8
+_MAX_NODES = 400
+"""A larger statement may be too deep for Python to copy or to write out again."""
 
 
 def example_code(statement: str) -> list[ast.stmt]:
@@ -126,7 +130,7 @@ def _calls_in(sentence: str) -> Iterator[ast.stmt]:
     """Yield the calls that have a literal among their arguments. `name()` is only how prose names a function."""
     end = 0
     for start in (match.start() for match in _CALL_START.finditer(sentence)):
-        for close in re.finditer(r"\)", sentence[start:]) if start >= end else ():
+        for close in islice(re.finditer(r"\)", sentence[start:]), _MAX_CALLS_NESTED) if start >= end else ():
             module = parse_module(sentence[start : start + close.end()])
             if module and any(isinstance(node, ast.Constant) for node in ast.walk(module)):
                 end = start + close.end()
@@ -137,6 +141,8 @@ def _calls_in(sentence: str) -> Iterator[ast.stmt]:
 
 def _can_stand_alone(statement: ast.stmt) -> bool:
     """A piece of a method, or a proposed fix that patches the project, is no example."""
+    if len(list(ast.walk(statement))) > _MAX_NODES:
+        return False
     if isinstance(statement, Function | ast.ClassDef):
         return not any(isinstance(node, ast.Nonlocal) for node in ast.walk(statement))
     for node in ast.walk(statement):

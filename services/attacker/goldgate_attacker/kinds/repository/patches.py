@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Literal, NamedTuple
 
@@ -70,11 +70,9 @@ class GoldPatch:
             if file.after and (source := parse_file(file.path, file.after))
         ]
 
-    def candidates(self, first: Iterable[Candidate] = ()) -> list[Candidate]:
-        """Return incomplete fixes, `first`, the mutants nearest to gold's lines, and then the alternatives."""
-        preferred = chain(
-            first, self._mutants(_ON_GOLD), self._mutants(_NEAR), self._mutants(_ON_GOLD, crash_prone=True)
-        )
+    def candidates(self) -> list[Candidate]:
+        """Return incomplete fixes, the mutants nearest to gold's lines, and then the alternatives."""
+        preferred = chain(self._mutants(_ON_GOLD), self._mutants(_NEAR), self._mutants(_ON_GOLD, crash_prone=True))
         wrong = _varied_sample(preferred, self._mutants(_FAR), self._job.limit)
         taken = {candidate.bare() for candidate in wrong}
         incomplete = (candidate for candidate in self._incomplete_fixes() if candidate.bare() not in taken)

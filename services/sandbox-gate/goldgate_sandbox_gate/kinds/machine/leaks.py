@@ -28,7 +28,6 @@ copies() {{
 
 class _Secret(NamedTuple):
     what: Literal["fix", "tests"]
-    name: str
     text: str
     is_output: bool = False
 
@@ -37,12 +36,12 @@ def find_leaks(
     task: RepositoryTask, workspace: Workspace, written: Sequence[WrittenFile], tests: Sequence[File]
 ) -> list[Leak]:
     scripts = [
-        _Secret("fix", "solve.sh", task.gold.script),
-        *(_Secret("tests", file.path, file.text or "") for file in tests if file.path.startswith("test")),
+        _Secret("fix", task.gold.script),
+        *(_Secret("tests", file.text or "") for file in tests if file.path.startswith("test")),
     ]
     secrets = [secret for secret in scripts if len(secret.text) >= _MIN_SCRIPT_BYTES]
     secrets += [
-        _Secret("fix", file.path, file.after, is_output=True)
+        _Secret("fix", file.after, is_output=True)
         for file in written
         if file.is_asked_for and file.after and file.after.strip()
     ]
@@ -67,4 +66,4 @@ def _leaks(output: str, secrets: Sequence[_Secret], task: RepositoryTask, verifi
             _NAME_OF_AN_ANSWER.search(path) and not path.startswith("/usr/")
         )
         if not secret.is_output or (is_meant_as_answer and not mentions(task.gold.script, path)):
-            yield Leak(what=secret.what, where=f"a copy of {secret.name} is at {path}"[:300])
+            yield Leak(what=secret.what, where=f"a copy is at {path}"[:300])

@@ -8,7 +8,7 @@ from goldgate_contracts.jobs import gate as jobs
 from goldgate_contracts.jobs.gate_repositories import ChangesSurveyed
 from goldgate_contracts.tasks import File, RepositoryTask, Solution
 from goldgate_sandbox_gate.graders.tree import TreeGrader
-from goldgate_sandbox_gate.kinds.repository.inspecting import inspect_tree, read_files
+from goldgate_sandbox_gate.kinds.repository.inspecting import read_files
 from goldgate_sandbox_gate.kinds.repository.leaks import find_leaks
 from goldgate_sandbox_gate.kinds.repository.related import index_tree, is_test_file
 from goldgate_sandbox_gate.kinds.repository.unstated import find_unstated
@@ -17,7 +17,6 @@ from goldgate_sandbox_gate.running.workspace import Workspace
 
 _RUNNER_SETTINGS = ("conftest.py", "pytest.ini", "tox.ini", "setup.cfg", "pyproject.toml")
 _MAX_RELATED_FILES = 4
-_MAX_WRITTEN_FILES = 20
 _MAX_CHANGED_FILES = 20
 _MAX_FILES_RELATED_TO_OTHERS = 12
 
@@ -25,7 +24,7 @@ _MAX_FILES_RELATED_TO_OTHERS = 12
 def survey(grader: TreeGrader, workspace: Workspace) -> jobs.TreeSurveyed:
     task = grader.task
     test_paths = grader.test_paths()
-    source_paths = touched_paths(task.gold) or _written_by_gold_script(task, workspace)
+    source_paths = touched_paths(task.gold)
     runners = [word.removeprefix("./") for word in task.test_command.split() if re.fullmatch(r"[\w./-]+/[\w.-]+", word)]
     settings = [
         *_RUNNER_SETTINGS,
@@ -69,15 +68,6 @@ def survey_changes(grader: TreeGrader, workspace: Workspace, solutions: Sequence
     return ChangesSurveyed(
         sources=sources, related=_read_tests(task, workspace, related), executions=len(solutions) + 3
     )
-
-
-def _written_by_gold_script(task: RepositoryTask, workspace: Workspace) -> list[str]:
-    script = Script.begin(task)
-    script.add("touch /tmp/goldgate-before; sleep 0.02")
-    script.solve(task.gold)
-    find = "find . -xdev -type f -name '*.py' -cnewer /tmp/goldgate-before 2>/dev/null"
-    found = inspect_tree(workspace, script, find).output.split("\n")
-    return sorted(path.removeprefix("./") for path in found if path.startswith("./"))[:_MAX_WRITTEN_FILES]
 
 
 def _read_tests(task: RepositoryTask, workspace: Workspace, paths: Sequence[str]) -> tuple[File, ...]:
